@@ -1,0 +1,57 @@
+"""Finite differences, with steps measured against the posterior's own width."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from mcmc_widgets.model.arrays import Vector
+
+STEP = 1e-3
+"""The step of a difference, in widths: far above rounding error, far below curvature."""
+
+
+def slopes(centre: float, values: Sequence[float]) -> Vector:
+    """Change per step along each direction, from the values one step up and then one step down.
+
+    Central where both sides are in the support, and one-sided at a wall.
+    """
+    half = len(values) // 2
+    result = []
+    for up, down in zip(values[:half], values[half:], strict=True):
+        if up > -math.inf:
+            result.append((up - down) / 2 if down > -math.inf else up - centre)
+        else:
+            result.append(centre - down if down > -math.inf else 0.0)
+    return np.array(result)
+
+
+def axis_widths(log_density: Callable[[Vector], float], x: Vector) -> Vector:
+    """How far the density reaches from `x` along each axis: for a Normal, its conditional sd."""
+    centre = log_density(x)
+    return np.array([_width(log_density, x, centre, axis) for axis in range(x.size)])
+
+
+def _width(log_density: Callable[[Vector], float], x: Vector, centre: float, axis: int) -> float:
+    direction = np.zeros(x.size)
+    direction[axis] = 1.0
+    # Below this, x + h rounds back to x.
+    least = max(1e-12 * abs(float(x[axis])), 1e-30)
+    rounding = 1e-14 * abs(centre)
+    h, too_short, too_long = max(1.0, 1e3 * least), least, math.inf
+    for _ in range(24):
+        up, down = log_density(x + h * direction), log_density(x - h * direction)
+        at_wall = min(up, down) == -math.inf
+        bend = abs(max(up, down) - centre if at_wall else up + down - 2 * centre) / (1 + rounding)
+        if 0.25 < bend < 4:
+            return h / math.sqrt(bend)
+        too_short, too_long = (h, too_long) if bend < 1 else (too_short, h)
+        if too_long < 2 * too_short:
+            return too_short
+        h *= min(max(1 / math.sqrt(bend + 1e-300), 0.01), 100)
+        if not 1.2 * too_short < h < too_long / 1.2:
+            h = math.sqrt(too_short * min(too_long, 1e4 * too_short))
+        if h > 1e15:
+            break
+    # No bend at any scale: the density is flat or a straight slope.
+    return 1.0 if too_long == math.inf else too_short

@@ -1,0 +1,39 @@
+"""What a target may know about itself beyond its density."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from numpy.random import Generator
+
+from mcmc_widgets.model.arrays import Array, Vector
+
+
+class Exact(NamedTuple):
+    """The right answers, for a posterior that has them."""
+
+    mean: Vector
+    sd: Vector
+    limits: Array
+    """`(dim, 2)`: for each parameter, a range that frames its mass on a plot."""
+    draw: Callable[[Generator, int], Array]
+    """`draw(rng, n)`: `(n, dim)` independent draws."""
+    marginal: Callable[[int, Vector], Vector]
+    """`marginal(axis, values)`: the normalised density of one parameter."""
+    joint: Callable[[int, int, Array, Array], Array] | None = None
+    """`joint(i, j, x, y)`: the log-density of two parameters, elementwise, up to a constant."""
+    prior: Callable[[int, Vector], Vector] | None = None
+    """`prior(axis, values)`: like `marginal`, before the data."""
+    log_evidence: float | None = None
+
+
+class Outputs(NamedTuple):
+    """For a model whose named quantities are not the coordinates that a sampler moves in.
+
+    A Dirichlet over three shares, for one, has two coordinates and three names.
+    """
+
+    names: list[str]
+    compute: Callable[[Vector], Vector]
+    """The named quantities at one position."""
+    log_jacobian: Callable[[Vector], float]
+    """The part of the log-density that is due to the change of coordinates."""
