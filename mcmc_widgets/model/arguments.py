@@ -86,7 +86,7 @@ def as_point(start: Any, names: Sequence[str] | None = None) -> Vector:
 def as_names(names: Iterable[str] | str | None, count: int) -> list[str]:
     """One distinct name for each of `count` parameters."""
     if names is None:
-        return [f"x[{i}]" for i in range(count)]
+        return element_names("x", (count,))
     clean = [names] if isinstance(names, str) else [str(name) for name in names]
     if len(clean) != count:
         raise TargetError(f"names has {len(clean)} entries, but there are {count} parameters.")
@@ -96,11 +96,21 @@ def as_names(names: Iterable[str] | str | None, count: int) -> list[str]:
     return clean
 
 
+def element_names(name: str, shape: tuple[int, ...]) -> list[str]:
+    """`theta[0]`, `theta[1]`, ... for an array, and the bare name for a scalar."""
+    return [f"{name}{list(index)}" if index else name for index in np.ndindex(*shape)]
+
+
 def columns_named(name: str, names: Sequence[str]) -> list[int]:
     """The index of `name`, or else those of `name[0]`, `name[1]`, ..."""
     if name in names:
         return [names.index(name)]
     return [i for i, each in enumerate(names) if each.startswith(f"{name}[")]
+
+
+def as_args(args: Any) -> tuple[Any, ...]:
+    """Extra arguments. As in SciPy, a lone one needs no tuple around it."""
+    return tuple(args) if isinstance(args, tuple | list) else (args,)
 
 
 def as_limits(bounds: Bounds | None, names: Sequence[str]) -> tuple[Vector, Vector]:

@@ -109,12 +109,14 @@ class Coordinates:
         u = self.affine(z)
         return u if self.bounds is None else self.bounds.constrain(u)
 
-    def from_user(self, x: Vector) -> Vector:
+    def from_user(self, x: Array) -> Array:
         u = x.copy() if self.bounds is None else self.bounds.unconstrain(x)
         if self.scale is None:
             return u
         offset = u - self.shift  # type: ignore[operator]
-        return offset / self.scale if self.scale.ndim == 1 else np.linalg.solve(self.scale, offset)
+        return (
+            offset / self.scale if self.scale.ndim == 1 else np.linalg.solve(self.scale, offset.T).T
+        )
 
     def log_jacobian(self, z: Array) -> Any:
         """What the map adds to the log-density, leaving out the affine part's constant."""
@@ -143,7 +145,9 @@ class Mapped(Target):
         if name == "start":
             return self.coordinates.from_user(self.base.start)
         if name in ("low", "high"):
-            return np.full(self.dim, -math.inf if name == "low" else math.inf)
+            walls: Vector = getattr(self.base, name)
+            far = -math.inf if name == "low" else math.inf
+            return walls if self.coordinates.is_identity else np.full(self.dim, far)
         raise AttributeError(name)
 
     def __call__(self, x: ArrayLike) -> float:
@@ -177,6 +181,12 @@ class Mapped(Target):
     @property
     def has_gradient(self) -> bool:
         return self.base.has_gradient
+
+    def check_start(self, x: Vector) -> None:
+        self.base.check_start(self.coordinates.to_user(x))
+
+    def describe(self, x: ArrayLike) -> str:
+        return self.base.describe(self.coordinates.to_user(np.asarray(x, float)))
 
     def fork(self, start: Vector | None = None) -> "Mapped":
         there = None if start is None else self.coordinates.to_user(start)

@@ -13,6 +13,8 @@ class Exact(NamedTuple):
 
     mean: Vector
     sd: Vector
+    narrowest: float
+    """The width of the posterior's narrow direction, which sets default step sizes."""
     limits: Array
     """`(dim, 2)`: for each parameter, a range that frames its mass on a plot."""
     draw: Callable[[Generator, int], Array]

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.model import faults
-from mcmc_widgets.model.arguments import Bounds, as_limits, as_names, as_point, labels_of
+from mcmc_widgets.model.arguments import Bounds, as_args, as_limits, as_names, as_point, labels_of
 from mcmc_widgets.model.arrays import Array, Vector
 from mcmc_widgets.model.data import DataModel
 from mcmc_widgets.model.differences import STEP, axis_widths, slopes
@@ -92,7 +92,7 @@ class Target:
         self.tally = Tally()
         self.unchecked_gradient = grad is not None
         self._log_density, self._grad = log_density, grad
-        self._args = tuple(args) if isinstance(args, tuple | list) else (args,)
+        self._args = as_args(args)
         self._weight: float = 1
         self._walls = [
             (i, low, high)

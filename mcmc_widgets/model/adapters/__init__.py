@@ -1,0 +1,1 @@
+"""Targets from other libraries. Each module imports its library, and is imported on use."""
