@@ -1,0 +1,34 @@
+"""What the built-in targets share."""
+
+import math
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from mcmc_widgets.model.arguments import as_vector
+from mcmc_widgets.model.arrays import Vector
+from mcmc_widgets.model.exact import Exact
+from mcmc_widgets.model.target import Target
+
+LOG_ROOT_2PI = math.log(2 * math.pi) / 2
+
+
+def built_in(target: Target, source: str, solve: Callable[[], Exact] | None) -> Target:
+    """Attach the exact answers, and the call that Show code prints."""
+    target.source, target.solve, target.unchecked_gradient = f"targets.{source}", solve, False
+    return target
+
+
+def normal_density(x: Any, mean: Any, sd: Any) -> Any:
+    """Elementwise. Importing `scipy.stats` for this would delay the first frame."""
+    return np.exp(-(((x - mean) / sd) ** 2) / 2 - LOG_ROOT_2PI) / sd
+
+
+def observations(data: Any, default: str) -> Vector:
+    """The user's data as a vector, or else the packaged file `default`."""
+    if data is not None:
+        return as_vector("data", data)
+    with (files(__package__) / "data" / default).open() as file:
+        return np.loadtxt(file, skiprows=1)

@@ -1,0 +1,119 @@
+"""The two-mode posterior of Welling and Teh (2011), section 5.1.
+
+`theta1 ~ N(0, var 10)`, `theta2 ~ N(0, var 1)`, and each point is from `N(theta1, var 2)` or
+`N(theta1 + theta2, var 2)` with equal odds.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from mcmc_widgets.model.arguments import as_count, as_vector
+from mcmc_widgets.model.arrays import Array, Vector
+from mcmc_widgets.model.exact import Exact
+from mcmc_widgets.model.surface import Grid, Surface
+from mcmc_widgets.model.target import Target
+from mcmc_widgets.targets.builtin import LOG_ROOT_2PI, built_in, normal_density, observations
+
+PRIOR_SD = np.array([math.sqrt(10), 1.0])
+PRIOR_CONSTANT = -math.log(10) / 2 - 2 * LOG_ROOT_2PI
+ROW_CONSTANT = math.log(0.5) - math.log(2) / 2 - LOG_ROOT_2PI
+EXACT_LIMIT = 2000
+"""With more rows than this, quadrature would hold up a plot, and the exact answers are left out."""
+
+
+def gaussian_mixture(data: Any = None) -> Target:
+    """Welling and Teh's mixture posterior, by default on 100 fixed points that give two modes.
+
+    Examples
+    --------
+    >>> gaussian_mixture().exact.mean.round(3)
+    array([0.408, 0.027])
+    """
+    values = observations(data, "mixture.csv")
+    target = Target.from_data(
+        lambda x: _log_prior(*x.tolist()),
+        lambda x, rows: _log_likelihood(*x.tolist(), rows),
+        values,
+        start=[0, 0],
+        names=["theta1", "theta2"],
+        grad_log_prior=lambda x: x * (-0.1, -1.0),
+        grad_log_likelihood=_grad_log_likelihood,
+        sample_prior=lambda rng: PRIOR_SD * rng.standard_normal(2),
+        simulate=lambda x, rng: _simulate(x, values.size, rng),
+    )
+    solve = (lambda: _solve(values)) if values.size <= EXACT_LIMIT else None
+    return built_in(target, f"gaussian_mixture({'' if data is None else 'data'})", solve)
+
+
+def simulate_mixture(theta: Any = (0, 1), n: int = 100, seed: int | None = None) -> Vector:
+    """Data for `gaussian_mixture`, drawn at `theta`.
+
+    Examples
+    --------
+    >>> gaussian_mixture(simulate_mixture(n=500, seed=1)).dim
+    2
+    """
+    point = as_vector("theta", theta)
+    if point.size != 2:
+        raise ValueError(f"theta must have two values, not {point.size}.")
+    return _simulate(point, as_count("n", n, 1), np.random.default_rng(seed))
+
+
+def _simulate(theta: Vector, n: int, rng: Generator) -> Vector:
+    means = theta[0] + theta[1] * (rng.random(n) < 0.5)
+    return np.asarray(means + math.sqrt(2) * rng.standard_normal(n))
+
+
+def _log_prior(theta1: Any, theta2: Any) -> Any:
+    return PRIOR_CONSTANT - theta1 * theta1 / 20 - theta2 * theta2 / 2
+
+
+def _log_likelihood(theta1: Any, theta2: Any, rows: Any) -> Any:
+    """Each row's value, measured from the middle of the two components, where it is symmetric."""
+    offset = np.abs(rows - (theta1 + theta2 / 2))
+    half_gap = abs(theta2) / 2
+    nearer = offset - half_gap
+    return np.log1p(np.exp(offset * -half_gap)) - 0.25 * (nearer * nearer) + ROW_CONSTANT
+
+
+def _grad_log_likelihood(x: Vector, rows: Vector) -> Vector:
+    theta1, theta2 = x.tolist()
+    offset = rows - (theta1 + theta2 / 2)
+    # Twice the chance that a row is from the second component, less one.
+    lean = np.tanh(offset * (theta2 / 4))
+    along = (theta2 * -0.25) * np.add.reduce(lean) + 0.5 * np.add.reduce(offset)
+    return np.array([along, along / 2 + lean.dot(offset) / 4 - rows.size * theta2 / 8])
+
+
+def _solve(values: Vector) -> Exact:
+    def joint(theta1: Array, theta2: Array) -> Array:
+        return np.asarray(_log_prior(theta1, theta2) + sum_rows(theta1, theta2))
+
+    def sum_rows(theta1: Array, theta2: Array) -> Any:
+        return sum(_log_likelihood(theta1, theta2, row) for row in values.tolist())
+
+    # The ridge is where the middle of the components, theta1 + theta2 / 2, is that of the data.
+    def grid(limits: Array, count: int) -> Grid:
+        return Grid.over(limits - [[0], [2 * limits[0, 0]]], count, slope=-2)
+
+    reach = np.abs(values).max() + 12
+    limits = np.array([[-reach, reach], [-2 * reach, 2 * reach]])
+    for _ in range(3):
+        limits = Surface.of(joint, grid(limits, 41)).cropped(depth=18) + [[0], [2 * limits[0, 0]]]
+    surface = Surface.of(joint, grid(limits, 141))
+    mean, covariance = surface.moments()
+    core = surface.quantiles((0.0005, 0.9995))
+    return Exact(
+        mean=mean,
+        sd=np.sqrt(np.diag(covariance)),
+        narrowest=math.sqrt(np.linalg.eigvalsh(covariance)[0]),
+        limits=core + 0.12 * np.diff(core) * [-1, 1],
+        draw=surface.draw,
+        marginal=surface.marginal,
+        joint=lambda i, j, x, y: joint(x, y) if i < j else joint(y, x),
+        prior=lambda axis, x: normal_density(x, 0, PRIOR_SD[axis]),
+        log_evidence=surface.log_evidence,
+    )
