@@ -1,0 +1,41 @@
+"""The leapfrog integrator, on which HMC and NUTS are built."""
+
+from typing import NamedTuple
+
+from numpy.random import Generator
+
+from mcmc_widgets.model.arrays import Vector
+from mcmc_widgets.model.target import Target
+
+DIVERGENCE = 1000.0
+"""An energy error past which a trajectory counts as having diverged, as in Stan."""
+
+
+class Particle(NamedTuple):
+    """A point with a momentum, rolling on the surface `-log_density`."""
+
+    position: Vector
+    momentum: Vector
+    log_density: float
+    gradient: Vector
+
+    @property
+    def energy(self) -> float:
+        return float(self.momentum.dot(self.momentum)) / 2 - self.log_density
+
+    def kicked(self, rng: Generator) -> "Particle":
+        """The same point with a fresh momentum."""
+        momentum = rng.standard_normal(self.position.size)
+        return Particle(self.position, momentum, self.log_density, self.gradient)
+
+
+def at_rest(target: Target, x: Vector) -> Particle:
+    return Particle(x, 0 * x, *target.value_and_grad(x))
+
+
+def leapfrog(target: Target, particle: Particle, step_size: float) -> Particle:
+    """Half a kick, a full move, half a kick. A negative step goes back in time."""
+    momentum = particle.momentum + step_size / 2 * particle.gradient
+    position = particle.position + step_size * momentum
+    log_density, gradient = target.value_and_grad(position)
+    return Particle(position, momentum + step_size / 2 * gradient, log_density, gradient)

@@ -1,0 +1,91 @@
+"""The Metropolis-adjusted microcanonical sampler."""
+
+import math
+from collections.abc import Iterator
+from typing import Annotated
+
+import numpy as np
+from numpy.random import Generator
+
+from mcmc_widgets.model.arrays import Vector
+from mcmc_widgets.model.target import Target
+from mcmc_widgets.samplers.declaration import declare
+from mcmc_widgets.samplers.leapfrog import DIVERGENCE
+from mcmc_widgets.samplers.settings import Range
+from mcmc_widgets.samplers.step import Step
+from mcmc_widgets.samplers.words import Say, trajectory_caption
+
+
+def needs(target: Target) -> str:
+    return "" if target.dim > 1 else "microcanonical steers, so it needs two or more parameters."
+
+
+def caption(step: Step, say: Say) -> str:
+    return trajectory_caption("Drew a direction, at constant speed,", step, say)
+
+
+@declare(
+    gradient=True,
+    target_accept=0.9,
+    needs=needs,
+    step_size=lambda p: 0.7 * p.width * p.dim**0.25,
+    caption=caption,
+)
+def microcanonical(
+    target: Target,
+    x: Vector,
+    rng: Generator,
+    *,
+    step_size: float = 0.5,
+    n_steps: Annotated[int, Range(1, 100)] = 10,
+) -> Iterator[Step]:
+    """Like HMC, but the particle keeps unit speed, and the gradient only steers it.
+
+    Robnik, Cohn-Gordon and Seljak (2025). The number of steps varies around `n_steps`.
+
+    Examples
+    --------
+    >>> step = next(microcanonical(targets.banana(), [0, 0], np.random.default_rng(1)))
+    >>> np.linalg.norm(step.path[1] - step.path[0]).round(6)
+    np.float64(0.5)
+    """
+    log_p, gradient = target.value_and_grad(x)
+    while True:
+        heading = rng.standard_normal(x.size)
+        velocity = heading = heading / math.sqrt(heading.dot(heading))
+        path, log_p_end, gradient_end, work, error = [x], log_p, gradient, 0.0, 0.0
+        for _ in range(int(rng.integers(1, 2 * n_steps))):
+            velocity, before = steer(velocity, gradient_end, step_size / 2)
+            path.append(path[-1] + step_size * velocity)
+            log_p_end, gradient_end = target.value_and_grad(path[-1])
+            velocity, after = steer(velocity, gradient_end, step_size / 2)
+            work += before + after
+            error = work + log_p - log_p_end
+            if not error < DIVERGENCE:
+                break
+        blocked = log_p_end == -math.inf
+        divergent = not blocked and not error < DIVERGENCE
+        accept_prob = math.exp(min(0.0, -error)) if error < DIVERGENCE else 0.0
+        u = rng.random()
+        accepted = u < accept_prob
+        if accepted:
+            x, log_p, gradient = path[-1], log_p_end, gradient_end
+        yield Step(
+            x, log_p, path[-1 - divergent], accepted, accept_prob, np.array(path), divergent, u=u,
+            blocked=blocked, arrows={"direction": 2 * step_size * heading},
+            notes={"energy_error": error},
+        )  # fmt: skip
+
+
+def steer(velocity: Vector, gradient: Vector, time: float) -> tuple[Vector, float]:
+    """Turn a unit velocity towards the gradient. Also gives the change in kinetic energy."""
+    steepness = math.sqrt(gradient.dot(gradient))
+    if not 0 < steepness < math.inf:
+        return velocity, steepness
+    uphill, freedom = gradient / steepness, velocity.size - 1
+    along, delta = max(float(velocity.dot(uphill)), -1 + 1e-15), time * steepness / freedom
+    # The paper's sinh and cosh of delta, both divided by exp(delta) / 2 so as not to overflow.
+    fade = math.exp(-delta)
+    turned = 2 * fade * velocity + (1 - fade) * (1 + fade + along * (1 - fade)) * uphill
+    stretch = (1 + along + (1 - along) * fade**2) / 2
+    return turned / math.sqrt(turned.dot(turned)), freedom * (delta + math.log(stretch))
