@@ -1,0 +1,117 @@
+"""A sampler as the kit drives it: its function, its settings and its declaration."""
+
+import functools
+import inspect
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+from numpy.random import Generator
+
+from mcmc_widgets import samplers
+from mcmc_widgets.inference.watch import watched_steps
+from mcmc_widgets.model.arguments import suggestion
+from mcmc_widgets.model.arrays import Vector
+from mcmc_widgets.model.coordinates import Coordinates
+from mcmc_widgets.model.errors import SamplerError
+from mcmc_widgets.model.target import Target
+from mcmc_widgets.samplers.declaration import Problem, declare
+from mcmc_widgets.samplers.settings import Settings
+from mcmc_widgets.samplers.step import Step
+
+Sampler: TypeAlias = Callable[..., Iterator[Any]]
+
+BUILT_IN: dict[str, Sampler] = {
+    name: getattr(samplers, name)
+    for name in samplers.__all__
+    if hasattr(getattr(samplers, name), "declaration")
+}
+
+
+class Setup(NamedTuple):
+    """Everything but the position and the stream that decides what a generator does next."""
+
+    settings: Mapping[str, Any]
+    coordinates: Coordinates
+
+    def changed(self, **settings: Any) -> "Setup":
+        return Setup({**self.settings, **settings}, self.coordinates)
+
+
+class Method:
+    """`sampler` with the settings that the user gave, directly or by `functools.partial`."""
+
+    def __init__(
+        self, sampler: Any, settings: Mapping[str, Any], also: tuple[str, ...] = ()
+    ) -> None:
+        while isinstance(sampler, functools.partial) and not sampler.args:
+            sampler, settings = sampler.func, {**sampler.keywords, **settings}
+        if isinstance(sampler, str):
+            raise TypeError(
+                f"sampler must be a function from mcmc_widgets.samplers, not the text "
+                f"{sampler!r}. {suggestion(sampler.lower(), BUILT_IN)}"
+            )
+        if not callable(sampler):
+            raise SamplerError(
+                f"sampler must be a generator function, not a {type(sampler).__name__}. Pass the "
+                "function itself, without calling it."
+            )
+        self.sampler: Sampler = sampler
+        self.declaration: declare = getattr(sampler, "declaration", declare())
+        self.built_in = any(sampler is each for each in BUILT_IN.values())
+        self._function = inspect.unwrap(sampler) if self.built_in else sampler
+        self.signature = Settings(sampler)
+        self.name = self.signature.owner
+        if "step_size" in self.signature and settings.get("step_size", 0) is None:
+            settings = {name: value for name, value in settings.items() if name != "step_size"}
+        self.given = self.signature.check(settings, also)
+        self.settings = {name: each.default for name, each in self.signature.items()} | self.given
+        missing = [name for name, value in self.settings.items() if value is inspect.Parameter.empty]
+        if missing:
+            raise TypeError(f"{self.name} needs a value for {missing[0]}.")
+
+    @property
+    def tunable(self) -> bool:
+        return self.declaration.target_accept is not None and "step_size" in self.signature
+
+    @property
+    def scales_itself(self) -> bool:
+        """Whether a step size can be worked out from the target's scale."""
+        return self.declaration.step_size is not None and "step_size" in self.signature
+
+    @property
+    def resumable(self) -> bool:
+        """Whether position, state and stream are all that it needs to carry on unchanged."""
+        return self.built_in and not self.declaration.independent
+
+    def check_target(self, target: Target) -> None:
+        if reason := self.declaration.needs(target):
+            raise ValueError(reason)
+
+    def coordinates(self, target: Target) -> Coordinates:
+        """Where it moves when it is not tuned."""
+        if not self.declaration.gradient:
+            return Coordinates()
+        return Coordinates.unbounded(target, jacobian=not self.declaration.optimiser)
+
+    def step_size_for(self, target: Target, width: float, settings: Mapping[str, Any]) -> float:
+        """A step size for a target whose narrowest direction has this width."""
+        if self.declaration.step_size is None:
+            return float(self.signature["step_size"].default)
+        rows = target.data_model and target.data_model.size
+        step = self.declaration.step_size(Problem(width, target.dim, rows, settings))
+        return float(f"{step:.2g}") if 0 < step < math.inf else 1.0
+
+    def bias(self, settings: Mapping[str, Any]) -> str:
+        bias = self.declaration.bias
+        return bias if isinstance(bias, str) else bias(settings)
+
+    def start(
+        self, seen: Target, z: Vector, rng: Generator, settings: Mapping[str, Any], state: Any
+    ) -> Iterator[Step]:
+        """A generator of clean steps from `z`."""
+        if state is not None and self.signature.has_memory:
+            settings = {**settings, "state": state}
+        if self.built_in:
+            return self._function(seen, z, rng, **settings)
+        return watched_steps(self._function, self.name, seen, z, rng, settings)
