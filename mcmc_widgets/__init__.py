@@ -10,4 +10,17 @@ from mcmc_widgets.model.survey import find_map
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.step import Step
 
-__all__ = ["Run", "SamplerError", "SamplingWarning", "Step", "Target", "TargetError", "check_gradient", "check_sampler", "find_map", "sample", "samplers", "targets"]
+__all__ = [
+    "Run",
+    "SamplerError",
+    "SamplingWarning",
+    "Step",
+    "Target",
+    "TargetError",
+    "check_gradient",
+    "check_sampler",
+    "find_map",
+    "sample",
+    "samplers",
+    "targets",
+]

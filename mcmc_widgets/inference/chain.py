@@ -133,7 +133,9 @@ class Chain(Timeline):
     def extend(self, until: float, deadline: float = math.inf, *, cost: bool = False) -> None:
         history = self.history
         while (self._stepper.cost.sum() if cost else history.steps) < until and not self.ended:
-            room = int((self.limit - self._bookmarks.nbytes) / history.bytes_per_step) - history.steps
+            room = (
+                int((self.limit - self._bookmarks.nbytes) / history.bytes_per_step) - history.steps
+            )
             if room <= 0:
                 self._stepper.failure = HistoryFull(
                     f"Paused at {history.steps:,} steps: the history has reached its limit of "
@@ -148,7 +150,9 @@ class Chain(Timeline):
                 self._setups += enumerate(batch.setups, history.steps + 1)
                 history.append(batch.block)
                 self._recent.extend(batch.rows)
-                self._bookmarks.offer(self._stepper, time.perf_counter() - began, bool(batch.setups))
+                self._bookmarks.offer(
+                    self._stepper, time.perf_counter() - began, bool(batch.setups)
+                )
             if isinstance(interrupt := self.failure, KeyboardInterrupt):
                 # The generators are dead, so carry on from here as after a change of nothing.
                 cursor, self.cursor = self.cursor, history.steps

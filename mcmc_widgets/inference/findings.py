@@ -105,7 +105,9 @@ def _mixing(run: "Run") -> Iterator[Finding]:
     if record.unfinished:
         yield Finding("not_converged", "The run stopped in warm-up: these steps are not draws.")
     if length < convergence.FEWEST:
-        yield Finding("low_ess", f"{count(length, 'draw')} a chain is too few to judge. Run longer.")
+        yield Finding(
+            "low_ess", f"{count(length, 'draw')} a chain is too few to judge. Run longer."
+        )
         return
     ess = np.nan_to_num(convergence.quick_ess(draws), nan=math.inf)
     r_hat = np.nan_to_num(convergence.quick_r_hat(draws), nan=1.0, posinf=1e9)

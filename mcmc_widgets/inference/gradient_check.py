@@ -90,8 +90,12 @@ def _fault(target: Target, x: Vector, value: float, axis: int, claimed: float) -
             return ""
         measured.append(slope)
     # Differences that do not agree with one another are no witness against the gradient.
-    steady = [a for i, a in enumerate(measured) for b in measured[:i] if abs(a - b) <= 0.005 * abs(a)]
+    steady = [
+        a for i, a in enumerate(measured) for b in measured[:i] if abs(a - b) <= 0.005 * abs(a)
+    ]
     if not steady:
         return ""
     hint = " Is its sign flipped?" if abs(claimed + steady[0]) < 0.02 * abs(steady[0]) else ""
-    return f"at {target.describe(x)}, grad gives {claimed:.4g} but the slope is {steady[0]:.4g}.{hint}"
+    return (
+        f"at {target.describe(x)}, grad gives {claimed:.4g} but the slope is {steady[0]:.4g}.{hint}"
+    )

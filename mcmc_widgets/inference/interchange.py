@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from mcmc_widgets.inference.history import Block
 from mcmc_widgets.inference.record import Divergences, Events, implied_events
 from mcmc_widgets.model.arguments import as_floats, as_names, element_names
 from mcmc_widgets.model.arrays import Array
@@ -60,13 +59,20 @@ def to_arviz(run: "Run") -> Any:
     for family, members in families.items():
         for name in [family] if array_shape(family, members) else members:
             if name in ("chain", "draw"):
-                raise ValueError(f"ArviZ keeps the name {name!r} for an axis: rename the parameter.")
+                raise ValueError(
+                    f"ArviZ keeps the name {name!r} for an axis: rename the parameter."
+                )
             posterior[name] = np.array(run[name])
     diverging = np.zeros(run.draws.shape[:2], bool)
     diverging[run.diverged.chain, run.diverged.draw] = True
     stats = {"diverging": diverging, "reached_max_treedepth": run.events.exhausted > 0}
-    groups = {"posterior": posterior, "sample_stats": {**stats, "lp": run.events.log_density.copy()}}
-    return arviz.from_dict(**groups) if arviz.__version__.startswith("0.") else arviz.from_dict(groups)
+    groups = {
+        "posterior": posterior,
+        "sample_stats": {**stats, "lp": run.events.log_density.copy()},
+    }
+    return (
+        arviz.from_dict(**groups) if arviz.__version__.startswith("0.") else arviz.from_dict(groups)
+    )
 
 
 def from_arviz(data: Any) -> Parts:

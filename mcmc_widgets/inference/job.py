@@ -100,7 +100,9 @@ class Job:
         self.harvest.draws.append(block.values[kept, 0])
         self.harvest.events.append(Events(log_density[:, kept], *between[:, None]))
         diverged = Divergences.of(block, self.stepper.target)
-        self.harvest.diverged.append(diverged._replace(draw=(number[diverged.draw] - 1) // self.thin))
+        self.harvest.diverged.append(
+            diverged._replace(draw=(number[diverged.draw] - 1) // self.thin)
+        )
         self.counted = int(number[-1])
         if counts.any():
             self._last_kept = (self.stepper.step, self._seconds)

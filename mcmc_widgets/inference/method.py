@@ -66,7 +66,9 @@ class Method:
             settings = {name: value for name, value in settings.items() if name != "step_size"}
         self.given = self.signature.check(settings, also)
         self.settings = {name: each.default for name, each in self.signature.items()} | self.given
-        missing = [name for name, value in self.settings.items() if value is inspect.Parameter.empty]
+        missing = [
+            name for name, value in self.settings.items() if value is inspect.Parameter.empty
+        ]
         if missing:
             raise TypeError(f"{self.name} needs a value for {missing[0]}.")
 

@@ -156,7 +156,9 @@ def _compare(trial: Trial, paths: Array, false_alarms: float) -> tuple[str, ...]
     for i, name in enumerate(names):
         if off[i]:
             shift = (paths[..., i].mean() - ordered[:, i].mean()) / ordered[:, i].std()
-            problems.append(f"On {trial.label}, {name} is shifted: its mean is {shift:+.2g} sd off.")
+            problems.append(
+                f"On {trial.label}, {name} is shifted: its mean is {shift:+.2g} sd off."
+            )
         ratio = paths[..., i].std() / ordered[:, i].std()
         # A shift alone also pushes ranks outwards, so then the spread itself has to be off.
         if off[dim + i] and (not off[i] or abs(ratio - 1) > 0.1):

@@ -10,10 +10,9 @@ import numpy as np
 
 from mcmc_widgets.inference.gathering import gather
 from mcmc_widgets.inference.gradient_check import require_right_gradient
-from mcmc_widgets.inference.job import Harvest, Job
-from mcmc_widgets.inference.method import Method, Sampler, Setup
-from mcmc_widgets.inference.planning import describe_run, tuning_plan, untuned_setup
-from mcmc_widgets.inference.record import Divergences, Events
+from mcmc_widgets.inference.job import Job
+from mcmc_widgets.inference.method import Method, Sampler
+from mcmc_widgets.inference.planning import tuning_plan, untuned_setup
 from mcmc_widgets.inference.run import Run
 from mcmc_widgets.inference.starts import as_seed, resolve_starts, scattered, stream
 from mcmc_widgets.inference.stepper import Runaway, Stepper
@@ -88,7 +87,9 @@ def sample(
     found = survey(model, evaluations=effort) if tuned else None
 
     jobs: list[Job] = []
-    for chain, point in enumerate(_starts(model, found, chains, seed) if starts is None else starts):
+    for chain, point in enumerate(
+        _starts(model, found, chains, seed) if starts is None else starts
+    ):
         if found is None:
             setup, warm_up = jobs[0].stepper.setup if jobs else untuned_setup(model, method), None
         else:
@@ -103,7 +104,9 @@ def sample(
     run = gather(model, jobs, seed, found, failure)
     if isinstance(failure, RunError):
         failure.run = run
-    if failure is not None and (run is None or not isinstance(failure, Runaway | KeyboardInterrupt)):
+    if failure is not None and (
+        run is None or not isinstance(failure, Runaway | KeyboardInterrupt)
+    ):
         raise failure
     assert run is not None
     lines = [f"- {finding}" for finding in run.diagnose()]

@@ -36,7 +36,9 @@ def resolve_starts(target: Any, start: Any, chains: int) -> tuple[Target, Array 
     if rows is None:
         return as_target(target, start), None
     if len(rows) != chains:
-        raise TargetError(f"start has {len(rows)} points, but chains={chains}. Give one, or one each.")
+        raise TargetError(
+            f"start has {len(rows)} points, but chains={chains}. Give one, or one each."
+        )
     model = as_target(target, rows[0])
     points = [as_point(row, model.coordinate_names) for row in rows]
     for point in points[1:]:

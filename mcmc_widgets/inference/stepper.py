@@ -162,7 +162,10 @@ class Stepper:
         if not (outside.any() or lost.any()):
             return block.length
         i, chain = np.argwhere(outside | lost)[0]
-        name, where = self.method.name, f"step {self.step + i + 1:,}, {target.describe(x[i, chain])}"
+        name, where = (
+            self.method.name,
+            f"step {self.step + i + 1:,}, {target.describe(x[i, chain])}",
+        )
         exact = self.method.built_in and not self.method.bias(self.setup.settings)
         if exact and lost[i, chain]:
             self.failure = Runaway(f"The chain ran off, and was stopped at {where}. {IMPROPER}")

@@ -75,11 +75,16 @@ def watched_steps(
         position = _as_position(result if given is None else given.position, name, x.size)
         values, before, here = dict(watched.calls), here, position.tobytes()
         log_p_before = values.pop(before, log_p)
-        log_p, moved = values.get(here, math.nan) if here != before else log_p_before, here != before
+        log_p, moved = (
+            values.get(here, math.nan) if here != before else log_p_before,
+            here != before,
+        )
         if given is None:
             yield _inferred(position, log_p, log_p_before, moved, before, values, watched.rolled)
         else:
-            proposal = None if given.proposal is None else _as_position(given.proposal, name, x.size)
+            proposal = (
+                None if given.proposal is None else _as_position(given.proposal, name, x.size)
+            )
             accept_prob = given.accept_prob if moved or not given.accepted else 0.0
             yield given._replace(
                 position=position, proposal=proposal, accepted=bool(given.accepted and moved),
@@ -122,7 +127,9 @@ def _as_position(value: Any, name: str, dim: int) -> Vector:
     except (TypeError, ValueError):
         position = None
     if value is None or position is None or position.shape != (dim,):
-        got = f"shape {position.shape}" if value is not None and position is not None else repr(value)
+        got = (
+            f"shape {position.shape}" if value is not None and position is not None else repr(value)
+        )
         raise SamplerError(
             f"{name} yielded {got[:80]}. It should yield one position, an array of shape ({dim},)."
         )

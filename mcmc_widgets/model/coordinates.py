@@ -202,7 +202,9 @@ class Mapped(Target):
     def _stencil(self) -> tuple[Array, Any]:
         """Offsets in `u` for a point and its neighbours, and how far apart those are in `z`."""
         # Whitened coordinates have unit width by construction.
-        axes, step = (self.widths, STEP * self.widths) if self._scale is None else (self._scale, STEP)
+        axes, step = (
+            (self.widths, STEP * self.widths) if self._scale is None else (self._scale, STEP)
+        )
         offsets = STEP * (axes.T if axes.ndim == 2 else np.diag(axes))
         return np.vstack([np.zeros(self.dim), offsets, -offsets]), step
 

@@ -30,5 +30,3 @@ def first_that_works(builders: list[Callable[[], Target]]) -> Target:
         except TargetError:
             continue
     return builders[-1]()
-
-
