@@ -1,0 +1,1 @@
+"""Speed, measured beside peers in the same run. Each module with a `rows()` is one benchmark."""
