@@ -1,14 +1,15 @@
 """What is wrong with a run, in words: what was seen, and what to try next."""
 
 import math
+import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from mcmc_widgets.inference import convergence
-from mcmc_widgets.inference.stepper import IMPROPER
-from mcmc_widgets.model.arrays import Array, Vector
+from mcmc_widgets.model.arrays import Array
+from mcmc_widgets.model.escape import IMPROPER, never_falls
 from mcmc_widgets.model.faults import describe
 from mcmc_widgets.samplers.words import count, number
 
@@ -29,14 +30,17 @@ class Finding(NamedTuple):
         return f"{self.code}: {self.message}"
 
 
-def diagnose(run: "Run", enough: int = 0) -> list[Finding]:
-    """The gravest first. Statistical findings wait until each chain has `enough` draws."""
+def diagnose(run: "Run", enough: int = 0, seconds: float = 0.2) -> list[Finding]:
+    """The gravest first. Statistical findings wait until each chain has `enough` draws.
+
+    Calls of the density, to look for a drift, stop after about `seconds`.
+    """
     record = run.record
     bias = [Finding("biased", record.bias)] if record.bias else []
     if record.optimiser:
         return bias
     with np.errstate(all="ignore"):
-        mixing = list(_mixing(run)) if run.draws.shape[1] >= enough else []
+        mixing = list(_mixing(run, seconds)) if run.draws.shape[1] >= enough else []
         grave = [finding for finding in mixing if finding.code in ("drift", "stuck", "multimodal")]
         return [*grave, *_incidents(run), *(f for f in mixing if f not in grave), *bias]
 
@@ -83,7 +87,7 @@ def _gathering(run: "Run") -> str:
     return f", gathered where {run.names[axis]} is {side} (near {number(where[axis])})"
 
 
-def _mixing(run: "Run") -> Iterator[Finding]:
+def _mixing(run: "Run", seconds: float) -> Iterator[Finding]:
     draws, record = run.draws, run.record
     chains, length, _ = draws.shape
     if record.runaway:
@@ -113,7 +117,8 @@ def _mixing(run: "Run") -> Iterator[Finding]:
     r_hat = np.nan_to_num(convergence.quick_r_hat(draws), nan=1.0, posinf=1e9)
     worst, slowest = int(np.argmax(r_hat)), int(np.argmin(ess))
     scarce = ess[slowest] < ESS_A_CHAIN * chains
-    if (scarce or r_hat[worst] > R_HAT_LIMIT) and (way := _escape(run, np.argsort(ess)[:3])):
+    unsettled = scarce or r_hat[worst] > R_HAT_LIMIT
+    if unsettled and (way := _escape(run, np.argsort(ess)[:3].tolist(), seconds)):
         yield Finding("drift", f"The chain is running off: {way}. {IMPROPER}")
     if r_hat[worst] > R_HAT_LIMIT:
         who = "The chains" if chains > 1 else "The chain's two halves"
@@ -180,27 +185,24 @@ def _missed_modes(run: "Run") -> Iterator[Finding]:
             return
 
 
-def _escape(run: "Run", suspects: Vector) -> str:
+def _escape(run: "Run", suspects: list[int], seconds: float) -> str:
     """A way in which the chain can go on for ever, if there is evidence of one."""
     target, chain = run.record.target, run.draws[0]
     if target is None or target.outputs is not None:
-        for axis in suspects.astype(int):
+        for axis in suspects:
             eighths = [np.array_split(draws[:, axis], 8) for draws in run.draws]
             trends = np.diff([[part.mean() for part in parts] for parts in eighths])
             if (np.abs(np.sign(trends).sum(axis=1)) == 7).all():
                 return f"{run.names[axis]} heads one way from first draw to last"
         return ""
-    target, here, reach = target.fork(), chain[-1], np.ptp(_pooled(run.draws), axis=0)
+    here, reach = chain[-1], np.ptp(_pooled(run.draws), axis=0)
     ways = {"along its path": here - chain[0]}
-    for axis in suspects.astype(int):
+    for axis in suspects:
         along = np.where(np.arange(target.dim) == axis, reach, 0.0)
         ways |= {f"as {run.names[axis]} rises": along, f"as {run.names[axis]} falls": -along}
-    level = target.probe(here) - 5
+    deadline = time.perf_counter() + seconds
     for words, way in ways.items():
-        # For the total mass to be finite, the density has to fall faster than 1 / distance.
-        if way.any() and all(
-            target.probe(here + far * way) + math.log(far) > level for far in (1e3, 1e6, 1e12)
-        ):
+        if never_falls(target, here, way, deadline):
             return f"the density does not fall off {words}"
     return ""
 

@@ -1,5 +1,7 @@
 """Put the chains of `sample` together, finished or not."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mcmc_widgets.inference.job import Harvest, Job
@@ -42,7 +44,13 @@ def gather(
     )  # fmt: skip
     if unfinished:
         return Run(draws, list(model.names), *implied_events(draws), record)
-    return Run(draws, list(model.names), *_events(harvests, length), record)
+    events, diverged = _events(harvests, length)
+    if record.independent:
+        # Unlucky chains and unfinished waits are cut from the draws, but belong in the rate.
+        tried, counted = sum(job.stepper.step for job in jobs), sum(job.counted for job in jobs)
+        wasted = round(tried * int(events.accepted.sum()) / counted) - int(events.steps.sum())
+        record = replace(record, wasted=wasted)
+    return Run(draws, list(model.names), events, diverged, record)
 
 
 def _events(harvests: list[Harvest], length: int) -> tuple[Events, Divergences]:

@@ -9,9 +9,10 @@ import numpy as np
 
 from mcmc_widgets.inference.history import Block
 from mcmc_widgets.inference.record import Divergences, Events
-from mcmc_widgets.inference.stepper import Stepper
+from mcmc_widgets.inference.stepper import Runaway, Stepper
 from mcmc_widgets.model.arrays import Array
 from mcmc_widgets.model.errors import SamplerError
+from mcmc_widgets.model.escape import IMPROPER, never_falls
 
 PATIENCE = 100_000
 """Candidates in a row that may be thrown away; past 2,000, ten seconds of them are enough too."""
@@ -46,6 +47,8 @@ class Job:
         self._carried = np.zeros((5, 1), np.int64)
         self._last_kept = (0, 0.0)
         self._seconds = 0.0
+        self._origin: Array | None = None
+        self._exhausted = 0
 
     def __getstate__(self) -> dict[str, Any]:
         failure = self.stepper.failure
@@ -78,9 +81,23 @@ class Job:
             self._seconds += time.perf_counter() - began
             if batch is not None:
                 (self._warm if warming else self._keep)(batch.block)
+                self._watch_for_ridge(batch.block)
             if time.perf_counter() >= deadline:
                 break
         return self
+
+    def _watch_for_ridge(self, block: Block) -> None:
+        """On an endless ridge no trajectory ever turns, and a run would take minutes to fail."""
+        if self._origin is None:
+            self._origin = block.position[0, 0]
+        target = self.stepper.target
+        for here in block.position[block.exhausted]:
+            self._exhausted += 1
+            if self._exhausted in (5, 20, 100) and never_falls(target, here, here - self._origin):
+                self.stepper.failure = Runaway(
+                    f"The chain was stopped at {target.describe(here)}, running off along a ridge "
+                    f"on which the density does not fall. {IMPROPER}"
+                )
 
     def _warm(self, block: Block) -> None:
         if (self.warmup - self.warmed) * block.values[0].nbytes <= WARMUP_BYTES:

@@ -1,6 +1,7 @@
 """`Run`: draws, and what to make of them."""
 
 import html
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -127,13 +128,14 @@ class Run:
 
     @cached_property
     def _findings(self) -> list[Finding]:
-        return diagnose(self.after(self.settled))
+        return diagnose(self.after(self.settled), seconds=math.inf)
 
     def __repr__(self) -> str:
         chains, draws, _ = self.draws.shape
         names = ", ".join(self.names if len(self.names) <= 6 else [*self.names[:5], "..."])
         codes = ", ".join(finding.code for finding in self._findings) or "none"
-        return f"<Run of {self.record.sampler}: {chains} × {draws:,} draws of {names}; findings: {codes}>"
+        size = f"{chains} × {draws:,} draws"
+        return f"<Run of {self.record.sampler}: {size} of {names}; findings: {codes}>"
 
     def _repr_html_(self) -> str:
         # `tex2jax_ignore` and its successor keep a name with dollar signs from being typeset.

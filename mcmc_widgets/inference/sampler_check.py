@@ -164,7 +164,8 @@ def _compare(trial: Trial, paths: Array, false_alarms: float) -> tuple[str, ...]
         if off[dim + i] and (not off[i] or abs(ratio - 1) > 0.1):
             word = "wide" if (ratio > 1 if off[i] else scores[dim + i] > 0) else "narrow"
             problems.append(
-                f"On {trial.label}, {name} is too {word}: its sd is {ratio:.3g} times the right one."
+                f"On {trial.label}, {name} is too {word}: its sd is {ratio:.3g} times the "
+                "right one."
             )
     for pair in np.flatnonzero(off[2 * dim :])[: 0 if problems else 3]:
         a, b = names[first[pair]], names[second[pair]]

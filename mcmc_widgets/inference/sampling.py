@@ -82,7 +82,7 @@ def sample(
     require_right_gradient(model)
     warmup = 0 if method.declaration.independent else warmup
     tuned = method.tunable and "step_size" not in method.given
-    # The search for other modes may cost about as much as the draws would with the cheapest sampler.
+    # The search for other modes may cost about what the draws would with the cheapest sampler.
     effort = chains * (warmup + draws * thin) * (1 if model.has_gradient else model.dim)
     found = survey(model, evaluations=effort) if tuned else None
 

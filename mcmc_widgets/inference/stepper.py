@@ -15,17 +15,13 @@ from mcmc_widgets.inference.method import Method, Setup
 from mcmc_widgets.inference.warm_up import WarmUp
 from mcmc_widgets.model.arrays import Array, Vector
 from mcmc_widgets.model.errors import RunError, SamplerError
+from mcmc_widgets.model.escape import IMPROPER
 from mcmc_widgets.model.target import Target
 
 BLOCK_SECONDS = 0.01
 BLOCK_STEPS = 1024
 RUNAWAY = 1e10
 """How many times its first scale a position may reach before the chain counts as lost."""
-
-IMPROPER = (
-    "Is the posterior improper, is the sign flipped, or does the function return a density "
-    "where it should return a log-density?"
-)
 
 
 class Runaway(SamplerError):

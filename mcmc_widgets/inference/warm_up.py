@@ -5,24 +5,29 @@ import math
 import numpy as np
 
 from mcmc_widgets.inference.method import Setup
-from mcmc_widgets.inference.whitening import estimate_whitening
+from mcmc_widgets.inference.whitening import diagonal_if_enough, estimate_whitening
 from mcmc_widgets.model.arrays import Vector
 
 
 class DualAveraging:
-    """Nesterov's dual averaging of the log step size, with Stan's constants."""
+    """Nesterov's dual averaging of the log step size.
 
-    GAMMA, KAPPA, T0 = 0.05, 0.75, 10
+    Stan's constants suit trajectories, which are nearly all accepted. At a lower rate each verdict
+    is closer to a coin toss, so the search is calmer, and leans on the first guess as it is.
+    """
+
+    KAPPA, T0 = 0.75, 10
 
     def __init__(self, step_size: float, target_accept: float) -> None:
-        self._anchor, self._goal = math.log(10 * step_size), target_accept
+        self._gamma, reach = (0.05, 10) if target_accept > 0.7 else (0.25, 1)
+        self._anchor, self._goal = math.log(reach * step_size), target_accept
         self._count, self._shortfall, self._average = 0, 0.0, math.log(step_size)
 
     def update(self, accept_prob: float) -> float:
         """The step size to try next."""
         self._count += 1
         self._shortfall += (self._goal - accept_prob - self._shortfall) / (self._count + self.T0)
-        log_step = self._anchor - math.sqrt(self._count) / self.GAMMA * self._shortfall
+        log_step = self._anchor - math.sqrt(self._count) / self._gamma * self._shortfall
         log_step = min(max(log_step, -100), 100)
         self._average += (log_step - self._average) * self._count**-self.KAPPA
         return math.exp(log_step)
@@ -60,6 +65,7 @@ class WarmUp:
         self._steps = DualAveraging(self._first_step, target_accept)
         self._edges = window_edges(length)
         self._window: list[list[Vector]] = []
+        self._began_diagonal = np.ndim(setup.coordinates.scale) < 2
 
     @property
     def done(self) -> bool:
@@ -73,6 +79,8 @@ class WarmUp:
             self._window.append(positions)
             if self.taken in self._edges:
                 coordinates = coordinates.whitened(*estimate_whitening(np.array(self._window)))
+                if self._began_diagonal:
+                    coordinates = diagonal_if_enough(coordinates)
                 # Whitened afresh, the target is again what the first guess was made for.
                 self._steps, self._window = DualAveraging(self._first_step, self._goal), []
                 step_size = self._first_step

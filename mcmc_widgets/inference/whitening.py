@@ -4,6 +4,10 @@ import numpy as np
 
 from mcmc_widgets.model.arrays import Array, Vector
 from mcmc_widgets.model.climb import DENSE_LIMIT
+from mcmc_widgets.model.coordinates import Coordinates
+
+MILD = 10
+"""The ratio of longest to shortest axis that correlation alone may cause under a diagonal map."""
 
 
 def estimate_whitening(draws: Array) -> tuple[Vector, Array]:
@@ -40,6 +44,20 @@ def estimate_whitening(draws: Array) -> tuple[Vector, Array]:
         return shift, sd
     correlation[pairs] *= min(signal, 1 - 1 / effective**2)
     return shift, sd[:, None] * np.linalg.cholesky(correlation)
+
+
+def diagonal_if_enough(frame: Coordinates) -> Coordinates:
+    """`frame` without its correlations, unless they are strong.
+
+    This is for a posterior with no proper peak, such as a funnel. No one covariance describes it,
+    and a dense map makes trajectories turn back from the neck without a divergence to show for it.
+    """
+    if frame.scale is None or frame.scale.ndim == 1:
+        return frame
+    sd = np.linalg.norm(frame.scale, axis=1)
+    if not np.isfinite(sd).all() or np.linalg.cond(frame.scale / sd[:, None]) > MILD:
+        return frame
+    return Coordinates(frame.bounds, frame.shift, sd, frame.jacobian)
 
 
 def _signal_share(noise: float, total: float) -> float:

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from mcmc_widgets.model.arrays import Vector
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.declaration import declare
-from mcmc_widgets.samplers.leapfrog import DIVERGENCE, at_rest, leapfrog
+from mcmc_widgets.samplers.leapfrog import DIVERGENCE, at_rest, leapfrog, met_wall
 from mcmc_widgets.samplers.settings import Range
 from mcmc_widgets.samplers.step import Step
 from mcmc_widgets.samplers.words import Say, trajectory_caption
@@ -49,12 +49,12 @@ def hmc(
         start = end = here.kicked(rng)
         energy, error, path = start.energy, 0.0, [start.position]
         for _ in range(n_steps + int(rng.integers(-(n_steps // 2), n_steps // 2 + 1))):
-            end = leapfrog(target, end, step_size)
+            before, end = end, leapfrog(target, end, step_size)
             path.append(end.position)
             error = end.energy - energy
             if not error < DIVERGENCE:
                 break
-        blocked = end.log_density == -math.inf
+        blocked = not error < DIVERGENCE and met_wall(target, before, end, step_size)
         divergent = not blocked and not error < DIVERGENCE
         accept_prob = math.exp(min(0.0, -error)) if error < DIVERGENCE else 0.0
         u = rng.random()

@@ -1,5 +1,6 @@
 """The leapfrog integrator, on which HMC and NUTS are built."""
 
+import math
 from typing import NamedTuple
 
 from numpy.random import Generator
@@ -39,3 +40,20 @@ def leapfrog(target: Target, particle: Particle, step_size: float) -> Particle:
     position = particle.position + step_size * momentum
     log_density, gradient = target.value_and_grad(position)
     return Particle(position, momentum + step_size / 2 * gradient, log_density, gradient)
+
+
+def met_wall(target: Target, before: Particle, after: Particle, step_size: float) -> bool:
+    """Whether a step that went wrong did so at an edge of the support, and is no divergence.
+
+    Where the density runs down to zero, the gradient just inside the edge is enough to throw the
+    particle back with any energy, so an edge within one step downhill counts too.
+    """
+    if after.log_density == -math.inf:
+        return True
+    for position, _, _, gradient in (after, before):
+        steepness = math.hypot(*gradient)
+        if 0 < steepness < math.inf:
+            downhill = position - abs(step_size) / steepness * gradient
+            if target.probe(downhill) == -math.inf:
+                return True
+    return False

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from mcmc_widgets.model.arrays import Vector
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.declaration import declare
-from mcmc_widgets.samplers.leapfrog import DIVERGENCE
+from mcmc_widgets.samplers.leapfrog import DIVERGENCE, Particle, at_rest, met_wall
 from mcmc_widgets.samplers.settings import Range
 from mcmc_widgets.samplers.step import Step
 from mcmc_widgets.samplers.words import Say, trajectory_caption
@@ -49,32 +49,39 @@ def microcanonical(
     >>> np.linalg.norm(step.path[1] - step.path[0]).round(6)
     np.float64(0.5)
     """
-    log_p, gradient = target.value_and_grad(x)
+    here = at_rest(target, x)
     while True:
         heading = rng.standard_normal(x.size)
-        velocity = heading = heading / math.sqrt(heading.dot(heading))
-        path, log_p_end, gradient_end, work, error = [x], log_p, gradient, 0.0, 0.0
+        heading = heading / math.sqrt(heading.dot(heading))
+        end, path, error = here._replace(momentum=heading), [here.position], 0.0
         for _ in range(int(rng.integers(1, 2 * n_steps))):
-            velocity, before = steer(velocity, gradient_end, step_size / 2)
-            path.append(path[-1] + step_size * velocity)
-            log_p_end, gradient_end = target.value_and_grad(path[-1])
-            velocity, after = steer(velocity, gradient_end, step_size / 2)
-            work += before + after
-            error = work + log_p - log_p_end
+            before, (end, change) = end, glide(target, end, step_size)
+            path.append(end.position)
+            error += change
             if not error < DIVERGENCE:
                 break
-        blocked = log_p_end == -math.inf
+        blocked = not error < DIVERGENCE and met_wall(target, before, end, step_size)
         divergent = not blocked and not error < DIVERGENCE
         accept_prob = math.exp(min(0.0, -error)) if error < DIVERGENCE else 0.0
         u = rng.random()
         accepted = u < accept_prob
         if accepted:
-            x, log_p, gradient = path[-1], log_p_end, gradient_end
+            here = end
         yield Step(
-            x, log_p, path[-1 - divergent], accepted, accept_prob, np.array(path), divergent, u=u,
-            blocked=blocked, arrows={"direction": 2 * step_size * heading},
-            notes={"energy_error": error},
+            here.position, here.log_density, path[-1 - divergent], accepted, accept_prob,
+            np.array(path), divergent, u=u, blocked=blocked,
+            arrows={"direction": 2 * step_size * heading}, notes={"energy_error": error},
         )  # fmt: skip
+
+
+def glide(target: Target, particle: Particle, step_size: float) -> tuple[Particle, float]:
+    """Half a turn, a full move, half a turn. Also gives the change in energy."""
+    velocity, first = steer(particle.momentum, particle.gradient, step_size / 2)
+    position = particle.position + step_size * velocity
+    log_p, gradient = target.value_and_grad(position)
+    velocity, second = steer(velocity, gradient, step_size / 2)
+    change = first + second + particle.log_density - log_p
+    return Particle(position, velocity, log_p, gradient), change
 
 
 def steer(velocity: Vector, gradient: Vector, time: float) -> tuple[Vector, float]:

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from mcmc_widgets.model.arrays import Vector
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.declaration import declare
-from mcmc_widgets.samplers.leapfrog import DIVERGENCE, Particle, at_rest, leapfrog
+from mcmc_widgets.samplers.leapfrog import DIVERGENCE, Particle, at_rest, leapfrog, met_wall
 from mcmc_widgets.samplers.settings import Range
 from mcmc_widgets.samplers.step import Step
 from mcmc_widgets.samplers.words import Say, count, number, trajectory_end
@@ -132,8 +132,10 @@ class Builder:
             path.append(particle.position)
             error = particle.energy - self.energy
             if not error < DIVERGENCE:
-                self.blocked = particle.log_density == -math.inf
+                self.blocked = met_wall(self.target, edge, particle, step)
                 self.divergent = not self.blocked
+                # A step of any size ends at a wall sooner or later: that is only half its fault.
+                self.accept_sum += self.blocked / 2
                 return None
             self.accept_sum += math.exp(-error) if error > 0 else 1.0
             return Tree(particle, particle, particle, -error, particle.momentum)

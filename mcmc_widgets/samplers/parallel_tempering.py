@@ -22,7 +22,8 @@ def caption(step: Step, say: Say) -> str:
     return (
         f"Each replica tried a jump, and the cold one's was "
         f"{'accepted' if step.accepted else 'rejected'}. Neighbours then made "
-        f"{count(len(step.links), 'swap')}. The cold replica {swap}, and is at {say(step.position)}."
+        f"{count(len(step.links), 'swap')}. The cold replica {swap}, and is at "
+        f"{say(step.position)}."
     )
 
 

@@ -102,7 +102,8 @@ def _solve(values: Vector) -> Exact:
     reach = np.abs(values).max() + 12
     limits = np.array([[-reach, reach], [-2 * reach, 2 * reach]])
     for _ in range(3):
-        limits = Surface.of(joint, grid(limits, 41)).cropped(depth=18) + [[0], [2 * limits[0, 0]]]
+        shear = np.array([[0], [2 * limits[0, 0]]])
+        limits = Surface.of(joint, grid(limits, 41)).cropped(depth=18) + shear
     surface = Surface.of(joint, grid(limits, 141))
     mean, covariance = surface.moments()
     core = surface.quantiles((0.0005, 0.9995))
