@@ -9,16 +9,24 @@ from mcmc_widgets.model.errors import SamplerError, SamplingWarning, TargetError
 from mcmc_widgets.model.survey import find_map
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.step import Step
+from mcmc_widgets.widgets.bayes_update import bayes_update
+from mcmc_widgets.widgets.comparison import compare
+from mcmc_widgets.widgets.explore import explore
+from mcmc_widgets.widgets.explorer import Explorer
 
 __all__ = [
+    "Explorer",
     "Run",
     "SamplerError",
     "SamplingWarning",
     "Step",
     "Target",
     "TargetError",
+    "bayes_update",
     "check_gradient",
     "check_sampler",
+    "compare",
+    "explore",
     "find_map",
     "sample",
     "samplers",

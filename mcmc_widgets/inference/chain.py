@@ -132,7 +132,9 @@ class Chain(Timeline):
 
     def extend(self, until: float, deadline: float = math.inf, *, cost: bool = False) -> None:
         history = self.history
-        while (self._stepper.cost.sum() if cost else history.steps) < until and not self.ended:
+        while (done := self.spent(history.steps) if cost else history.steps) < until:
+            if self.ended:
+                break
             room = (
                 int((self.limit - self._bookmarks.nbytes) / history.bytes_per_step) - history.steps
             )
@@ -142,10 +144,8 @@ class Chain(Timeline):
                     f"{self.limit / 1e6:,.0f} MB. Reset to go on, or use sample() with thin=."
                 )
                 break
-            # A step of a student's sampler may cost nothing, so count each as at least one.
-            wanted = max(until - self._stepper.cost.sum(), 1) if cost else until - history.steps
             began = time.perf_counter()
-            batch = self._stepper.take(int(min(wanted, room)))
+            batch = self._stepper.take(int(min(max(until - done, 1), room)))
             if batch is not None:
                 self._setups += enumerate(batch.setups, history.steps + 1)
                 history.append(batch.block)
@@ -175,12 +175,12 @@ class Chain(Timeline):
         last = next((change for change in reversed(self.log) if change.step <= step), None)
         return last is not None and last.settings is None and step < last.step + TUNING_STEPS
 
-    def detail(self, step: int) -> tuple[Row, Coordinates] | None:
+    def detail(self, step: int, *, replay: bool = True) -> tuple[Row, Coordinates] | None:
         back = self.history.steps - step
         if back < len(self._recent):
             row: Row | None = self._recent[-1 - back]
         else:
-            row = self._bookmarks.replay(step, self.history.all.position[step])
+            row = self._bookmarks.replay(step, self.history.all.position[step]) if replay else None
         return None if row is None else (row, self.setup_at(step - 1).coordinates)
 
     def record(self, step: int, searched: bool) -> Record:

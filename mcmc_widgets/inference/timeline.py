@@ -78,8 +78,15 @@ class Timeline:
     def is_tuning(self, step: int) -> bool:
         return False
 
-    def detail(self, step: int) -> tuple[Row, Coordinates] | None:
-        """Step number `step` in full, and the coordinates it is in, if it can be had."""
+    def spent(self, step: int) -> float:
+        """Evaluations up to `step`. For a sampler that makes none, each step counts as one."""
+        return float(self.history.all.cost[step].sum()) or step
+
+    def detail(self, step: int, *, replay: bool = True) -> tuple[Row, Coordinates] | None:
+        """Step number `step` in full, and the coordinates it is in, if it can be had.
+
+        Only recent steps are kept whole. With `replay`, an older one is worked out again.
+        """
         return None
 
     def record(self, step: int, searched: bool) -> Record:

@@ -1,0 +1,21 @@
+"""The files of `js/`, for the widget and for the exported page alike."""
+
+import re
+from functools import cache
+from importlib.resources import files
+
+IMPORT = re.compile(r'^import .* from "\./(.+)";\n', re.MULTILINE)
+
+
+@cache
+def asset(name: str) -> str:
+    return (files(__package__) / "js" / name).read_text(encoding="utf-8")
+
+
+def script(entry: str) -> str:
+    """`entry` after all that it imports, since a module loaded from a blob can import nothing."""
+
+    def needed(name: str) -> list[str]:
+        return [each for other in IMPORT.findall(asset(name)) for each in needed(other)] + [name]
+
+    return "\n".join(IMPORT.sub("", asset(name)) for name in dict.fromkeys(needed(entry)))

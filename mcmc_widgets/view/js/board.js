@@ -1,0 +1,119 @@
+// The sheets of one view, with their words. Every text goes in as text, never as markup.
+
+import { fillLegend } from "./legend.js";
+import { Scene } from "./scene.js";
+import { Sheet } from "./sheet.js";
+
+/** @param {string} name @param {HTMLElement} parent */
+function part(name, parent) {
+  const element = parent.appendChild(document.createElement("div"));
+  element.className = `mcmc-${name}`;
+  return element;
+}
+
+/** @param {HTMLElement} element @param {string} text */
+function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+class Card {
+  /** @param {HTMLElement} holder @param {Looks} looks @param {number} number */
+  constructor(holder, looks, number) {
+    const card = part(`card mcmc-card-${number}`, holder);
+    const [title, picture, legend] = ["title", "picture", "legend"].map((name) => part(name, card));
+    const readout = part("readout", card);
+    this.sheet = new Sheet(looks);
+    picture.append(this.sheet.canvas);
+    this.sheet.canvas.setAttribute("role", "img");
+    this.sheet.canvas.setAttribute("aria-label", "Plot");
+    [this.title, this.legend, this.keys] = [title, legend, ""];
+    [this.status, this.finding] = [part("status", readout), part("finding", readout)];
+    this.caption = part("words", card);
+    /** @type {Drawing | null} */
+    this.shown = null;
+    this.phase = 1;
+  }
+
+  /** @param {Scene} scene @param {number} phase */
+  paint(scene, phase) {
+    const { sheet } = this;
+    const drawing = scene.latest;
+    if (drawing === this.shown && phase === this.phase && sheet.inked >= 0) return;
+    if (scene.plots !== sheet.plots) {
+      const names = scene.plots[0].axes.map((axis) => axis.label).filter(Boolean);
+      sheet.canvas.setAttribute("aria-label", `Plot of ${names.reverse().join(" against ")}`);
+    }
+    sheet.paint(scene, phase);
+    [this.shown, this.phase] = [drawing, phase];
+    const { words } = drawing;
+    if ("status" in words) sheet.canvas.dataset.step = String(drawing.step);
+    this.caption.classList.toggle("mcmc-caption", "caption" in words);
+    write(this.title, words.title ?? "");
+    write(this.finding, words.finding ?? "");
+    write(this.caption, words.caption ?? "");
+    // A figure stays on the same line as its name.
+    const figures = (words.status ?? "").split(" · ");
+    while (this.status.children.length > figures.length) this.status.lastChild?.remove();
+    figures.forEach((text, i) => {
+      const span = this.status.children[i] ?? this.status.appendChild(document.createElement("span"));
+      write(/** @type {HTMLElement} */ (span), text);
+    });
+    const keys = JSON.stringify([drawing.legend, sheet.dark]);
+    if (keys !== this.keys) fillLegend(this.legend, drawing.legend, sheet.brush);
+    this.keys = keys;
+  }
+}
+
+export class Board {
+  /** @param {HTMLElement} holder @param {Looks} looks @param {Scene[]} scenes */
+  constructor(holder, looks, scenes) {
+    // MathJax must leave a name such as `$x_` alone.
+    holder.classList.add("mcmc-board", "tex2jax_ignore", "mathjax_ignore");
+    [this.holder, this.scenes] = [holder, scenes];
+    this.cards = scenes.map((_, number) => new Card(holder, looks, number));
+    this.error = document.createElement("div");
+    this.error.className = "mcmc-error";
+    this.error.setAttribute("role", "alert");
+    this.calm = matchMedia("(prefers-reduced-motion: reduce)");
+    /** @type {Set<Element>} */
+    this.inSight = new Set();
+    const resized = new ResizeObserver(() => this.refresh());
+    const sighted = new IntersectionObserver((entries) => {
+      for (const { target, isIntersecting } of entries) {
+        this.inSight[isIntersecting ? "add" : "delete"](target);
+      }
+      this.refresh();
+    });
+    this.observers = [resized, sighted];
+    for (const { sheet } of this.cards) {
+      for (const observer of this.observers) observer.observe(sheet.canvas);
+      // The style sheet gives a canvas a brief transition of colour, so a new theme is heard of.
+      sheet.canvas.addEventListener("transitionend", () => this.refresh());
+    }
+    this.refresh();
+  }
+
+  refresh() {
+    for (const { sheet } of this.cards) sheet.measure();
+    this.paint(performance.now(), true);
+  }
+
+  /** @param {number} now @param {boolean} unseen Whether to paint even when off screen. */
+  paint(now, unseen = false) {
+    if (!unseen && !this.inSight.size) return;
+    this.cards.forEach((card, i) => {
+      card.paint(this.scenes[i], this.calm.matches ? 1 : this.scenes[i].phase(now));
+    });
+  }
+
+  /** @param {string} text */
+  showError(text) {
+    write(this.error, text);
+    if (!text) this.error.remove();
+    else if (!this.error.isConnected) this.holder.append(this.error);
+  }
+
+  close() {
+    for (const observer of this.observers) observer.disconnect();
+  }
+}

@@ -1,0 +1,133 @@
+// One for each model: pulls frames from Python before they are due, for any number of views.
+// widgets/player.py is the other end.
+
+import { Board } from "./board.js";
+import { Clock } from "./clock.js";
+import { unpack } from "./wire.js";
+
+const FRAME = 1000 / 60;
+
+export class Feed {
+  /** @param {Model} model */
+  constructor(model) {
+    this.model = model;
+    /** @type {Set<Board>} */
+    this.boards = new Set();
+    this.clock = new Clock((now) => this.beat(now));
+    /** Of the last snapshot. Python ignores what is said of an older one. */
+    this.revision = -1;
+    /** The pull that is awaited, if any. */
+    this.ticket = 0;
+    [this.asked, this.roundTrip, this.reported] = [0, 40, 0];
+    /** Set once the last frame there is has been queued. */
+    this.ending = false;
+    this.error = "";
+    this.connected = true;
+    const { frames, buffer } = model.get("opening");
+    this.clock.show(unpack(frames, buffer)[0], 0);
+    model.on("msg:custom", (message, buffers) => this.receive(message, buffers));
+    model.on("change:playing", () => this.toggled());
+    model.on("change:speed", () => this.restart());
+  }
+
+  /** Every message says which tick is on screen. @param {string} kind @param {object} more */
+  say(kind, more = {}) {
+    this.reported = this.clock.tick;
+    const message = { kind, revision: this.revision, tick: this.reported, ...more };
+    if (this.connected) this.model.send(message);
+  }
+
+  /** Called before a control acts, so that it acts on the step on screen. */
+  report() {
+    if (this.reported !== this.clock.tick) this.say("at");
+  }
+
+  /** @param {boolean} playing */
+  play(playing) {
+    this.model.set("playing", playing);
+    if (this.connected) this.model.save_changes();
+  }
+
+  toggled() {
+    // Set within this same event, the label would reach the button's model but not the page.
+    queueMicrotask(() => {
+      this.model.set("action", this.model.get("playing") ? "Pause" : "Play");
+      if (this.connected) this.model.save_changes();
+    });
+    this.restart();
+    if (!this.model.get("playing")) this.say("stop");
+  }
+
+  restart() {
+    this.clock.clear();
+    [this.ticket, this.ending] = [0, false];
+    this.pull();
+  }
+
+  pull() {
+    const { clock, roundTrip } = this;
+    const wanted = this.model.get("playing") && this.boards.size && this.revision >= 0;
+    const short = 1.5 * roundTrip + 60 - clock.ahead;
+    if (!wanted || this.ticket || this.ending || short <= 0) return;
+    [this.ticket, this.asked] = [1 + Math.random(), performance.now()];
+    this.say("pull", {
+      ticket: this.ticket,
+      after: clock.queue.at(-1)?.tick ?? clock.tick,
+      count: Math.min(Math.max(Math.ceil((roundTrip + short) / FRAME), 5), 90),
+      speed: this.model.get("speed"),
+      seen: [...this.boards].some((board) => board.inSight.size),
+    });
+  }
+
+  /** @param {any} message @param {DataView[]} buffers */
+  receive(message, buffers) {
+    const { clock } = this;
+    if (message.kind === "stale") {
+      clock.clear();
+      this.revision = -1;
+      return this.say("hello");
+    }
+    if (message.kind === "chores") return this.say("chores");
+    if (message.kind === "error") return this.showError(message.error);
+    const frames = unpack(message.frames, buffers[0]);
+    const now = performance.now();
+    if (message.kind === "snapshot") {
+      clock.clear();
+      clock.show(/** @type {Frame} */ (frames.shift()), now);
+      [this.revision, this.reported] = [message.revision, clock.tick];
+      this.showError(message.error);
+      for (const board of this.boards) {
+        if (message.zoomed) for (const { sheet } of board.cards) sheet.zoom = null;
+        board.paint(now, true);
+      }
+    } else if (message.ticket === this.ticket) {
+      this.roundTrip = Math.min(Math.max(now - this.asked, 0.9 * this.roundTrip), 1000);
+    } else return;
+    this.ticket = 0;
+    if (this.model.get("playing")) {
+      this.ending = message.ending;
+      clock.enqueue(frames);
+    }
+    clock.wake();
+    this.pull();
+  }
+
+  /** @param {number} now */
+  beat(now) {
+    for (const board of this.boards) board.paint(now);
+    if (this.ending && !this.clock.queue.length) this.play(false);
+    this.pull();
+  }
+
+  /** @param {string} text */
+  showError(text) {
+    this.error = text;
+    for (const board of this.boards) board.showError(text);
+  }
+
+  disconnect() {
+    this.connected = false;
+    this.play(false);
+    this.showError("Disconnected from the kernel. Run the cell again to bring this widget back.");
+  }
+}

@@ -1,0 +1,34 @@
+// The legend, whose samples are painted just as the marks are.
+
+import { paintMark } from "./paint.js";
+
+/** @type {Record<string, number[]>} */
+const SAMPLES = {
+  points: [0.5, 0.5],
+  mover: [0.5, 0.5, 0.5, 0.5],
+  area: [0.1, 0.2, 0.9, 0.2, 0.9, 0.8, 0.1, 0.8],
+  ring: [0.5, 0.5, 0.92, 0.5, 0.5, 0.85, 0.08, 0.5, 0.5, 0.15],
+};
+const [WIDE, HIGH] = [26, 22];
+
+/**
+ * @param {HTMLElement} holder
+ * @param {Drawing["legend"]} keys
+ * @param {Brush} brush
+ */
+export function fillLegend(holder, keys, brush) {
+  const place = { left: 0, top: 0, right: WIDE, bottom: HIGH, x0: 0, y0: 0, dx: WIDE, dy: HIGH };
+  const entries = keys.map(([role, colour, text]) => {
+    const canvas = document.createElement("canvas");
+    [canvas.width, canvas.height] = [3 * WIDE, 3 * HIGH];
+    const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    pen.scale(3, 3);
+    const points = SAMPLES[brush.looks.styles[role].kind] ?? [0.12, 0.5, 0.88, 0.5];
+    paintMark(pen, { plot: 0, role, colour, points }, place, { ...brush, em: 12 }, 1);
+    const entry = document.createElement("span");
+    entry.style.backgroundImage = `url(${canvas.toDataURL()})`;
+    entry.textContent = text;
+    return entry;
+  });
+  holder.replaceChildren(...entries);
+}

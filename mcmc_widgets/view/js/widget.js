@@ -1,0 +1,86 @@
+// The anywidget: a feed for the model, and a board for each view of it.
+
+import { Board } from "./board.js";
+import { Feed } from "./feed.js";
+import { listenForGestures } from "./gestures.js";
+import { listenForKeys } from "./keys.js";
+
+/** Stock sliders give their handles and readouts no accessible name. @param {Element} root */
+function nameSliders(root) {
+  for (const slider of root.querySelectorAll(".widget-slider")) {
+    const name = slider.querySelector("label")?.textContent;
+    for (const part of slider.querySelectorAll("[role=slider]:not([aria-label])")) {
+      if (name) part.setAttribute("aria-label", name);
+    }
+  }
+}
+
+/** @param {Element} root @param {Feed} feed @param {AbortSignal} signal */
+function joinControls(root, feed, signal) {
+  // Or JupyterLab would take the keys for its own shortcuts.
+  root.setAttribute("data-lm-suppress-shortcuts", "true");
+  for (const kind of ["pointerdown", "pointermove", "keydown", "click", "change"]) {
+    /** @param {any} event */
+    const report = (event) => (kind !== "pointermove" || event.buttons) && feed.report();
+    root.addEventListener(kind, report, { capture: true, signal });
+  }
+  if (feed.model.get("moves")) {
+    const toggle = () => feed.play(!feed.model.get("playing"));
+    listenForKeys(root, { toggle, step: (direction) => feed.say("step", { direction }) }, { signal });
+  }
+  nameSliders(root);
+  // Controls arrive after the canvas does, and the gallery replaces them.
+  const changes = new MutationObserver((records) => {
+    if (records.some(({ target }) => !(/** @type {Element} */ (target).closest(".mcmc-board")))) {
+      nameSliders(root);
+    }
+  });
+  changes.observe(root, { childList: true, subtree: true });
+  signal.addEventListener("abort", () => changes.disconnect());
+}
+
+/** @param {HTMLElement} el @param {Feed} feed */
+function render(el, feed) {
+  const board = new Board(el, feed.model.get("looks"), feed.clock.scenes);
+  const closing = new AbortController();
+  feed.boards.add(board);
+  board.showError(feed.error);
+  for (const { sheet } of board.cards) {
+    if (!feed.model.get("moves") || !sheet.canvas.dataset.step) continue;
+    const repaint = () => board.paint(performance.now());
+    listenForGestures(sheet, repaint, (kind, more) => feed.say(kind, more));
+  }
+  // A view is rendered before it is put in its box, and first has a size after that.
+  const placed = new ResizeObserver(() => {
+    const root = el.closest(".mcmc-explorer");
+    if (!root) return;
+    placed.disconnect();
+    joinControls(root, feed, closing.signal);
+  });
+  placed.observe(board.cards[0].sheet.canvas);
+  const orphaned = new MutationObserver(() => {
+    if (el.classList.contains("jupyter-widgets-disconnected") && feed.connected) feed.disconnect();
+  });
+  orphaned.observe(el, { attributeFilter: ["class"] });
+  feed.say("hello");
+  return () => {
+    for (const observer of [placed, orphaned]) observer.disconnect();
+    closing.abort();
+    board.close();
+    feed.boards.delete(board);
+    if (!feed.boards.size) feed.clock.clear();
+  };
+}
+
+export default () => {
+  /** @type {Feed} */
+  let feed;
+  return {
+    /** @param {{ model: Model }} context */
+    initialize({ model }) {
+      feed = new Feed(model);
+    },
+    /** @param {{ el: HTMLElement }} context */
+    render: ({ el }) => render(el, feed),
+  };
+};

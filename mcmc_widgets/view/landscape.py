@@ -1,0 +1,145 @@
+"""The posterior as a backdrop: where its mass is, its marginals and its contours."""
+
+import math
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mcmc_widgets.model.arrays import Array, Vector
+from mcmc_widgets.model.exact import Exact
+from mcmc_widgets.model.surface import Grid
+from mcmc_widgets.model.survey import Survey
+from mcmc_widgets.model.target import Target
+
+SHARES = np.array([0.5, 0.8, 0.95, 0.99])
+PATIENCE = 60.0
+"""The seconds that may go into a backdrop altogether."""
+
+
+class Relief(NamedTuple):
+    """A log-density on a grid, and the levels above which `SHARES` of the mass lie."""
+
+    x: Array
+    y: Array
+    log_density: Array
+    levels: Vector
+
+    def lines(self) -> list[list[Array]]:
+        """For each level, closed rings: one that meets an edge or a wall runs along it."""
+        from contourpy import contour_generator
+
+        floor = self.levels.min() - 30
+        heights = np.fmax(self.log_density, floor)
+        tracer = contour_generator(self.x, self.y, heights, fill_type="OuterOffset")
+        rings = []
+        for level in self.levels:
+            polygons = zip(*tracer.filled(level, math.inf), strict=True)
+            rings.append([ring for p, ends in polygons for ring in np.split(p, ends[1:-1])])
+        return rings
+
+
+class Landscape:
+    """Nothing but a guess at where the mass lies. Subclasses know more, or come to."""
+
+    note = ""
+    """What the reader must know of how the contours were found."""
+    curve = "exact density"
+    """The legend's name for the marginals."""
+
+    def __init__(self, limits: Array) -> None:
+        self.limits = limits
+        """`(dim, 2)`: for each parameter, the range that frames its mass."""
+        self.finished = False
+        self._work = self._improve()
+        self._spent = 0.0
+
+    def marginal(self, axis: int, values: Vector) -> Vector | None:
+        return None
+
+    def relief(self, i: int, j: int) -> Relief | None:
+        return None
+
+    def refine(self, seconds: float) -> bool:
+        """Work for about this long, and say whether there is now more to show."""
+        began, improved = time.perf_counter(), False
+        with np.errstate(all="ignore"):
+            while not self.finished and time.perf_counter() < began + seconds:
+                progress = next(self._work, None)
+                improved |= progress is not False
+                self.finished = progress is None or self._spent > PATIENCE
+        self._spent += time.perf_counter() - began
+        return improved
+
+    def _improve(self) -> Iterator[bool]:
+        """Small pieces of work. Each says whether it changed the picture."""
+        yield from ()
+
+
+class Known(Landscape):
+    """Of a target that has its exact answers."""
+
+    def __init__(self, exact: Exact) -> None:
+        super().__init__(exact.limits)
+        self._exact, self.finished = exact, True
+
+    def marginal(self, axis: int, values: Vector) -> Vector:
+        with np.errstate(all="ignore"):
+            return self._exact.marginal(axis, values)
+
+    def relief(self, i: int, j: int) -> Relief | None:
+        joint = self._exact.joint
+        if joint is None:
+            return None
+        draws = self._exact.draw(np.random.default_rng(0), 10_000)[:, [i, j]]
+        x, y = grid_around(draws, 161, (0.0002, 0.9998), self.limits[[i, j]]).points()
+        with np.errstate(all="ignore"):
+            levels = np.quantile(joint(i, j, draws[:, 0], draws[:, 1]), 1 - SHARES)
+            return Relief(x, y, joint(i, j, x, y), levels)
+
+
+def slant(points: Array) -> float:
+    """The slope of the ridge on which `points` lie, or 0 if they are not that thin."""
+    (xx, xy), (_, yy) = np.cov(points.T)
+    return float(xy / xx) if xy**2 > 0.8 * xx * yy else 0.0
+
+
+def grid_around(
+    points: Array, count: int, shares: tuple[float, float], limits: Array | None = None
+) -> Grid:
+    """A grid that follows the points' ridge. With no ridge, it lies over `limits` if given."""
+    slope = slant(points)
+    if limits is not None and not slope:
+        return Grid.over(padded(limits, 0.1), count)
+    xs = padded(np.quantile(points[:, 0], shares), 0.2)
+    ts = padded(np.quantile(points[:, 1] - slope * (points[:, 0] - xs[0]), shares), 0.2)
+    return Grid.over(np.array([xs, ts]), count, slope)
+
+
+def padded(limits: Array, share: float) -> Array:
+    """Ranges, each widened at both ends, and never empty."""
+    size = np.abs(limits).max(axis=-1, keepdims=True)
+    width = np.diff(limits)
+    width = np.where(width > 1e-13 * size, width, np.maximum(size, 1.0))
+    return np.asarray(limits + share * width * [-1, 1])
+
+
+def framing(draws: Array) -> Array:
+    """For each parameter, a range that shows nearly all of `draws`, but not their far tails."""
+    low, lower, upper, high = np.quantile(draws, [0.001, 0.25, 0.75, 0.999], axis=0)
+    reach = np.where(upper > lower, 8 * (upper - lower), math.inf)
+    limits = np.column_stack([np.maximum(low, lower - reach), np.minimum(high, upper + reach)])
+    return padded(limits, 0.12)
+
+
+def sketch(target: Target, found: Survey) -> Array:
+    """Points from a Normal at each mode, or else from around the highest point found."""
+    highest = max(found.summits, key=lambda summit: summit.log_density, default=None)
+    near = highest and not highest.rising and np.abs(highest.position).max() < 1e12
+    fallback = highest.frame if highest and near else found.at_start
+    noise = np.random.default_rng(0).standard_normal((400, target.dim))
+    with np.errstate(all="ignore"):
+        frames = [mode.frame for mode, _ in found.modes] or [fallback]
+        points = np.concatenate([frame.to_user(noise) for frame in frames])
+    return np.asarray(np.clip(points, -1e100, 1e100))

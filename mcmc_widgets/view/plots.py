@@ -1,0 +1,187 @@
+"""A run's traces, posterior and autocorrelation, with matplotlib and seaborn."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from mcmc_widgets.inference import convergence
+from mcmc_widgets.inference.run import Run
+from mcmc_widgets.model.arguments import as_count, columns_named, suggestion
+from mcmc_widgets.model.arrays import Array
+from mcmc_widgets.view.artists import light
+from mcmc_widgets.view.figures import Picture, literal
+from mcmc_widgets.view.landscape import Known, framing
+from mcmc_widgets.view.style import series
+
+MOST_ROWS, MOST_PAIRED, MOST_POINTS = 10, 4, 20_000
+
+
+def plot_trace(
+    run: Run, names: Any = None, *, warmup: bool = False, ax: Any = None, label: str | None = None
+) -> Figure:
+    """One row a parameter. Warm-up has negative numbers, and divergences are ticks at the foot."""
+    columns, draws, first = _columns(run, names, MOST_ROWS), run.draws, 0
+    if warmup and run.record.warmup is not None:
+        draws, first = np.hstack([run.record.warmup, draws]), -run.record.warmup.shape[1]
+    stride = max(draws.shape[1] // MOST_POINTS, 1)
+    steps = np.arange(first, first + draws.shape[1], stride)
+    rows = _rows(ax, len(columns))
+    for axes, column in zip(rows, columns, strict=True):
+        _lines(axes, steps, draws[:, ::stride, column], label, linewidth=0.6)
+        if first:
+            axes.axvspan(first, 0, color=light("muted"), alpha=0.12, linewidth=0)
+        if run.divergences:
+            foot, where = np.full(run.divergences, 0.04), axes.get_xaxis_transform()
+            axes.plot(run.diverged.draw, foot, "|", color=light("violet"), transform=where)
+        axes.set_ylabel(literal(run.names[column]))
+    rows[-1].set_xlabel("draw (warm-up is shaded)" if first else "draw")
+    return _finished(rows[0])
+
+
+def plot_autocorrelation(
+    run: Run, names: Any = None, *, max_lag: int = 100, ax: Any = None, label: str | None = None
+) -> Figure:
+    """One row a parameter, and one line a chain."""
+    columns, draws = _columns(run, names, MOST_ROWS), run.draws[:, run.settled :]
+    lags = np.arange(min(as_count("max_lag", max_lag, 1) + 1, draws.shape[1]))
+    rows = _rows(ax, len(columns))
+    for axes, column in zip(rows, columns, strict=True):
+        with np.errstate(all="ignore"):
+            correlations = convergence.array_stats().autocorr(draws[..., column])[:, lags]
+        _lines(axes, lags, correlations, label, linewidth=1.3)
+        axes.axhline(0, color=light("rule"), linewidth=1, zorder=0)
+        axes.set_ylabel(literal(run.names[column]))
+    rows[0].set_title("autocorrelation", fontsize="medium")
+    rows[-1].set_xlabel("lag")
+    return _finished(rows[0])
+
+
+def plot_posterior(
+    run: Run, names: Any = None, *, prior: bool = True, ax: Any = None, label: str | None = None
+) -> Figure:
+    """Densities down the diagonal and pairs below it. With `ax`, one axes for each density."""
+    columns = _columns(run, names, MOST_PAIRED if names is None and ax is None else MOST_ROWS)
+    draws = run.draws[:, run.settled :]
+    draws = draws[:, :: max(draws[..., 0].size // MOST_POINTS, 1)].reshape(-1, len(run.names))
+    count = len(columns)
+    if ax is not None and len(_given(ax)) == count**2 > 1:
+        grid = np.reshape(np.array(_given(ax), object), (count, count))
+    elif ax is None and 1 < count <= MOST_PAIRED:
+        side = 2.9 * count**0.8
+        grid = _figure(1.2 * side, side).subplots(count, count, sharex="col")
+    else:
+        grid = None
+    diagonal = _rows(ax, count, share=False) if grid is None else list(grid.diagonal())
+    colour = _free_colour(diagonal[0])
+    for axes, column in zip(diagonal, columns, strict=True):
+        _density(axes, run, draws[:, column], column, colour, label or "draws", prior)
+        axes.set(xlabel=literal(run.names[column]), ylabel="", yticks=[])
+    for i, j in zip(*np.tril_indices(0 if grid is None else count, -1), strict=True):
+        assert grid is not None
+        _pair(grid[i, j], run, draws, [columns[j], columns[i]], colour)
+        grid[j, i].set_axis_off()
+        grid[j, j].set_xlabel("")
+    return _finished(diagonal[0], None if grid is None else grid[0, -1])
+
+
+def _density(
+    axes: Axes, run: Run, values: Array, column: int, colour: str, label: str, prior: bool
+) -> None:
+    import seaborn as sns
+
+    exact = run.record.target and run.record.target.exact
+    low, high = framing(values[:, None])[0]
+    if exact:
+        low, high = min(low, exact.limits[column, 0]), max(high, exact.limits[column, 1])
+    if axes.lines:
+        low, high = min(low, axes.get_xlim()[0]), max(high, axes.get_xlim()[1])
+    if exact:
+        for old in [each for each in axes.lines if each.get_gid() == "known"]:
+            old.remove()
+        x = np.linspace(low, high, 400)
+        with np.errstate(all="ignore"):
+            axes.plot(
+                x, exact.marginal(column, x), light("ink"), lw=1.2, label="exact", gid="known"
+            )
+        if prior and exact.prior:
+            shade = light("muted")
+            axes.plot(x, exact.prior(column, x), "--", color=shade, label="prior", gid="known")
+    shown = values[(values >= low) & (values <= high)]
+    if np.ptp(shown) > 0:
+        sns.kdeplot(x=shown, ax=axes, color=colour, cut=0, linewidth=2, label=literal(label))
+    else:
+        axes.axvline(shown[0], color=colour, label=literal(label))
+    axes.set_xlim(low, high)
+    axes.autoscale(axis="y")
+    axes.set_ylim(bottom=0)
+
+
+def _pair(axes: Axes, run: Run, draws: Array, pair: list[int], colour: str) -> None:
+    some = draws[:: max(len(draws) // 3000, 1), pair]
+    axes.plot(*some.T, ".", color=colour, markersize=3, alpha=0.3, markeredgewidth=0)
+    axes.plot(*run.diverged.position[:, pair].T, "D", color=light("violet"), markersize=3)
+    exact = run.record.target and run.record.target.exact
+    if exact and (relief := Known(exact).relief(*pair)):
+        for ring in (ring for rings in relief.lines() for ring in rings):
+            axes.plot(*ring.T, color=light("ink"), linewidth=0.7, scalex=False, scaley=False)
+    axes.set(xlabel=literal(run.names[pair[0]]), ylabel=literal(run.names[pair[1]]))
+
+
+def _columns(run: Run, names: Any, most: int) -> list[int]:
+    """Those named, or else the first `most`."""
+    if run.draws.shape[1] <= run.settled:
+        raise ValueError("This run has no draws to plot yet.")
+    if names is None:
+        return list(range(min(len(run.names), most)))
+    columns = []
+    for name in [names] if isinstance(names, str) else names:
+        if not (found := columns_named(name, run.names)):
+            raise KeyError(f"No parameter is named {name!r}. {suggestion(name, run.names)}")
+        columns += found
+    return columns
+
+
+def _figure(width: float, height: float) -> Figure:
+    return plt.figure(figsize=(width, height), layout="constrained", FigureClass=Picture)
+
+
+def _given(ax: Any) -> list[Axes]:
+    return list(ax.axes if isinstance(ax, Figure) else np.ravel(ax))
+
+
+def _rows(ax: Any, count: int, *, share: bool = True) -> Sequence[Axes]:
+    """One axes a parameter. A single one that was given takes them all."""
+    if ax is None:
+        figure = _figure(7, 1.6 + 1.2 * count)
+        return list(figure.subplots(count, sharex=share, squeeze=False)[:, 0])
+    given = _given(ax)
+    if len(given) not in (1, count):
+        raise ValueError(f"ax has {len(given)} axes, but {count} parameters are to be plotted.")
+    return given * (count // len(given))
+
+
+def _free_colour(axes: Axes) -> str:
+    used = [each.get_color() for each in axes.lines]
+    return next((c for c in map(light, map(series, range(7))) if c not in used), light("violet"))
+
+
+def _lines(axes: Axes, x: Any, chains: Array, label: str | None, **look: Any) -> None:
+    """Chains have colours of their own, unless a label names the run as a whole."""
+    shared = _free_colour(axes)
+    for k, values in enumerate(chains):
+        colour = light(series(k)) if label is None else shared
+        name = literal(label) if label and k == 0 else None
+        axes.plot(x, values, color=colour, alpha=0.8, label=name, **look)
+
+
+def _finished(axes: Axes, legend_in: Axes | None = None) -> Figure:
+    handles, labels = axes.get_legend_handles_labels()
+    if labels:
+        (legend_in or axes).legend(handles, labels, frameon=legend_in is None, fontsize="small")
+    figure = axes.figure
+    assert isinstance(figure, Figure)
+    return figure

@@ -1,0 +1,49 @@
+"""Cut what a stage can sample within a time budget into frames for playing."""
+
+import math
+import time
+
+import numpy as np
+
+from mcmc_widgets.view.marks import Frame
+from mcmc_widgets.view.stage import Stage
+
+FPS = 60
+TUNING_SPEED = 120
+"""Warm-up is played at no fewer steps a second than this, so that it takes a few seconds."""
+BEAT = 0.4
+"""Seconds between updates of the dear statistics, or longer if they would take a tenth of it."""
+
+
+class Reel:
+    def __init__(self, stage: Stage) -> None:
+        self._stage, self._next_verdict = stage, 0.0
+        self.stop: int | None = None
+        """A tick at which playing ends."""
+
+    def after(self, tick: int, count: int, speed: float, budget: float) -> tuple[list[Frame], bool]:
+        """Frames that last about `count` sixtieths of a second, and whether they are the last."""
+        stage = self._stage
+        if any(t.is_tuning(stage.step_at(t, tick)) for t in stage.timelines):
+            speed = max(speed, TUNING_SPEED)
+        goal = tick + math.ceil(count * speed / FPS)
+        reached = stage.prepare(goal if self.stop is None else min(goal, self.stop), budget)
+        ending = reached == self.stop or stage.obstacle(reached) is not None
+        if reached <= tick:
+            return [], ending
+        # A sampler that cannot keep up fills the same time with fewer steps.
+        number = min(count, reached - tick)
+        seconds = (goal - tick) / speed / number if speed < FPS else count / FPS / number
+        if ending:
+            seconds = min(seconds, max(1 / speed, 1 / FPS))
+        frames, before = [], tick
+        for each in np.linspace(tick, reached, number + 1)[1:].round().astype(int).tolist():
+            began = time.perf_counter()
+            judge = began > self._next_verdict
+            frames.append(
+                stage.frame(before, each, speed=speed, judge=judge)._replace(seconds=seconds)
+            )
+            if judge:
+                self._next_verdict = began + max(BEAT, 10 * (time.perf_counter() - began))
+            before = each
+        return frames, ending

@@ -1,0 +1,182 @@
+"""The matplotlib painter: a frame as a `Figure`, or frame after frame as pixels."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.patches import Patch
+from matplotlib.text import Text
+from matplotlib.transforms import Affine2D
+from numpy.typing import NDArray
+
+from mcmc_widgets.view.artists import EM, POINT, artists_of, light, line
+from mcmc_widgets.view.figures import Picture, literal
+from mcmc_widgets.view.marks import Drawing, Key, Mark, Plot
+from mcmc_widgets.view.style import STYLES
+from mcmc_widgets.view.wire import unit_points
+
+LINE = 17
+"""The height of a line of words, in pixels."""
+
+
+class Easel:
+    """A figure with room for the sheets of a frame: panels side by side, and any charts below."""
+
+    def __init__(self, count: int, dpi: float = 100) -> None:
+        panels = max(count - 1, 1)
+        wide, high = (720, 580) if count == 1 else (420 if panels == 2 else 330, 540)
+        below = 0 if count == 1 else 220
+        self._size = np.array([wide * panels, high + below])
+        self._cells = [(wide * k, below, wide, high) for k in range(panels)]
+        self._cells += [(0, 0, wide * panels, below)] * (count - panels)
+        self.figure = Picture(figsize=tuple(self._size / 100), dpi=dpi, facecolor=light("paper"))
+        # From pixels at 100 dots an inch, so that the figure can be saved at any resolution.
+        self._transform = Affine2D().scale(0.01) + self.figure.dpi_scale_trans
+        self._axes: list[list[Axes]] = [[] for _ in range(count)]
+
+    def set_up(self, sheet: int, drawing: Drawing) -> None:
+        """Put in the axes and the legend."""
+        for old in self._axes[sheet]:
+            old.remove()
+        left, bottom, wide, high = self._cells[sheet]
+        legend_lines = 2.4 if wide > 600 else 4.2
+        above = LINE * (1.4 * bool(drawing.words.get("title")) + 0.4)
+        under = LINE * (0.5 + (self._lines(sheet)[2] + legend_lines if drawing.words else 1))
+        room = (left + 4, bottom + under, wide - 8, high - above - under)
+        self._axes[sheet] = [self._axes_for(plot, room) for plot in drawing.plots]
+        if drawing.legend:
+            self._axes[sheet][0].legend(
+                [_handle(key) for key in drawing.legend],
+                [literal(key.text) + " " for key in drawing.legend],
+                loc="upper left", bbox_to_anchor=(left + 8, bottom + under + 2),
+                bbox_transform=self._transform, frameon=False, fontsize=0.8 * EM * POINT,
+                ncols=max(wide // 140, 2), borderpad=0, borderaxespad=0, columnspacing=0.9,
+                labelspacing=0.35, handletextpad=0.4, handlelength=1.6,
+            )  # fmt: skip
+
+    def artists(self, sheet: int, plots: Sequence[Plot], marks: Sequence[Mark]) -> list[Artist]:
+        """Ready to be drawn or added, each with a `zorder` of 1, or of 2 if it lies on top."""
+        made, ends = [], np.cumsum([len(mark.points) for mark in marks], dtype=int)
+        for mark, unit in zip(marks, np.split(unit_points(plots, marks), ends), strict=False):
+            if STYLES[mark.role].until <= 1 or not np.isfinite(unit).any():
+                continue
+            axes = self._axes[sheet][mark.plot]
+            box = axes.get_position(original=True)
+            pixels = (box.p0 + unit * box.size) * self._size
+            for artist in artists_of(mark.role, mark.colour, mark.text, pixels, unit):
+                artist.set_clip_box(axes.bbox)
+                made.append(self._adopt(artist, 1 + STYLES[mark.role].top))
+        return made
+
+    def words(self, sheet: int, drawing: Drawing) -> list[Artist]:
+        if not drawing.words:
+            return []
+        left, bottom, wide, high = self._cells[sheet]
+        first, second, lines = self._lines(sheet)
+        made = []
+        for name, top, most, weight in (
+            ("title", bottom + high - 4, 1, "bold"),
+            ("status", bottom + LINE * lines + 4, first, "bold"),
+            ("caption", bottom + LINE * second + 4, second, "normal"),
+        ):
+            width = int((wide - 20) / (6.9 if weight == "bold" else 6.1))
+            text = textwrap.fill(
+                drawing.words.get(name, ""), width, max_lines=most, placeholder="…"
+            )
+            size = 0.88 * EM * POINT
+            words = Text(left + 12, top, literal(text), va="top", size=size, weight=weight)
+            made.append(self._adopt(words, 2))
+        return made
+
+    def _lines(self, sheet: int) -> tuple[int, int, int]:
+        """For the status, for the caption, and for both."""
+        return (1, 2, 3) if self._cells[sheet][2] > 600 else (2, 4, 6)
+
+    def _adopt(self, artist: Artist, zorder: int) -> Artist:
+        artist.set_figure(self.figure)
+        artist.set_transform(self._transform)
+        artist.set_zorder(zorder)
+        return artist
+
+    def _axes_for(self, plot: Plot, room: tuple[float, ...]) -> Axes:
+        x, y, wide, high = room
+        left, right = (x + share * wide + ems * EM for share, ems in plot.box[::2])
+        top, bottom = (y + (1 - share) * high - ems * EM for share, ems in plot.box[1::2])
+        box = np.array([[left, bottom], [right - left, top - bottom]]) / self._size
+        axes = self.figure.add_axes(tuple(box.ravel()), facecolor="none", frame_on=plot.framed)
+        axes.spines[:].set_color(light("rule"))
+        axes.tick_params(colors=light("muted"), labelsize=0.85 * EM * POINT, length=3, pad=2)
+        for drawn, axis in ((axes.xaxis, plot.x), (axes.yaxis, plot.y)):
+            drawn.set_ticks([value for value, _ in axis.ticks], [text for _, text in axis.ticks])
+            drawn.set_label_text(literal(axis.label), fontsize=0.95 * EM * POINT)
+            drawn.labelpad = 2
+        axes.set(xlim=(plot.x.low, plot.x.high), ylim=(plot.y.low, plot.y.high))
+        return axes
+
+
+def _handle(key: Key) -> Artist:
+    style = STYLES[key.role]
+    shade = light(key.colour or style.colour)
+    if style.kind in ("area", "ring"):
+        return Patch(facecolor=(shade, style.alpha), edgecolor=shade if style.top else "none")
+    return line(style._replace(size=min(style.size, 5)), shade, np.empty((0, 2)))
+
+
+def still(drawings: Sequence[Drawing | None]) -> Picture:
+    """A frame whose every sheet is fresh."""
+    easel = Easel(len(drawings))
+    for sheet, drawing in enumerate(drawings):
+        assert drawing is not None
+        easel.set_up(sheet, drawing)
+        marks = easel.artists(sheet, drawing.plots, [*drawing.ink, *drawing.marks])
+        for artist in marks + easel.words(sheet, drawing):
+            easel.figure.add_artist(artist)
+    return easel.figure
+
+
+class Projector:
+    """Paints frames in turn. Axes and ink are painted once, and only the rest each time."""
+
+    def __init__(self, count: int, dpi: float, legends: Sequence[Sequence[Key]]) -> None:
+        self._easel, self._legends = Easel(count, dpi), legends
+        self._canvas: Any = FigureCanvasAgg(self._easel.figure)
+        self._ink: list[list[Artist]] = [[] for _ in range(count)]
+        self._passing: list[list[Artist]] = [[] for _ in range(count)]
+        self._background: Any = None
+
+    def paint(self, drawings: Sequence[Drawing | None]) -> NDArray[np.uint8]:
+        """RGBA pixels, which the next frame overwrites."""
+        easel, canvas, new = self._easel, self._canvas, []
+        for sheet, drawing in enumerate(drawings):
+            if drawing is None:
+                continue
+            if drawing.fresh:
+                easel.set_up(sheet, drawing._replace(legend=self._legends[sheet]))
+                self._ink[sheet], self._background = [], None
+            added = easel.artists(sheet, drawing.plots, drawing.ink)
+            self._ink[sheet] += added
+            new += added
+            passing = easel.artists(sheet, drawing.plots, drawing.marks)
+            self._passing[sheet] = passing + easel.words(sheet, drawing)
+        ink = [artist for sheet in self._ink for artist in sheet]
+        if self._background is None:
+            canvas.draw()
+            new = ink
+        else:
+            canvas.restore_region(self._background)
+        self._draw(new, 1)
+        self._background = canvas.copy_from_bbox(easel.figure.bbox)
+        passing = [artist for sheet in self._passing for artist in sheet]
+        self._draw(passing, 1)
+        self._draw(ink + passing, 2)
+        return np.asarray(canvas.buffer_rgba())
+
+    def _draw(self, artists: Sequence[Artist], zorder: int) -> None:
+        renderer = self._canvas.get_renderer()
+        for artist in artists:
+            if artist.zorder == zorder:
+                artist.draw(renderer)

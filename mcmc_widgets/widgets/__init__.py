@@ -1,0 +1,1 @@
+"""ipywidgets controls, wired to chains and a canvas."""

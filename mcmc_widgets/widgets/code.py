@@ -1,0 +1,75 @@
+"""Show code: the program that repeats a chain, and the source of its sampler."""
+
+import inspect
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mcmc_widgets.inference.chain import TUNING_STEPS, Chain
+from mcmc_widgets.inference.method import Method
+
+IMPORTS = "import mcmc_widgets as mw\nfrom mcmc_widgets import samplers, targets\n"
+
+
+def reproduction(chain: Chain, axes: Sequence[int], burn_in: int) -> str:
+    """The first call, and then every entry of the settings log up to the cursor."""
+    method, model = chain.method, chain.model
+    lines = [] if model.source else ["# `target` is your own model."]
+    starts = chain.starts[0] if (chain.starts == chain.starts[0]).all() else chain.starts
+    arguments: dict[str, Any] = {"start": starts, "seed": chain.seed}
+    if chain.chains > 1:
+        arguments["chains"] = chain.chains
+    if list(axes) != list(range(min(len(chain.names), 2))):
+        arguments["axes"] = [chain.names[axis] for axis in axes]
+    for name, value in chain.first_setup.settings.items():
+        setting = method.signature.get(name)
+        if setting is None or name == "step_size" or value is not setting.default:
+            arguments[name] = value
+    sampler = f"samplers.{method.name}" if method.built_in else method.name
+    lines.append(
+        f"explorer = mw.explore(\n    {model.source or 'target'}, {sampler},\n"
+        f"    {_keywords(arguments)},\n)"
+    )
+    step = 0
+    for change in chain.log:
+        if change.step > chain.cursor:
+            break
+        lines += _move(step, change.step)
+        if change.settings is None:
+            lines.append("explorer.tune()")
+        else:
+            lines.append(f"explorer.set({_keywords(change.settings)})")
+        step = change.step + TUNING_STEPS * (change.settings is None)
+    lines += _move(step, chain.cursor)
+    lines += [f"explorer.burn_in = {burn_in}"] * bool(burn_in)
+    return "\n".join([IMPORTS, *lines, "explorer"])
+
+
+def sampler_source(method: Method) -> str:
+    try:
+        return inspect.getsource(inspect.unwrap(method.sampler))
+    except (OSError, TypeError):
+        return f"# The source of {method.name} is not available."
+
+
+def _move(step: int, to: int) -> list[str]:
+    if to == step:
+        return []
+    return [f"explorer.advance({to - step})" if to > step else f"explorer.seek({to})"]
+
+
+def _keywords(values: Mapping[str, Any]) -> str:
+    """A value that has no literal, such as a function, stands as the user's own name for it."""
+
+    def text(name: str, value: Any) -> str:
+        plain = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+        if isinstance(plain, list | tuple) and any(map(callable, plain)):
+            return name
+        if isinstance(plain, numbers.Real | str | list | tuple | None):
+            return repr(plain)
+        own = getattr(value, "__name__", "")
+        return own if own.isidentifier() else name
+
+    return ", ".join(f"{name}={text(name, value)}" for name, value in values.items())

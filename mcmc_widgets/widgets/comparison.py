@@ -1,0 +1,107 @@
+"""`compare`: samplers racing side by side."""
+
+import functools
+import inspect
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from mcmc_widgets.inference.chain import HISTORY_LIMIT, Chain
+from mcmc_widgets.inference.method import Method, Sampler
+from mcmc_widgets.inference.run import Run
+from mcmc_widgets.inference.starts import as_seed
+from mcmc_widgets.model.arguments import suggestion
+from mcmc_widgets.view.stage import Stage
+from mcmc_widgets.widgets.theatre import Theatre
+from mcmc_widgets.widgets.transport import as_speed
+
+SPEEDS = {"cost": 200, "step": 10}
+
+
+class Comparison(Theatre):
+    """What `compare` gives. `advance` and `seek` count evaluations or steps, as it is paced."""
+
+    @property
+    def runs(self) -> dict[str, Run]:
+        """By label, each sampler's draws up to what is on screen."""
+        with self._lock:
+            return {panel.title: self._run_of(panel.timeline) for panel in self._stage.panels}
+
+    @property
+    def controls(self) -> dict[str, dict[str, Any]]:
+        """By label, and then by setting, the ipywidgets controls."""
+        pairs = zip(self._stage.panels, self._sliders, strict=True)
+        return {panel.title: dict(sliders) for panel, sliders in pairs}
+
+    def __repr__(self) -> str:
+        return f"<Comparison of {', '.join(panel.title for panel in self._stage.panels)}>"
+
+
+def compare(
+    target: Any,
+    samplers: Sequence[Sampler] | Mapping[str, Sampler],
+    *,
+    start: Any = None,
+    seed: int | None = None,
+    pace: str = "cost",
+    chains: int = 1,
+    speed: float | None = None,
+    autoplay: bool = False,
+    axes: Any = None,
+    **unknown: Any,
+) -> Comparison:
+    """Race two to four samplers on one target, from one start and one seed.
+
+    Parameters
+    ----------
+    samplers
+        A list, or a dict of label to sampler. Give settings with `functools.partial`.
+    pace
+        With `"cost"`, all have spent the same number of density and gradient evaluations at every
+        moment. With `"step"`, all have taken the same number of steps.
+    start, seed, chains, speed, autoplay, axes
+        As for `explore`. `speed` is evaluations or steps a second.
+
+    Examples
+    --------
+    >>> race = compare(targets.banana(), [samplers.random_walk, samplers.mala], seed=1)
+    >>> race.advance(1000)
+    >>> {label: run.draws.shape[1] for label, run in race.runs.items()}
+    {'random_walk': 999, 'mala': 499}
+    """
+    for name in unknown:
+        hint = suggestion(name, list(inspect.signature(compare).parameters)[:-1])
+        raise TypeError(
+            f"{name!r} is not an argument of compare. {hint} A sampler's settings go through "
+            "functools.partial."
+        )
+    if pace not in SPEEDS:
+        raise ValueError(f"pace must be 'cost' or 'step', not {pace!r}.")
+    labelled, seed = _labelled(samplers), as_seed(seed)
+    timelines = {
+        label: Chain(target, Method(sampler, {}), start=start, chains=chains, seed=seed)
+        for label, sampler in labelled.items()
+    }
+    for chain in timelines.values():
+        chain.limit = HISTORY_LIMIT / len(timelines)
+    stage = Stage(timelines, axes, by_cost=pace == "cost")
+    return Comparison(stage, as_speed(speed, SPEEDS[pace]), autoplay, [None] * len(timelines))
+
+
+def _labelled(samplers: Any) -> dict[str, Sampler]:
+    count = len(samplers) if isinstance(samplers, list | tuple | Mapping) else 1
+    if not 2 <= count <= 4:
+        raise ValueError(f"samplers must be a list or dict of two to four, but there are {count}.")
+    if isinstance(samplers, Mapping):
+        labelled = {str(label): sampler for label, sampler in samplers.items()}
+        if len(labelled) < count or "" in labelled:
+            raise ValueError("The labels of samplers must all differ, and none may be empty.")
+        return labelled
+    names = [Method(sampler, {}).name for sampler in samplers]
+    repeats, labelled = Counter(names), {}
+    for place, (name, sampler) in enumerate(zip(names, samplers, strict=True), 1):
+        given = sampler.keywords if isinstance(sampler, functools.partial) else {}
+        told = ", ".join(f"{k}={v:g}" for k, v in given.items() if isinstance(v, int | float))
+        label = f"{name}({told})" if repeats[name] > 1 and told else name
+        labelled[f"{label} {place}" if label in labelled else label] = sampler
+    return labelled

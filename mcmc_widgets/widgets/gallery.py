@@ -1,0 +1,79 @@
+"""The gallery: an explorer with pickers for the target, the sampler and a preset."""
+
+import html
+from collections.abc import Mapping
+from typing import Any
+
+import ipywidgets as widgets
+
+from mcmc_widgets.inference.chain import Chain
+from mcmc_widgets.inference.method import BUILT_IN, Method
+from mcmc_widgets.model.target import Target
+from mcmc_widgets.view.stage import Stage
+from mcmc_widgets.widgets.explorer import Explorer
+from mcmc_widgets.widgets.presets import DEFAULT_SAMPLER, PRESETS, TARGETS
+
+NO_PRESET = "none"
+
+
+class Gallery(Explorer):
+    """It opens on `chain`, whose target must be the first of `TARGETS`."""
+
+    def __init__(self, chain: Chain, **options: Any) -> None:
+        super().__init__(chain, **options)
+        self._seed, self._count, self._picking = chain.seed, chain.chains, False
+        self._samplers = {**BUILT_IN, chain.method.name: chain.method.sampler}
+        self._target = widgets.Dropdown(options=list(TARGETS), description="target")
+        self._sampler = widgets.Dropdown(
+            options=self._suited(chain.model), value=chain.method.name, description="sampler"
+        )
+        self._preset = widgets.Dropdown(options=[NO_PRESET, *PRESETS], description="preset")
+        self._watch = widgets.HTML(_dom_classes=["mcmc-watch"])
+        pickers = (self._target, self._sampler, self._preset)
+        self._pickers.children = [*pickers, *self._pickers.children]
+        self.children[0].children += (self._watch,)
+        for picker in pickers:
+            picker.observe(
+                lambda change: self._picking or self._by_hand(self._pick)(change), "value"
+            )
+
+    def _suited(self, target: Target) -> list[str]:
+        """The samplers that can run on `target`, in alphabetical order."""
+        needs = {name: Method(each, {}).declaration.needs for name, each in BUILT_IN.items()}
+        return sorted(
+            name for name in self._samplers if name not in needs or not needs[name](target)
+        )
+
+    def _pick(self, change: Any) -> None:
+        preset = PRESETS.get(change.new) if change.owner is self._preset else None
+        name = preset.target if preset else self._target.value
+        sampler = preset.sampler if preset else self._sampler.value
+        target = TARGETS[name]()
+        suited = self._suited(target)
+        if sampler not in suited:
+            sampler = DEFAULT_SAMPLER.__name__
+        self._picking = True
+        try:
+            self._sampler.options = suited
+            self._target.value, self._sampler.value = name, sampler
+            self._preset.value = change.new if preset else NO_PRESET
+        finally:
+            self._picking = False
+        self._watch.value = (
+            f'<div class="mcmc-hint">{html.escape(preset.watch)}</div>' if preset else ""
+        )
+        if preset:
+            self._transport.speed.value = self._canvas.speed = preset.speed
+            self._load(target, sampler, preset.settings, preset.start, preset.chains)
+        else:
+            self._load(target, sampler, {}, None, self._count)
+
+    def _load(
+        self, target: Target, sampler: str, settings: Mapping[str, Any], start: Any, chains: int
+    ) -> None:
+        method = Method(self._samplers[sampler], settings)
+        stage = Stage({"": Chain(target, method, start=start, chains=chains, seed=self._seed)})
+        self._sliders = self._sliders_for(stage, [None])
+        self._player.load(stage)
+        self._furnish()
+        self._player.want_chores()

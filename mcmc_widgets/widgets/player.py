@@ -1,0 +1,177 @@
+"""Python's end of the canvas: it answers pulls, and keeps the screen in step with the chains.
+
+The browser owns the clock, and nothing here runs unless it or the user asks. `view/js/feed.js` is
+the other end.
+"""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from mcmc_widgets.inference import convergence
+from mcmc_widgets.model.errors import RunError
+from mcmc_widgets.view.canvas import Canvas
+from mcmc_widgets.view.reel import Reel
+from mcmc_widgets.view.stage import Stage
+
+BUDGET, UNSEEN_BUDGET, FIRST_BUDGET = 0.06, 0.005, 0.015
+"""Seconds of sampling: for a pull, for one from off screen, and for the frames after a change."""
+PUSH_GAP = 0.1
+"""The least time between snapshots that code causes. More would meet the server's rate limit."""
+
+
+class Player:
+    """One lock covers every callback and public method, since some kernels run them at once."""
+
+    def __init__(self, stage: Stage, speed: float, playing: bool) -> None:
+        self.lock, self.stage, self._reel = threading.RLock(), stage, Reel(stage)
+        self.canvas = Canvas(
+            stage.frame(None, 0),
+            speed=speed,
+            playing=playing,
+            action="Pause" if playing else "Play",
+        )
+        self.tick, self.reached, self.error = 0, 0, ""
+        """What is on screen, the farthest that has been, and what went wrong."""
+        self.watched = False
+        self.handlers: dict[str, Callable[[Mapping[str, Any]], None]] = {}
+        """For messages that are gestures of the user's."""
+        self.on_show: Callable[[bool], None] = lambda everything: None
+        """Brings the controls into line, with True if the browser may have missed messages."""
+        self._revision, self._depth, self._count = 0, 0, 8
+        self._next_push = self._next_sync = 0.0
+        self._stale = self._zoomed = self._tweened = self._prepared = False
+        self.canvas.on_msg(lambda _canvas, message, _buffers: self._receive(message))
+
+    def load(self, stage: Stage) -> None:
+        self.stage, self._reel, self._prepared, self._zoomed = stage, Reel(stage), False, True
+        self.reached = 0
+        self.place(0)
+
+    def place(self, tick: int, *, tween: bool = False) -> None:
+        """Put the chains' cursors at a tick that is ready."""
+        self.tick, self.reached, self._tweened = tick, max(self.reached, tick), tween
+        for timeline in self.stage.timelines:
+            timeline.cursor = self.stage.step_at(timeline, tick)
+
+    def play_until(self, tick: int) -> None:
+        if not self.canvas.playing:
+            self._reel.stop, self.canvas.playing = tick, True
+
+    @contextlib.contextmanager
+    def changing(self, *, by_hand: bool = False) -> Iterator[None]:
+        """Around anything that changes the picture. An error shows, and from code is raised too."""
+        with self.lock:
+            if self._depth == 0:
+                self.error = ""
+            self._depth += 1
+            try:
+                yield
+            except Exception as error:
+                self.error, self.canvas.playing = _described(error), False
+                if self._depth > 1 or not by_hand:
+                    raise
+            finally:
+                self._depth -= 1
+                if self._depth == 0:
+                    self._revision += 1
+                    self._announce(by_hand)
+
+    def _announce(self, at_once: bool) -> None:
+        if not self.watched or self.canvas.comm is None:
+            return
+        if at_once or time.perf_counter() > self._next_push:
+            self._push()
+        elif not self._stale:
+            self._stale = True  # The browser will ask, and be answered when the kernel is free.
+            self.canvas.send({"kind": "stale"})
+
+    def _push(self) -> None:
+        began, canvas, ending = time.perf_counter(), self.canvas, False
+        try:
+            self.place(self.stage.prepare(self.tick), tween=self._tweened)
+            frames = [self.stage.frame(None, self.tick, speed=1.5 if self._tweened else 0)]
+            if canvas.playing:
+                more, ending = self._reel.after(self.tick, self._count, canvas.speed, FIRST_BUDGET)
+                frames += more
+        except Exception as error:
+            self._fail(error)
+            return
+        stopped = self.stage.obstacle(self.tick)
+        failure = _described(stopped.failure) if stopped and stopped.failure else ""
+        canvas.send_frames(
+            "snapshot", frames, revision=self._revision, error=self.error or failure,
+            ending=ending, zoomed=self._zoomed,
+        )  # fmt: skip
+        self._stale = self._zoomed = self._tweened = False
+        self.on_show(False)
+        self._next_push = time.perf_counter() + max(PUSH_GAP, 5 * (time.perf_counter() - began))
+
+    def _fail(self, error: Exception) -> None:
+        self.canvas.playing = False
+        self.canvas.send({"kind": "error", "error": _described(error)})
+
+    def _receive(self, message: Mapping[str, Any]) -> None:
+        with self.lock:
+            try:
+                self._answer(message)
+            except Exception as error:  # Jupyter would show it nowhere.
+                self._fail(error)
+
+    def _answer(self, message: Mapping[str, Any]) -> None:
+        kind, current = message["kind"], message["revision"] == self._revision
+        if current:
+            self.place(min(message["tick"], self.stage.ready))
+        if kind == "hello":
+            self.watched = True
+            self._push()
+            self.on_show(True)
+            self.want_chores()
+        elif kind == "pull" and current:
+            self._pull(message)
+        elif kind == "stop":
+            self._reel.stop = None
+            if current:
+                self._push()
+        elif kind == "chores":
+            self._do_chores()
+        elif kind in self.handlers:
+            with self.changing(by_hand=True):
+                self._zoomed |= kind == "zoom"
+                self.handlers[kind](message)
+
+    def _pull(self, message: Mapping[str, Any]) -> None:
+        self._count, budget = message["count"], BUDGET if message["seen"] else UNSEEN_BUDGET
+        frames, ending = self._reel.after(message["after"], self._count, message["speed"], budget)
+        self.canvas.send_frames("batch", frames, ticket=message["ticket"], ending=ending)
+        if self.error:
+            self.error = ""
+            self.canvas.send({"kind": "error", "error": ""})
+        if time.perf_counter() > self._next_sync:
+            self._next_sync = time.perf_counter() + 0.2
+            self.on_show(False)
+
+    def want_chores(self) -> None:
+        """Have the browser call back, so that slow work is done between its other messages."""
+        if self.watched and not (self._prepared and self.stage.view.landscape.finished):
+            self.canvas.send({"kind": "chores"})
+
+    def _do_chores(self) -> None:
+        if not self._prepared:
+            # The live ESS and findings need these, which would otherwise stall the first Play.
+            self._prepared = True
+            convergence.array_stats()
+            for timeline in self.stage.timelines:
+                if timeline.target is not None:
+                    timeline.surveyed()
+        elif self.stage.view.refine(0.03):
+            self._revision += 1
+            self._push()
+        self.want_chores()
+
+
+def _described(error: BaseException) -> str:
+    plain = isinstance(error, RunError) or type(error) is ValueError
+    return str(error) if plain else f"{type(error).__name__}: {error}"

@@ -1,0 +1,62 @@
+"""What the gallery offers: its targets, and set-ups that each show one way of going wrong."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from mcmc_widgets import samplers, targets
+from mcmc_widgets.model.target import Target
+
+DEFAULT_SAMPLER = samplers.random_walk
+TARGETS: dict[str, Callable[[], Target]] = {
+    "gaussian_mixture": targets.gaussian_mixture,
+    "normal_mean": targets.normal_mean,
+    "gaussian": targets.gaussian,
+    "gaussian, correlated": partial(targets.gaussian, correlation=0.95),
+    "banana": targets.banana,
+    "donut": targets.donut,
+    "multimodal": targets.multimodal,
+    "squiggle": targets.squiggle,
+    "funnel": targets.funnel,
+    "eight_schools": targets.eight_schools,
+    "eight_schools, non-centred": partial(targets.eight_schools, centered=False),
+}
+
+
+class Preset(NamedTuple):
+    watch: str
+    target: str
+    sampler: str
+    settings: Mapping[str, Any]
+    speed: float
+    start: Any = None
+    chains: int = 1
+
+
+PRESETS = {
+    "step too small": Preset(
+        "Nearly every proposal is accepted, yet the chain only crawls: the traces drift, and the "
+        "ESS stays in single figures.",
+        "banana", "random_walk", {"step_size": 0.03}, speed=200,
+    ),
+    "step too large": Preset(
+        "Nearly every proposal lands where there is no mass, so the chain stands still: the traces "
+        "are staircases.",
+        "banana", "random_walk", {"step_size": 12.0}, speed=25,
+    ),
+    "stuck in one mode": Preset(
+        "The chain looks healthy where it is, but the histograms cover only one of the three "
+        "modes. Then raise step_size.",
+        "multimodal", "random_walk", {"step_size": 0.06}, speed=150, start=[2.0, 1.5],
+    ),
+    "divergences in the funnel": Preset(
+        "Diamonds gather at the neck, where the step is too long for the curvature, and the "
+        "histogram of v falls short on the left.",
+        "funnel", "nuts", {"step_size": 0.6}, speed=100,
+    ),
+    "ULA's bias": Preset(
+        "A thousand chains spread from one point and settle, but wider than the exact curves: "
+        "their sd is 1.29, not 1. Then lower step_size.",
+        "gaussian", "ula", {"step_size": 0.8}, speed=4, start=[3.0, 3.0], chains=1000,
+    ),
+}  # fmt: skip
