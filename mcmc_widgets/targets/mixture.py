@@ -12,6 +12,7 @@ from numpy.random import Generator
 
 from mcmc_widgets.model.arguments import as_count, as_vector
 from mcmc_widgets.model.arrays import Array, Vector
+from mcmc_widgets.model.data import DataModel
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.surface import Grid, Surface
 from mcmc_widgets.model.target import Target
@@ -33,12 +34,12 @@ def gaussian_mixture(data: Any = None) -> Target:
     array([0.408, 0.027])
     """
     values = observations(data, "mixture.csv")
-    target = Target.from_data(
+    posterior = _Posterior(values)
+    target = Target(posterior, start=[0, 0], names=["theta1", "theta2"], grad=posterior.grad)
+    target.data_model = DataModel(
         lambda x: _log_prior(*x.tolist()),
-        lambda x, rows: _log_likelihood(*x.tolist(), rows),
+        lambda x, rows: _log_likelihood(float(x[0]), float(x[1]), rows),
         values,
-        start=[0, 0],
-        names=["theta1", "theta2"],
         grad_log_prior=lambda x: x * (-0.1, -1.0),
         grad_log_likelihood=_grad_log_likelihood,
         sample_prior=lambda rng: PRIOR_SD * rng.standard_normal(2),
@@ -86,6 +87,32 @@ def _grad_log_likelihood(x: Vector, rows: Vector) -> Vector:
     lean = np.tanh(offset * (theta2 / 4))
     along = (theta2 * -0.25) * np.add.reduce(lean) + 0.5 * np.add.reduce(offset)
     return np.array([along, along / 2 + lean.dot(offset) / 4 - rows.size * theta2 / 8])
+
+
+class _Posterior:
+    """The sum over all the rows, with the part that is quadratic in them added up beforehand."""
+
+    def __init__(self, values: Vector) -> None:
+        self._n, self._mean = values.size, float(values.mean())
+        self._centred, self._zeros = values - self._mean, np.zeros(values.size)
+        self._ones = np.ones(values.size)
+        self._constant = values.size * ROW_CONSTANT - float(self._centred @ self._centred) / 4
+
+    def __call__(self, x: Vector) -> float:
+        theta1, theta2 = x.tolist()
+        miss = self._mean - theta1
+        log_odds = (self._centred + (miss - theta2 / 2)) * (theta2 / 2)
+        second = float(np.logaddexp(self._zeros, log_odds).dot(self._ones))
+        return float(_log_prior(theta1, theta2) + self._constant - self._n * miss**2 / 4 + second)
+
+    def grad(self, x: Vector) -> tuple[float, float]:
+        theta1, theta2 = x.tolist()
+        miss = self._mean - theta1 - theta2 / 2
+        offset = self._centred + miss
+        lean = np.tanh(offset * (theta2 / 4))
+        along = self._n * miss / 2 - theta2 / 4 * float(lean.dot(self._ones))
+        across = float(lean.dot(offset)) / 4 - self._n * theta2 / 8
+        return along - theta1 / 10, along / 2 + across - theta2
 
 
 def _solve(values: Vector) -> Exact:
