@@ -35,7 +35,7 @@ def gather(
     nans = (stepper.target.tally.first_nan for stepper in steppers)
     record = describe_run(
         model, steppers[0].method, [stepper.setup for stepper in steppers], seed,
-        cost=tuple(sum(job.stepper.cost for job in jobs)),
+        cost=tuple(np.sum([job.stepper.cost for job in jobs], axis=0)),
         warmup=np.array([each[-shortest:] for each in warmups]) if warmups else None,
         first_nan=next((point for point in nans if point is not None), None),
         modes=tuple(found.modes) if found else (),

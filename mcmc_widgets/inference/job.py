@@ -106,7 +106,7 @@ class Job:
 
     def _keep(self, block: Block) -> None:
         counts = block.accepted[:, 0] if self._independent else np.ones(block.length, bool)
-        number = self.counted + np.cumsum(counts)
+        number = self.counted + np.cumsum(counts, dtype=np.intp)
         kept = counts & (number % self.thin == 0)
         log_density, *tallies = Events.of(block)
         totals = self._carried + np.cumsum(np.concatenate(tallies), axis=1, dtype=np.int64)

@@ -59,7 +59,7 @@ class Method:
         self.sampler: Sampler = sampler
         self.declaration: declare = getattr(sampler, "declaration", declare())
         self.built_in = any(sampler is each for each in BUILT_IN.values())
-        self._function = inspect.unwrap(sampler) if self.built_in else sampler
+        self._function: Sampler = inspect.unwrap(sampler) if self.built_in else sampler
         self.signature = Settings(sampler)
         self.name = self.signature.owner
         if "step_size" in self.signature and settings.get("step_size", 0) is None:
@@ -100,7 +100,7 @@ class Method:
         """A step size for a target whose narrowest direction has this width."""
         if self.declaration.step_size is None:
             return float(self.signature["step_size"].default)
-        rows = target.data_model and target.data_model.size
+        rows = target.data_model.size if target.data_model else None
         step = self.declaration.step_size(Problem(width, target.dim, rows, settings))
         return float(f"{step:.2g}") if 0 < step < math.inf else 1.0
 

@@ -81,25 +81,28 @@ def sample(
         )
     require_right_gradient(model)
     warmup = 0 if method.declaration.independent else warmup
-    tuned = method.tunable and "step_size" not in method.given
+    left_open = "step_size" not in method.given
+    tuned = left_open and method.tunable
+    # With no step size to honour and a warm-up to hide in, a search can also mend a careless start.
+    searched = tuned or (left_open and method.scales_itself and warmup > 0)
     # The search for other modes may cost about what the draws would with the cheapest sampler.
     effort = chains * (warmup + draws * thin) * (1 if model.has_gradient else model.dim)
-    found = survey(model, evaluations=effort) if tuned else None
+    optimiser = method.declaration.optimiser
+    found = survey(model, evaluations=effort) if searched and not optimiser else None
 
     jobs: list[Job] = []
-    for chain, point in enumerate(
-        _starts(model, found, chains, seed) if starts is None else starts
-    ):
-        if found is None:
-            setup, warm_up = jobs[0].stepper.setup if jobs else untuned_setup(model, method), None
-        else:
+    points = _starts(model, found, chains, seed) if starts is None else starts
+    for chain, point in enumerate(points):
+        if tuned and found:
             setup, warm_up = tuning_plan(model, method, method.settings, found.guess, warmup)
+        else:
+            setup, warm_up = jobs[0].stepper.setup if jobs else untuned_setup(model, method), None
         streams = [stream(seed, chain, 0)]
         stepper = Stepper(model.fork(), method, setup, point[None], streams, warm_up=warm_up)
         jobs.append(Job(stepper, warmup, draws, thin))
 
     failure = _work(jobs, n_jobs, progress)
-    if found is None and failure is None and not method.declaration.optimiser:
+    if found is None and failure is None and not optimiser:
         found = _survey_after(model, jobs)
     run = gather(model, jobs, seed, found, failure)
     if isinstance(failure, RunError):
@@ -109,16 +112,20 @@ def sample(
     ):
         raise failure
     assert run is not None
-    lines = [f"- {finding}" for finding in run.diagnose()]
-    if isinstance(failure, KeyboardInterrupt):
-        lines.insert(0, f"Interrupted: keeping the {run.draws.shape[1]:,} draws a chain so far.")
-    if lines:
-        warnings.warn("\n".join(["", *lines]), SamplingWarning, stacklevel=2)
+    _warn(run, interrupted=isinstance(failure, KeyboardInterrupt))
     return run
 
 
+def _warn(run: Run, interrupted: bool) -> None:
+    lines = [f"- {finding}" for finding in run.diagnose()]
+    if interrupted:
+        lines.insert(0, f"Interrupted: keeping the {run.draws.shape[1]:,} draws a chain so far.")
+    if lines:
+        warnings.warn("\n".join(["", *lines]), SamplingWarning, stacklevel=3)
+
+
 def _starts(model: Target, found: Survey | None, chains: int, seed: int) -> list[Any]:
-    """Untuned, the first chain starts exactly at the start."""
+    """Without a search, the first chain starts exactly at the start."""
     exact = [] if found else [model.start]
     if len(exact) == chains:
         return exact

@@ -64,7 +64,8 @@ class Stepper:
         self._rows: Iterator[Row] | None = None
         self._seen = setup.coordinates.apply(target)
         scale = setup.coordinates.scale
-        sizes = [setup.coordinates.affine(np.array(self._points)), 1 if scale is None else scale]
+        sizes: list[Any] = [setup.coordinates.affine(np.array(self._points))]
+        sizes.append(1 if scale is None else scale)
         sizes += [value for value in setup.settings.values() if isinstance(value, float)]
         self._limit = RUNAWAY * sum(float(np.abs(size).max()) for size in sizes)
 
@@ -154,7 +155,7 @@ class Stepper:
         x, target = block.position, self.target
         size = np.abs(x if bounds is None else bounds.unconstrain(x))
         outside = (block.log_density == -np.inf) | ((x <= target.low) | (x >= target.high)).any(-1)
-        lost = ~((size < self._limit) & (np.abs(x) < 1e150)).all(-1)
+        lost: Any = ~((size < self._limit) & (np.abs(x) < 1e150)).all(-1)
         if not (outside.any() or lost.any()):
             return block.length
         i, chain = np.argwhere(outside | lost)[0]

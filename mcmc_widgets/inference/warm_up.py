@@ -65,7 +65,8 @@ class WarmUp:
         self._steps = DualAveraging(self._first_step, target_accept)
         self._edges = window_edges(length)
         self._window: list[list[Vector]] = []
-        self._began_diagonal = np.ndim(setup.coordinates.scale) < 2
+        scale = setup.coordinates.scale
+        self._began_diagonal = scale is None or scale.ndim == 1
 
     @property
     def done(self) -> bool:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.model.arrays import Vector
 from mcmc_widgets.model.coordinates import Coordinates, Mapped
 from mcmc_widgets.model.errors import SamplerError
+from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.step import Step
 
@@ -26,10 +27,14 @@ class Watched(Mapped):
 
     def __init__(self, base: Target, name: str) -> None:
         super().__init__(base, Coordinates())
-        self.sampler_name, self.solve = name, lambda: base.exact  # type: ignore[assignment, return-value]
+        self.sampler_name = name
         self.calls: list[tuple[bytes, float]] = []
         self.rolled = False
         self._busy_since = 0.0
+
+    @property
+    def exact(self) -> Exact | None:
+        return self.base.exact
 
     def __call__(self, x: ArrayLike) -> float:
         value = self.base(x)

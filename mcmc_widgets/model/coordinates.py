@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from mcmc_widgets.model.arrays import Array, Vector
 from mcmc_widgets.model.differences import STEP, slopes
@@ -22,19 +22,18 @@ class BoundsMap:
 
     def __init__(self, low: Vector, high: Vector) -> None:
         has_low, has_high = np.isfinite(low), np.isfinite(high)
-        self._half = np.flatnonzero(has_low ^ has_high)
+        self._half, self._both = _selector(has_low ^ has_high), _selector(has_low & has_high)
         self._edge = np.where(has_low, low, high)[self._half]
         self._sign = np.where(has_low, 1.0, -1.0)[self._half]
-        self._both = np.flatnonzero(has_low & has_high)
         self._low, self._span = low[self._both], (high - low)[self._both]
         self._log_span = float(np.log(self._span).sum())
 
     def constrain(self, u: Array) -> Array:
         x = u.copy()
-        if self._half.size:
-            x[..., self._half] = self._edge + self._sign * np.exp(u.take(self._half, -1))
-        if self._both.size:
-            x[..., self._both] = self._low + self._span / (1 + np.exp(-u.take(self._both, -1)))
+        if self._edge.size:
+            x[..., self._half] = self._edge + self._sign * np.exp(u[..., self._half])
+        if self._span.size:
+            x[..., self._both] = self._low + self._span / (1 + np.exp(-u[..., self._both]))
         return x
 
     def unconstrain(self, x: Array) -> Array:
@@ -45,22 +44,30 @@ class BoundsMap:
         return u
 
     def log_jacobian(self, u: Array) -> Any:
-        total = np.add.reduce(u.take(self._half, -1), -1)
-        if self._both.size:
-            size = np.abs(u.take(self._both, -1))
+        total = np.add.reduce(u[..., self._half], -1)
+        if self._span.size:
+            size = np.abs(u[..., self._both])
             total = total + self._log_span - np.add.reduce(size + 2 * np.log1p(np.exp(-size)), -1)
         return total
 
     def pull_back(self, u: Vector, gradient: Vector, jacobian: bool) -> Vector:
         """The chain rule, in place: from a gradient in `x` to one in `u`."""
-        if self._half.size:
+        if self._edge.size:
             stretch = self._sign * np.exp(u[self._half])
-            gradient[self._half] = gradient[self._half] * stretch + jacobian
-        if self._both.size:
+            gradient[self._half] = gradient[self._half] * stretch + float(jacobian)
+        if self._span.size:
             share = 1 / (1 + np.exp(-u[self._both]))
             stretch = self._span * share * (1 - share)
             gradient[self._both] = gradient[self._both] * stretch + jacobian * (1 - 2 * share)
         return gradient
+
+
+def _selector(chosen: NDArray[np.bool_]) -> slice | NDArray[np.intp]:
+    """The chosen columns: as a slice where they are adjacent, which is several times as fast."""
+    columns = np.flatnonzero(chosen)
+    if columns.size and columns[-1] - columns[0] + 1 == columns.size:
+        return slice(int(columns[0]), int(columns[-1]) + 1)
+    return columns
 
 
 class Coordinates:
@@ -97,7 +104,7 @@ class Coordinates:
 
     def affine(self, z: Array) -> Array:
         """From `z` to `u`."""
-        if self.scale is None:
+        if self.scale is None or self.shift is None:
             return z
         if self.scale.ndim == 1:
             return np.asarray(self.shift + self.scale * z)
@@ -111,12 +118,12 @@ class Coordinates:
 
     def from_user(self, x: Array) -> Array:
         u = x.copy() if self.bounds is None else self.bounds.unconstrain(x)
-        if self.scale is None:
+        if self.scale is None or self.shift is None:
             return u
-        offset = u - self.shift  # type: ignore[operator]
-        return (
-            offset / self.scale if self.scale.ndim == 1 else np.linalg.solve(self.scale, offset.T).T
-        )
+        offset = u - self.shift
+        if self.scale.ndim == 1:
+            return offset / self.scale
+        return np.asarray(np.linalg.solve(self.scale, offset.T).T, float)
 
     def log_jacobian(self, z: Array) -> Any:
         """What the map adds to the log-density, leaving out the affine part's constant."""
@@ -136,6 +143,7 @@ class Mapped(Target):
         self.base, self.coordinates = base, coordinates
         self.names, self.coordinate_names = base.names, base.coordinate_names
         self.dim, self.tally, self.data_model = base.dim, base.tally, base.data_model
+        self.memo = base.memo if coordinates.is_identity else {}
         self._bounds, self._scale = coordinates.bounds, coordinates.scale
         self._dense = self._scale is not None and self._scale.ndim == 2
         self._jacobian = coordinates.jacobian and self._bounds is not None

@@ -19,7 +19,8 @@ class Grid(NamedTuple):
     @classmethod
     def over(cls, limits: Array, count: int, slope: float = 0.0) -> "Grid":
         """`count` points a side over `limits`, the ranges of `x` and of `t`."""
-        return cls(np.linspace(*limits[0], count), np.linspace(*limits[1], count), slope)
+        xs, ts = (np.linspace(float(low), float(high), count) for low, high in limits)
+        return cls(xs, ts, slope)
 
     def points(self) -> tuple[Array, Array]:
         """Both coordinates of every point, indexed `[i, j]` for `xs[i]`, `ts[j]`."""

@@ -90,6 +90,8 @@ class Target:
         self.dim = self.start.size
         self.low, self.high = as_limits(bounds, self.names)
         self.tally = Tally()
+        self.memo: dict[str, Any] = {}
+        """What was dear to work out, shared by all the chains that have this start."""
         self.unchecked_gradient = grad is not None
         self._log_density, self._grad = log_density, grad
         self._args = as_args(args)
@@ -191,7 +193,7 @@ class Target:
         twin.tally = Tally()
         if start is not None and not np.array_equal(start, self.start):
             twin.check_start(start)
-            twin.start = start
+            twin.start, twin.memo = start, {}
             for judged_at_start in ("widths", "_offsets"):
                 twin.__dict__.pop(judged_at_start, None)
         return twin

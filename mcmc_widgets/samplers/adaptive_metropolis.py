@@ -46,7 +46,8 @@ def adaptive_metropolis(
     ridge = 2.38**2 / dim * (1 + 1e-10 * np.eye(dim))  # The paper's epsilon: it stays definite.
     log_p = target(x)
     while True:
-        spread = np.linalg.cholesky((guess + ridge * scatter) / (10 * dim + n - 1))
+        covariance = (guess + ridge * scatter) / (10 * dim + n - 1)
+        spread = np.asarray(np.linalg.cholesky(covariance), float)
         proposal = x + spread.dot(rng.standard_normal(dim))
         log_p_proposal = target(proposal)
         log_ratio = log_p_proposal - log_p

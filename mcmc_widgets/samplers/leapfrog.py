@@ -36,8 +36,9 @@ def at_rest(target: Target, x: Vector) -> Particle:
 
 def leapfrog(target: Target, particle: Particle, step_size: float) -> Particle:
     """Half a kick, a full move, half a kick. A negative step goes back in time."""
-    momentum = particle.momentum + step_size / 2 * particle.gradient
-    position = particle.position + step_size * momentum
+    position, momentum, _, gradient = particle
+    momentum = momentum + step_size / 2 * gradient
+    position = position + step_size * momentum
     log_density, gradient = target.value_and_grad(position)
     return Particle(position, momentum + step_size / 2 * gradient, log_density, gradient)
 

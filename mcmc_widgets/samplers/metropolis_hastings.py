@@ -10,7 +10,7 @@ from numpy.random import Generator
 from mcmc_widgets.model.arrays import Vector
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.declaration import declare
-from mcmc_widgets.samplers.proposals import independent_moves
+from mcmc_widgets.samplers.proposals import fitted_t
 from mcmc_widgets.samplers.step import Step
 from mcmc_widgets.samplers.words import Say, comparison, ratio, verdict
 
@@ -50,7 +50,8 @@ def metropolis_hastings(
     3
     """
     if propose is None and log_q is None:
-        propose, log_q = independent_moves(target)
+        fitted = fitted_t(target)
+        propose, log_q = fitted.propose, fitted.log_q
     if propose is None or log_q is None:
         raise TypeError(
             "propose and log_q go together. For a symmetric proposal, log_q=lambda to, frm: 0."
@@ -61,7 +62,7 @@ def metropolis_hastings(
         log_p_proposal = target(proposal)
         log_ratio, log_hastings = log_p_proposal - log_p, 0.0
         if log_p_proposal > -math.inf:
-            log_hastings = float(np.sum(log_q(x, proposal)) - np.sum(log_q(proposal, x)))
+            log_hastings = float(np.subtract(log_q(x, proposal), log_q(proposal, x)).sum())
         if not log_hastings < math.inf:
             raise ValueError(f"log_q is NaN or -inf for the proposed move from {x} to {proposal}.")
         accept_prob = math.exp(min(0.0, log_ratio + log_hastings))

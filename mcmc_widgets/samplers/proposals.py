@@ -1,8 +1,7 @@
 """Default proposals, for the samplers that ask for one."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -12,30 +11,53 @@ from mcmc_widgets.model.arrays import Array, Vector
 from mcmc_widgets.model.survey import survey, user_scale
 from mcmc_widgets.model.target import Target
 
+FREEDOM = 4
 
-def fitted_t(target: Target) -> Any:
+
+class StudentT(NamedTuple):
+    """As SciPy's `multivariate_t`, which is slow on one point and refuses scales far apart."""
+
+    centre: Vector
+    root: Array
+    whiten: Array
+
+    def rvs(self, size: int, random_state: Generator) -> Array:
+        z = random_state.standard_normal((size, self.centre.size))
+        stretch = np.sqrt(FREEDOM / random_state.chisquare(FREEDOM, (size, 1)))
+        return np.asarray(self.centre + stretch * z.dot(self.root.T))
+
+    def logpdf(self, points: Array) -> Any:
+        """Up to a constant."""
+        z = (points - self.centre).dot(self.whiten.T)
+        return np.log1p(np.vecdot(z, z) / FREEDOM) * (-(FREEDOM + self.centre.size) / 2)
+
+    def propose(self, x: Vector, rng: Generator) -> Any:
+        return self.rvs(1, rng)
+
+    def log_q(self, to: Vector, frm: Vector) -> Any:
+        return self.logpdf(to)
+
+
+def fitted_t(target: Target) -> StudentT:
     """A Student t that is wider than the target and covers all of its modes."""
-    from scipy import stats
+    if "fitted_t" not in target.memo:
+        centre, covariance = _moments(target)
+        root = np.asarray(np.linalg.cholesky(1.5 * covariance), float)
+        target.memo["fitted_t"] = StudentT(centre, root, np.asarray(np.linalg.inv(root), float))
+    fitted: StudentT = target.memo["fitted_t"]
+    return fitted
 
+
+def _moments(target: Target) -> tuple[Vector, Array]:
     if target.exact is not None:
         draws = target.exact.draw(np.random.default_rng(0), 2000)
-        centre, covariance = target.exact.mean, np.atleast_2d(np.cov(draws.T))
-    else:
-        found = survey(target)
-        frames = [mode.frame for mode, _ in found.modes] or [found.at_start]
-        centres = np.array([frame.to_user(np.zeros(target.dim)) for frame in frames])
-        centre = centres.mean(axis=0)
-        within = np.mean([scale @ scale.T for scale in map(user_scale, frames)], axis=0)
-        covariance = within + (centres - centre).T @ (centres - centre) / len(frames)
-    return stats.multivariate_t(centre, 1.5 * covariance, df=4)
-
-
-def independent_moves(
-    target: Target,
-) -> tuple[Callable[[Vector, Generator], Any], Callable[[Vector, Vector], Any]]:
-    """`propose` and `log_q` for proposals from `fitted_t`, wherever the chain is."""
-    t = fitted_t(target)
-    return lambda x, rng: t.rvs(random_state=rng), lambda to, frm: t.logpdf(to)
+        return target.exact.mean, np.atleast_2d(np.cov(draws.T))
+    found = survey(target)
+    frames = [mode.frame for mode, _ in found.modes] or [found.at_start]
+    centres = np.array([frame.to_user(np.zeros(target.dim)) for frame in frames])
+    centre = centres.mean(axis=0)
+    within = np.mean([scale @ scale.T for scale in map(user_scale, frames)], axis=0)
+    return centre, within + (centres - centre).T @ (centres - centre) / len(frames)
 
 
 def log_pdf(distribution: Any, points: Array) -> Vector:
@@ -45,6 +67,12 @@ def log_pdf(distribution: Any, points: Array) -> Vector:
 
 def lowest_cover(target: Target, proposal: Any) -> float:
     """The log of the largest `p / q` that a search can find, plus a margin."""
+    if target.memo.get("cover", (None,))[0] is not proposal:
+        target.memo["cover"] = proposal, _search_cover(target.fork(), proposal)
+    return float(target.memo["cover"][1])
+
+
+def _search_cover(target: Target, proposal: Any) -> float:
     from scipy.optimize import minimize
 
     def shortfall(x: Vector) -> float:
