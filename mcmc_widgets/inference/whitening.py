@@ -27,11 +27,13 @@ def estimate_whitening(draws: Array) -> tuple[Vector, Array]:
     # Second moments of a chain with lag-one correlation rho are worth this many independent ones.
     rho = max(float(np.mean(unit[1:] * unit[:-1])), 0.5)
     effective = max(count * (1 - rho**2) / (1 + rho**2), 2.0)
+    # A chain that has not crossed the posterior many times looks less correlated than it is.
+    cautious = effective**2 / (effective + 10)
 
     log_variance = np.log(variance)
     common = log_variance.mean()
     uneven = log_variance - common
-    signal = _signal_share(noise=3 * (dim - 1) / effective, total=float(uneven @ uneven))
+    signal = _signal_share(noise=3 * (dim - 1) / cautious, total=float(uneven @ uneven))
     sd = np.exp((common + signal * uneven) / 2)
     if not 1 < dim <= DENSE_LIMIT:
         return shift, sd
@@ -39,7 +41,7 @@ def estimate_whitening(draws: Array) -> tuple[Vector, Array]:
     pairs = ~np.eye(dim, dtype=bool)
     correlation = flat.T @ flat / count
     r = correlation[pairs]
-    signal = _signal_share(noise=1.5 * float(np.sum((1 - r**2) ** 2)) / effective, total=r @ r)
+    signal = _signal_share(noise=1.5 * float(np.sum((1 - r**2) ** 2)) / cautious, total=r @ r)
     if signal == 0:
         return shift, sd
     correlation[pairs] *= min(signal, 1 - 1 / effective**2)
