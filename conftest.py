@@ -1,5 +1,8 @@
 """What every test and doctest shares."""
 
+import os
+import sys
+
 import matplotlib
 import numpy as np
 import pytest
@@ -19,3 +22,27 @@ collect_ignore_glob = ["mcmc_widgets/model/adapters/*"]
 @pytest.fixture(autouse=True)
 def _doctest_names(doctest_namespace):
     doctest_namespace.update(np=np, mw=mw, targets=mw.targets, samplers=mw.samplers, stats=stats)
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    if "matplotlib.pyplot" in sys.modules:
+        sys.modules["matplotlib.pyplot"].close("all")
+
+
+def _no_skips_in_ci(report):
+    """CI installs everything, so there a skip means that something went untested."""
+    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _no_skips_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _no_skips_in_ci((yield))

@@ -1,5 +1,8 @@
 """Jupyter widgets that make MCMC visible, on your own model."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.inference.gradient_check import check_gradient
 from mcmc_widgets.inference.run import Run
@@ -9,10 +12,12 @@ from mcmc_widgets.model.errors import SamplerError, SamplingWarning, TargetError
 from mcmc_widgets.model.survey import find_map
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.step import Step
-from mcmc_widgets.widgets.bayes_update import bayes_update
-from mcmc_widgets.widgets.comparison import compare
-from mcmc_widgets.widgets.explore import explore
-from mcmc_widgets.widgets.explorer import Explorer
+
+if TYPE_CHECKING:
+    from mcmc_widgets.widgets.bayes_update import bayes_update
+    from mcmc_widgets.widgets.comparison import compare
+    from mcmc_widgets.widgets.explore import explore
+    from mcmc_widgets.widgets.explorer import Explorer
 
 __all__ = [
     "Explorer",
@@ -32,3 +37,21 @@ __all__ = [
     "samplers",
     "targets",
 ]
+
+# Imported on first use, so that a script or a worker process that only samples needs no IPython.
+_WIDGETS = {
+    "Explorer": "explorer",
+    "bayes_update": "bayes_update",
+    "compare": "comparison",
+    "explore": "explore",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _WIDGETS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.widgets.{_WIDGETS[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -16,13 +16,19 @@ from mcmc_widgets.samplers import nuts, random_walk
 WARMUP = 400
 
 
+def seconds_a_call(target: Target) -> float:
+    """The quicker of two, since the first may compile or be held up."""
+    moments = [time.perf_counter()]
+    for _ in range(2):
+        target.probe(target.start)
+        moments.append(time.perf_counter())
+    return float(np.diff(moments).min())
+
+
 def pilot_run(target: Target, found: Survey) -> Iterator[Array]:
     """Blocks of draws, `(n, dim)`, which are empty during warm-up. A failure only ends them."""
-    target, began = target.fork(), time.perf_counter()
-    target.probe(target.start)
-    gradient_seconds = (time.perf_counter() - began) * (
-        3 if target.has_gradient else 2 * target.dim
-    )
+    target = target.fork()
+    gradient_seconds = seconds_a_call(target) * (3 if target.has_gradient else 2 * target.dim)
     # A step cannot be cut short, and a trajectory on a slow density would hold up the controls.
     if gradient_seconds < 0.01:
         method, draws = Method(nuts, {"max_depth": 6}), 2000

@@ -61,10 +61,10 @@ def artists_of(role: str, colour: str, text: str, pixels: Array, unit: Array) ->
             outline = pixels[0] + quarters.swapaxes(0, 1).reshape(-1, 2)
             return [Polygon(outline, fc=(shade, style.alpha), ec=shade, lw=style.width * POINT)]
         case "text":
-            u, v = unit[0]
+            (x, y), (u, v) = pixels[0], unit[0]
             return [
                 Text(
-                    *pixels[0], literal(text), color=shade, fontsize=0.9 * EM * POINT,
+                    x, y, literal(text), color=shade, fontsize=0.9 * EM * POINT,
                     ha="left" if u < 0.35 else "right" if u > 0.65 else "center",
                     va="top" if v > 0.95 else "center",
                     path_effects=[withStroke(linewidth=2, foreground=light("paper"))],

@@ -13,7 +13,7 @@ from mcmc_widgets.view.layout import MAIN, Layout
 from mcmc_widgets.view.marks import Mark, pieces, xy
 from mcmc_widgets.view.viewport import Viewport
 
-HEADROOM = 1.3
+HEADROOM = 1.4
 
 
 class Backdrop:

@@ -34,7 +34,8 @@ class Ink(NamedTuple):
 
     def between(self, before: int, step: int) -> list[Mark]:
         """What the steps after `before`, up to `step`, add."""
-        block, marks = self.timeline.history.all, []
+        block = self.timeline.history.all
+        marks: list[Mark] = []
         for start, stop, grey in (
             (before, min(step, self.first), "muted"),
             (max(before, self.first), step, ""),

@@ -62,10 +62,10 @@ class Landscape:
         return None
 
     def refine(self, seconds: float) -> bool:
-        """Work for about this long, and say whether there is now more to show."""
+        """Work for about this long, or until there is more to show, and say whether there is."""
         began, improved = time.perf_counter(), False
         with np.errstate(all="ignore"):
-            while not self.finished and time.perf_counter() < began + seconds:
+            while not (self.finished or improved) and time.perf_counter() < began + seconds:
                 progress = next(self._work, None)
                 improved |= progress is not False
                 self.finished = progress is None or self._spent > PATIENCE
@@ -93,7 +93,8 @@ class Known(Landscape):
         if joint is None:
             return None
         draws = self._exact.draw(np.random.default_rng(0), 10_000)[:, [i, j]]
-        x, y = grid_around(draws, 161, (0.0002, 0.9998), self.limits[[i, j]]).points()
+        count = 81 if slant(draws) else 161
+        x, y = grid_around(draws, count, (0.0002, 0.9998), self.limits[[i, j]]).points()
         with np.errstate(all="ignore"):
             levels = np.quantile(joint(i, j, draws[:, 0], draws[:, 1]), 1 - SHARES)
             return Relief(x, y, joint(i, j, x, y), levels)

@@ -6,6 +6,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from mcmc_widgets.inference import convergence
@@ -165,7 +166,7 @@ def _rows(ax: Any, count: int, *, share: bool = True) -> Sequence[Axes]:
 
 
 def _free_colour(axes: Axes) -> str:
-    used = [each.get_color() for each in axes.lines]
+    used = [to_hex(each.get_color()) for each in axes.lines]
     return next((c for c in map(light, map(series, range(7))) if c not in used), light("violet"))
 
 

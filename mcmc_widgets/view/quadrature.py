@@ -1,11 +1,11 @@
 """The landscape of one or two parameters, from the density on ever finer grids."""
 
 import math
-import time
 from collections.abc import Generator, Iterator
 
 import numpy as np
 
+from mcmc_widgets.inference.pilot import seconds_a_call
 from mcmc_widgets.model.arrays import Array, Vector
 from mcmc_widgets.model.surface import Grid, Surface
 from mcmc_widgets.model.survey import Survey
@@ -19,11 +19,14 @@ from mcmc_widgets.view.landscape import (
     grid_around,
     padded,
     sketch,
+    slant,
 )
 
 SPILL = 0.001
 """The share of the mass at an edge of the grid above which the grid must grow."""
 SMOOTH = 97
+SLOW = 0.01
+"""Seconds a call above which the grids are small."""
 
 
 class Quadrature(Landscape):
@@ -37,7 +40,7 @@ class Quadrature(Landscape):
         super().__init__(framing(self._guess))
 
     def marginal(self, axis: int, values: Vector) -> Vector | None:
-        return self._surface and self._surface.marginal(axis, values)
+        return None if self._surface is None else self._surface.marginal(axis, values)
 
     def relief(self, i: int, j: int) -> Relief | None:
         if self._surface is None:
@@ -46,36 +49,45 @@ class Quadrature(Landscape):
         return Relief(points[i], points[j], self._surface.log_density, self._surface.levels(SHARES))
 
     def _improve(self) -> Iterator[bool]:
-        target, began = self._target, time.perf_counter()
-        target.probe(target.start)
-        cost = time.perf_counter() - began
-        counts = [7, 13, 25] if cost > 0.01 else [25, 61, 141]
-        if target.dim == 1:
-            counts = [2 * counts[0] + 1, counts[1] * 4, counts[2] * 6]
+        dim, cost = self._target.dim, seconds_a_call(self._target)
+        coarse, *finer = [7, 13, 25] if cost > SLOW else [25, 61, 141]
+        if dim == 1:
+            coarse, finer = 2 * coarse + 1, [4 * finer[0], 6 * finer[1]]
         guess = np.column_stack([self._guess, np.arange(len(self._guess)) % 2])[:, :2]
-        grid = grid_around(guess, 2, (0.001, 0.999))
-        box, contained = np.array([grid.xs, grid.ts]), False
-        for _ in range(14):
-            box = self._within_bounds(box, grid.slope)
-            surface = yield from self._measure(Grid.over(box, counts[0], grid.slope))
-            if surface is None:
-                break
-            better = self._within_bounds(self._refit(surface), grid.slope)
-            if contained := bool((np.abs(better - box) <= 0.01 * np.diff(box)).all()):
-                break
-            box = better
-            if cost > 0.01:
-                yield self._show(surface, "coarse contours, still being refined…")
-        if not contained:
+        surface = yield from self._enclose(guess, coarse, cost > SLOW)
+        if surface is not None and surface.grid.slope:
+            # A ridge that was straight at the mode may curve, and then the shear only hinders.
+            draws = surface.draw(np.random.default_rng(0), 1000)
+            if not slant(draws):
+                surface = yield from self._enclose(draws, coarse, cost > SLOW)
+        if surface is None:
             self._surface, self.limits = None, framing(self._guess)
             self.note = "no contours: no region was found that holds the mass"
             return
-        counts = [n for n in counts if n == counts[0] or cost * n**target.dim < PATIENCE / 1.5]
-        for count in counts:
-            if count > counts[0]:
-                surface = (yield from self._measure(Grid.over(box, count, grid.slope))) or surface
-            assert surface is not None
-            yield self._show(surface, "coarse contours" if count < 25 else "")
+        if cost > 4e-5:  # Or else a finer grid is only a moment away.
+            yield self._show(surface)
+        xs, ts, slope = surface.grid
+        for count in finer:
+            grid = Grid.over(np.array([xs[[0, -1]], ts[[0, -1]]]), count, slope)
+            if cost * count**dim < PATIENCE / 1.5 and (better := (yield from self._measure(grid))):
+                yield self._show(better)
+
+    def _enclose(
+        self, guess: Array, count: int, eager: bool
+    ) -> Generator[bool, None, Surface | None]:
+        """Move a coarse grid until it just holds the mass. With `eager`, show each attempt."""
+        grid = grid_around(guess, 2, (0.001, 0.999))
+        box = self._within_bounds(np.array([grid.xs, grid.ts]), grid.slope)
+        for _ in range(14):
+            surface = yield from self._measure(Grid.over(box, count, grid.slope))
+            if surface is None:
+                break
+            before, box = box, self._within_bounds(self._refit(surface), grid.slope)
+            if (np.abs(box - before) <= 0.01 * np.diff(box))[: self._target.dim].all():
+                return surface
+            if eager:
+                yield self._show(surface)
+        return None
 
     def _measure(self, grid: Grid) -> Generator[bool, None, Surface | None]:
         dim, values = self._target.dim, []
@@ -85,6 +97,10 @@ class Quadrature(Landscape):
             values.append(self._target.probe(point))
             yield False
         heights = np.reshape(values, (grid.xs.size, -1)) + np.zeros(grid.ts.size)
+        # A density can be infinite on a bound. Capped so, its edge weighs about what it should.
+        for rows in (heights, heights[::-1], heights.T, heights.T[::-1])[: 2 * dim]:
+            cap = 2 * rows[1] - rows[2] + math.log(2)
+            np.minimum(rows[0], cap, out=rows[0], where=cap > rows[1])
         return Surface(grid, heights) if heights.max() > -math.inf else None
 
     def _refit(self, surface: Surface) -> Array:
@@ -107,14 +123,14 @@ class Quadrature(Landscape):
         """Just inside them, since the density is zero on a bound itself."""
         inside, target = box.copy(), self._target
         for axis in range(1 if slope else target.dim):
-            hair = 1e-3 * (
+            hair = 1e-6 * (
                 min(box[axis, 1], target.high[axis]) - max(box[axis, 0], target.low[axis])
             )
             inside[axis] = np.clip(box[axis], target.low[axis] + hair, target.high[axis] - hair)
         inside[1] += slope * (inside[0, 0] - box[0, 0])
         return inside
 
-    def _show(self, surface: Surface, note: str) -> bool:
+    def _show(self, surface: Surface) -> bool:
         xs, ts, slope = surface.grid
         heights = surface.log_density
         if xs.size < 61 and np.ptp(heights) < 1000:
@@ -124,6 +140,6 @@ class Quadrature(Landscape):
             heights = make_interp_spline(xs, heights)(fine.xs)
             heights = make_interp_spline(ts, heights, min(3, ts.size - 1), axis=1)(fine.ts)
             surface = Surface(fine, heights)
-        self._surface, self.note = surface, note
+        self._surface, self.note = surface, "from a coarse grid" if xs.size < 25 else ""
         self.limits = padded(surface.quantiles((0.0005, 0.9995)), 0.12)[: self._target.dim]
         return True

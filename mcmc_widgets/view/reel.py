@@ -9,6 +9,8 @@ from mcmc_widgets.view.marks import Frame
 from mcmc_widgets.view.stage import Stage
 
 FPS = 60
+BATCH = 15
+"""Frames to a message, where time allows: each message costs the browser about as much as one."""
 TUNING_SPEED = 120
 """Warm-up is played at no fewer steps a second than this, so that it takes a few seconds."""
 BEAT = 0.4
@@ -21,21 +23,20 @@ class Reel:
         self.stop: int | None = None
         """A tick at which playing ends."""
 
-    def after(self, tick: int, count: int, speed: float, budget: float) -> tuple[list[Frame], bool]:
-        """Frames that last about `count` sixtieths of a second, and whether they are the last."""
+    def after(self, tick: int, least: int, speed: float, budget: float) -> tuple[list[Frame], bool]:
+        """Frames that last `least` sixtieths of a second or more, and whether they are the last."""
         stage = self._stage
         if any(t.is_tuning(stage.step_at(t, tick)) for t in stage.timelines):
             speed = max(speed, TUNING_SPEED)
-        goal = tick + math.ceil(count * speed / FPS)
+        goal = tick + math.ceil(max(least, BATCH) * speed / FPS)
         reached = stage.prepare(goal if self.stop is None else min(goal, self.stop), budget)
         ending = reached == self.stop or stage.obstacle(reached) is not None
         if reached <= tick:
             return [], ending
-        # A sampler that cannot keep up fills the same time with fewer steps.
-        number = min(count, reached - tick)
-        seconds = (goal - tick) / speed / number if speed < FPS else count / FPS / number
-        if ending:
-            seconds = min(seconds, max(1 / speed, 1 / FPS))
+        # A sampler that cannot keep up fills the time with fewer steps.
+        lasting = max((reached - tick) / speed, 0 if ending else least / FPS)
+        number = min(max(round(lasting * FPS), 1), reached - tick)
+        seconds = max(lasting / number, 1 / FPS) if number == reached - tick else 1 / FPS
         frames, before = [], tick
         for each in np.linspace(tick, reached, number + 1)[1:].round().astype(int).tolist():
             began = time.perf_counter()

@@ -61,7 +61,7 @@ class Stage:
         if not self.by_cost:
             return min(tick, timeline.history.steps)
         steps = range(timeline.history.steps + 1)
-        return bisect.bisect_right(steps, tick, key=timeline.spent) - 1
+        return bisect.bisect_right(steps, float(tick), key=timeline.spent) - 1
 
     def neighbour(self, tick: int, direction: int) -> int:
         """The nearest tick, later or earlier, at which some panel shows another step."""

@@ -52,7 +52,7 @@ class Easel:
             self._axes[sheet][0].legend(
                 [_handle(key) for key in drawing.legend],
                 [literal(key.text) + " " for key in drawing.legend],
-                loc="upper left", bbox_to_anchor=(left + 8, bottom + under + 2),
+                loc="upper left", bbox_to_anchor=(left + 8, bottom + under - 3),
                 bbox_transform=self._transform, frameon=False, fontsize=0.8 * EM * POINT,
                 ncols=max(wide // 140, 2), borderpad=0, borderaxespad=0, columnspacing=0.9,
                 labelspacing=0.35, handletextpad=0.4, handlelength=1.6,

@@ -34,6 +34,7 @@ def _pictures(film: "Film") -> Iterator[Any]:
 
 def _write_gif(path: Path, pictures: Iterator[Any], fps: float) -> None:
     """`Image.save` would hold every frame at once, so Pillow's frame encoder is called here."""
+    options: Any = {"duration": max(1000 / fps, 20), "transparency": UNCHANGED, "disposal": 1}
     previous = None
     with path.open("wb") as file:
         for rgba in pictures:
@@ -43,7 +44,6 @@ def _write_gif(path: Path, pictures: Iterator[Any], fps: float) -> None:
                 file.writelines(GifImagePlugin.getheader(image.copy(), info={"loop": 0})[0])
             else:
                 image = Image.fromarray(np.where(indices == previous, UNCHANGED, indices))
-            options = {"duration": max(1000 / fps, 20), "transparency": UNCHANGED, "disposal": 1}
             file.writelines(GifImagePlugin.getdata(image, **options))
             previous = indices
         file.write(b";")

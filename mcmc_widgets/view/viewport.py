@@ -62,7 +62,10 @@ class Viewport:
 
     def refine(self, seconds: float) -> bool:
         """Give the backdrop more time, and say whether it changed."""
-        if improved := self.landscape.refine(seconds):
+        deadline, improved = time.perf_counter() + seconds, False
+        while self.landscape.refine(deadline - time.perf_counter()):
+            improved = True
+        if improved:
             self._rings.clear()
             self.zoom(self.limits if self._zoomed else None)
         return improved

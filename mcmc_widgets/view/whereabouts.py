@@ -27,7 +27,7 @@ def whereabouts(ink: Ink, step: int, *, slow: bool) -> Iterator[Mark]:
         yield Mark(MAIN, "cloud", now, series(ink.colour), "each chain, now")
         yield from _pointer(ink, np.median(now, axis=0), np.median(values[step], axis=0), "")
         return
-    recent = values[max(step - (TRAIL if slow else 200 // timeline.chains), 0) : step + 1]
+    recent = values[max(step - max((TRAIL if slow else 200) // timeline.chains, 4), 0) : step + 1]
     for chain in range(timeline.chains):
         colour, points = series(ink.colour + chain), recent[:, chain, view.axes]
         if len(view.axes) == 1:

@@ -40,7 +40,7 @@ class Player:
         """For messages that are gestures of the user's."""
         self.on_show: Callable[[bool], None] = lambda everything: None
         """Brings the controls into line, with True if the browser may have missed messages."""
-        self._revision, self._depth, self._count = 0, 0, 8
+        self._revision, self._depth, self._least = 0, 0, 8
         self._next_push = self._next_sync = 0.0
         self._stale = self._zoomed = self._tweened = self._prepared = False
         self.canvas.on_msg(lambda _canvas, message, _buffers: self._receive(message))
@@ -94,7 +94,7 @@ class Player:
             self.place(self.stage.prepare(self.tick), tween=self._tweened)
             frames = [self.stage.frame(None, self.tick, speed=1.5 if self._tweened else 0)]
             if canvas.playing:
-                more, ending = self._reel.after(self.tick, self._count, canvas.speed, FIRST_BUDGET)
+                more, ending = self._reel.after(self.tick, self._least, canvas.speed, FIRST_BUDGET)
                 frames += more
         except Exception as error:
             self._fail(error)
@@ -143,14 +143,14 @@ class Player:
                 self.handlers[kind](message)
 
     def _pull(self, message: Mapping[str, Any]) -> None:
-        self._count, budget = message["count"], BUDGET if message["seen"] else UNSEEN_BUDGET
-        frames, ending = self._reel.after(message["after"], self._count, message["speed"], budget)
+        self._least, budget = message["least"], BUDGET if message["seen"] else UNSEEN_BUDGET
+        frames, ending = self._reel.after(message["after"], self._least, message["speed"], budget)
         self.canvas.send_frames("batch", frames, ticket=message["ticket"], ending=ending)
         if self.error:
             self.error = ""
             self.canvas.send({"kind": "error", "error": ""})
         if time.perf_counter() > self._next_sync:
-            self._next_sync = time.perf_counter() + 0.2
+            self._next_sync = time.perf_counter() + 0.4
             self.on_show(False)
 
     def want_chores(self) -> None:

@@ -45,8 +45,8 @@ class Transport:
         self.scrubber = widgets.IntSlider(max=1, description=unit, readout_format=",d")
         self.burn_in = widgets.IntSlider(max=1, description="burn-in", readout_format=",d")
         self._showing = False
-        self.scrubber.observe(lambda change: self._showing or seek(change.new), "value")
-        self.burn_in.observe(lambda change: self._showing or burn(change.new), "value")
+        for slider, act in ((self.scrubber, seek), (self.burn_in, burn)):
+            slider.observe(lambda change, act=act: self._showing or act(change.new), "value")
         self.links = [
             widgets.jslink((canvas, "playing"), (self.play, "value")),
             widgets.jsdlink((canvas, "action"), (self.play, "description")),

@@ -122,8 +122,8 @@ class Server:
         command = [
             python, *launch, "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}",
             f"--IdentityProvider.token={token}", "--LabApp.expose_app_in_browser=True",
-            "--JupyterNotebookApp.expose_app_in_browser=True", "--LabApp.extension_manager=readonly",
-            *options,
+            "--JupyterNotebookApp.expose_app_in_browser=True",
+            "--LabApp.extension_manager=readonly", *options,
         ]  # fmt: skip
         with serving(command, folder, port, private_settings(Path(folder, ".home"), python)):
             yield cls(folder, port, token)
@@ -144,7 +144,8 @@ class Notebook:
             prepare(self.page)
         self.page.goto(server.url(path or f"lab/tree/{name}?reset"))
         self.wait_until_idle()
-        self.command("application:toggle-left-area")
+        if path is None:
+            self.command("application:toggle-left-area")
 
     def wait_until_idle(self, seconds=120):
         self.page.wait_for_function(READY, timeout=1000 * seconds)
@@ -211,3 +212,40 @@ class Widget:
 
     def pixels(self):
         return self.canvas.evaluate("(canvas) => canvas.toDataURL()")
+
+
+# Counts the kernel's widget messages, and delays each one by `window.lag` milliseconds, each way.
+WIRETAP = """
+window.lag = 0;
+window.traffic = 0;
+const later = (action) => (window.lag ? setTimeout(action, window.lag) : action());
+const count = (data) => {
+  const text = typeof data === "string" ? data : new TextDecoder().decode(data.slice(0, 600));
+  if (/"msg_type": ?"comm_msg"/.test(text)) window.traffic++;
+};
+const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (data) {
+  count(data);
+  later(() => send.call(this, data));
+};
+const { set } = Object.getOwnPropertyDescriptor(WebSocket.prototype, "onmessage");
+Object.defineProperty(WebSocket.prototype, "onmessage", {
+  set(handler) {
+    set.call(this, (event) => (count(event.data), later(() => handler(event))));
+  },
+});
+"""
+
+
+def wiretap(page):
+    page.add_init_script(WIRETAP)
+
+
+def quiet(page, seconds=0.6):
+    """Wait until no widget message has passed for that long."""
+    for _ in range(100):
+        before = page.evaluate("window.traffic")
+        page.wait_for_timeout(1000 * seconds)
+        if page.evaluate("window.traffic") == before:
+            return
+    raise AssertionError("The widgets never fell silent.")

@@ -4,6 +4,9 @@ import { fillLegend } from "./legend.js";
 import { Scene } from "./scene.js";
 import { Sheet } from "./sheet.js";
 
+/** Milliseconds between changes of the words during play. No one reads faster, and text is dear. */
+const READABLE = 90;
+
 /** @param {string} name @param {HTMLElement} parent */
 function part(name, parent) {
   const element = parent.appendChild(document.createElement("div"));
@@ -26,18 +29,23 @@ class Card {
     picture.append(this.sheet.canvas);
     this.sheet.canvas.setAttribute("role", "img");
     this.sheet.canvas.setAttribute("aria-label", "Plot");
-    [this.title, this.legend, this.keys] = [title, legend, ""];
-    [this.status, this.finding] = [part("status", readout), part("finding", readout)];
+    this.title = title;
+    this.legend = legend;
+    /** What the legend was last filled from. */
+    this.keys = "";
+    this.status = part("status", readout);
+    this.finding = part("finding", readout);
     this.caption = part("words", card);
     /** @type {Drawing | null} */
     this.shown = null;
     this.phase = 1;
   }
 
-  /** @param {Scene} scene @param {number} phase */
-  paint(scene, phase) {
+  /** @param {Scene} scene @param {number} phase @param {boolean} worded */
+  paint(scene, phase, worded) {
     const { sheet } = this;
     const drawing = scene.latest;
+    if (worded) this.word(drawing);
     if (drawing === this.shown && phase === this.phase && sheet.inked >= 0) return;
     if (scene.plots !== sheet.plots) {
       const names = scene.plots[0].axes.map((axis) => axis.label).filter(Boolean);
@@ -45,8 +53,13 @@ class Card {
     }
     sheet.paint(scene, phase);
     [this.shown, this.phase] = [drawing, phase];
+    if ("status" in drawing.words) sheet.canvas.dataset.step = String(drawing.step);
+  }
+
+  /** @param {Drawing} drawing */
+  word(drawing) {
+    const { sheet } = this;
     const { words } = drawing;
-    if ("status" in words) sheet.canvas.dataset.step = String(drawing.step);
     this.caption.classList.toggle("mcmc-caption", "caption" in words);
     write(this.title, words.title ?? "");
     write(this.finding, words.finding ?? "");
@@ -69,11 +82,13 @@ export class Board {
   constructor(holder, looks, scenes) {
     // MathJax must leave a name such as `$x_` alone.
     holder.classList.add("mcmc-board", "tex2jax_ignore", "mathjax_ignore");
-    [this.holder, this.scenes] = [holder, scenes];
+    this.holder = holder;
+    this.scenes = scenes;
     this.cards = scenes.map((_, number) => new Card(holder, looks, number));
     this.error = document.createElement("div");
     this.error.className = "mcmc-error";
     this.error.setAttribute("role", "alert");
+    this.wordedAt = 0;
     this.calm = matchMedia("(prefers-reduced-motion: reduce)");
     /** @type {Set<Element>} */
     this.inSight = new Set();
@@ -101,8 +116,10 @@ export class Board {
   /** @param {number} now @param {boolean} unseen Whether to paint even when off screen. */
   paint(now, unseen = false) {
     if (!unseen && !this.inSight.size) return;
+    const worded = unseen || now > this.wordedAt + READABLE;
+    if (worded) this.wordedAt = now;
     this.cards.forEach((card, i) => {
-      card.paint(this.scenes[i], this.calm.matches ? 1 : this.scenes[i].phase(now));
+      card.paint(this.scenes[i], this.calm.matches ? 1 : this.scenes[i].phase(now), worded);
     });
   }
 

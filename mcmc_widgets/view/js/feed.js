@@ -18,7 +18,12 @@ export class Feed {
     this.revision = -1;
     /** The pull that is awaited, if any. */
     this.ticket = 0;
-    [this.asked, this.roundTrip, this.reported] = [0, 40, 0];
+    this.asked = 0;
+    /** The last tick that Python was told of. */
+    this.reported = 0;
+    /** Of recent round trips, in milliseconds. */
+    this.usual = 40;
+    this.longest = 100;
     /** Set once the last frame there is has been queued. */
     this.ending = false;
     this.error = "";
@@ -65,15 +70,17 @@ export class Feed {
   }
 
   pull() {
-    const { clock, roundTrip } = this;
+    const { clock, usual, longest } = this;
     const wanted = this.model.get("playing") && this.boards.size && this.revision >= 0;
-    const short = 1.5 * roundTrip + 60 - clock.ahead;
+    const short = longest + 150 - clock.ahead;
     if (!wanted || this.ticket || this.ending || short <= 0) return;
     [this.ticket, this.asked] = [1 + Math.random(), performance.now()];
+    // Enough to last until the next batch comes, and to make up some of what is short.
+    const least = Math.min(Math.max(Math.round((usual + short / 4) / FRAME), 2), 90);
     this.say("pull", {
       ticket: this.ticket,
       after: clock.queue.at(-1)?.tick ?? clock.tick,
-      count: Math.min(Math.max(Math.ceil((roundTrip + short) / FRAME), 5), 90),
+      least,
       speed: this.model.get("speed"),
       seen: [...this.boards].some((board) => board.inSight.size),
     });
@@ -101,7 +108,9 @@ export class Feed {
         board.paint(now, true);
       }
     } else if (message.ticket === this.ticket) {
-      this.roundTrip = Math.min(Math.max(now - this.asked, 0.9 * this.roundTrip), 1000);
+      const trip = Math.min(now - this.asked, 1000);
+      this.usual += (trip - this.usual) / (trip > 2 * this.usual ? 2 : 4);
+      this.longest = Math.max(trip, 0.95 * this.longest);
     } else return;
     this.ticket = 0;
     if (this.model.get("playing")) {

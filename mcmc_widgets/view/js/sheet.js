@@ -13,7 +13,8 @@ export class Sheet {
     this.dark = false;
     /** @type {Brush} */
     this.brush = { looks, em: 13, colour: (name) => looks.colours[name][Number(this.dark)] };
-    [this.width, this.height] = [0, 0];
+    this.width = 0;
+    this.height = 0;
     /** @type {Plot[]} */
     this.plots = [];
     /** @type {Place[]} */
@@ -53,10 +54,11 @@ export class Sheet {
     }
     const ink = scene.ink.slice(this.inked);
     this.inked = scene.ink.length;
-    pen.clearRect(0, 0, this.width, this.height);
     [under, over].forEach((layer, top) => {
       this.paintMarks(layer, ink, Boolean(top), 1);
+      pen.globalCompositeOperation = top ? "source-over" : "copy";
       pen.drawImage(layer.canvas, 0, 0, this.width, this.height);
+      pen.globalCompositeOperation = "source-over";
       this.paintMarks(pen, scene.latest.marks, Boolean(top), phase);
     });
   }

@@ -1,0 +1,37 @@
+# Each target installs what it needs into .venv. Choose the Python with `make lab PYTHON=python3.12`.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: lab test lint environments bench
+
+lab: .venv/with-lab
+	$(BIN)/python -m mcmc_widgets mcmc-lessons --allow-root $(LAB)
+
+test: .venv/with-test node_modules
+	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --nbval --nbval-current-env notebooks
+
+lint: .venv/with-test node_modules
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	node_modules/.bin/tsc --project jsconfig.json
+
+environments: .venv/with-test .venv/with-peers
+	$(BIN)/python -m pytest -m environment tests/environments
+
+bench: .venv/with-test .venv/with-peers
+	$(BIN)/python -m benchmarks $(ONLY)
+
+.venv/with-%: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+# Without npm, the accessibility tests skip.
+node_modules: package.json
+	if command -v npm >/dev/null; then npm install --no-package-lock --no-audit --no-fund && touch $@; fi

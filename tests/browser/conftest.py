@@ -1,0 +1,62 @@
+import contextlib
+
+import pytest
+
+from tests.browser.driver import CHROMIUM, Notebook, Server, Widget, chromium, wiretap
+
+IMPORTS = """
+import time
+import numpy as np
+import mcmc_widgets as mw
+from mcmc_widgets import samplers, targets
+"""
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if CHROMIUM is None:
+        pytest.skip("Chromium is not on PATH")
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="package")
+def server(browser, tmp_path_factory):
+    with Server.start(tmp_path_factory.mktemp("lab")) as server:
+        yield server
+
+
+@contextlib.contextmanager
+def opened(browser, server, **options):
+    notebook = Notebook(browser, server, prepare=wiretap, **options)
+    notebook.python(after=IMPORTS)
+    yield notebook
+    notebook.close()
+
+
+@pytest.fixture(scope="module")
+def shared_notebook(browser, server):
+    with opened(browser, server) as notebook:
+        yield notebook
+
+
+@pytest.fixture
+def notebook(shared_notebook):
+    """After each test, its widgets are closed, and any error that they threw fails it."""
+    yield shared_notebook
+    shared_notebook.page.evaluate("() => { window.lag = 0 }")
+    shared_notebook.python(after="for name in 'ef': name in dir() and globals()[name].close()")
+    errors = [error for error in shared_notebook.errors if "blob:" in (error or "")]
+    shared_notebook.errors.clear()
+    assert not errors
+
+
+@pytest.fixture
+def show(notebook):
+    """Display what an expression gives, under the name `e`."""
+
+    def show(expression):
+        notebook.run(f"e = {expression}\ne")
+        return Widget(notebook.page)
+
+    return show

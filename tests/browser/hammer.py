@@ -1,0 +1,66 @@
+"""Work the controls at random while Python changes the same explorer."""
+
+import random
+
+from playwright.sync_api import expect
+
+from tests.browser.driver import Widget, quiet
+
+SET_UP = """
+import threading, time
+import numpy as np
+import mcmc_widgets as mw
+e = mw.explore(mw.targets.banana(), seed=1, speed=2000)
+threads = set()
+e._canvas.on_msg(lambda *_: threads.add(threading.current_thread() is threading.main_thread()))
+e
+"""
+BURST = """
+for i in range(20):
+    e.advance(7)
+    e.set(step_size=0.2 + i / 20)
+    time.sleep(0.01)
+"""
+EXECUTE = """(code) => {
+  const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
+  (window.replies ??= []).push(kernel.requestExecute({ code }).done);
+}"""
+
+
+def hammer(notebook):
+    """Gives whether any message was handled off the kernel's main thread."""
+    page, luck = notebook.page, random.Random(1)
+    notebook.run(SET_UP)
+    widget = Widget(page)
+    toggle = widget.root.locator(".mcmc-transport .widget-toggle-button")
+    actions = [
+        toggle.click,
+        toggle.click,
+        lambda: widget.press(luck.choice(["Step", "Back", "Tune"])),
+        lambda: widget.slider("step_size").press(luck.choice(["ArrowLeft", "ArrowRight"])),
+        lambda: widget.slider(luck.choice(["step", "speed"])).press("ArrowLeft"),
+    ]
+    for turn in range(120):
+        if turn % 6 == 0:
+            page.evaluate(EXECUTE, BURST)
+        if turn == 30:
+            widget.press("Reset")
+        luck.choice(actions)()
+    replies = page.evaluate("async () => (await Promise.all(replies)).map((r) => r.content.status)")
+    assert set(replies) == {"ok"}
+    page.wait_for_timeout(2000)
+    widget.press("Step")
+    quiet(page, 1)
+    expect(widget.error).to_have_count(0)
+    expect(widget.button("Play")).to_be_visible()
+    same, steps, changes = notebook.python(
+        "[np.array_equal(explorer.run.draws, e.run.draws), e.run.draws.shape[1], len(e._chain.log)]",
+        after="exec(e.code)",
+    )
+    assert same
+    assert steps == widget.step
+    assert changes > 100
+    widget.press("Play")
+    widget.wait_for_step(steps + 100)
+    assert not [error for error in notebook.errors if "blob:" in (error or "")]
+    return notebook.python("False in threads")

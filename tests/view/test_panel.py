@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mcmc_widgets as mw
+from mcmc_widgets import samplers, targets
+from mcmc_widgets.view.marks import Axis, Mark, Plot
+from mcmc_widgets.view.ticks import ticked
+from mcmc_widgets.view.wire import GRAIN, unit_points
+
+
+def drawn(sampler, steps=3, target=None, **options):
+    explorer = mw.explore(target or targets.gaussian_mixture(), sampler, seed=2, **options)
+    explorer.advance(steps)
+    return explorer, explorer._picture(0).drawings[0]
+
+
+def points(marks, role):
+    return np.concatenate([mark.points for mark in marks if mark.role == role])
+
+
+WALK = drawn(samplers.random_walk, 30_000)[0]._stage
+
+
+@given(st.lists(st.integers(1, 30_000), min_size=2, max_size=6, unique=True).map(sorted))
+def test_frames_in_turn_give_the_picture_that_one_frame_gives(ticks):
+    ink = []
+    for before, tick in zip([None, *ticks], ticks, strict=False):
+        (last,) = WALK.frame(before, tick).drawings
+        ink = [*([] if last.fresh else ink), *last.ink]
+    (whole,) = WALK.frame(None, ticks[-1]).drawings
+    role = "draws" if ticks[-1] <= 1000 else "many draws"
+    assert np.array_equal(points(ink, role), points(whole.ink, role))
+    assert np.array_equal(points(last.marks, "histogram"), points(whole.marks, "histogram"))
+    assert len(points(whole.ink, role)) <= 10_000
+
+
+def test_the_histogram_is_a_density_of_the_draws():
+    explorer, drawing = drawn(samplers.random_walk, 5000)
+    outline = points(drawing.marks, "histogram")[:82]
+    edges, top = outline[::2, 0], drawing.plots[1].y.high
+    counts = np.histogram(explorer.run["theta1"], edges)[0]
+    expected = np.minimum(counts / 5000 / np.diff(edges), top)
+    assert outline[1:-1:2, 1] == pytest.approx(expected, abs=top / 160 + 1e-9)
+
+
+def test_the_ring_is_two_sds_of_the_proposal():
+    explorer, drawing = drawn(samplers.random_walk, step_size=0.3)
+    centre, *ends = points(drawing.marks, "spread")
+    assert centre == pytest.approx(explorer.run.draws[0, -2])
+    assert np.linalg.norm(ends - centre, axis=1) == pytest.approx(0.6)
+
+
+def test_langevin_is_drift_and_then_noise_in_the_users_coordinates():
+    target = mw.Target(lambda x: -x[0] - x[1] ** 2, [1, 0], bounds={"x[0]": (0, None)})
+    explorer, drawing = drawn(samplers.ula, target=target)
+    drift, noise = points(drawing.marks, "drift"), points(drawing.marks, "jump")
+    assert np.array([drift[0], noise[1]]) == pytest.approx(explorer.run.draws[0, -2:])
+    assert drift[1] == pytest.approx(noise[0])
+
+
+def test_doublings_are_drawn_in_turn_from_the_start_outwards():
+    explorer, drawing = drawn(samplers.nuts, step_size=0.05)
+    rounds = [mark for mark in drawing.marks if mark.role == "path"]
+    assert [len(mark.points) - 1 for mark in rounds[:2]] == [1, 2]
+    assert rounds[0].points[0] == pytest.approx(explorer.run.draws[0, -2])
+    assert sorted(mark.span for mark in rounds) == [mark.span for mark in rounds]
+
+
+def test_darts_are_kept_just_where_they_fall_under_the_curve():
+    target = targets.normal_mean()
+    _, drawing = drawn(samplers.accept_reject, 500, target)
+    darts = [mark for mark in drawing.ink if mark.plot == 0]
+    for role, under in (("kept", True), ("thrown", False)):
+        x, height = points(darts, role).T
+        assert ((height < target.exact.marginal(0, x)) == under).all()
+
+
+def test_a_chain_out_of_view_is_pointed_at():
+    _, drawing = drawn(samplers.random_walk, start=[50, 0])
+    tail, tip = points(drawing.marks, "pointer")
+    assert tail[0] < tip[0] < drawing.plots[0].x.high < 5
+    assert any(mark.text.startswith("out of view, at (") for mark in drawing.marks)
+
+
+def test_a_cloud_shows_only_the_present():
+    explorer, drawing = drawn(samplers.random_walk, 20, chains=200)
+    assert np.array_equal(points(drawing.marks, "cloud"), explorer.run.draws[:, -1])
+    assert not any("draws" in mark.role for mark in drawing.ink)
+
+
+def test_an_optimiser_is_labelled_and_has_no_histogram():
+    _, drawing = drawn(samplers.adam)
+    assert "not a sample" in drawing.words["status"]
+    assert "histogram" not in [mark.role for mark in drawing.marks]
+
+
+@given(st.floats(-1e6, 1e6), st.floats(-4, 9))
+def test_ticks_are_distinct_and_say_where_they_are(low, power):
+    axis = ticked(low, low + 10**power, "", 8)
+    assert 3 <= len(axis.ticks) <= 9
+    for value, text in axis.ticks:
+        said = float(text.replace("−", "-").replace(",", ""))
+        assert said == pytest.approx(value, abs=10**power / 1000, rel=0)
+
+
+def test_a_large_offset_survives_float32():
+    plot = Plot((), Axis(2458000.5, 2458000.501), Axis(0, 1))
+    unit = unit_points([plot], [Mark(0, "draws", np.array([[2458000.50025, 0.5]]))])
+    assert unit.astype("f4")[0] == pytest.approx([0.25, 0.5], abs=1 / GRAIN)

@@ -1,0 +1,54 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import mcmc_widgets as mw
+from mcmc_widgets import samplers, targets
+
+
+@pytest.fixture(scope="module")
+def run():
+    return mw.sample(targets.normal_mean(), seed=1, warmup=300, progress=False)
+
+
+def test_traces_are_the_draws_with_warm_up_before_zero(run):
+    lines = run.plot_trace(warmup=True).axes[0].lines
+    assert len(lines) == 4
+    assert lines[0].get_xdata()[0] == -300
+    assert np.array_equal(lines[2].get_ydata()[300:], run["mu"][2])
+
+
+def test_runs_overlay_on_one_prior_and_one_exact_curve(run):
+    other = mw.sample(targets.normal_mean(), samplers.mala, seed=1, progress=False)
+    _, axes = plt.subplots()
+    run.plot_posterior(ax=axes, label="NUTS")
+    assert other.plot_posterior(ax=axes, label="MALA") is axes.figure
+    lines = {line.get_label(): line for line in axes.lines}
+    assert sorted(line.get_label() for line in axes.lines) == ["MALA", "NUTS", "exact", "prior"]
+    assert lines["MALA"].get_color() != lines["NUTS"].get_color()
+    x, density = lines["NUTS"].get_data()
+    assert np.trapezoid(x * density, x) == pytest.approx(run["mu"].mean(), abs=0.002)
+
+
+def test_the_autocorrelation_of_a_known_process():
+    noise, x = np.random.default_rng(1).standard_normal(20_000), np.zeros(20_000)
+    for t in range(1, x.size):
+        x[t] = 0.8 * x[t - 1] + noise[t]
+    line = mw.Run.from_draws(x).plot_autocorrelation(max_lag=5).axes[0].lines[0]
+    # Bartlett's bound on the error at any lag.
+    error = ((1 + 0.8**2) / (1 - 0.8**2) / x.size) ** 0.5
+    assert line.get_ydata() == pytest.approx(0.8 ** np.arange(6), abs=4 * error)
+
+
+@pytest.mark.parametrize("plot", ["plot_trace", "plot_posterior", "plot_autocorrelation"])
+def test_markup_constants_and_many_parameters(plot):
+    draws = np.random.default_rng(1).normal(size=(2, 60, 30))
+    draws[..., 2] = 1
+    run = mw.Run.from_draws(draws, ["<b>a</b>", "$x_$", *(f"t[{i}]" for i in range(28))])
+    figure = getattr(run, plot)(label="$y^$")
+    assert isinstance(figure, Figure)
+    assert figure.png()
+    assert len(figure.axes) <= 16
+    with pytest.raises(KeyError, match="No parameter is named 'nope'"):
+        getattr(run, plot)("nope")

@@ -1,0 +1,93 @@
+import html
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mcmc_widgets as mw
+from mcmc_widgets.inference.method import BUILT_IN
+from mcmc_widgets.widgets.presets import PRESETS, TARGETS
+from tests.widgets.screen import Screen
+from tests.widgets.test_replay_of_the_log import rerun
+
+
+def preset(name, steps):
+    gallery = mw.explore(seed=1)
+    gallery._preset.value = name
+    gallery.advance(steps)
+    return gallery
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_every_sampler_runs_on_every_target(target):
+    gallery = mw.explore(seed=1)
+    screen = Screen(gallery)
+    gallery._target.value = target
+    model = TARGETS[target]()
+    unsuited = {name for name, each in BUILT_IN.items() if each.declaration.needs(model)}
+    assert set(gallery._sampler.options) == set(BUILT_IN) - unsuited
+    assert unsuited <= {"sgld", "rejection", "microcanonical"}
+    for name in gallery._sampler.options:
+        gallery._sampler.value = name
+        screen.play(20, until=10)
+        screen.play(1000, until=40)
+        assert (screen.tick, screen.error) == (40, ""), name
+        assert name in repr(gallery)
+        assert screen.words["caption"] == gallery.caption
+    gallery.close()
+
+
+def test_a_small_step_is_accepted_and_goes_nowhere():
+    run = preset("step too small", 3000).run
+    assert run.acceptance_rate > 0.9
+    assert run.summary()["ess_bulk"].min() < 30
+
+
+def test_a_large_step_is_rejected():
+    assert preset("step too large", 3000).run.acceptance_rate < 0.05
+
+
+def test_the_stuck_chain_keeps_to_its_mode():
+    run = preset("stuck in one mode", 3000).run
+    assert "multimodal" in [finding.code for finding in run.diagnose()]
+
+
+def test_divergences_gather_in_the_neck():
+    run = preset("divergences in the funnel", 1500).run
+    assert run.divergences > 5
+    assert np.median(run.diverged.position[:, 0]) < -1.5
+
+
+def test_the_cloud_settles_at_ulas_known_width():
+    now = preset("ULA's bias", 30).run.draws[:, -1]
+    expected = (1 - 0.8 / 2) ** -0.5
+    assert f"{expected:.2f}" in PRESETS["ULA's bias"].watch
+    assert abs(now.std() - expected) < 4 * expected / (2 * now.size) ** 0.5
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_the_shown_code_gives_the_same_draws(name):
+    gallery = mw.explore()
+    screen = Screen(gallery)
+    gallery._preset.value = name
+    screen.play(100, until=12)
+    gallery.controls["step_size"].value = 0.4321
+    screen.play(100, until=25)
+    gallery._settings[0].children[-1].children[-1].value = True
+    code, source = map(
+        html.unescape, re.findall("<pre.*?>(.*?)</pre>", gallery._listing.value, re.S)
+    )
+    assert gallery.run.draws.shape[1] == 25
+    assert np.array_equal(rerun(code).run.draws, gallery.run.draws)
+    assert f"def {PRESETS[name].sampler}(" in source
+
+
+def test_only_the_presets_name_a_sampler():
+    package = Path(mw.__file__).parent
+    # Docstrings are left out, for their examples.
+    named = re.compile(rf"\b({'|'.join(BUILT_IN)})\b")
+    for path in [*package.glob("view/**/*.*"), *package.glob("widgets/*.py")]:
+        if path.suffix != ".pyc" and path.name != "presets.py":
+            code = re.sub(r'""".*?"""', "", path.read_text(encoding="utf-8"), flags=re.S)
+            assert not named.search(code), path
