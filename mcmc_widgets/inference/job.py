@@ -114,13 +114,14 @@ class Job:
         self._carried = totals[:, -1:] - at_draws[:, -1:]
         between = np.diff(at_draws)
         between = between.astype(np.min_scalar_type(between.max(initial=0)))
-        self.harvest.draws.append(block.values[kept, 0])
         self.harvest.events.append(Events(log_density[:, kept], *between[:, None]))
         diverged = Divergences.of(block, self.stepper.target)
         self.harvest.diverged.append(
             diverged._replace(draw=(number[diverged.draw] - 1) // self.thin)
         )
         self.counted = int(number[-1])
+        # Last, so that wherever an interrupt falls, every draw has its events.
+        self.harvest.draws.append(block.values[kept, 0])
         if counts.any():
             self._last_kept = (self.stepper.step, self._seconds)
         tried = self.stepper.step - self._last_kept[0]

@@ -1,7 +1,6 @@
 """`Run`: draws, and what to make of them."""
 
 import html
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -128,7 +127,7 @@ class Run:
 
     @cached_property
     def _findings(self) -> list[Finding]:
-        return diagnose(self.after(self.settled), seconds=math.inf)
+        return diagnose(self.after(self.settled), seconds=10)
 
     def __repr__(self) -> str:
         chains, draws, _ = self.draws.shape

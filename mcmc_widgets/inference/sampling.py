@@ -1,5 +1,6 @@
 """`sample`: drain a sampler into a `Run`."""
 
+import contextlib
 import itertools
 import math
 import warnings
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mcmc_widgets.inference.findings import diagnose
 from mcmc_widgets.inference.gathering import gather
 from mcmc_widgets.inference.gradient_check import require_right_gradient
 from mcmc_widgets.inference.job import Job
@@ -23,6 +25,8 @@ from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.nuts import nuts
 
 MEMORY_LIMIT = 2e9
+ROUNDS = (1, 2, 4, 8, 16, 30)
+"""Seconds that other processes work before they report back. The last repeats."""
 OPTIONS = ("draws", "warmup", "chains", "thin", "start", "seed", "progress", "n_jobs")
 
 
@@ -103,7 +107,8 @@ def sample(
 
     failure = _work(jobs, n_jobs, progress)
     if found is None and failure is None and not optimiser:
-        found = _survey_after(model, jobs)
+        with contextlib.suppress(KeyboardInterrupt):
+            found = _survey_after(model, jobs)
     run = gather(model, jobs, seed, found, failure)
     if isinstance(failure, RunError):
         failure.run = run
@@ -117,7 +122,12 @@ def sample(
 
 
 def _warn(run: Run, interrupted: bool) -> None:
-    lines = [f"- {finding}" for finding in run.diagnose()]
+    try:
+        # Whoever interrupted is waiting, so the density is not called again.
+        found = diagnose(run, seconds=0) if interrupted else run.diagnose()
+    except KeyboardInterrupt:
+        found, interrupted = [], True
+    lines = [f"- {finding}" for finding in found]
     if interrupted:
         lines.insert(0, f"Interrupted: keeping the {run.draws.shape[1]:,} draws a chain so far.")
     if lines:
@@ -172,7 +182,7 @@ def _in_parallel(n_jobs: int) -> Callable[[list[Job]], None]:
     """Rounds of growing length, so that an interrupt or the progress bar can get in between."""
     from joblib import Parallel, delayed
 
-    rounds = itertools.chain([1, 2, 4, 8, 16], itertools.repeat(30))
+    rounds = itertools.chain(ROUNDS, itertools.repeat(ROUNDS[-1]))
 
     def advance(jobs: list[Job]) -> None:
         seconds = next(rounds) if jobs[0].stepper.method.resumable else math.inf

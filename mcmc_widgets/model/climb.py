@@ -49,7 +49,7 @@ class OutOfTime(Exception):
 
 
 def check_deadline(deadline: float) -> None:
-    if time.perf_counter() > deadline:
+    if time.perf_counter() >= deadline:
         raise OutOfTime
 
 
