@@ -1,0 +1,56 @@
+"""The notebooks, read as the JSON that they are."""
+
+import json
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+FOLDER = Path(__file__).parents[2] / "notebooks"
+
+
+class Notebook(NamedTuple):
+    path: Path
+    content: dict
+
+    def cells(self, kind):
+        return [cell for cell in self.content["cells"] if cell["cell_type"] == kind]
+
+    @property
+    def prose(self):
+        return "\n\n".join(map(source, self.cells("markdown")))
+
+    @property
+    def title(self):
+        return self.prose.splitlines()[0].removeprefix("# ")
+
+    @property
+    def setup(self):
+        """The cells tagged `setup`: the imports and definitions that solutions may build on."""
+        cells = self.cells("code")
+        return [source(cell) for cell in cells if "setup" in cell["metadata"].get("tags", [])]
+
+    @property
+    def solutions(self):
+        """The code in each folded solution."""
+        folded = re.findall(r"<details>(.*?)</details>", self.prose, re.DOTALL)
+        return ["\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)) for text in folded]
+
+
+def source(cell):
+    return "".join(cell["source"])
+
+
+def shows_widget(cell):
+    kinds = [kind for output in cell.get("outputs", []) for kind in output.get("data", {})]
+    return "application/vnd.jupyter.widget-view+json" in kinds
+
+
+def stem(notebook):
+    return notebook.path.stem
+
+
+NOTEBOOKS = [
+    Notebook(path, json.loads(path.read_text(encoding="utf-8")))
+    for path in sorted(FOLDER.glob("*.ipynb"))
+]
+TOUR, *LESSONS = NOTEBOOKS
