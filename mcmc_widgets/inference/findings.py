@@ -195,8 +195,10 @@ def _escape(run: "Run", suspects: list[int], seconds: float) -> str:
             if (np.abs(np.sign(trends).sum(axis=1)) == 7).all():
                 return f"{run.names[axis]} heads one way from first draw to last"
         return ""
-    here, reach = chain[-1], np.ptp(_pooled(run.draws), axis=0)
-    ways = {"along its path": here - chain[0]}
+    here, pooled = chain[-1], _pooled(run.draws)
+    reach, slowest = np.ptp(pooled, axis=0), pooled[:, suspects[0]]
+    span = pooled[slowest.argmax()] - pooled[slowest.argmin()]
+    ways = {"along its path": span if span @ (here - chain[0]) > 0 else -span}
     for axis in suspects:
         along = np.where(np.arange(target.dim) == axis, reach, 0.0)
         ways |= {f"as {run.names[axis]} rises": along, f"as {run.names[axis]} falls": -along}

@@ -7,7 +7,7 @@ from mcmc_widgets.model.climb import DENSE_LIMIT
 from mcmc_widgets.model.coordinates import Coordinates
 
 MILD = 10
-"""The ratio of longest to shortest axis that correlation alone may cause under a diagonal map."""
+"""The `Coordinates.slant` that a diagonal map can put up with."""
 
 
 def estimate_whitening(draws: Array) -> tuple[Vector, Array]:
@@ -54,11 +54,9 @@ def diagonal_if_enough(frame: Coordinates) -> Coordinates:
     This is for a posterior with no proper peak, such as a funnel. No one covariance describes it,
     and a dense map makes trajectories turn back from the neck without a divergence to show for it.
     """
-    if frame.scale is None or frame.scale.ndim == 1:
+    if frame.scale is None or frame.scale.ndim == 1 or frame.slant > MILD:
         return frame
     sd = np.linalg.norm(frame.scale, axis=1)
-    if not np.isfinite(sd).all() or np.linalg.cond(frame.scale / sd[:, None]) > MILD:
-        return frame
     return Coordinates(frame.bounds, frame.shift, sd, frame.jacobian)
 
 

@@ -128,7 +128,9 @@ def climb(target: Target, frame: Coordinates, deadline: float) -> Mode:
         remaining = np.sum((gradient @ scale if dense else gradient * scale) ** 2)
         if bends.min() > 1e-3 and remaining < 0.01:
             frame = frame.whitened(origin, scale)
-            return Mode(frame, value, _falls_sanely(frame.apply(target), value))
+            # On an endless ridge, rounding error at last passes for curvature.
+            sane = frame.slant < 1e11 and _falls_sanely(frame.apply(target), value)
+            return Mode(frame, value, sane)
         frame = frame.whitened(origin, scale)
     return Mode(fit_axes(target, frame, origin, deadline), value, False, rising=gain > 1)
 

@@ -102,6 +102,14 @@ class Coordinates:
                 scale = self.scale @ scale if self.scale.ndim == 2 else self.scale[:, None] * scale
         return Coordinates(self.bounds, shift, scale, self.jacobian)
 
+    @property
+    def slant(self) -> float:
+        """The ratio of longest to shortest axis that is due to correlation, and not to units."""
+        if self.scale is None or self.scale.ndim == 1:
+            return 1.0
+        unit = self.scale / np.linalg.norm(self.scale, axis=1, keepdims=True)
+        return float(np.linalg.cond(unit)) if np.isfinite(unit).all() else math.inf
+
     def affine(self, z: Array) -> Array:
         """From `z` to `u`."""
         if self.scale is None or self.shift is None:
