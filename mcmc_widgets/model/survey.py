@@ -142,9 +142,13 @@ def find_map(target: Any, start: Any = None) -> Optimum:
     if model.outputs is not None:
         log_jacobian = model.outputs.log_jacobian
         searched = Target(lambda x: model(x) - log_jacobian(x), model.start)
-    best = max(survey(searched, jacobian=False).summits, key=lambda summit: summit.log_density)
+    at_start, summits = survey(searched, jacobian=False)
+    best = max(summits, key=lambda summit: summit.log_density)
     position = best.position
-    if best.rising or np.abs(position).max() > 1e30:
+    # A climb with no end is stopped by rounding: far out, high up, or on an ever thinner spike.
+    far = np.abs(position).max() > 1e30 or best.log_density > 1e15
+    here, there = (narrowest(frame, in_user_coordinates=False) for frame in (at_start, best.frame))
+    if best.rising or (not best.trusted and (far or there < 1e-9 * here)):
         raise TargetError(
             f"The log-density has no highest point: it was still rising at "
             f"{model.describe(position)}. Check its sign, and that every parameter has a prior. "

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import jax
+import jax.experimental
 import jax.numpy as jnp
 import numpy as np
 
@@ -12,6 +13,9 @@ from mcmc_widgets.model.adapters.autodiff import autodiff_target, first_that_wor
 from mcmc_widgets.model.arguments import as_args
 from mcmc_widgets.model.arrays import Vector
 from mcmc_widgets.model.target import Target
+
+# JAX 0.8 moved it to the top.
+enable_x64 = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64
 
 
 def from_jax(fn: Callable[..., Any], start: Any, **options: Any) -> Target:
@@ -40,7 +44,7 @@ def _build(
 
     def call(function: Callable[[Vector], Any], x: Vector) -> Any:
         # A context, so that the user's own precision setting is left as it was.
-        with jax.enable_x64(wide):
+        with enable_x64(wide):
             result = function(x)
         return result if result is None else np.asarray(result)
 
