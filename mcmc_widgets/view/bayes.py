@@ -68,7 +68,7 @@ def draw_update(
         top = max(top, min(1.1 * float(heights.max()), 2 * top))
         some = seen[:: -(-seen.size // MOST_IN_RUG)]
         rug = xy(some.repeat(3), np.tile([0, 0.12 * top, np.nan], some.size))
-        marks.append(Mark(1, "histogram", bars(edges, heights), "rule", "data"))
+        marks.append(Mark(1, "histogram", bars(edges, heights), "muted", "data"))
         marks.append(Mark(1, "trace", rug, "ink"))
     if truth:
         marks.append(Mark(1, "curve", bell(*truth), text="true density of the data"))

@@ -52,7 +52,7 @@ class Quadrature(Landscape):
         dim, cost = self._target.dim, seconds_a_call(self._target)
         coarse, *finer = [7, 13, 25] if cost > SLOW else [25, 61, 141]
         if dim == 1:
-            coarse, finer = 2 * coarse + 1, [4 * finer[0], 6 * finer[1]]
+            coarse, finer = 2 * coarse + 1, [4 * finer[0], 16 * finer[1]]
         guess = np.column_stack([self._guess, np.arange(len(self._guess)) % 2])[:, :2]
         surface = yield from self._enclose(guess, coarse, cost > SLOW)
         if surface is not None and surface.grid.slope:

@@ -7,7 +7,7 @@ import numpy as np
 
 from mcmc_widgets.model.arrays import Array
 from mcmc_widgets.samplers.words import number
-from mcmc_widgets.view.marks import Axis, Drawing, Mark, Plot, keys, xy
+from mcmc_widgets.view.marks import Axis, Drawing, Mark, Plot, xy
 from mcmc_widgets.view.panel import Panel
 from mcmc_widgets.view.style import series
 from mcmc_widgets.view.ticks import decades, round_up, ticked
@@ -63,8 +63,5 @@ def charts(panels: Sequence[Panel], steps: Sequence[int]) -> Drawing:
         plots.append(
             Plot(beside, decades(1, right, "evaluations"), decades(bottom, 1, "error, in sds"))
         )
-        marks += [
-            Mark(1, "strong", curve, series(k), panel.title)
-            for k, (panel, curve) in enumerate(zip(panels, curves, strict=True))
-        ]
-    return Drawing(plots, True, marks, [], keys(marks), {})
+        marks += [Mark(1, "strong", curve, series(k)) for k, curve in enumerate(curves)]
+    return Drawing(plots, True, marks, [], [], {})

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
@@ -13,8 +14,8 @@ from mcmc_widgets.targets.builtin import observations
 from mcmc_widgets.view.bayes import Update, draw_update, reach
 from mcmc_widgets.view.canvas import Canvas
 from mcmc_widgets.view.marks import Frame
+from mcmc_widgets.widgets.control import Control, float_slider
 from mcmc_widgets.widgets.exhibit import Exhibit, box
-from mcmc_widgets.widgets.sliders import float_slider, same
 from mcmc_widgets.widgets.transport import button
 
 TENFOLD = np.array([0.1, 10])
@@ -36,7 +37,7 @@ class BayesUpdate(Exhibit):
             "n": widgets.IntSlider(size, max=size, description="seen", readout_format=",d"),
         }
         for name, slider in self.controls.items():
-            slider.observe(lambda change, name=name: self._moved(name, change.new), "value")
+            Control(slider, partial(self._moved, name))
         draw = button("Draw", "The data's density at a prior and at a posterior draw", self.draw)
         canvas = Canvas(self._picture(0), moves=False)
         canvas.on_msg(lambda _canvas, message, _buffers: self._receive(message))
@@ -64,7 +65,7 @@ class BayesUpdate(Exhibit):
         with self._lock:
             if name == "n":
                 self._update = self._update._replace(seen=self._data[:value])
-            elif not same(self.controls[name], value, getattr(self._update, name)):
+            else:
                 self._update = self._update._replace(**{name: value})
             self._push()
 

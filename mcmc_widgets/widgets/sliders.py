@@ -1,8 +1,8 @@
 """A control for each of a sampler's settings, made from its signature."""
 
-import math
 import numbers
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
@@ -10,42 +10,7 @@ import ipywidgets as widgets
 from mcmc_widgets.inference.method import Method
 from mcmc_widgets.model.arguments import as_number, suggestion
 from mcmc_widgets.samplers.settings import Setting
-
-# With a step, the browser would round a value to it and send that back as if the user had. Before
-# ipywidgets 8 it does not, and a step is required.
-SMOOTH = widgets.FloatLogSlider.step.allow_none
-
-
-def float_slider(name: str, value: float, low: float, high: float) -> Any:
-    """Logarithmic where the range is positive and wide."""
-    look = {"description": name, "readout_format": ".3g"}
-    if low > 0 and high >= 50 * low:
-        ends = {"min": math.log10(low), "max": math.log10(high)}
-        return widgets.FloatLogSlider(value, step=None if SMOOTH else 0.02, **ends, **look)
-    step = None if SMOOTH else (high - low) / 200
-    return widgets.FloatSlider(value, min=low, max=high, step=step, **look)
-
-
-def same(slider: Any, a: Any, b: Any) -> bool:
-    """Whether two values differ only by the rounding of a trip through the browser."""
-    if isinstance(slider, widgets.FloatLogSlider):
-        return math.isclose(a, b, rel_tol=1e-6)
-    if isinstance(slider, widgets.FloatSlider):
-        return math.isclose(a, b, abs_tol=1e-8 * (slider.max - slider.min))
-    return bool(a == b)
-
-
-def put(slider: Any, value: Any) -> None:
-    """Set a slider, first stretching its range if need be."""
-    if isinstance(slider, widgets.FloatLogSlider):
-        if value <= 0:
-            return
-        power = math.log10(value)
-        if not slider.min - 1e-9 <= power <= slider.max + 1e-9:
-            slider.min, slider.max = min(slider.min, power - 1), max(slider.max, power + 1)
-    elif not isinstance(slider, widgets.Checkbox):
-        slider.min, slider.max = min(slider.min, value), max(slider.max, value)
-    slider.value = value
+from mcmc_widgets.widgets.control import Control, float_slider
 
 
 class Sliders(dict[str, Any]):
@@ -58,27 +23,17 @@ class Sliders(dict[str, Any]):
         ranges: Mapping[str, Any] | None,
         on_change: Callable[[str, Any], None],
     ) -> None:
-        self._shown, self._on_change = dict(settings), on_change
         given = _checked(ranges or {}, method, settings)
+        self._controls: dict[str, Control] = {}
         for name, value in settings.items():
             setting = method.signature.get(name, Setting(value, None))
             if isinstance(value, numbers.Real) and (setting.slider or name in given):
                 self[name] = _control(name, setting, value, given.get(name))
-                self[name].observe(lambda change, name=name: self._heard(name, change.new), "value")
-        self._showing = False
+                self._controls[name] = Control(self[name], partial(on_change, name))
 
     def show(self, settings: Mapping[str, Any]) -> None:
-        self._shown, self._showing = dict(settings), True
-        try:
-            for name, slider in self.items():
-                if isinstance(settings[name], numbers.Real) and slider.value != settings[name]:
-                    put(slider, settings[name])
-        finally:
-            self._showing = False
-
-    def _heard(self, name: str, value: Any) -> None:
-        if not self._showing and not same(self[name], value, self._shown[name]):
-            self._on_change(name, value)
+        for name, control in self._controls.items():
+            control.put(settings[name])
 
 
 def _control(name: str, setting: Setting, value: Any, ends: tuple[float, float] | None) -> Any:

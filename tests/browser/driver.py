@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -115,25 +116,28 @@ class Server:
     def url(self, path):
         return f"http://127.0.0.1:{self.port}/{path}{'&' if '?' in path else '?'}token={self.token}"
 
+    def options(self):
+        return [
+            "--no-browser", "--ip=127.0.0.1", f"--port={self.port}",
+            f"--IdentityProvider.token={self.token}", "--LabApp.extension_manager=readonly",
+            "--LabApp.expose_app_in_browser=True", "--JupyterNotebookApp.expose_app_in_browser=True",
+        ]  # fmt: skip
+
     @classmethod
     @contextlib.contextmanager
-    def start(cls, folder, python=sys.executable, launch=("-m", "jupyterlab"), options=()):
-        port, token = free_port(), secrets.token_hex(16)
-        command = [
-            python, *launch, "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}",
-            f"--IdentityProvider.token={token}", "--LabApp.expose_app_in_browser=True",
-            "--JupyterNotebookApp.expose_app_in_browser=True",
-            "--LabApp.extension_manager=readonly", *options,
-        ]  # fmt: skip
-        with serving(command, folder, port, private_settings(Path(folder, ".home"), python)):
-            yield cls(folder, port, token)
+    def start(cls, folder, python=sys.executable, launch=("-m", "jupyterlab"), settings=None):
+        server = cls(folder, free_port(), secrets.token_hex(16))
+        environment = private_settings(Path(folder, ".home"), python) | (settings or {})
+        command = [python, *launch, "--allow-root", *server.options()]
+        with serving(command, folder, server.port, environment):
+            yield server
 
 
 class Notebook:
     """A notebook that is open in a page, with a kernel of its own."""
 
-    def __init__(self, browser, server, name=None, *, path=None, prepare=None, **page_options):
-        if name is None and path is None:
+    def __init__(self, browser, server, *, path=None, prepare=None, **page_options):
+        if path is None:
             name = f"{secrets.token_hex(4)}.ipynb"
             write_notebook(server.folder / name, "")
         size = {"viewport": {"width": 1280, "height": 1000}}
@@ -142,7 +146,7 @@ class Notebook:
         self.page.on("pageerror", lambda error: self.errors.append(error.stack))
         if prepare:
             prepare(self.page)
-        self.page.goto(server.url(path or f"lab/tree/{name}?reset"))
+        self.page.goto(server.url(f"lab/tree/{name}?reset" if path is None else path))
         self.wait_until_idle()
         if path is None:
             self.command("application:toggle-left-area")
@@ -200,7 +204,7 @@ class Widget:
 
     def type_into(self, name, value):
         """Set a slider exactly, through its readout."""
-        label = self.page.locator("label", has_text=name)
+        label = self.page.locator("label", has_text=re.compile(f"^{name}$"))
         readout = self.root.locator(".widget-slider", has=label).first.locator(".widget-readout")
         readout.fill(str(value))
         readout.press("Enter")

@@ -54,12 +54,12 @@ def hammer(notebook):
     expect(widget.error).to_have_count(0)
     expect(widget.button("Play")).to_be_visible()
     same, steps, changes = notebook.python(
-        "[np.array_equal(explorer.run.draws, e.run.draws), e.run.draws.shape[1], len(e._chain.log)]",
-        after="exec(e.code)",
+        "[np.array_equal(explorer.run.draws, draws), draws.shape[1], len(e._chain.log)]",
+        after="draws = e.run.draws; exec(e.code)",
     )
     assert same
     assert steps == widget.step
-    assert changes > 100
+    assert changes > 100, changes
     widget.press("Play")
     widget.wait_for_step(steps + 100)
     assert not [error for error in notebook.errors if "blob:" in (error or "")]

@@ -19,10 +19,10 @@ from tests.browser.driver import (
 pytestmark = pytest.mark.browser
 
 CELL = "import mcmc_widgets as mw\ne = mw.explore(mw.targets.banana(), seed=1, speed=200)\ne"
-LIGHTNESS = """(canvas) => {
+HAS_PALE_INK = """() => {
+  const canvas = document.querySelector("canvas[data-step]");
   const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-  const solid = data.filter((_, i) => i % 4 === 0 && data[i + 3] > 200);
-  return solid.reduce((sum, red) => sum + red, 0) / solid.length;
+  return new Uint32Array(data.buffer).filter((pixel) => pixel === 0xfff1efec).length > 200;
 }"""
 
 
@@ -66,11 +66,10 @@ def test_it_is_sharp_fits_a_narrow_cell_and_follows_the_theme(browser, server):
         quiet(notebook.page)
         assert widget.canvas.evaluate("(canvas) => canvas.width / canvas.clientWidth") == 2
         assert widget.root.evaluate("(root) => root.scrollWidth <= root.clientWidth")
-        assert widget.canvas.evaluate(LIGHTNESS) < 128
+        assert not notebook.page.evaluate(HAS_PALE_INK)
         try:
             notebook.command("apputils:change-theme", theme="JupyterLab Dark")
-            turned = f"() => ({LIGHTNESS})(document.querySelector('canvas[data-step]')) > 128"
-            notebook.page.wait_for_function(turned, polling=200)
+            notebook.page.wait_for_function(HAS_PALE_INK, polling=200)
         finally:
             notebook.command("apputils:change-theme", theme="JupyterLab Light")
 

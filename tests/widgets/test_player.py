@@ -146,3 +146,15 @@ def test_closing_leaks_nothing(make, times):
     assert figures() <= before[1]
     assert open_widgets() == before[0]
     assert not any(reference() for reference in made)
+
+
+def test_a_late_echo_from_a_slider_is_not_a_change():
+    explorer = walk()
+    slider = explorer.controls["step_size"]
+    for value in (0.1, 0.3):
+        explorer.set(step_size=value)
+        explorer.advance(5)
+    slider.value = 0.1 + 1e-12
+    assert (len(explorer._chain.log), slider.value) == (2, 0.3)
+    slider.value = 0.1
+    assert explorer._chain.settings["step_size"] == 0.1

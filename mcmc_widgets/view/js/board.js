@@ -20,11 +20,10 @@ function write(element, text) {
 }
 
 class Card {
-  /** @param {HTMLElement} holder @param {Looks} looks @param {number} number */
-  constructor(holder, looks, number) {
-    const card = part(`card mcmc-card-${number}`, holder);
-    const [title, picture, legend] = ["title", "picture", "legend"].map((name) => part(name, card));
-    const readout = part("readout", card);
+  /** @param {HTMLElement} holder @param {Looks} looks @param {string} name */
+  constructor(holder, looks, name) {
+    const card = part(`card mcmc-${name}`, holder);
+    const [title, picture, legend] = ["title", "picture", "legend"].map((each) => part(each, card));
     this.sheet = new Sheet(looks);
     picture.append(this.sheet.canvas);
     this.sheet.canvas.setAttribute("role", "img");
@@ -33,8 +32,8 @@ class Card {
     this.legend = legend;
     /** What the legend was last filled from. */
     this.keys = "";
-    this.status = part("status", readout);
-    this.finding = part("finding", readout);
+    this.status = part("status", card);
+    this.finding = part("finding", part("readout", card));
     this.caption = part("words", card);
     /** @type {Drawing | null} */
     this.shown = null;
@@ -84,7 +83,9 @@ export class Board {
     holder.classList.add("mcmc-board", "tex2jax_ignore", "mathjax_ignore");
     this.holder = holder;
     this.scenes = scenes;
-    this.cards = scenes.map((_, number) => new Card(holder, looks, number));
+    this.cards = scenes.map(
+      (scene, k) => new Card(holder, looks, "status" in scene.latest.words ? `card-${k}` : "charts"),
+    );
     this.error = document.createElement("div");
     this.error.className = "mcmc-error";
     this.error.setAttribute("role", "alert");
@@ -99,13 +100,21 @@ export class Board {
       }
       this.refresh();
     });
-    this.observers = [resized, sighted];
+    // JupyterLab, Colab and VS Code each mark their theme on one of these two elements.
+    const themed = new MutationObserver(() => this.remeasure());
+    for (const page of [document.documentElement, document.body]) themed.observe(page, { attributes: true });
+    this.scheme = matchMedia("(prefers-color-scheme: dark)");
+    this.scheme.onchange = () => this.remeasure();
+    this.observers = [resized, sighted, themed];
     for (const { sheet } of this.cards) {
-      for (const observer of this.observers) observer.observe(sheet.canvas);
-      // The style sheet gives a canvas a brief transition of colour, so a new theme is heard of.
-      sheet.canvas.addEventListener("transitionend", () => this.refresh());
+      for (const observer of [resized, sighted]) observer.observe(sheet.canvas);
     }
     this.refresh();
+  }
+
+  remeasure() {
+    const changed = this.cards.filter(({ sheet }) => sheet.measure());
+    if (changed.length) this.paint(performance.now(), true);
   }
 
   refresh() {
@@ -132,5 +141,10 @@ export class Board {
 
   close() {
     for (const observer of this.observers) observer.disconnect();
+    this.scheme.onchange = null;
+    // The front end can keep a closed view for a long time, and canvases are large.
+    this.holder.replaceChildren();
+    this.cards = [];
+    this.inSight.clear();
   }
 }

@@ -16,7 +16,6 @@ export function listenForKeys(root, { toggle, step }, options = {}) {
     else if (direction && !focus.closest("[role=slider]")) step(direction);
     else return;
     event.preventDefault();
-    event.stopPropagation();
   };
   root.addEventListener("keydown", listener, options);
 }

@@ -21,7 +21,9 @@ export class Sheet {
     this.places = [];
     /** @type {Limits | null} */
     this.zoom = null;
-    /** How many marks of ink the layers hold, or -1 if they must be painted afresh. */
+    /** @type {Mark[]} */
+    this.ink = [];
+    /** How many marks of that ink the layers hold, or -1 if they must be painted afresh. */
     this.inked = -1;
   }
 
@@ -34,7 +36,7 @@ export class Sheet {
     const same = width === this.width && height === this.height && pixels === this.canvas.width;
     if (same && dark === this.dark) return false;
     [this.width, this.height, this.dark, this.inked] = [width, height, dark, -1];
-    this.brush.em = Math.max(11.5, Math.min(width / 50, 17));
+    this.brush.em = Math.max(11.5, Math.min(width / 50, height / 32, 17));
     for (const canvas of [this.canvas, ...this.layers]) {
       [canvas.width, canvas.height] = [pixels, Math.round(height * devicePixelRatio)];
     }
@@ -45,8 +47,8 @@ export class Sheet {
   paint(scene, phase) {
     if (!this.width || !this.height) return;
     const [pen, under, over] = [this.canvas, ...this.layers].map((canvas) => this.penOf(canvas));
-    if (scene.plots !== this.plots || this.inked < 0) {
-      [this.plots, this.inked] = [scene.plots, 0];
+    if (scene.ink !== this.ink || this.inked < 0) {
+      [this.plots, this.ink, this.inked] = [scene.plots, scene.ink, 0];
       const { width, height, brush, zoom } = this;
       this.places = this.plots.map((plot) => placeOf(plot, width, height, brush.em, zoom));
       for (const layer of [under, over]) layer.clearRect(0, 0, width, height);

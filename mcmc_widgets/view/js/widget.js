@@ -17,8 +17,14 @@ function nameSliders(root) {
 
 /** @param {Element} root @param {Feed} feed @param {AbortSignal} signal */
 function joinControls(root, feed, signal) {
-  // Or JupyterLab would take the keys for its own shortcuts.
-  root.setAttribute("data-lm-suppress-shortcuts", "true");
+  // Plain keys are for the control in focus. JupyterLab would take them as commands.
+  /** @param {any} event */
+  const keep = (event) => {
+    const modified = event.ctrlKey || event.metaKey || event.altKey;
+    const forJupyter = event.key === "Escape" || (event.key === "Enter" && event.shiftKey);
+    if (!modified && !forJupyter) event.stopPropagation();
+  };
+  root.addEventListener("keydown", keep, { signal });
   for (const kind of ["pointerdown", "pointermove", "keydown", "click", "change"]) {
     /** @param {any} event */
     const report = (event) => (kind !== "pointermove" || event.buttons) && feed.report();
@@ -36,7 +42,11 @@ function joinControls(root, feed, signal) {
     }
   });
   changes.observe(root, { childList: true, subtree: true });
-  signal.addEventListener("abort", () => changes.disconnect());
+  const orphaned = new MutationObserver(() => {
+    if (root.classList.contains("jupyter-widgets-disconnected") && feed.connected) feed.disconnect();
+  });
+  orphaned.observe(root, { attributeFilter: ["class"] });
+  signal.addEventListener("abort", () => [changes, orphaned].forEach((each) => each.disconnect()));
 }
 
 /** @param {HTMLElement} el @param {Feed} feed */
@@ -58,13 +68,9 @@ function render(el, feed) {
     joinControls(root, feed, closing.signal);
   });
   placed.observe(board.cards[0].sheet.canvas);
-  const orphaned = new MutationObserver(() => {
-    if (el.classList.contains("jupyter-widgets-disconnected") && feed.connected) feed.disconnect();
-  });
-  orphaned.observe(el, { attributeFilter: ["class"] });
   feed.say("hello");
   return () => {
-    for (const observer of [placed, orphaned]) observer.disconnect();
+    placed.disconnect();
     closing.abort();
     board.close();
     feed.boards.delete(board);

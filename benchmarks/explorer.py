@@ -1,0 +1,75 @@
+"""`explore` and `compare` from Python: sampling, scrubbing and memory."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import mcmc_widgets as mw
+from benchmarks import densities
+from benchmarks.stopwatch import at_most, timed
+from benchmarks.table import Row
+from mcmc_widgets import samplers, targets
+from tests.widgets.screen import Screen
+
+LEFT_PLAYING = """
+import resource
+import mcmc_widgets as mw
+from tests.widgets.screen import Screen
+explorer = mw.explore(mw.targets.gaussian(10), seed=1)
+explorer.figure().png()
+screen = Screen(explorer)
+screen.play(100_000, until=10**9)
+assert "limit" in screen.error
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)
+"""
+
+
+def long_history():
+    explorer = mw.explore(targets.banana(), seed=1)
+    tenth = timed(lambda: explorer.advance(100_000))[0]
+    explorer.reset()
+    whole = timed(lambda: explorer.advance(1_000_000))[0]
+    yield at_most(12, "`advance`, 1,000,000 steps", whole, "s", "100,000 steps", tenth)
+    size = sum(column.nbytes for column in explorer._chain.history._columns) / 1e6
+    yield Row("history in two dimensions", size, "bytes/step", goal="≤ 100", met=size <= 100)
+    screen, scrubber = Screen(explorer), explorer._transport.scrubber
+    times = []
+    for step in (999_999, 3, 500_000, 123_456, 987_654):
+        times.append(1000 * timed(lambda step=step: setattr(scrubber, "value", step))[0])
+        assert screen.tick == step
+    yield Row(
+        "slowest scrub in a million steps", max(times), "ms", goal="≤ 200", met=max(times) <= 200
+    )
+
+
+def playing():
+    """With frames made and packed as for a browser, but none painted."""
+    pair = [samplers.random_walk, samplers.nuts]
+    for name, make, steps in (
+        ("`explore`, 1 parameter", lambda: mw.explore(densities.normal, start=[0]), 50_000),
+        (
+            "`explore`, 100 parameters",
+            lambda: mw.explore(densities.normal, start=[0] * 100),
+            30_000,
+        ),
+        (
+            "`explore`, dear density",
+            lambda: mw.explore(densities.logistic(10_000, 5), start=[0] * 5),
+            2000,
+        ),
+        ("`compare`, random walk and NUTS", lambda: mw.compare(targets.banana(), pair), 50_000),
+    ):
+        seconds, widget = timed(make)
+        yield Row(f"{name}: to first frame", seconds, "s")
+        screen = Screen(widget)
+        seconds = timed(lambda screen=screen, steps=steps: screen.play(100_000, until=steps))[0]
+        unit = "evaluations/s" if "compare" in name else "steps/s"
+        yield Row(f"{name}: playing", screen.tick / seconds, unit)
+
+
+def rows():
+    yield from long_history()
+    yield from playing()
+    root = Path(__file__).parents[1]
+    peak = float(subprocess.check_output([sys.executable, "-c", LEFT_PLAYING], cwd=root))
+    yield Row("left playing until its limit", peak, "MB at peak", goal="< 1,000", met=peak < 1000)

@@ -1,0 +1,63 @@
+"""The oldest and the newest of what `pyproject.toml` allows, and kernels that differ."""
+
+import tomllib
+
+import pytest
+
+from tests.browser.driver import Notebook, Server, wiretap
+from tests.browser.hammer import hammer
+from tests.environments.conftest import PYTHON_313, ROOT
+
+pytestmark = pytest.mark.environment
+
+TOOLS = ["pytest", "hypothesis", "nbval", "playwright", "ruff"]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+LOWEST = [each.replace(">=", "==") for each in PROJECT["dependencies"]]
+QUICK = "not (browser or integration or environment or slow)"
+
+
+def passes_the_tests(environment):
+    report = environment.run("-m", "pytest", "-q", "-m", QUICK, cwd=ROOT)
+    assert " passed" in report
+    # With ArviZ, whose two lines of versions differ.
+    environment.run(
+        "-m",
+        "pytest",
+        "-q",
+        "-m",
+        "integration",
+        "-k",
+        "arviz and not pymc and not emcee",
+        cwd=ROOT,
+    )
+
+
+def test_the_lowest_versions_which_are_colabs(fresh):
+    environment = fresh()
+    environment.install("--editable", ROOT, *LOWEST, "ipykernel==6.17.1", "arviz==0.22.0", *TOOLS)
+    versions = [
+        environment.version(name) for name in ("ipywidgets", "anywidget", "numpy", "pandas")
+    ]
+    assert versions == ["7.7.1", "0.9.21", "2.1.0", "2.2.2"]
+    passes_the_tests(environment)
+
+
+def test_python_313_with_the_newest_versions(fresh):
+    environment = fresh(PYTHON_313)
+    environment.install("--editable", f"{ROOT}[arviz]", *TOOLS)
+    assert environment.version("arviz-stats")[0] != "0"
+    passes_the_tests(environment)
+    lessons = [path for path in ROOT.glob("notebooks/*.ipynb") if "torch" not in path.name]
+    environment.run("-m", "pytest", "-q", "--nbval", "--nbval-current-env", *lessons, cwd=ROOT)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "lab", "threaded"), [("6.*", "4.2.*", False), ("7.3.*", "4.6.*", True)]
+)
+def test_controls_and_code_at_once(kernel, lab, threaded, browser, fresh, tmp_path):
+    environment = fresh()
+    environment.install("--editable", ROOT, f"ipykernel=={kernel}", f"jupyterlab=={lab}")
+    with Server.start(tmp_path, environment.python) as server:
+        notebook = Notebook(browser, server, prepare=wiretap)
+        assert hammer(notebook) == threaded
+        notebook.close()
