@@ -188,7 +188,8 @@ def _missed_modes(run: "Run") -> Iterator[Finding]:
 def _escape(run: "Run", suspects: list[int], seconds: float) -> str:
     """A way in which the chain can go on for ever, if there is evidence of one."""
     target, chain = run.record.target, run.draws[0]
-    if target is None or target.outputs is not None:
+    # Minibatches can make a whole run cheaper than a look at the full density would be.
+    if target is None or target.outputs is not None or sum(run.record.cost) < 50:
         for axis in suspects:
             eighths = [np.array_split(draws[:, axis], 8) for draws in run.draws]
             trends = np.diff([[part.mean() for part in parts] for parts in eighths])

@@ -44,8 +44,7 @@ def test_a_right_generator_passes_in_19_of_20_seeds():
 )
 def test_a_broken_sampler_fails_and_is_told_what_is_off(sampler, words):
     with pytest.raises(AssertionError, match=words):
-        report = mw.check_sampler(sampler)
-        assert report, report
+        assert mw.check_sampler(sampler)
 
 
 DATA = np.array([1.2, -0.4, 2.3, 0.8, 1.9, 0.1])

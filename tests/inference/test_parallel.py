@@ -63,8 +63,12 @@ def test_a_dask_cluster():
     cluster = distributed.LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     )
-    with cluster, distributed.Client(cluster) as client, joblib.parallel_config(backend="dask"):
-        with distributed.get_task_stream(client) as tasks:
-            remote = sampled(closure(), n_jobs=-1, **options)
+    with (
+        cluster,
+        distributed.Client(cluster) as client,
+        joblib.parallel_config(backend="dask"),
+        distributed.get_task_stream(client) as tasks,
+    ):
+        remote = sampled(closure(), n_jobs=-1, **options)
     assert tasks.data
     assert_same(remote, sampled(closure(), **options))
