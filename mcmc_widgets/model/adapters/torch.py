@@ -72,7 +72,7 @@ class Model:
 
     @cached_property
     def _traced_value(self) -> Any:
-        return _traced(lambda: lambda x: self._value(x), self._tensor(self._start))
+        return _traced(lambda: lambda x: self._value(x), self._value, self._tensor(self._start))
 
     @cached_property
     def _traced_both(self) -> Any:
@@ -85,10 +85,10 @@ class Model:
             graph = make_fx(lambda x: self._both(x), None, "fake", _allow_non_fake_inputs=True)
             return graph(self._tensor(self._start))
 
-        return self._traced_value and _traced(flatten, self._tensor(self._start))
+        return self._traced_value and _traced(flatten, self._both, self._tensor(self._start))
 
 
-def _traced(make: Callable[[], Any], point: Any) -> Any:
+def _traced(make: Callable[[], Any], eager: Callable[[Any], Any], point: Any) -> Any:
     """None for a function that looks at its values, since a trace would fix its branches."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -96,6 +96,11 @@ def _traced(make: Callable[[], Any], point: Any) -> Any:
             traced = torch.jit.trace(make(), point.clone(), check_trace=False)
             for _ in range(3):  # It is optimised after the first calls, which can alter last bits.
                 traced(point.clone())
+            # Some values, such as those of `x.data`, become constants with no warning.
+            nearby = point + (point.abs() + 0.1) * torch.linspace(0.01, 0.02, len(point))
+            close = 100 * torch.finfo(point.dtype).eps
+            results = traced(nearby.clone()), eager(nearby.clone())
+            torch.testing.assert_close(*results, rtol=close, atol=close)
         except Exception:
             return None
     return None if any(each.category is torch.jit.TracerWarning for each in caught) else traced

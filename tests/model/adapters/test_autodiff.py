@@ -58,6 +58,8 @@ def test_pytorch_functions_that_a_trace_would_get_wrong(torch):
         lambda x: -(x[0] ** 2) if x[0] > 0 else 3 * x[0],
         lambda x: -((table[table > x[0]] - x[0]) ** 2).mean(),
         lambda x: -(x[0] ** 2) * float(x.detach().numpy()[0] > 0) + x[0],
+        lambda x: x.data[0] * x[0],
+        lambda x: torch.full((2,), x[0].detach(), dtype=x.dtype).sum() * x[0],
         lambda x: torch.relu(x).sum() - torch.logsumexp(x * table, 0),
         lambda x: torch.distributions.StudentT(4.0, table).log_prob(x).sum(),
     ]
