@@ -81,6 +81,7 @@ def test_drift(name, options):
     assert run.evaluations < 300_000, "At full depth, NUTS would take ten million."
 
 
+@pytest.mark.slow
 def test_a_long_ridge_that_does_end_is_no_drift():
     def vague(x):
         return ridge(x) + normal(x / 1e4)

@@ -28,6 +28,7 @@ def test_a_thin_slanted_normal_is_as_easy_as_a_round_one(sampler):
     assert ess(thin) > 0.75 * ess(sampled(normal, sampler, start=[0, 0], draws=2500, seed=2))
 
 
+@pytest.mark.slow
 def test_noisy_windows_do_not_spoil_a_good_guess():
     options = {"target": targets.gaussian(20), "sampler": samplers.random_walk, "draws": 4000}
     assert ess(sampled(**options)) > 0.6 * ess(sampled(step_size=2.38 / 20**0.5, **options))
@@ -97,6 +98,7 @@ def test_without_a_mode_only_strong_correlation_is_followed(correlation, ndim):
     assert diagonal_if_enough(Coordinates(None, np.zeros(2), root)).scale.ndim == ndim
 
 
+@pytest.mark.slow
 def test_windows_learn_a_shape_that_has_no_mode_to_guess_from():
     """A thin slanted Normal, times a flat-topped third parameter that defeats the curvature."""
 

@@ -54,6 +54,7 @@ def test_twelve_dimensions_from_a_careless_start(name):
     assert not {"stuck", "drift"} & set(findings(run))
 
 
+@pytest.mark.slow
 def test_tempering_weighs_distant_modes_where_nuts_cannot_and_says_so():
     tempered = sampled(two_modes, samplers.parallel_tempering, start=-8, draws=2500)
     assert (tempered.draws < 0).mean() == pytest.approx(0.7, abs=0.05)

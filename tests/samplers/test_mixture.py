@@ -40,6 +40,7 @@ def test_find_map_gives_the_higher_mode(start):
     assert (*best.position, best.log_density) == pytest.approx((*HIGHER, -192.25016), abs=2e-5)
 
 
+@pytest.mark.slow
 def test_adam_ends_at_the_lower_mode():
     run = one_chain(TARGET, samplers.adam, 50_000, start=[10, 10], step_size=0.01)
     # At a fixed rate Adam never quite stops, but jitters by up to that rate.
@@ -68,6 +69,7 @@ def test_ula_at_a_small_step_has_more_noise_than_bias():
     assert low < scatter < high
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("step_size", "sd"), [(0.01, 0.179), (0.025, 0.272)])
 def test_ula_is_too_wide_where_mala_is_right(step_size, sd):
     ula = langevin(samplers.ula, step_size)

@@ -27,6 +27,7 @@ def test_posterior():
     assert exact.log_evidence == pytest.approx(-29.10776, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_random_walk():
     run = one_chain(TARGET, samplers.random_walk, 100_000, 5000, step_size=1)
     assert moments_miss(run.draws, MEAN, SD) < 4
@@ -34,6 +35,7 @@ def test_random_walk():
     assert run.acceptance_rate == run.events.accepted.mean()
 
 
+@pytest.mark.slow
 def test_nuts():
     run = one_chain(TARGET, samplers.nuts, 10_000, 500)
     assert moments_miss(run.draws, MEAN, SD) < 4
@@ -67,6 +69,7 @@ def test_rejection_on_discrete_data():
     assert findings(run) == {}
 
 
+@pytest.mark.slow
 def test_averaging_the_likelihood_is_sampled_rightly_but_is_the_wrong_posterior():
     data = TARGET.data_model.rows
     run = sampled(lambda x: -((x[0] - 4) ** 2) / 8 - np.mean((data - x[0]) ** 2) / 2, start=0)
