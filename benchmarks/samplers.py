@@ -1,0 +1,40 @@
+"""Each sampler on the built-in mixture: `sample` beside the bare generator that it drains."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from benchmarks.stopwatch import best_times, drain, one_chain, timed
+from benchmarks.table import Row
+from mcmc_widgets import targets
+from mcmc_widgets.inference.method import BUILT_IN, Method
+from mcmc_widgets.inference.planning import untuned_setup
+
+SECONDS = 0.4
+"""How long each run should take, which sets its number of steps."""
+
+
+def measured(name: str) -> Row:
+    target, sampler = targets.gaussian_mixture(), BUILT_IN[name]
+    method = Method(sampler, {"tolerance": 0.5} if name == "rejection" else {})
+    settings = untuned_setup(target, method).settings
+    steps = sampler(target, target.start, np.random.default_rng(1), **settings)
+    next(steps)
+    count = int(200 * SECONDS / timed(partial(drain, steps, 200))[0])
+    # A rejection method takes many steps for each draw.
+    share = (
+        np.mean([next(steps).accepted for _ in range(2000)])
+        if method.declaration.independent
+        else 1
+    )
+    run = partial(one_chain, target, sampler, int(count * share), **settings)
+    taken = int(run().events.steps.sum())
+    whole, bare = best_times(run, partial(drain, steps, taken), rounds=2)
+    return Row(
+        f"`{name}`, mixture: `sample`", taken / whole, "steps/s", "its generator", taken / bare
+    )
+
+
+def rows() -> Iterator[Row]:
+    return map(measured, BUILT_IN)
