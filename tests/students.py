@@ -76,14 +76,3 @@ def noise_without_root(target, x, rng, step_size=0.1):
     while True:
         x = x + step_size * target.grad(x) + 2 * step_size * rng.standard_normal(x.size)
         yield x
-
-
-BROKEN = [
-    dividing,
-    only_accepted,
-    mala_uncorrected,
-    mala_reversed,
-    no_hastings,
-    never_moving,
-    noise_without_root,
-]

@@ -24,7 +24,9 @@ from mcmc_widgets.model.target import Target
 SCALES = (1, 0.3, 3, 0.1, 5, 0.03, 0.01)
 """A fault can cancel out at one ratio of step to scale, but not at all of them."""
 FALSE_ALARMS = 0.002
-"""The chance that a right sampler fails, shared out among all the comparisons."""
+"""The chance that a right sampler looks wrong, shared out among all the comparisons."""
+SECOND_LOOK = 0.05
+"""The chance that it then looks wrong again, and fails."""
 BUDGET = 40_000
 """Evaluations after which a trial of short chains stops."""
 
@@ -77,10 +79,15 @@ def check_sampler(
         shape = (24, 200, 300) if long else (400, 0, 20) if target is None else (1000, 0, 20)
         try:
             paths = _paths(method, setup, trial, rng, *shape)
+            problems = _compare(trial, paths[:, 1:], FALSE_ALARMS / len(trials))
+            # Marks may hang on this, so a fault has to show in fresh chains too.
+            confirmed = problems and _compare(
+                trial, _paths(method, setup, trial, rng, *shape)[:, 1:], SECOND_LOOK
+            )
         except RunError as error:
             wide = " It is too wide." if "blew up" in str(error) else ""
             return Report(method.name, "", (f"On {trial.label}: {error}{wide}",))
-        if problems := _compare(trial, paths[:, 1:], FALSE_ALARMS / len(trials)):
+        if confirmed:
             return Report(method.name, "", problems)
         jumps = np.diff(paths, axis=1) / trial.reference.std(axis=(0, 1))
         moves.setdefault(trial.target.dim, []).append(jumps.reshape(-1, trial.target.dim))
