@@ -11,7 +11,8 @@ import psutil
 import mcmc_widgets
 from benchmarks import browser_peers as peers
 from benchmarks.table import Row
-from tests.browser.driver import Notebook, Server, Widget, chromium, wiretap
+from tests.browser.driver import Notebook, Widget, chromium, wiretap
+from tests.browser.server import Server
 
 IMPORTS = "import mcmc_widgets as mw\nfrom mcmc_widgets import samplers, targets\n"
 MIXTURE = "e = mw.explore(targets.gaussian_mixture(), seed=1, step_size=0.59, speed={}); e"

@@ -35,7 +35,7 @@ def judge(timeline: Timeline, first: int, step: int) -> Verdict:
         return Verdict()
     cloud = timeline.chains > CLOUD
     run = timeline.run(step, first, searched=not cloud and step - first >= ENOUGH)
-    findings = diagnose(run, enough=step + 1 if cloud else ENOUGH)
+    findings = diagnose(run, enough=step + 1 if cloud else ENOUGH, seconds=0.02)
     finding = findings[0].message if findings else ""
     if cloud or run.record.optimiser or run.record.independent or step - first < FEWEST:
         return Verdict(divergences=run.divergences, finding=finding)

@@ -14,7 +14,7 @@ from mcmc_widgets.view.panel import Panel
 from mcmc_widgets.view.race import charts
 from mcmc_widgets.view.viewport import Viewport
 
-SLOW = 30
+SLOW = 30.5
 """Up to this many ticks a second, each step is drawn in full."""
 
 

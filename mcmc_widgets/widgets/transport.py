@@ -7,6 +7,7 @@ import ipywidgets as widgets
 
 from mcmc_widgets.model.arguments import as_number
 from mcmc_widgets.view.canvas import Canvas
+from mcmc_widgets.widgets.control import float_slider
 from mcmc_widgets.widgets.exhibit import box
 
 FASTEST = 100_000
@@ -39,9 +40,8 @@ class Transport:
         burn: Callable[[int], None],
     ) -> None:
         self.play = widgets.ToggleButton(canvas.playing, description=canvas.action, tooltip="Space")
-        self.speed = widgets.FloatLogSlider(
-            canvas.speed, min=0, max=5, step=0.05, description="speed", readout_format=",.0f"
-        )
+        self.speed = float_slider("speed", canvas.speed, 1, FASTEST)
+        self.speed.readout_format = ",.0f"
         self.scrubber = widgets.IntSlider(max=1, description=unit, readout_format=",d")
         self.burn_in = widgets.IntSlider(max=1, description="burn-in", readout_format=",d")
         self._showing = False

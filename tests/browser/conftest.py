@@ -2,7 +2,8 @@ import contextlib
 
 import pytest
 
-from tests.browser.driver import CHROMIUM, Notebook, Server, Widget, chromium, wiretap
+from tests.browser.driver import CHROMIUM, Notebook, Widget, chromium, wiretap
+from tests.browser.server import Server
 
 IMPORTS = """
 import time

@@ -1,18 +1,10 @@
-"""A real Jupyter server on loopback, and Chromium to drive it. The benchmarks use this too."""
+"""Chromium, driving a notebook and its widgets. The benchmarks use this too."""
 
 import contextlib
 import json
-import os
 import re
 import secrets
 import shutil
-import socket
-import subprocess
-import sys
-import time
-import urllib.error
-import urllib.request
-from pathlib import Path
 
 import nbformat
 
@@ -20,22 +12,30 @@ CHROMIUM = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
-SETTINGS = {
-    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "notebook-extension/tracker": {"windowingMode": "none"},
-}
 
+# So that a reply that never comes fails a test, rather than holding up all the rest.
+WITHIN = """
+window.within = (seconds, promise) => Promise.race([
+  promise, new Promise((_, fail) => setTimeout(fail, 1000 * seconds, new Error("No reply."))),
+]);
+"""
+# A kernel that has only just started can lose the first request on a new connection.
+SHAKE_HANDS = """async () => {
+  const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
+  const ask = () => within(10, kernel.requestExecute({ code: "", silent: true }).done);
+  await ask().catch(() => kernel.reconnect().then(ask));
+}"""
 EVALUATE = """async ([code, expression]) => {
   const kernel = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
   const request = { code, silent: true, user_expressions: { it: expression } };
-  return (await kernel.requestExecute(request).done).content;
+  return (await within(180, kernel.requestExecute(request).done)).content;
 }"""
 RUN = """async (cells) => {
   const { model } = jupyterapp.shell.currentWidget.content;
   model.sharedModel.deleteCellRange(0, model.cells.length);
   model.sharedModel.insertCells(0, cells.map((source) => ({ cell_type: "code", source })));
   await new Promise(requestAnimationFrame);
-  await jupyterapp.commands.execute("notebook:run-all-cells");
+  await within(180, jupyterapp.commands.execute("notebook:run-all-cells"));
 }"""
 READY = """() => window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status
   === "idle" && !document.querySelector("#jupyterlab-splash")"""
@@ -57,82 +57,6 @@ def write_notebook(path, *cells):
     nbformat.write(nbformat.v4.new_notebook(cells=code, metadata={"kernelspec": kernel}), path)
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def private_settings(home, python=sys.executable):
-    """The environment for a server that reads and writes nothing of the user's."""
-    for name, values in SETTINGS.items():
-        path = Path(home, "settings", "@jupyterlab", f"{name}.jupyterlab-settings")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(values))
-    folders = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
-    return {
-        **{name: value for name, value in os.environ.items() if name != "MPLBACKEND"},
-        **{name: str(Path(home, name)) for name in [*folders, "JUPYTERLAB_WORKSPACES_DIR"]},
-        "JUPYTERLAB_SETTINGS_DIR": str(Path(home, "settings")),
-        "PATH": os.pathsep.join([str(Path(python).parent), os.environ["PATH"]]),
-    }
-
-
-@contextlib.contextmanager
-def serving(command, folder, port, environment):
-    """Run `command` until the block ends, once it answers on `port`."""
-    log = Path(folder, "server.log")
-    with log.open("w") as output:
-        process = subprocess.Popen(
-            command, cwd=folder, env=environment, stdout=output, stderr=output
-        )
-    try:
-        opener, deadline = (
-            urllib.request.build_opener(urllib.request.ProxyHandler({})),
-            time.time() + 90,
-        )
-        while True:
-            try:
-                opener.open(f"http://127.0.0.1:{port}/api", timeout=5).close()
-                break
-            except urllib.error.HTTPError:
-                break
-            except OSError:
-                assert process.poll() is None, log.read_text()
-                assert time.time() < deadline, log.read_text()
-                time.sleep(0.2)
-        yield
-    finally:
-        process.terminate()
-        process.wait(30)
-
-
-class Server:
-    """JupyterLab, and Notebook 7 where that is installed, on `folder`."""
-
-    def __init__(self, folder, port, token):
-        self.folder, self.port, self.token = Path(folder), port, token
-
-    def url(self, path):
-        return f"http://127.0.0.1:{self.port}/{path}{'&' if '?' in path else '?'}token={self.token}"
-
-    def options(self):
-        return [
-            "--no-browser", "--ip=127.0.0.1", f"--port={self.port}",
-            f"--IdentityProvider.token={self.token}", "--LabApp.extension_manager=readonly",
-            "--LabApp.expose_app_in_browser=True", "--JupyterNotebookApp.expose_app_in_browser=True",
-        ]  # fmt: skip
-
-    @classmethod
-    @contextlib.contextmanager
-    def start(cls, folder, python=sys.executable, launch=("-m", "jupyterlab"), settings=None):
-        server = cls(folder, free_port(), secrets.token_hex(16))
-        environment = private_settings(Path(folder, ".home"), python) | (settings or {})
-        command = [python, *launch, "--allow-root", *server.options()]
-        with serving(command, folder, server.port, environment):
-            yield server
-
-
 class Notebook:
     """A notebook that is open in a page, with a kernel of its own."""
 
@@ -144,10 +68,12 @@ class Notebook:
         self.page = browser.new_context(**size | page_options).new_page()
         self.errors = []
         self.page.on("pageerror", lambda error: self.errors.append(error.stack))
+        self.page.add_init_script(WITHIN)
         if prepare:
             prepare(self.page)
         self.page.goto(server.url(f"lab/tree/{name}?reset" if path is None else path))
         self.wait_until_idle()
+        self.page.evaluate(SHAKE_HANDS)
         if path is None:
             self.command("application:toggle-left-area")
 
@@ -155,7 +81,7 @@ class Notebook:
         self.page.wait_for_function(READY, timeout=1000 * seconds)
 
     def command(self, name, **arguments):
-        script = "([name, args]) => jupyterapp.commands.execute(name, args).then(() => {})"
+        script = "async (call) => { await within(300, jupyterapp.commands.execute(...call)) }"
         self.page.evaluate(script, [name, arguments])
 
     def run(self, *cells):

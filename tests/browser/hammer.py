@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.browser.driver import Widget, quiet
 
+ARROWS = ["ArrowLeft", "ArrowRight"]
 SET_UP = """
 import threading, time
 import numpy as np
@@ -25,6 +26,7 @@ EXECUTE = """(code) => {
   const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
   (window.replies ??= []).push(kernel.requestExecute({ code }).done);
 }"""
+STATUSES = "async () => (await within(180, Promise.all(replies))).map((r) => r.content.status)"
 
 
 def hammer(notebook):
@@ -37,8 +39,8 @@ def hammer(notebook):
         toggle.click,
         toggle.click,
         lambda: widget.press(luck.choice(["Step", "Back", "Tune"])),
-        lambda: widget.slider("step_size").press(luck.choice(["ArrowLeft", "ArrowRight"])),
-        lambda: widget.slider(luck.choice(["step", "speed"])).press("ArrowLeft"),
+        lambda: widget.slider("step_size").press(luck.choice(ARROWS)),
+        lambda: widget.slider(luck.choice(["step", "speed"])).press(luck.choice(ARROWS)),
     ]
     for turn in range(120):
         if turn % 6 == 0:
@@ -46,7 +48,7 @@ def hammer(notebook):
         if turn == 30:
             widget.press("Reset")
         luck.choice(actions)()
-    replies = page.evaluate("async () => (await Promise.all(replies)).map((r) => r.content.status)")
+    replies = page.evaluate(STATUSES)
     assert set(replies) == {"ok"}
     page.wait_for_timeout(2000)
     widget.press("Step")
@@ -60,6 +62,7 @@ def hammer(notebook):
     assert same
     assert steps == widget.step
     assert changes > 100, changes
+    widget.type_into("speed", 500)
     widget.press("Play")
     widget.wait_for_step(steps + 100)
     assert not [error for error in notebook.errors if "blob:" in (error or "")]

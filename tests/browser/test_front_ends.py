@@ -6,15 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import opened
-from tests.browser.driver import (
-    Notebook,
-    Widget,
-    free_port,
-    private_settings,
-    quiet,
-    serving,
-    write_notebook,
-)
+from tests.browser.driver import Notebook, Widget, quiet, write_notebook
+from tests.browser.server import free_port, private_settings, serving
 
 pytestmark = pytest.mark.browser
 

@@ -9,7 +9,8 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import Notebook, Server, Widget, free_port, private_settings
+from tests.browser.driver import Notebook, Widget
+from tests.browser.server import Server, free_port, private_settings
 from tests.environments.conftest import run, uv
 
 pytestmark = pytest.mark.environment
@@ -64,13 +65,15 @@ def test_make_lab_sets_up_and_opens_the_tour(browser, clone, tmp_path):
 def test_repo2docker_installs_the_package_after_copying_it(clone):
     pytest.importorskip("repo2docker")
     done = subprocess.run(
-        [sys.executable, "-m", "repo2docker", "--no-build", "--user-id=1000", "--user-name=u", clone],
-        text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=True,
+        [sys.executable, "-m", "repo2docker", "--no-build", "--user-id=1", "--user-name=u", "."],
+        cwd=clone, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=True,
     )  # fmt: skip
     dockerfile = done.stdout
-    assert re.search(r"environment\.py-3\.1[123]", dockerfile)
+    assert re.search(r"python=3\.1[123]\b", dockerfile)
     copied = re.search(r"COPY .* src/? \$\{REPO_DIR\}", dockerfile).start()
-    assert copied < dockerfile.index("binder/requirements.txt") < dockerfile.rindex("postBuild")
+    assert (
+        copied < dockerfile.index('-r "binder/requirements.txt"') < dockerfile.rindex("postBuild")
+    )
 
 
 def test_an_environment_from_binder_alone_runs_the_tour(browser, fresh, clone, tmp_path):

@@ -4,8 +4,9 @@ import tomllib
 
 import pytest
 
-from tests.browser.driver import Notebook, Server, wiretap
+from tests.browser.driver import Notebook, wiretap
 from tests.browser.hammer import hammer
+from tests.browser.server import Server
 from tests.environments.conftest import PYTHON_313, ROOT
 
 pytestmark = pytest.mark.environment
@@ -17,19 +18,12 @@ QUICK = "not (browser or integration or environment or slow)"
 
 
 def passes_the_tests(environment):
-    report = environment.run("-m", "pytest", "-q", "-m", QUICK, cwd=ROOT)
+    # The optional libraries are absent here, so a module that skips is no failure.
+    options = {"cwd": ROOT, "env": {"CI": ""}}
+    report = environment.run("-m", "pytest", "-q", "-m", QUICK, **options)
     assert " passed" in report
-    # With ArviZ, whose two lines of versions differ.
-    environment.run(
-        "-m",
-        "pytest",
-        "-q",
-        "-m",
-        "integration",
-        "-k",
-        "arviz and not pymc and not emcee",
-        cwd=ROOT,
-    )
+    report = environment.run("-m", "pytest", "-q", "tests/inference", "-k", "arviz", **options)
+    assert "skipped" not in report
 
 
 def test_the_lowest_versions_which_are_colabs(fresh):

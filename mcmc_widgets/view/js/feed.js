@@ -53,12 +53,14 @@ export class Feed {
     if (this.connected) this.model.save_changes();
   }
 
+  label() {
+    this.model.set("action", this.model.get("playing") ? "Pause" : "Play");
+    if (this.connected) this.model.save_changes();
+  }
+
   toggled() {
     // Set within this same event, the label would reach the button's model but not the page.
-    queueMicrotask(() => {
-      this.model.set("action", this.model.get("playing") ? "Pause" : "Play");
-      if (this.connected) this.model.save_changes();
-    });
+    queueMicrotask(() => this.label());
     this.restart();
     if (!this.model.get("playing")) this.say("stop");
   }

@@ -68,6 +68,7 @@ function render(el, feed) {
     joinControls(root, feed, closing.signal);
   });
   placed.observe(board.cards[0].sheet.canvas);
+  feed.label();
   feed.say("hello");
   return () => {
     placed.disconnect();

@@ -1,0 +1,67 @@
+"""Every example in the manual runs, and the manual covers what the package has."""
+
+import inspect
+import re
+from pathlib import Path
+
+import pytest
+
+import mcmc_widgets as mw
+from mcmc_widgets.inference.method import BUILT_IN, Method
+
+ROOT = Path(__file__).parents[1]
+PAGES = {p.name: p for p in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+NEEDS = {"other-libraries.md": ["torch", "pymc", "arviz"]}
+
+
+def text(name):
+    return PAGES[name].read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.integration] if name in NEEDS else [])
+        for name in PAGES
+        if "```python" in text(name)
+    ],
+)
+def test_the_examples_run(name, tmp_path, monkeypatch):
+    for library in NEEDS.get(name, []):
+        pytest.importorskip(library)
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__"}
+    for block in re.findall(r"```python\n(.*?)```", text(name), re.S):
+        exec(compile(block, name, "exec"), names)
+    assert "mw" in names
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_links_lead_somewhere(name):
+    for path, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", text(name)):
+        linked = PAGES[name].parent / path
+        assert linked.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", linked.read_text(encoding="utf-8"), re.M)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_reference_has_every_name_and_keyword():
+    for name in [*mw.__all__, *mw.targets.__all__]:
+        assert f"`{name}" in text("api.md")
+    for function in (mw.sample, mw.explore, mw.compare, mw.bayes_update, mw.check_sampler):
+        (listed,) = re.findall(
+            rf"\| `{function.__name__}\((?:target|data|sampler)(.*?)`", text("api.md")
+        )
+        keywords = [p for p in list(inspect.signature(function).parameters)[1:] if p != "unknown"]
+        assert all(keyword in listed for keyword in keywords)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_the_table_of_samplers_agrees_with_their_declarations(name):
+    (row,) = re.findall(rf"^\| `{name}` \|(.*)", text("samplers.md"), re.M)
+    gradients, _, accept, settings, *_ = (cell.strip() for cell in row.split("|"))
+    method = Method(BUILT_IN[name], {})
+    assert (gradients != "no") == method.declaration.gradient
+    assert accept == str(method.declaration.target_accept or "")
+    assert all(setting in settings for setting in method.signature)
