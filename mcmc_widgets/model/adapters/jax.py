@@ -14,8 +14,8 @@ from mcmc_widgets.model.arguments import as_args
 from mcmc_widgets.model.arrays import Vector
 from mcmc_widgets.model.target import Target
 
-# JAX 0.8 moved it to the top.
-enable_x64 = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64
+# Older releases of JAX keep it in `experimental`.
+enable_x64 = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64
 
 
 def from_jax(fn: Callable[..., Any], start: Any, **options: Any) -> Target:
