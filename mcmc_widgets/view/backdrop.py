@@ -48,7 +48,10 @@ class Backdrop:
         if density is None or not density.max() > 0:
             return 6 * flat
         # A spike, as in a funnel, would leave no room for the rest of the curve.
-        peak = HEADROOM * min(float(density.max()), 2 * float(np.sort(density)[-6]) + 2 * flat)
+        peak = HEADROOM * min(
+            float(density.max()),
+            2 * float(np.sort(density)[-6 if len(self._view.axes) == 2 else -2]) + 2 * flat,
+        )
         return (
             peak
             if self.roof is None

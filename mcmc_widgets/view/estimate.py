@@ -18,7 +18,7 @@ MOST = 2000
 class Estimate(Landscape):
     """From the draws that are being replayed."""
 
-    note = "contours estimated from all the draws"
+    note = "density estimated from all the draws"
     curve = "estimated density"
 
     def __init__(self, draws: Array) -> None:
@@ -36,7 +36,11 @@ class Estimate(Landscape):
     def relief(self, i: int, j: int) -> Relief | None:
         if (kernel := self._kernel([i, j])) is None:
             return None
-        x, y = grid_around(kernel.dataset.T, 61, (0.002, 0.998)).points()
+        points = grid_around(kernel.dataset.T, 61, (0.002, 0.998)).points()
+        # No farther than the draws went, so that no contour crosses a bound.
+        x, y = (
+            np.clip(p, row.min(), row.max()) for p, row in zip(points, kernel.dataset, strict=True)
+        )
         heights = kernel([x.ravel(), y.ravel()]).reshape(x.shape)
         levels = np.quantile(kernel(kernel.dataset), 1 - SHARES)
         return Relief(x, y, np.log(heights + 1e-300), np.log(levels))
@@ -55,7 +59,7 @@ class Estimate(Landscape):
 class Piloted(Estimate):
     """From a run made for the purpose."""
 
-    note = "making a pilot run for the contours…"
+    note = "making a pilot run, to estimate the density…"
 
     def __init__(self, target: Target, found: Survey) -> None:
         super().__init__(target.report(sketch(target, found)))
@@ -76,4 +80,4 @@ class Piloted(Estimate):
 
     def _use(self, draws: Array) -> None:
         self._draws, self.limits = draws[:: -(-len(draws) // MOST)], framing(draws)
-        self.note = "contours estimated from a pilot run"
+        self.note = "density estimated from a pilot run"

@@ -14,6 +14,7 @@ from mcmc_widgets.model.survey import Survey
 from mcmc_widgets.model.target import Target
 
 SHARES = np.array([0.5, 0.8, 0.95, 0.99])
+OUTER, INNER = (0.0005, 0.9995), (0.04, 0.96)
 PATIENCE = 60.0
 """The seconds that may go into a backdrop altogether."""
 
@@ -35,7 +36,8 @@ class Relief(NamedTuple):
         tracer = contour_generator(self.x, self.y, heights, fill_type="OuterOffset")
         rings = []
         for level in self.levels:
-            polygons = zip(*tracer.filled(level, math.inf), strict=True)
+            # A little below, so that a flat density has its outline.
+            polygons = zip(*tracer.filled(level - 1e-6, math.inf), strict=True)
             rings.append([ring for p, ends in polygons for ring in np.split(p, ends[1:-1])])
         return rings
 
@@ -128,10 +130,14 @@ def padded(limits: Array, share: float) -> Array:
 
 def framing(draws: Array) -> Array:
     """For each parameter, a range that shows nearly all of `draws`, but not their far tails."""
-    low, lower, upper, high = np.quantile(draws, [0.001, 0.25, 0.75, 0.999], axis=0)
-    reach = np.where(upper > lower, 8 * (upper - lower), math.inf)
-    limits = np.column_stack([np.maximum(low, lower - reach), np.minimum(high, upper + reach)])
-    return padded(limits, 0.12)
+    outer, inner = (np.quantile(draws, shares, axis=0).T for shares in (OUTER, INNER))
+    return frame_within(outer, inner)
+
+
+def frame_within(outer: Array, inner: Array) -> Array:
+    """From the `OUTER` and `INNER` quantiles. A heavy tail is cut, or it would squash the rest."""
+    reach = np.where(np.diff(inner) > 0, padded(inner, 1.2), outer)
+    return padded(np.clip(outer, reach[:, :1], reach[:, 1:]), 0.12)
 
 
 def sketch(target: Target, found: Survey) -> Array:

@@ -11,10 +11,13 @@ from mcmc_widgets.model.surface import Grid, Surface
 from mcmc_widgets.model.survey import Survey
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.view.landscape import (
+    INNER,
+    OUTER,
     PATIENCE,
     SHARES,
     Landscape,
     Relief,
+    frame_within,
     framing,
     grid_around,
     padded,
@@ -141,5 +144,5 @@ class Quadrature(Landscape):
             heights = make_interp_spline(ts, heights, min(3, ts.size - 1), axis=1)(fine.ts)
             surface = Surface(fine, heights)
         self._surface, self.note = surface, "from a coarse grid" if xs.size < 25 else ""
-        self.limits = padded(surface.quantiles((0.0005, 0.9995)), 0.12)[: self._target.dim]
+        self.limits = frame_within(*map(surface.quantiles, (OUTER, INNER)))[: self._target.dim]
         return True

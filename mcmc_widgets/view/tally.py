@@ -19,7 +19,12 @@ class Tally:
     def __init__(self, timeline: Timeline, view: Viewport, first: int) -> None:
         self._timeline, self._view, self._first = timeline, view, first
         self._bins = 40 if len(view.axes) == 2 else 60
-        self._edges = [np.linspace(low, high, self._bins + 1) for low, high in view.limits]
+        limits, target = view.limits, timeline.target
+        if target is not None and target.outputs is None:
+            # So that no bar straddles a bound.
+            inside = np.clip(limits, target.low[view.axes, None], target.high[view.axes, None])
+            limits = np.where(np.diff(inside) > 0, inside, limits)
+        self._edges = [np.linspace(low, high, self._bins + 1) for low, high in limits]
         self._clear()
 
     def _clear(self) -> None:

@@ -39,6 +39,8 @@ class Viewport:
         self.landscape = landscape_of(timelines[0])
         self.landscape.refine(FIRST_LOOK)
         self._starts = timelines[0].history.all.values[0]
+        # An optimiser's way in is all that there is to see of it.
+        self._give = 6 if any(t.declaration.optimiser for t in timelines) else 1.6
         self._candidates = [_candidate_range(t) for t in timelines if t.declaration.independent]
         self._rings: dict[tuple[int, ...], list[list[Array]]] = {}
         self.zoom(None)
@@ -103,7 +105,7 @@ class Viewport:
         starts = self._starts[:, self.axes]
         slack = 0.06 * np.diff(limits) * [-1, 1]
         wider = _union(limits, np.column_stack([starts.min(axis=0), starts.max(axis=0)]) + slack)
-        return wider if (np.diff(wider) < 1.6 * np.diff(limits)).all() else limits
+        return wider if (np.diff(wider) < self._give * np.diff(limits)).all() else limits
 
     def _indices(self, axes: Any) -> list[int]:
         indices = []
