@@ -17,7 +17,7 @@ GIF_STEPS = 60
 
 def plain_animation(target, path, *, whole):
     """Contours and the path. With `whole`, also the marginals, traces and caption."""
-    figure = plt.figure(figsize=(7.2, 5.8))
+    figure = plt.figure(figsize=(7.2, 6.1))
     layout = "aaaaa.;mmmmmb;mmmmmb;mmmmmb;mmmmmb;cccddd" if whole else "m"
     axes = figure.subplot_mosaic(layout)
     xs, ys = (np.linspace(*ends, 80) for ends in target.exact.limits)

@@ -52,7 +52,8 @@ def _incidents(run: "Run") -> Iterator[Finding]:
             "divergences",
             f"{count(run.divergences, 'divergence')} in {steps:,} steps{_gathering(run)}. The "
             "sampler cannot enter where the density curves that sharply, so the draws may be "
-            "biased. Reparameterise (non-centre a hierarchical model), or lower step_size.",
+            "biased. Reparameterise (non-centre a hierarchical model), or take smaller steps: "
+            "lower step_size, or tune with target_accept=0.95.",
         )
     if nans := int(events.nans.sum()):
         first, target = run.record.first_nan, run.record.target

@@ -116,10 +116,12 @@ class History:
 
     def append(self, block: Block) -> None:
         start, stop = self.steps + 1, self.steps + 1 + block.length
+        # A copy doubles a column for a moment, so a large history is copied once and for all. The
+        # system gives no memory to pages that are never written.
+        room = 3 * stop if stop * self.bytes_per_step > 140e6 else stop + stop // 4 + 16
         for i, (old, new) in enumerate(zip(self._columns, block, strict=True)):
             if stop > len(old):
-                # By a quarter, and one column at a time, so that little memory is held in reserve.
-                self._columns[i] = np.empty((stop + stop // 4 + 16, *old.shape[1:]), old.dtype)
+                self._columns[i] = np.empty((room, *old.shape[1:]), old.dtype)
                 self._columns[i][:start] = old[:start]
             self._columns[i][start:stop] = new
         self.steps += block.length

@@ -4,13 +4,14 @@ import functools
 import inspect
 import math
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 from numpy.random import Generator
 
 from mcmc_widgets import samplers
 from mcmc_widgets.inference.watch import watched_steps
-from mcmc_widgets.model.arguments import suggestion
+from mcmc_widgets.model.arguments import as_number, suggestion
 from mcmc_widgets.model.arrays import Vector
 from mcmc_widgets.model.coordinates import Coordinates
 from mcmc_widgets.model.errors import SamplerError
@@ -64,6 +65,16 @@ class Method:
         self.name = self.signature.owner
         if "step_size" in self.signature and settings.get("step_size", 0) is None:
             settings = {name: value for name, value in settings.items() if name != "step_size"}
+        self.target_accept = None
+        """The acceptance rate that warm-up aims for, if the user chose one."""
+        if self.tunable and "target_accept" in settings and "target_accept" not in self.signature:
+            settings = dict(settings)
+            self.target_accept = as_number("target_accept", settings.pop("target_accept"))
+            if not 0 < self.target_accept < 1:
+                raise ValueError(
+                    f"target_accept must lie between 0 and 1, not {self.target_accept}."
+                )
+            self.declaration = replace(self.declaration, target_accept=self.target_accept)
         self.given = self.signature.check(settings, also)
         self.settings = {name: each.default for name, each in self.signature.items()} | self.given
         missing = [

@@ -63,7 +63,8 @@ def sample(
     n_jobs
         How many processes share the chains, as in joblib.
     **settings
-        For the sampler. A `step_size` is used as given; without one, warm-up tunes it.
+        For the sampler. A `step_size` is used as given; without one, warm-up tunes it,
+        to the acceptance rate `target_accept` if you give one.
 
     Examples
     --------
@@ -87,6 +88,10 @@ def sample(
     warmup = 0 if method.declaration.independent else warmup
     left_open = "step_size" not in method.given
     tuned = left_open and method.tunable
+    if method.target_accept and not tuned:
+        raise ValueError(
+            "A step_size is used as given, so target_accept would do nothing. Drop one."
+        )
     # With no step size to honour and a warm-up to hide in, a search can also mend a careless start.
     searched = tuned or (left_open and method.scales_itself and warmup > 0)
     # The search for other modes may cost about what the draws would with the cheapest sampler.

@@ -23,7 +23,7 @@ def as_target(target: Any, start: Any = None) -> Target:
             "target must be a Target, a log-density function or a SciPy distribution, "
             f"not {type(target).__name__}."
         )
-    if getattr(target, "__module__", "").startswith("mcmc_widgets.targets"):
+    if str(getattr(target, "__module__", "")).startswith("mcmc_widgets.targets"):
         raise TargetError(f"Call it to get the target: targets.{target.__name__}().")
     if start is None:
         raise TargetError("A plain function needs start=, with one value for each parameter.")

@@ -2,6 +2,7 @@
 
 import math
 import time
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,6 +55,8 @@ def survey(
 
     The scatter has a fixed stream of its own, so it takes nothing from any chain's.
     """
+    if evaluations > 0:
+        import_module("scipy.optimize")  # Now, so that a slow import does not use up the time.
     target, deadline = target.fork(), time.perf_counter() + seconds
     plain = Coordinates.unbounded(target, jacobian)
     u = plain.from_user(target.start)

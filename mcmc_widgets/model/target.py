@@ -29,6 +29,8 @@ class Tally:
     gradients: float = 0
     nans: int = 0
     first_nan: Vector | None = None
+    highest: float = -INF
+    """The highest log-density at which a gradient was taken."""
 
 
 class Target:
@@ -363,6 +365,8 @@ class Target:
                 f"{self.start.shape}: one derivative for each parameter."
             )
         if math.isfinite(gradient.dot(gradient)) or np.isfinite(gradient).all():
+            if value > self.tally.highest:
+                self.tally.highest = value
             return gradient
         if self._is_wild(value, np.asarray(x)):
             return np.zeros(self.dim)
@@ -372,5 +376,9 @@ class Target:
         )
 
     def _is_wild(self, value: float, x: Vector) -> bool:
-        """Whether this is where a diverging trajectory lands, and right formulas overflow."""
-        return value < self.probe(self.start) - 1000 or bool(np.abs(x).max() > 1e100)
+        """Whether this is far from the mass, where right formulas overflow.
+
+        A gradient of zero there is still a function of position, so samplers stay exact.
+        """
+        highest = max(self.tally.highest, self.probe(self.start))
+        return value < highest - 20 - self.dim or bool(np.abs(x).max() > 1e100)

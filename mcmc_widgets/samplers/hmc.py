@@ -10,7 +10,7 @@ from numpy.random import Generator
 from mcmc_widgets.model.arrays import Vector
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.declaration import declare
-from mcmc_widgets.samplers.leapfrog import DIVERGENCE, at_rest, leapfrog, met_wall
+from mcmc_widgets.samplers.leapfrog import DIVERGENCE, SOUND, at_rest, leapfrog, met_wall
 from mcmc_widgets.samplers.settings import Range
 from mcmc_widgets.samplers.step import Step
 from mcmc_widgets.samplers.words import Say, trajectory_caption
@@ -46,12 +46,13 @@ def hmc(
     """
     here = at_rest(target, x)
     while True:
-        start = end = here.kicked(rng)
+        start = end = sound = here.kicked(rng)
         energy, error, path = start.energy, 0.0, [start.position]
         for _ in range(n_steps + int(rng.integers(-(n_steps // 2), n_steps // 2 + 1))):
             before, end = end, leapfrog(target, end, step_size)
             path.append(end.position)
             error = end.energy - energy
+            sound = end if error < SOUND else sound
             if not error < DIVERGENCE:
                 break
         blocked = not error < DIVERGENCE and met_wall(target, before, end, step_size)
@@ -62,7 +63,7 @@ def hmc(
         if accepted:
             here = end
         yield Step(
-            here.position, here.log_density, path[-2] if divergent else end.position, accepted,
+            here.position, here.log_density, (sound if divergent else end).position, accepted,
             accept_prob, np.array(path), divergent, u=u, blocked=blocked,
             arrows={"momentum": 2 * step_size * start.momentum}, notes={"energy_error": error},
         )  # fmt: skip

@@ -10,6 +10,8 @@ from mcmc_widgets.model.target import Target
 
 DIVERGENCE = 1000.0
 """An energy error past which a trajectory counts as having diverged, as in Stan."""
+SOUND = 3.0
+"""A divergence is marked at the last point within this error. Later ones have been flung far."""
 
 
 class Particle(NamedTuple):

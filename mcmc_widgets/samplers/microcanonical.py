@@ -10,7 +10,7 @@ from numpy.random import Generator
 from mcmc_widgets.model.arrays import Vector
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.declaration import declare
-from mcmc_widgets.samplers.leapfrog import DIVERGENCE, Particle, at_rest, met_wall
+from mcmc_widgets.samplers.leapfrog import DIVERGENCE, SOUND, Particle, at_rest, met_wall
 from mcmc_widgets.samplers.settings import Range
 from mcmc_widgets.samplers.step import Step
 from mcmc_widgets.samplers.words import Say, trajectory_caption
@@ -54,10 +54,12 @@ def microcanonical(
         heading = rng.standard_normal(x.size)
         heading = heading / math.sqrt(heading.dot(heading))
         end, path, error = here._replace(momentum=heading), [here.position], 0.0
+        sound = end
         for _ in range(int(rng.integers(1, 2 * n_steps))):
             before, (end, change) = end, glide(target, end, step_size)
             path.append(end.position)
             error += change
+            sound = end if error < SOUND else sound
             if not error < DIVERGENCE:
                 break
         blocked = not error < DIVERGENCE and met_wall(target, before, end, step_size)
@@ -68,8 +70,8 @@ def microcanonical(
         if accepted:
             here = end
         yield Step(
-            here.position, here.log_density, path[-1 - divergent], accepted, accept_prob,
-            np.array(path), divergent, u=u, blocked=blocked,
+            here.position, here.log_density, (sound if divergent else end).position, accepted,
+            accept_prob, np.array(path), divergent, u=u, blocked=blocked,
             arrows={"direction": 2 * step_size * heading}, notes={"energy_error": error},
         )  # fmt: skip
 

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from mcmc_widgets.model.arrays import Vector
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.declaration import declare
-from mcmc_widgets.samplers.leapfrog import DIVERGENCE, Particle, at_rest, leapfrog, met_wall
+from mcmc_widgets.samplers.leapfrog import DIVERGENCE, SOUND, Particle, at_rest, leapfrog, met_wall
 from mcmc_widgets.samplers.settings import Range
 from mcmc_widgets.samplers.step import Step
 from mcmc_widgets.samplers.words import Say, count, number, trajectory_end
@@ -54,7 +54,7 @@ def nuts(
     here = at_rest(target, x)
     while True:
         start = here = here.kicked(rng)
-        builder = Builder(target, rng, start.energy)
+        builder = Builder(target, rng, start)
         tree, heading = Tree(start, start, start, 0.0, start.momentum), 1
         path, stages, exhausted = [start.position], [0], False
         for depth in range(max_depth):
@@ -75,8 +75,9 @@ def nuts(
                 break
         else:
             exhausted = True
+        marked = builder.sound if builder.divergent else here
         yield Step(
-            here.position, here.log_density, path[-2] if builder.divergent else here.position,
+            here.position, here.log_density, marked.position,
             here is not start, builder.accept_sum / (len(path) - 1), np.array(path),
             builder.divergent, stages=stages, blocked=builder.blocked, exhausted=exhausted,
             arrows={"momentum": 2 * step_size * start.momentum},
@@ -121,8 +122,8 @@ def log_sum(a: float, b: float) -> float:
 class Builder:
     """Grows the subtrees of one trajectory, and keeps count of how that went."""
 
-    def __init__(self, target: Target, rng: Generator, energy: float) -> None:
-        self.target, self.rng, self.energy = target, rng, energy
+    def __init__(self, target: Target, rng: Generator, start: Particle) -> None:
+        self.target, self.rng, self.energy, self.sound = target, rng, start.energy, start
         self.accept_sum, self.divergent, self.blocked = 0.0, False, False
 
     def grow(self, edge: Particle, step: float, depth: int, path: list[Vector]) -> Tree | None:
@@ -134,9 +135,11 @@ class Builder:
             if not error < DIVERGENCE:
                 self.blocked = met_wall(self.target, edge, particle, step)
                 self.divergent = not self.blocked
+                self.sound = edge if edge.energy - self.energy < SOUND else self.sound
                 # A step of any size ends at a wall sooner or later: that is only half its fault.
                 self.accept_sum += self.blocked / 2
                 return None
+            self.sound = particle if error < SOUND else self.sound
             self.accept_sum += math.exp(-error) if error > 0 else 1.0
             return Tree(particle, particle, particle, -error, particle.momentum)
         old = self.grow(edge, step, depth - 1, path)

@@ -18,10 +18,11 @@ MAX_WIDTHS = 100
 
 def caption(step: Step, say: Say) -> str:
     assert step.others is not None
+    misses = len(step.others)
+    shrunk = f" The bracket shrank after {count(misses, 'failed attempt')}." if misses else ""
     return (
         "For each parameter: drew a height under the density, stepped a bracket out past that "
-        f"slice, and tried points in it. After {count(len(step.others), 'failed attempt')}, each "
-        f"of which shrank the bracket, it reached {say(step.position)}."
+        f"slice, and tried points in it, reaching {say(step.position)}.{shrunk}"
     )
 
 

@@ -33,6 +33,8 @@ def comparison(step: Step) -> str:
     """How the density at the proposal compares with that here."""
     if step.log_ratio == -math.inf:
         return "The density there is zero"
+    if ratio(step.log_ratio) == "1":
+        return "The density there is about the same as here"
     word = "times" if step.log_ratio > 0 else "of"
     return f"The density there is {ratio(step.log_ratio)} {word} that here"
 
@@ -41,8 +43,10 @@ def verdict(step: Step) -> str:
     """The Metropolis test and its outcome."""
     if step.accept_prob in (0, 1):
         return f"it is {'accepted' if step.accepted else 'rejected'}."
-    # Enough digits to tell the two numbers apart.
-    digits = next((n for n in (2, 3) if number(step.u, n) != number(step.accept_prob, n)), 5)
+    # Enough digits to tell the probability from u, and from certainty.
+    rivals = (step.u, 1.0)
+    apart = (n for n in (2, 3) if number(step.accept_prob, n) not in [number(r, n) for r in rivals])
+    digits = next(apart, 5)
     luck = "" if math.isnan(step.u) else f"u = {number(step.u, digits)}, "
     outcome = "accepted" if step.accepted else "rejected"
     return f"it is accepted with probability {number(step.accept_prob, digits)}; {luck}{outcome}."

@@ -131,7 +131,7 @@ def _solve(values: Vector) -> Exact:
     for _ in range(3):
         shear = np.array([[0], [2 * limits[0, 0]]])
         limits = Surface.of(joint, grid(limits, 41)).cropped(depth=18) + shear
-    surface = Surface.of(joint, grid(limits, 141))
+    surface = Surface.of(joint, grid(limits, 101))
     mean, covariance = surface.moments()
     core = surface.quantiles((0.0005, 0.9995))
     return Exact(

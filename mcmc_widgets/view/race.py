@@ -59,9 +59,10 @@ def charts(panels: Sequence[Panel], steps: Sequence[int]) -> Drawing:
         points = np.concatenate([[[3, -2]], *curves])
         points = points[np.isfinite(points).all(axis=1)]
         right, bottom = math.ceil(points[:, 0].max()), max(math.floor(points[:, 1].min()), -3)
+        top = min(max(math.ceil(points[:, 1].max()), 1), 4)
         beside = ((0.45, 5.5), (0, 0.5), (1, -2.6), (1, -3.1))
         plots.append(
-            Plot(beside, decades(1, right, "evaluations"), decades(bottom, 1, "error, in sds"))
+            Plot(beside, decades(1, right, "evaluations"), decades(bottom, top, "error, in sds"))
         )
         marks += [Mark(1, "strong", curve, series(k)) for k, curve in enumerate(curves)]
     return Drawing(plots, True, marks, [], [], {})

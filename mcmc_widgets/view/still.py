@@ -28,7 +28,7 @@ class Easel:
 
     def __init__(self, count: int, dpi: float = 100) -> None:
         panels = max(count - 1, 1)
-        wide, high = (720, 580) if count == 1 else (420 if panels == 2 else 330, 540)
+        wide, high = (720, 610) if count == 1 else (420 if panels == 2 else 330, 600)
         below = 0 if count == 1 else 220
         self._size = np.array([wide * panels, high + below])
         self._cells = [(wide * k, below, wide, high) for k in range(panels)]
@@ -45,7 +45,7 @@ class Easel:
         left, bottom, wide, high = self._cells[sheet]
         legend_lines = 2.4 if wide > 600 else 4.2
         above = LINE * (1.4 * bool(drawing.words.get("title")) + 0.4)
-        under = LINE * (0.5 + (self._lines(sheet)[2] + legend_lines if drawing.words else 1))
+        under = LINE * (0.5 + (sum(self._lines(sheet)) + legend_lines if drawing.words else 1))
         room = (left + 4, bottom + under, wide - 8, high - above - under)
         self._axes[sheet] = [self._axes_for(plot, room) for plot in drawing.plots]
         if drawing.legend:
@@ -76,12 +76,13 @@ class Easel:
         if not drawing.words:
             return []
         left, bottom, wide, high = self._cells[sheet]
-        first, second, lines = self._lines(sheet)
+        status, caption, finding = self._lines(sheet)
         made = []
         for name, top, most, weight in (
             ("title", bottom + high - 4, 1, "bold"),
-            ("status", bottom + LINE * lines + 4, first, "bold"),
-            ("caption", bottom + LINE * second + 4, second, "normal"),
+            ("status", bottom + LINE * (status + caption + finding) + 4, status, "bold"),
+            ("caption", bottom + LINE * (caption + finding) + 4, caption, "normal"),
+            ("finding", bottom + LINE * finding + 4, finding, "normal"),
         ):
             width = int((wide - 20) / (6.9 if weight == "bold" else 6.1))
             text = textwrap.fill(
@@ -89,12 +90,13 @@ class Easel:
             )
             size = 0.88 * EM * POINT
             words = Text(left + 12, top, literal(text), va="top", size=size, weight=weight)
+            words.set_color(light("red" if name == "finding" else "ink"))
             made.append(self._adopt(words, 2))
         return made
 
     def _lines(self, sheet: int) -> tuple[int, int, int]:
-        """For the status, for the caption, and for both."""
-        return (1, 2, 3) if self._cells[sheet][2] > 600 else (2, 4, 6)
+        """For the status, the caption and the finding."""
+        return (1, 2, 2) if self._cells[sheet][2] > 600 else (2, 5, 3)
 
     def _adopt(self, artist: Artist, zorder: int) -> Artist:
         artist.set_figure(self.figure)

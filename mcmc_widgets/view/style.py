@@ -69,7 +69,7 @@ STYLES = {
     "link": Style("line", "orange", width=2, shape="dot", size=3, span=(0, 0.3)),
     "others": Style("points", "pink", shape="square", size=3.6),
     "arrow": Style("arrow", "pink", width=2.2, span=(0, 0.2)),
-    "drift": Style("arrow", "sky", width=2.6, span=(0.05, 0.3)),
+    "drift": Style("arrow", "green", width=2.6, span=(0.05, 0.3)),
     "jump": Style("arrow", "ink", width=1.6, span=(0.3, 0.55)),
     "path": Style("line", "ink", width=1.3, shape="dot", size=2.3, span=(0.15, 0.65)),
     "stem": Style("line", "muted", width=1, dashed=True, span=(0.55, 0.55)),

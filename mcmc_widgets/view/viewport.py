@@ -40,7 +40,7 @@ class Viewport:
         self.landscape.refine(FIRST_LOOK)
         self._starts = timelines[0].history.all.values[0]
         # An optimiser's way in is all that there is to see of it.
-        self._give = 6 if any(t.declaration.optimiser for t in timelines) else 1.6
+        self._give = 6 if any(t.declaration.optimiser for t in timelines) else 2.2
         self._candidates = [_candidate_range(t) for t in timelines if t.declaration.independent]
         self._rings: dict[tuple[int, ...], list[list[Array]]] = {}
         self.zoom(None)

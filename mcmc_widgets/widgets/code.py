@@ -19,6 +19,8 @@ def reproduction(chain: Chain, axes: Sequence[int], burn_in: int) -> str:
     lines = [] if model.source else ["# `target` is your own model."]
     starts = chain.starts[0] if (chain.starts == chain.starts[0]).all() else chain.starts
     arguments: dict[str, Any] = {"start": starts, "seed": chain.seed}
+    if method.target_accept:
+        arguments["target_accept"] = method.target_accept
     if chain.chains > 1:
         arguments["chains"] = chain.chains
     if list(axes) != list(range(min(len(chain.names), 2))):

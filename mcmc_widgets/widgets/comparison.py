@@ -34,7 +34,7 @@ class Comparison(Theatre):
         return {panel.title: dict(sliders) for panel, sliders in pairs}
 
     def __repr__(self) -> str:
-        return f"<Comparison of {', '.join(panel.title for panel in self._stage.panels)}>"
+        return f"<Comparison of {[panel.title for panel in self._stage.panels]}>"
 
 
 def compare(

@@ -109,3 +109,13 @@ def test_windows_learn_a_shape_that_has_no_mode_to_guess_from():
     run = sampled(target, chains=2, draws=500, warmup=500)
     assert moments_miss(run.draws[..., :2], 0, [0.1, 10]) < 4
     assert ess(run) > 200
+
+
+def test_target_accept_asks_for_smaller_steps():
+    def tuned(**options):
+        return mw.sample(mw.targets.gaussian(5), seed=1, progress=False, **options)
+
+    assert max(tuned(target_accept=0.97).record.step_sizes) < min(tuned().record.step_sizes)
+    for refused in ({"target_accept": 1}, {"target_accept": 0.9, "step_size": 0.1}):
+        with pytest.raises(ValueError, match="target_accept"):
+            tuned(**refused)

@@ -106,3 +106,14 @@ def test_rows_are_summed_and_a_minibatch_is_unbiased(data, columns):
 def test_senseless_data(log_likelihood, data, words):
     with pytest.raises(mw.TargetError, match=words):
         mw.Target.from_data(normal, log_likelihood, data, 0)
+
+
+def test_a_gradient_that_overflows_far_below_the_mass_does_not_stop_a_run():
+    def grad(x):
+        return -x if abs(x[0]) < 9 else np.array([np.nan])
+
+    target = mw.Target(lambda x: -x @ x / 2, [8.5], grad=grad)
+    with pytest.raises(mw.TargetError, match="NaN or infinite"):
+        target.grad([9.1])
+    target.grad([0.5])
+    assert target.grad([9.1]) == 0

@@ -91,3 +91,11 @@ def test_only_the_presets_name_a_sampler():
         if path.suffix != ".pyc" and path.name != "presets.py":
             code = re.sub(r'""".*?"""', "", path.read_text(encoding="utf-8"), flags=re.S)
             assert not named.search(code), path
+
+
+def test_the_divergences_of_eight_schools_are_marked_where_tau_is_small():
+    explorer = mw.explore(mw.targets.eight_schools(), mw.samplers.nuts, chains=4, seed=1)
+    explorer.advance(1000)
+    (marks,) = [m.points for m in explorer._picture(0).drawings[0].ink if m.role == "divergent"]
+    assert len(marks) > 10
+    assert np.median(marks[:, 1]) < np.quantile(explorer.run["tau"], 0.25)
