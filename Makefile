@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: lab test lint environments bench
+.PHONY: lab test lint environments bench outputs
 
 lab: .venv/with-lab
 	$(BIN)/python -m mcmc_widgets mcmc-lessons --allow-root $(LAB)
@@ -24,6 +24,13 @@ environments: .venv/with-test .venv/with-peers
 
 bench: .venv/with-test .venv/with-peers
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# Make afresh what is committed: the lessons' outputs, and the README's pictures.
+outputs: .venv/with-test .venv/with-peers
+	$(BIN)/jupyter nbconvert --to notebook --inplace --execute notebooks/*.ipynb \
+		--ExecutePreprocessor.store_widget_state=False --ExecutePreprocessor.record_timing=False
+	$(BIN)/jupyter nbconvert --to notebook --inplace --coalesce-streams notebooks/*.ipynb
+	$(BIN)/python -m docs.pictures
 
 .venv/with-%: pyproject.toml | .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"

@@ -1,7 +1,4 @@
-"""Whether every notebook suits a small hosted machine: under 30 seconds and 1 GB, in a new kernel.
-
-`python -m benchmarks.lessons` prints the figures of each one.
-"""
+"""Whether every notebook suits a small hosted machine: under 30 seconds and 1 GB, in a new kernel."""
 
 import time
 from collections.abc import Iterator
@@ -59,8 +56,3 @@ def rows() -> Iterator[Row]:
     lesson, _, peak = max(measured, key=lambda cost: cost.megabytes)
     cell = f"Largest peak memory of a lesson ({lesson})"
     yield Row(cell, peak, "MB", goal=f"< {MEGABYTES:,}", met=peak < MEGABYTES)
-
-
-if __name__ == "__main__":
-    for cost in costs():
-        print(f"{cost.lesson:30} {cost.seconds:5.1f} s {cost.megabytes:5.0f} MB", flush=True)

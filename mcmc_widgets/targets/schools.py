@@ -132,4 +132,4 @@ def _solve(centered: bool) -> Exact:
     spread = np.sqrt(weights @ (sd**2 + (mean - centre) ** 2))
     limits = centre[:, None] + 4 * spread[:, None] * [-1, 1]
     limits[TAU] = -0.5, 18
-    return Exact(centre, spread, 1.0 if centered else 0.8, limits, draw, marginal, joint)
+    return Exact(centre, spread, 0.65 if centered else 0.8, limits, draw, marginal, joint)

@@ -23,14 +23,19 @@ class Reel:
         self.stop: int | None = None
         """A tick at which playing ends."""
 
+    def unseen(self, tick: int, speed: float, budget: float) -> tuple[list[Frame], bool]:
+        """For a widget that is off screen: a second of play, as a single frame."""
+        reached, ending = self._sample(tick + math.ceil(speed), budget)
+        frames = [self._stage.frame(tick, reached, speed=speed)] if reached > tick else []
+        return [frame._replace(seconds=1.0) for frame in frames], ending
+
     def after(self, tick: int, least: int, speed: float, budget: float) -> tuple[list[Frame], bool]:
         """Frames that last `least` sixtieths of a second or more, and whether they are the last."""
         stage = self._stage
         if any(t.is_tuning(stage.step_at(t, tick)) for t in stage.timelines):
             speed = max(speed, TUNING_SPEED)
         goal = tick + math.ceil(max(least, BATCH) * speed / FPS)
-        reached = stage.prepare(goal if self.stop is None else min(goal, self.stop), budget)
-        ending = reached == self.stop or stage.obstacle(reached) is not None
+        reached, ending = self._sample(goal, budget)
         if reached <= tick:
             return [], ending
         # A sampler that cannot keep up fills the time with fewer steps.
@@ -48,3 +53,7 @@ class Reel:
                 self._next_verdict = began + max(BEAT, 10 * (time.perf_counter() - began))
             before = each
         return frames, ending
+
+    def _sample(self, goal: int, budget: float) -> tuple[int, bool]:
+        reached = self._stage.prepare(goal if self.stop is None else min(goal, self.stop), budget)
+        return reached, reached == self.stop or self._stage.obstacle(reached) is not None

@@ -57,7 +57,7 @@ STYLES = {
     "histogram": Style("area", "blue", 0.36, top=False),
     "bar": Style("area", "blue", 0.85, top=False),
     "draws": Style("points", "blue", 0.55, shape="dot", size=2.2, top=False),
-    "many draws": Style("points", "blue", 0.25, shape="dot", size=1.5, top=False),
+    "many draws": Style("points", "blue", 0.16, shape="dot", size=1.5, top=False),
     "cloud": Style("points", "blue", 0.65, shape="dot", size=2.3),
     "kept": Style("points", "green", 0.8, shape="dot", size=2.3, top=False),
     "thrown": Style("points", "red", 0.35, width=1, shape="cross", size=2, top=False),

@@ -16,8 +16,8 @@ from mcmc_widgets.view.canvas import Canvas
 from mcmc_widgets.view.reel import Reel
 from mcmc_widgets.view.stage import Stage
 
-BUDGET, UNSEEN_BUDGET, FIRST_BUDGET = 0.06, 0.005, 0.015
-"""Seconds of sampling: for a pull, for one from off screen, and for the frames after a change."""
+BUDGET, SHORT_BUDGET = 0.06, 0.015
+"""Seconds of sampling: for a pull, and for one from off screen or just after a change."""
 PUSH_GAP = 0.1
 """The least time between snapshots that code causes. More would meet the server's rate limit."""
 
@@ -94,7 +94,7 @@ class Player:
             self.place(self.stage.prepare(self.tick), tween=self._tweened)
             frames = [self.stage.frame(None, self.tick, speed=1.5 if self._tweened else 0)]
             if canvas.playing:
-                more, ending = self._reel.after(self.tick, self._least, canvas.speed, FIRST_BUDGET)
+                more, ending = self._reel.after(self.tick, self._least, canvas.speed, SHORT_BUDGET)
                 frames += more
         except Exception as error:
             self._fail(error)
@@ -143,13 +143,16 @@ class Player:
                 self.handlers[kind](message)
 
     def _pull(self, message: Mapping[str, Any]) -> None:
-        self._least, budget = message["least"], BUDGET if message["seen"] else UNSEEN_BUDGET
-        frames, ending = self._reel.after(message["after"], self._least, message["speed"], budget)
+        after, speed, self._least = message["after"], message["speed"], message["least"]
+        if message["seen"]:
+            frames, ending = self._reel.after(after, self._least, speed, BUDGET)
+        else:
+            frames, ending = self._reel.unseen(after, speed, SHORT_BUDGET)
         self.canvas.send_frames("batch", frames, ticket=message["ticket"], ending=ending)
         if self.error:
             self.error = ""
             self.canvas.send({"kind": "error", "error": ""})
-        if time.perf_counter() > self._next_sync:
+        if message["seen"] and time.perf_counter() > self._next_sync:
             self._next_sync = time.perf_counter() + 0.4
             self.on_show(False)
 

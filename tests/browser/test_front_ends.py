@@ -75,7 +75,7 @@ def test_off_screen_it_plays_on_but_does_not_draw(notebook):
     notebook.page.locator(".jp-Cell").last.evaluate("(cell) => cell.scrollIntoView(false)")
     notebook.page.wait_for_timeout(1000)
     drawn = widget.step
-    notebook.page.wait_for_timeout(1500)
+    notebook.page.wait_for_timeout(3000)
     assert widget.step == drawn < notebook.python("e.run.draws.shape[1]")
     widget.canvas.scroll_into_view_if_needed()
     widget.wait_for_step(drawn + 200)

@@ -93,12 +93,15 @@ export class Board {
     this.calm = matchMedia("(prefers-reduced-motion: reduce)");
     /** @type {Set<Element>} */
     this.inSight = new Set();
+    this.onSight = () => {};
     const resized = new ResizeObserver(() => this.refresh());
     const sighted = new IntersectionObserver((entries) => {
+      const before = this.inSight.size;
       for (const { target, isIntersecting } of entries) {
         this.inSight[isIntersecting ? "add" : "delete"](target);
       }
       this.refresh();
+      if (this.inSight.size && !before) this.onSight();
     });
     // JupyterLab, Colab and VS Code each mark their theme on one of these two elements.
     const themed = new MutationObserver(() => this.remeasure());

@@ -54,6 +54,8 @@ function render(el, feed) {
   const board = new Board(el, feed.model.get("looks"), feed.clock.scenes);
   const closing = new AbortController();
   feed.boards.add(board);
+  // Off screen, frames are few and long.
+  board.onSight = () => feed.restart();
   board.showError(feed.error);
   for (const { sheet } of board.cards) {
     if (!feed.model.get("moves") || !sheet.canvas.dataset.step) continue;
