@@ -1,4 +1,4 @@
-"""Whether every notebook suits a small hosted machine: under 30 seconds and 1 GB, in a new kernel."""
+"""Whether every notebook suits a small hosted machine: under 30 seconds and 1 GB."""
 
 import time
 from collections.abc import Iterator

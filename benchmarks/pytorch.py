@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 import mcmc_widgets as mw
 from benchmarks.densities import DATA, MIXTURE_STEP, mixture
-from benchmarks.stopwatch import at_least, best_times, installed, one_chain
+from benchmarks.stopwatch import at_least, best_times, drain, installed, one_chain
 from benchmarks.table import Row
 
 LANGEVIN_STEP = 1e-3
@@ -59,12 +61,17 @@ def rows() -> Iterator[Row]:
     ):
         run = partial(one_chain, sampler=sampler, step_size=step_size)
         for form, (log_density, steps) in forms.items():
-            through, native, theirs = best_times(
-                partial(run, mw.Target.from_torch(log_density, [0, 0]), steps=steps),
+            target = mw.Target.from_torch(log_density, [0, 0])
+            generator = sampler(target, [0, 0], np.random.default_rng(1), step_size=step_size)
+            bare, through, native, theirs = best_times(
+                partial(drain, generator, steps),
+                partial(run, target, steps=steps),
                 partial(run, built_in, steps=10 * steps),
                 partial(by_hand, torch, log_density, steps),
                 rounds=2,
             )
             peer = ("steps/s", f"PyTorch loop, {form}", steps / theirs)
-            yield at_least(1, f"{name}, mixture by `from_torch`", steps / through, *peer)
-            yield at_least(10, f"{name}, built-in mixture", 10 * steps / native, *peer)
+            yield at_least(1, f"{name}, `from_torch`: generator", steps / bare, *peer)
+            cell = f"{name}, `from_torch`: `sample`, {steps:,} steps"
+            yield at_least(1, cell, steps / through, *peer)
+            yield at_least(10, f"{name}, built-in mixture: `sample`", 10 * steps / native, *peer)
