@@ -32,7 +32,7 @@ class Control:
     def __init__(self, widget: Any, on_change: Callable[[Any], None]) -> None:
         self.widget, self._on_change, self._putting = widget, on_change, False
         self._given = [widget.value]
-        widget.observe(lambda change: self._putting or self._heard(change.new), "value")
+        widget.observe(lambda change: self._heard(change.new), "value")
 
     def put(self, value: Any) -> None:
         """Show `value`, first stretching the range if need be."""
@@ -54,7 +54,7 @@ class Control:
             self._putting = False
 
     def _heard(self, value: Any) -> None:
-        if self._near(value, self._given[-1]):
+        if self._putting or self._near(value, self._given[-1]):
             return
         if any(value != old and self._near(value, old) for old in self._given):
             self._show(self._given[-1])
