@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -81,3 +82,19 @@ def quick_ess(draws: Array) -> Vector:
         variance = draws[:, :: max(size // 4, 1)].var(axis=(0, 1))
         ess = np.minimum(variance / mcse_mean(means) ** 2, chains * length * math.log10(length))
     return np.where(never_moved(draws).any(axis=0), np.nan, ess)
+
+
+def of_slowest(measure: Callable[[Array], Vector], draws: Array, most: int | None) -> Vector:
+    """`measure` for just the `most` parameters that look slowest to mix, and NaN for the rest.
+
+    They are those with the largest share of their variance between stretches of the chains.
+    """
+    if most is None or draws.shape[2] <= most or draws.shape[1] < FEWEST:
+        return measure(draws)
+    some = draws[:, :: _stride(draws)]
+    means = np.concatenate([part.mean(axis=1) for part in np.array_split(some, FEWEST, axis=1)])
+    with np.errstate(all="ignore"):
+        slowest = np.argsort(-means.var(axis=0) / some.var(axis=(0, 1)))[:most]
+    result = np.full(draws.shape[2], np.nan)
+    result[slowest] = measure(draws[..., slowest])
+    return result

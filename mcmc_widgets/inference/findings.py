@@ -30,17 +30,20 @@ class Finding(NamedTuple):
         return f"{self.code}: {self.message}"
 
 
-def diagnose(run: "Run", enough: int = 0, seconds: float = 0.2) -> list[Finding]:
+def diagnose(
+    run: "Run", enough: int = 0, seconds: float = 0.2, most: int | None = None
+) -> list[Finding]:
     """The gravest first. Statistical findings wait until each chain has `enough` draws.
 
-    Calls of the density, to look for a drift, stop after about `seconds`.
+    Calls of the density, to look for a drift, stop after about `seconds`. With `most`, ESS and
+    R-hat are worked out for only that many parameters, the likeliest to fail.
     """
     record = run.record
     bias = [Finding("biased", record.bias)] if record.bias else []
     if record.optimiser:
         return bias
     with np.errstate(all="ignore"):
-        mixing = list(_mixing(run, seconds)) if run.draws.shape[1] >= enough else []
+        mixing = list(_mixing(run, seconds, most)) if run.draws.shape[1] >= enough else []
         grave = [finding for finding in mixing if finding.code in ("drift", "stuck", "multimodal")]
         return [*grave, *_incidents(run), *(f for f in mixing if f not in grave), *bias]
 
@@ -88,7 +91,7 @@ def _gathering(run: "Run") -> str:
     return f", gathered where {run.names[axis]} is {side} (near {number(where[axis])})"
 
 
-def _mixing(run: "Run", seconds: float) -> Iterator[Finding]:
+def _mixing(run: "Run", seconds: float, most: int | None) -> Iterator[Finding]:
     draws, record = run.draws, run.record
     chains, length, _ = draws.shape
     if record.runaway:
@@ -114,8 +117,10 @@ def _mixing(run: "Run", seconds: float) -> Iterator[Finding]:
             "low_ess", f"{count(length, 'draw')} a chain is too few to judge. Run longer."
         )
         return
-    ess = np.nan_to_num(convergence.quick_ess(draws), nan=math.inf)
-    r_hat = np.nan_to_num(convergence.quick_r_hat(draws), nan=1.0, posinf=1e9)
+    ess = np.nan_to_num(convergence.of_slowest(convergence.quick_ess, draws, most), nan=math.inf)
+    r_hat = np.nan_to_num(
+        convergence.of_slowest(convergence.quick_r_hat, draws, most), nan=1.0, posinf=1e9
+    )
     worst, slowest = int(np.argmax(r_hat)), int(np.argmin(ess))
     scarce = ess[slowest] < ESS_A_CHAIN * chains
     unsettled = scarce or r_hat[worst] > R_HAT_LIMIT

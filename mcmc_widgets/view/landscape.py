@@ -94,7 +94,8 @@ class Known(Landscape):
         joint = self._exact.joint
         if joint is None:
             return None
-        draws = self._exact.draw(np.random.default_rng(0), 10_000)[:, [i, j]]
+        rng = np.random.default_rng(0)  # In lots, since every draw has all the parameters.
+        draws = np.concatenate([self._exact.draw(rng, 1000)[:, [i, j]] for _ in range(10)])
         count = 81 if slant(draws) else 161
         x, y = grid_around(draws, count, (0.0002, 0.9998), self.limits[[i, j]]).points()
         with np.errstate(all="ignore"):

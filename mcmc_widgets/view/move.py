@@ -126,7 +126,7 @@ class Move:
 
     def _ring(self, centre: Vector, spread: Any) -> Array:
         """The shadow of the proposal's ellipsoid, by the moves that go farthest on screen."""
-        factor = spread if np.ndim(spread) == 2 else spread * np.eye(centre.size)
+        factor = spread if np.ndim(spread) == 2 else (spread * self._directions(centre.size)).T
         near = self._values(np.vstack([centre, centre + 1e-3 * factor.T]))[:, self._view.axes]
         slopes = np.nan_to_num((near[1:] - near[0]) / np.diff(self._view.limits)[:, 0])
         moves = SDS * (factor @ np.linalg.qr(slopes)[0]).T
@@ -134,6 +134,15 @@ class Move:
             ends = self._place([centre - moves[0], centre + moves[0]])
             return ends if self._flat else ends[[0, 0, 1, 0, 0]]
         return self._place(np.vstack([centre, centre + moves, centre - moves]))
+
+    def _directions(self, dim: int) -> Array:
+        """Unit moves, as rows: all, unless only the plotted coordinates can show on screen."""
+        target, scale = self._timeline.target, self._coordinates.scale
+        mixed = (target is not None and target.outputs is not None) or (
+            scale is not None and scale.ndim == 2
+        )
+        which = np.arange(dim) if mixed else np.sort(self._view.axes)
+        return np.asarray(which[:, None] == np.arange(dim), float)
 
     def _values(self, points: Any) -> Array:
         target = self._timeline.target

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcmc_widgets.inference import convergence
+from mcmc_widgets.inference.convergence import of_slowest, quick_ess, quick_r_hat
 from mcmc_widgets.inference.findings import diagnose
 from mcmc_widgets.inference.timeline import Timeline
 from mcmc_widgets.samplers.words import number
@@ -15,6 +15,8 @@ from mcmc_widgets.view.viewport import Viewport
 
 ENOUGH = 500
 """Draws a chain before findings about mixing mean anything."""
+WATCHED = 3
+"""Parameters whose ESS and R-hat are worked out live, as each takes milliseconds."""
 FEWEST = 30
 """Draws a chain before an ESS is shown."""
 
@@ -35,12 +37,16 @@ def judge(timeline: Timeline, first: int, step: int) -> Verdict:
         return Verdict()
     cloud = timeline.chains > CLOUD
     run = timeline.run(step, first, searched=not cloud and step - first >= ENOUGH)
-    findings = diagnose(run, enough=step + 1 if cloud else ENOUGH, seconds=0.02)
+    findings = diagnose(run, enough=step + 1 if cloud else ENOUGH, seconds=0.02, most=WATCHED)
     finding = findings[0].message if findings else ""
     if cloud or run.record.optimiser or run.record.independent or step - first < FEWEST:
         return Verdict(divergences=run.divergences, finding=finding)
-    ess = np.fmin.reduce(convergence.quick_ess(run.draws))
-    r_hat = np.fmax.reduce(convergence.quick_r_hat(run.draws)) if timeline.chains > 1 else math.nan
+    ess = np.fmin.reduce(of_slowest(quick_ess, run.draws, WATCHED))
+    r_hat = (
+        np.fmax.reduce(of_slowest(quick_r_hat, run.draws, WATCHED))
+        if timeline.chains > 1
+        else math.nan
+    )
     return Verdict(float(ess), float(r_hat), run.divergences, finding)
 
 

@@ -109,3 +109,17 @@ def test_a_large_offset_survives_float32():
     plot = Plot((), Axis(2458000.5, 2458000.501), Axis(0, 1))
     unit = unit_points([plot], [Mark(0, "draws", np.array([[2458000.50025, 0.5]]))])
     assert unit.astype("f4")[0] == pytest.approx([0.25, 0.5], abs=1 / GRAIN)
+
+
+def test_the_live_numbers_find_the_one_slow_parameter_among_many():
+    draws = np.random.default_rng(1).normal(size=(2, 600, 300))
+    draws[..., 123] = draws[..., 123].cumsum(axis=1)
+    run = mw.Run.from_draws(draws)
+    explorer = run.explore()
+    explorer.seek(600)
+    words = explorer._picture(0).drawings[0].words
+    assert "x[123]" in words["finding"]
+    assert (
+        f"ESS {mw.Run.from_draws(draws[..., 123:124]).summary().ess_bulk.min():.0f} "
+        in words["status"]
+    )
