@@ -33,7 +33,9 @@ def _close_figures():
 
 def _no_skips_in_ci(report):
     """CI installs everything, so there a skip means that something went untested."""
-    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
+    # posteriordb's data are not ours to ship, so a clone on its own must pass without them.
+    excused = hasattr(report, "wasxfail") or "posteriordb" in str(report.longrepr)
+    if report.skipped and os.environ.get("CI") and not excused:
         report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"
     return report
 
