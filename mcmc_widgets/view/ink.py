@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmc_widgets.inference.history import Block
+from mcmc_widgets.inference.record import Divergences
 from mcmc_widgets.inference.timeline import Timeline
 from mcmc_widgets.model.arrays import Array
 from mcmc_widgets.view.backdrop import Backdrop
@@ -84,12 +85,8 @@ class Ink(NamedTuple):
                 yield Mark(plot, role, self._timed(times, points[:, k]), grey)
 
     def _divergences(self, block: Block) -> Mark:
-        row, chain = np.nonzero(block.divergent)
-        some = slice(None, None, -(-len(row) // MOST_DIVERGENCES))
-        where, fallback = (
-            each[row[some], chain[some]] for each in (block.proposal, block.position)
-        )
-        points = self._named(np.where(np.isfinite(where), where, fallback))
+        where = Divergences.of(block, None).position
+        points = self._named(where[:: -(-len(where) // MOST_DIVERGENCES)])
         points = points if points.shape[1] == 2 else xy(points[:, 0], 0)
         return Mark(MAIN, "divergent", points, text="divergence")
 

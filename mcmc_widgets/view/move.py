@@ -12,6 +12,7 @@ from mcmc_widgets.model.coordinates import Coordinates
 from mcmc_widgets.samplers.step import Step
 from mcmc_widgets.samplers.words import plain_caption
 from mcmc_widgets.view.backdrop import Backdrop
+from mcmc_widgets.view.ink import CLOUD
 from mcmc_widgets.view.layout import MAIN
 from mcmc_widgets.view.marks import Mark, pieces, xy
 from mcmc_widgets.view.viewport import Viewport
@@ -167,5 +168,5 @@ class Move:
                 divergent=bool(block.divergent[i, chain]),
                 u=float(block.u[i, chain]),
             )
-            for chain in range(min(self._timeline.chains, 16))
+            for chain in range(min(self._timeline.chains, CLOUD))
         )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mcmc_widgets.inference.timeline import Timeline
+from mcmc_widgets.samplers.words import count
 from mcmc_widgets.view import readout
 from mcmc_widgets.view.backdrop import Backdrop
 from mcmc_widgets.view.ink import CLOUD, Ink
@@ -40,8 +41,8 @@ class Panel:
         timeline = self.timeline
         if timeline.chains > CLOUD:
             return (
-                f"Each dot is one of {timeline.chains:,} chains, after {step:,} "
-                f"step{'' if step == 1 else 's'}. The histograms are across chains, at this moment."
+                f"Each dot is one of {timeline.chains:,} chains, after {count(step, 'step')}. "
+                "The histograms are across chains, at this moment."
             )
         if step == 0 and timeline.declaration.independent:
             return "No candidate has been drawn yet."

@@ -25,7 +25,7 @@ class Verdict(NamedTuple):
     """The statistics that are too dear to work out for every frame."""
 
     ess: float = math.nan
-    """The smallest, over the parameters."""
+    """The smallest, over the watched parameters."""
     r_hat: float = math.nan
     divergences: int = 0
     finding: str = ""

@@ -77,15 +77,7 @@ class Theatre(Exhibit):
         with self._player.changing():
             self._burn(as_count("burn_in", n, 0))
 
-    def animate(
-        self,
-        path: str | Path,
-        *,
-        frames: int | None = None,
-        fps: float = 10,
-        dpi: float = 100,
-        progress: bool = True,
-    ) -> Path:
+    def animate(self, path: str | Path, **options: Any) -> Path:
         """Write everything up to what is on screen as a `.gif`, an `.mp4` or an `.html` page.
 
         Parameters
@@ -94,14 +86,13 @@ class Theatre(Exhibit):
             How many to spread the steps over. By default each step has one.
         fps, dpi
             Frames a second, and for video, the resolution: one chain is 7.2 inches wide.
+        progress
+            Whether an export of over a second shows a progress bar.
         """
         from mcmc_widgets.view.export import animate
 
         with self._lock:
-            return animate(
-                self._stage, self._player.tick, path, frames=frames, fps=fps, dpi=dpi,
-                progress=progress,
-            )  # fmt: skip
+            return animate(self._stage, self._player.tick, path, **options)
 
     def close(self) -> None:
         """Take the widget off the page and stop all its traffic. The draws can still be read."""
