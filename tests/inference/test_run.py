@@ -110,6 +110,10 @@ def test_a_run_that_emcee_made():
     assert moments_miss(run.draws, 0, 1) < 4
     assert run.acceptance_rate == pytest.approx(sampler.acceptance_fraction.mean(), abs=1e-3)
     assert not {"stuck", "drift"} & set(findings(run))
+    replay = run.explore()
+    replay.seek(1500)
+    assert np.array_equal(replay.run.draws, run.draws[:, :1500])
+    assert replay.figure().axes[0].get_xlabel() == "a"
 
 
 def seeded_state():

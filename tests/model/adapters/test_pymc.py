@@ -75,3 +75,8 @@ def test_a_run_that_pymc_made():
     assert run.divergences == diverging.sum() > 0
     assert diverging[run.diverged.chain, run.diverged.draw].all()
     assert "where tau is low" in findings(run)["divergences"]
+    replay = run.explore(axes=["mu", "tau"])
+    replay.seek(400)
+    assert np.array_equal(replay.run.draws, run.draws)
+    (marked,) = [m.points for m in replay._picture(0).drawings[0].ink if m.role == "divergent"]
+    assert sorted(marked[:, 1]) == sorted(np.asarray(data.posterior["tau"])[diverging])
