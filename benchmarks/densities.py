@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mcmc_widgets.model.arrays import Vector
+from mcmc_widgets.base.arrays import Vector
 
 DATA = np.loadtxt(Path(__file__).parents[1] / "mcmc_widgets/targets/data/mixture.csv", skiprows=1)
 MIXTURE_STEP = 0.35**0.5
@@ -34,7 +34,7 @@ def normal_grad(x: Vector) -> Vector:
 
 
 def logistic(rows: int, dim: int) -> Any:
-    """A logistic regression on simulated data: dear, in proportion to `rows`."""
+    """A logistic regression on simulated data: expensive, in proportion to `rows`."""
     rng = np.random.default_rng(0)
     design = rng.standard_normal((rows, dim))
     sign = np.sign(design @ rng.standard_normal(dim) + rng.logistic(size=rows))

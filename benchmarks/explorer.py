@@ -30,7 +30,7 @@ def long_history():
     explorer.reset()
     whole = timed(lambda: explorer.advance(1_000_000))[0]
     yield at_most(12, "`advance`, 1,000,000 steps", whole, "s", "100,000 steps", tenth)
-    size = sum(column.nbytes for column in explorer._chain.history._columns) / 1e6
+    size = sum(column.nbytes for column in explorer._live.trace.columns.values()) / 1e6
     yield Row("history in two dimensions", size, "bytes/step", goal="≤ 100", met=size <= 100)
     screen, scrubber = Screen(explorer), explorer._transport.scrubber
     times = []
@@ -53,7 +53,7 @@ def playing():
             30_000,
         ),
         (
-            "`explore`, dear density",
+            "`explore`, expensive density",
             lambda: mw.explore(densities.logistic(10_000, 5), start=[0] * 5),
             2000,
         ),

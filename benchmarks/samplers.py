@@ -8,8 +8,8 @@ import numpy as np
 from benchmarks.stopwatch import best_times, drain, one_chain, timed
 from benchmarks.table import Row
 from mcmc_widgets import targets
-from mcmc_widgets.inference.method import BUILT_IN, Method
-from mcmc_widgets.inference.planning import untuned_setup
+from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
+from mcmc_widgets.engine.planning import untuned_setup
 
 SECONDS = 0.4
 """How long each run should take, which sets its number of steps."""
@@ -17,7 +17,7 @@ SECONDS = 0.4
 
 def measured(name: str) -> Row:
     target, sampler = targets.gaussian_mixture(), BUILT_IN[name]
-    method = Method(sampler, {"tolerance": 0.5} if name == "rejection" else {})
+    method = BoundSampler(sampler, {"tolerance": 0.5} if name == "rejection" else {})
     settings = untuned_setup(target, method).settings
     steps = sampler(target, target.start, np.random.default_rng(1), **settings)
     next(steps)
@@ -25,7 +25,7 @@ def measured(name: str) -> Row:
     # A rejection method takes many steps for each draw.
     share = (
         np.mean([next(steps).accepted for _ in range(2000)])
-        if method.declaration.independent
+        if method.declaration.kind == "candidates"
         else 1
     )
     run = partial(one_chain, target, sampler, int(count * share), **settings)

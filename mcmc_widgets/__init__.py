@@ -4,14 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mcmc_widgets import samplers, targets
-from mcmc_widgets.inference.gradient_check import check_gradient
-from mcmc_widgets.inference.run import Run
-from mcmc_widgets.inference.sampler_check import check_sampler
-from mcmc_widgets.inference.sampling import sample
-from mcmc_widgets.model.errors import SamplerError, SamplingWarning, TargetError
-from mcmc_widgets.model.survey import find_map
+from mcmc_widgets.base.errors import SamplerError, SamplingWarning, TargetError
+from mcmc_widgets.checks.gradient import check_gradient
+from mcmc_widgets.checks.sampler import check_sampler
+from mcmc_widgets.model.fit import Fit
+from mcmc_widgets.model.modes.find_map import find_map
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.samplers.step import Step
+from mcmc_widgets.run import Run
+from mcmc_widgets.sample import sample
+from mcmc_widgets.samplers.protocol.step import Step
 
 if TYPE_CHECKING:
     from mcmc_widgets.widgets.bayes_update import bayes_update
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Explorer",
+    "Fit",
     "Run",
     "SamplerError",
     "SamplingWarning",

@@ -51,3 +51,11 @@ def mutant(sampler, old, new):
     module = types.ModuleType(f"mutant_{sampler.__name__}")
     exec(source.replace(old, new), vars(module))
     return getattr(module, sampler.__name__)
+
+
+def warm_up(run):
+    return run.trace["values"][:, 1 : run.start + 1]
+
+
+def divergent_draws(run):
+    return run.evidence.divergences.step - run.start - 1

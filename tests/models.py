@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 import mcmc_widgets as mw
-from mcmc_widgets.inference.method import BUILT_IN
+from mcmc_widgets.engine.bound_sampler import BUILT_IN
 
 EXACT = [name for name in BUILT_IN if name not in ("adam", "rejection", "sgld", "ula")]
 """The exact built-ins that need nothing but a density."""

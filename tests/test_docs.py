@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import mcmc_widgets as mw
-from mcmc_widgets.inference.method import BUILT_IN, Method
+from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
 
 ROOT = Path(__file__).parents[1]
 PAGES = {p.name: p for p in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -61,7 +61,7 @@ def test_the_reference_has_every_name_and_keyword():
 def test_the_table_of_samplers_agrees_with_their_declarations(name):
     (row,) = re.findall(rf"^\| `{name}` \|(.*)", text("samplers.md"), re.M)
     gradients, _, accept, settings, *_ = (cell.strip() for cell in row.split("|"))
-    method = Method(BUILT_IN[name], {})
+    method = BoundSampler(BUILT_IN[name], {})
     assert (gradients != "no") == method.declaration.gradient
     assert accept == str(method.declaration.target_accept or "")
     assert all(setting in settings for setting in method.signature)

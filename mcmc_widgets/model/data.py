@@ -8,10 +8,10 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from mcmc_widgets.model.arguments import as_floats
-from mcmc_widgets.model.arrays import Vector
-from mcmc_widgets.model.errors import TargetError
-from mcmc_widgets.model.faults import as_log_density
+from mcmc_widgets.base.arguments import as_floats
+from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.model.messages import as_log_density
 
 
 class DataModel:

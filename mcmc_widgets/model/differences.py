@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mcmc_widgets.model.arrays import Vector
+from mcmc_widgets.base.arrays import Vector
 
 STEP = 1e-3
 """The step of a difference, in widths: far above rounding error, far below curvature."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from mcmc_widgets.model.arrays import Array, Vector
+from mcmc_widgets.base.arrays import Array, Vector
 
 
 class Exact(NamedTuple):
@@ -26,16 +26,3 @@ class Exact(NamedTuple):
     prior: Callable[[int, Vector], Vector] | None = None
     """`prior(axis, values)`: like `marginal`, before the data."""
     log_evidence: float | None = None
-
-
-class Outputs(NamedTuple):
-    """For a model whose named quantities are not the coordinates that a sampler moves in.
-
-    A Dirichlet over three shares, for one, has two coordinates and three names.
-    """
-
-    names: list[str]
-    compute: Callable[[Vector], Vector]
-    """The named quantities at one position."""
-    log_jacobian: Callable[[Vector], float]
-    """The part of the log-density that is due to the change of coordinates."""

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,30 +9,22 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from mcmc_widgets.model import faults
-from mcmc_widgets.model.arguments import Bounds, as_args, as_limits, as_names, as_point, labels_of
-from mcmc_widgets.model.arrays import Array, Vector
+from mcmc_widgets.base.arguments import as_args
+from mcmc_widgets.base.arrays import Array, PointLike, Vector
+from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.model import messages
 from mcmc_widgets.model.data import DataModel
-from mcmc_widgets.model.differences import STEP, axis_widths, slopes
-from mcmc_widgets.model.errors import TargetError
-from mcmc_widgets.model.exact import Exact, Outputs
+from mcmc_widgets.model.density import Counts, Density
+from mcmc_widgets.model.differences import STEP, slopes
+from mcmc_widgets.model.exact import Exact
+from mcmc_widgets.model.fit import Fit
+from mcmc_widgets.model.functions import Functions, UserFunction
+from mcmc_widgets.model.space import Bounds, Space, space_of
 
 INF = math.inf
 
 
-@dataclass(slots=True)
-class Tally:
-    """What has been asked of a target. A minibatch counts as its share of the data."""
-
-    densities: float = 0
-    gradients: float = 0
-    nans: int = 0
-    first_nan: Vector | None = None
-    highest: float = -INF
-    """The highest log-density at which a gradient was taken."""
-
-
-class Target:
+class Target(Density):
     """A log-density, known up to a constant, and a point at which to start.
 
     Calling it gives a float that is finite or `-inf`, so samplers never meet a bad value.
@@ -53,6 +44,8 @@ class Target:
         `grad(x, *args)`, the gradient of `log_density`. Central differences by default.
     args
         Extra arguments for both functions, such as the data.
+    fit
+        The model drawn on its data: see `Fit`.
 
     Examples
     --------
@@ -61,49 +54,73 @@ class Target:
     (-1.0, -inf, array([1.]))
     """
 
-    data_model: DataModel | None = None
-    """The prior, likelihood and rows behind a target from `from_data`."""
-    outputs: Outputs | None = None
-    """Set where the named quantities are not the coordinates, as by `from_pymc`."""
-    fused: Callable[[Vector], tuple[Any, Any]] | None = None
-    """Value and gradient in one call, where a library's autodiff gives both at once."""
-    solve: Callable[[], Exact] | None = None
-    """Works out `exact`, when that is first wanted."""
-    source: str | None = None
-    """The expression that builds this target, for Show code."""
-    unchecked_gradient: bool = False
-    """Whether the gradient was written by hand, and so should be checked before a run."""
-
     def __init__(
         self,
-        log_density: Callable[..., Any],
-        start: Any,
+        log_density: UserFunction,
+        start: PointLike,
         *,
         names: Iterable[str] | None = None,
         bounds: Bounds | None = None,
-        grad: Callable[..., Any] | None = None,
-        args: Any = (),
+        grad: UserFunction | None = None,
+        args: object = (),
+        fit: Fit | None = None,
     ) -> None:
         if not callable(log_density) or not (grad is None or callable(grad)):
             raise TargetError("log_density and grad must be functions: pass lp, not lp(x).")
-        names = labels_of(start) if names is None else names
-        self.names = self.coordinate_names = as_names(names, as_point(start).size)
-        self.start = as_point(start, self.names)
-        self.dim = self.start.size
-        self.low, self.high = as_limits(bounds, self.names)
-        self.tally = Tally()
-        self.memo: dict[str, Any] = {}
-        """What was dear to work out, shared by all the chains that have this start."""
-        self.unchecked_gradient = grad is not None
-        self._log_density, self._grad = log_density, grad
-        self._args = as_args(args)
+        functions = Functions(log_density, grad, args=as_args(args))
+        self._assemble(functions, space_of(start, names, bounds), start, None, None, None, fit)
+
+    @classmethod
+    def from_parts(
+        cls,
+        functions: Functions,
+        space: Space,
+        start: PointLike,
+        *,
+        data_model: DataModel | None = None,
+        solve: Callable[[], Exact] | None = None,
+        source: str | None = None,
+        fit: Fit | None = None,
+    ) -> Self:
+        """A target as an adapter or a built-in makes it.
+
+        `solve` works out `exact`, when that is first wanted. `source` is the expression that
+        builds the target, for Show code.
+        """
+        target = object.__new__(cls)
+        target._assemble(functions, space, start, data_model, solve, source, fit)
+        return target
+
+    def _assemble(
+        self,
+        functions: Functions,
+        space: Space,
+        start: PointLike,
+        data_model: DataModel | None,
+        solve: Callable[[], Exact] | None,
+        source: str | None,
+        fit: Fit | None,
+    ) -> None:
+        self.functions, self.space, self.data_model = functions, space, data_model
+        self.source, self._solve = source, solve
+        self.fit = fit and fit.checked(space)
+        self.dim, self._start = space.dim, space.position(start)
+        self.counts = Counts()
+        self.memo = {}
+        # Kept apart from `functions` for speed, and because a minibatch has its own.
+        self._log_density, self._grad = functions.log_density, functions.grad
+        self._fused, self._args = functions.fused, functions.args
         self._weight: float = 1
+        ends = zip(space.low.tolist(), space.high.tolist(), strict=True)
         self._walls = [
-            (i, low, high)
-            for i, (low, high) in enumerate(zip(self.low.tolist(), self.high.tolist(), strict=True))
-            if low > -INF or high < INF
+            (i, low, high) for i, (low, high) in enumerate(ends) if low > -INF or high < INF
         ]
-        self.check_start(self.start)
+        self.check_start(self._start)
+
+    @property
+    def start(self) -> Vector:
+        """The position at which chains begin."""
+        return self._start
 
     def __repr__(self) -> str:
         return self.source or f"Target({', '.join(self.names)})"
@@ -113,15 +130,11 @@ class Target:
         value = self._evaluate(x)
         return value if -INF < value < INF else self._extreme(value, x)
 
-    def grad(self, x: ArrayLike) -> Vector:
-        """The gradient of the log-density at `x`."""
-        return self.value_and_grad(x)[1]
-
     def value_and_grad(self, x: ArrayLike) -> tuple[float, Vector]:
         """The log-density and its gradient, which is zero outside the support."""
-        if self.fused is not None and self._inside(x):
-            self.tally.densities += 1
-            value, gradient = self._guarded("log_density", self.fused, x) or (-INF, None)
+        if self._fused is not None and self._inside(x):
+            self.counts.densities += 1
+            value, gradient = self._guarded("log_density", self._fused, x) or (-INF, None)
             if -INF < (value := float(value)) < INF:
                 return value, self._clean_gradient(gradient, value, x)
             return self._extreme(value, x), np.zeros(self.dim)
@@ -129,25 +142,19 @@ class Target:
         if value == -INF:
             return value, np.zeros(self.dim)
         if self._grad is None:
-            nearby = self.probe_all(np.asarray(x) + self._offsets)
+            nearby = self.many(np.asarray(x) + self._offsets)
             return value, slopes(value, nearby) / (STEP * self.widths)
         return value, self._clean_gradient(self._guarded("grad", self._grad, x), value, x)
 
     @property
     def has_gradient(self) -> bool:
         """Whether the gradient is analytic, not a finite difference."""
-        return self._grad is not None or self.fused is not None
-
-    @cached_property
-    def widths(self) -> Vector:
-        """How far the density reaches along each axis, judged at the start."""
-        with np.errstate(all="ignore"):
-            return axis_widths(self.fork().probe, self.start)
+        return self._grad is not None or self._fused is not None
 
     @cached_property
     def exact(self) -> Exact | None:
         """The right answers, where they are known."""
-        return None if self.solve is None else self.solve()
+        return None if self._solve is None else self._solve()
 
     def probe(self, x: ArrayLike) -> float:
         """The log-density at a point of the kit's own choosing, where failure only means `-inf`."""
@@ -157,10 +164,6 @@ class Target:
             return -INF
         return value if value < INF else -INF
 
-    def probe_all(self, points: Array) -> list[float]:
-        """`probe` at each row."""
-        return [self.probe(point) for point in points]
-
     def check_start(self, x: Vector) -> None:
         """Raise `TargetError` unless a chain can start at `x`."""
         if x.size != self.dim:
@@ -169,36 +172,49 @@ class Target:
             if not low < x[i] < high:
                 raise TargetError(
                     f"The start, {self.describe(x)}, is outside the bounds: "
-                    f"{self.coordinate_names[i]} must lie strictly between {low:g} and {high:g}."
+                    f"{self.space.coordinate_names[i]} must lie strictly between {low:g} and "
+                    f"{high:g}."
                 )
         with np.errstate(all="ignore"):
             value = self._evaluate(x)
         if not value > -INF:
-            raise faults.bad_start(value, self.describe(x))
+            raise messages.bad_start(value, self.describe(x))
         if value == INF:
             self._extreme(value, x)
 
     def describe(self, x: ArrayLike) -> str:
         """A point in words, for a message."""
-        return faults.describe(self.coordinate_names, np.ravel(x))
-
-    def report(self, points: Array) -> Array:
-        """The named quantities at `points`: the points themselves, unless there are `outputs`."""
-        if self.outputs is None:
-            return points
-        rows = [self.outputs.compute(point) for point in points.reshape(-1, self.dim)]
-        return np.reshape(rows, (*points.shape[:-1], len(self.names)))
+        return self.space.describe(x)
 
     def fork(self, start: Vector | None = None) -> Self:
-        """The same target with a tally of its own, and perhaps another start."""
+        """The same target with counts of its own, and perhaps another start."""
         twin = self._twin()
-        twin.tally = Tally()
+        twin.counts = Counts()
         if start is not None and not np.array_equal(start, self.start):
             twin.check_start(start)
-            twin.start, twin.memo = start, {}
-            for judged_at_start in ("widths", "_offsets"):
-                twin.__dict__.pop(judged_at_start, None)
+            twin._start = start
+            twin._forget()
         return twin
+
+    def afresh(self, start: Vector | None = None) -> Self:
+        """The same target with nothing remembered, as the data behind it may have changed."""
+        twin = self.fork()
+        twin._assemble(
+            self.functions.renewed(self.start),
+            self.space,
+            self.start if start is None else start,
+            self.data_model,
+            self._solve,
+            self.source,
+            self.fit,
+        )
+        twin._forget()
+        return twin
+
+    def _forget(self) -> None:
+        self.memo = {}
+        for measured in ("widths", "_offsets"):
+            self.__dict__.pop(measured, None)
 
     def minibatch(self, size: int, rng: Generator) -> "Target":
         """An unbiased estimate of this target from `size` rows, drawn with replacement."""
@@ -214,7 +230,7 @@ class Target:
         batch._args = (model.take(rng.integers(model.size, size=size)), model.size / size)
         batch._log_density = model.log_density
         batch._grad = model.grad if model.has_gradient else None
-        batch.fused = None
+        batch._fused = None
         return batch
 
     @classmethod
@@ -223,7 +239,7 @@ class Target:
         log_prior: Callable[[Vector], Any],
         log_likelihood: Callable[[Vector, Any], Any],
         data: Any,
-        start: Any,
+        start: PointLike,
         *,
         names: Iterable[str] | None = None,
         bounds: Bounds | None = None,
@@ -232,6 +248,7 @@ class Target:
         grad_log_likelihood: Callable[[Vector, Any], Any] | None = None,
         sample_prior: Callable[[Generator], Any] | None = None,
         simulate: Callable[[Vector, Generator], Any] | None = None,
+        fit: Fit | None = None,
     ) -> Self:
         """A posterior from a prior and a likelihood that gives one value a row.
 
@@ -241,7 +258,7 @@ class Target:
             `log_prior(x)` gives one number, and `log_likelihood(x, rows)` one for each row.
         data
             An array, list, Series or DataFrame, or a dict or tuple of equally long arrays.
-        start, names, bounds, grad
+        start, names, bounds, grad, fit
             As for `Target`. `grad(x)` is that of the whole log-posterior.
         grad_log_prior, grad_log_likelihood
             Gradients that also serve minibatches. The second takes `(x, rows)`, and gives the
@@ -259,30 +276,34 @@ class Target:
         -1.0
         """
         model = DataModel(
-            log_prior, log_likelihood, data, grad_log_prior, grad_log_likelihood, sample_prior,
+            log_prior,
+            log_likelihood,
+            data,
+            grad_log_prior,
+            grad_log_likelihood,
+            sample_prior,
             simulate,
-        )  # fmt: skip
+        )
         gradient = grad or (model.grad if model.has_gradient else None)
-        target = cls(model.log_density, start, names=names, bounds=bounds, grad=gradient)
-        target.data_model = model
-        return target
+        functions, space = Functions(model.log_density, gradient), space_of(start, names, bounds)
+        return cls.from_parts(functions, space, start, data_model=model, fit=fit)
 
     @staticmethod
-    def from_torch(fn: Callable[..., Any], start: Any, **options: Any) -> "Target":
+    def from_torch(fn: Callable[..., Any], start: PointLike, **options: Any) -> "Target":
         """A target from a PyTorch function of one 1-D tensor. Options are those of `Target`."""
         from mcmc_widgets.model.adapters.torch import from_torch
 
         return from_torch(fn, start, **options)
 
     @staticmethod
-    def from_jax(fn: Callable[..., Any], start: Any, **options: Any) -> "Target":
+    def from_jax(fn: Callable[..., Any], start: PointLike, **options: Any) -> "Target":
         """A target from a JAX function of one 1-D array. Options are those of `Target`."""
         from mcmc_widgets.model.adapters.jax import from_jax
 
         return from_jax(fn, start, **options)
 
     @staticmethod
-    def from_tensorflow(fn: Callable[..., Any], start: Any, **options: Any) -> "Target":
+    def from_tensorflow(fn: Callable[..., Any], start: PointLike, **options: Any) -> "Target":
         """A target from a TensorFlow function, such as a `joint_log_prob` closure."""
         from mcmc_widgets.model.adapters.tensorflow import from_tensorflow
 
@@ -316,18 +337,18 @@ class Target:
         for i, low, high in self._walls:
             if not low < point[i] < high:
                 return -INF
-        self.tally.densities += self._weight
+        self.counts.densities += self._weight
         try:
             value = self._log_density(point, *self._args)
         except OverflowError:
             return -INF
         except Exception as error:
-            raise faults.raised(
+            raise messages.raised(
                 "log_density", self._log_density, error, self.describe(x)
             ) from error
         if isinstance(value, float):
             return float(value)
-        return faults.as_log_density(value, lambda: self.describe(x))
+        return messages.as_log_density(value, lambda: self.describe(x))
 
     def _extreme(self, value: float, x: ArrayLike) -> float:
         if value == INF:
@@ -336,20 +357,20 @@ class Target:
                 "Start elsewhere, declare bounds that leave that point out, or check the sign."
             )
         if math.isnan(value):
-            self.tally.nans += 1
-            if self.tally.first_nan is None:
-                self.tally.first_nan = np.array(x, float, ndmin=1)
+            self.counts.nans += 1
+            if "nans" not in self.counts.examples:
+                self.counts.examples["nans"] = self.describe(x)
         return -INF
 
     def _guarded(self, role: str, function: Callable[..., Any], x: ArrayLike) -> Any:
         """Call a function that computes a gradient. An overflow gives False."""
-        self.tally.gradients += self._weight
+        self.counts.gradients += self._weight
         try:
             return function(np.array(x, float, ndmin=1), *self._args)
         except OverflowError:
             return False
         except Exception as error:
-            raise faults.raised(role, function, error, self.describe(x)) from error
+            raise messages.raised(role, function, error, self.describe(x)) from error
 
     def _clean_gradient(self, raw: Any, value: float, x: ArrayLike) -> Vector:
         if raw is False:
@@ -365,8 +386,8 @@ class Target:
                 f"{self.start.shape}: one derivative for each parameter."
             )
         if math.isfinite(gradient.dot(gradient)) or np.isfinite(gradient).all():
-            if value > self.tally.highest:
-                self.tally.highest = value
+            if value > self.counts.highest:
+                self.counts.highest = value
             return gradient
         if self._is_wild(value, np.asarray(x)):
             return np.zeros(self.dim)
@@ -380,5 +401,5 @@ class Target:
 
         A gradient of zero there is still a function of position, so samplers stay exact.
         """
-        highest = max(self.tally.highest, self.probe(self.start))
+        highest = max(self.counts.highest, self.probe(self.start))
         return value < highest - 20 - self.dim or bool(np.abs(x).max() > 1e100)

@@ -2,23 +2,37 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
 
-from mcmc_widgets.model.arguments import as_vector
-from mcmc_widgets.model.arrays import Vector
+from mcmc_widgets.base.arguments import as_vector
+from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.model.data import DataModel
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.target import Target
 
 LOG_ROOT_2PI = math.log(2 * math.pi) / 2
 
 
-def built_in(target: Target, source: str, solve: Callable[[], Exact] | None) -> Target:
-    """Attach the exact answers, and the call that Show code prints."""
-    target.source, target.solve, target.unchecked_gradient = f"targets.{source}", solve, False
-    return target
+def built_in(
+    target: Target,
+    source: str,
+    solve: Callable[[], Exact] | None,
+    data_model: DataModel | None = None,
+) -> Target:
+    """`target` with its exact answers, and the call that Show code prints."""
+    return Target.from_parts(
+        replace(target.functions, gradient_is_tested=True),
+        target.space,
+        target.start,
+        data_model=data_model or target.data_model,
+        solve=solve,
+        source=f"targets.{source}",
+        fit=target.fit,
+    )
 
 
 def normal_density(x: Any, mean: Any, sd: Any) -> Any:

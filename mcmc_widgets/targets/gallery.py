@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from mcmc_widgets.model.arguments import as_count, as_number
-from mcmc_widgets.model.arrays import Array, Vector
+from mcmc_widgets.base.arguments import as_count, as_number
+from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.targets.builtin import built_in, normal_density
@@ -147,9 +147,16 @@ def donut() -> Target:
 
     spread = (radius**2 + 3 * variance) / 2
     return _plane(
-        "donut", log_density, grad, draw, marginal, moments=([0, 0], [spread, spread]),
-        narrowest=variance**0.5, limits=[[-3.6, 3.6]] * 2, start=[radius, 0],
-    )  # fmt: skip
+        "donut",
+        log_density,
+        grad,
+        draw,
+        marginal,
+        moments=([0, 0], [spread, spread]),
+        narrowest=variance**0.5,
+        limits=[[-3.6, 3.6]] * 2,
+        start=[radius, 0],
+    )
 
 
 def multimodal() -> Target:

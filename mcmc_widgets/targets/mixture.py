@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from mcmc_widgets.model.arguments import as_count, as_vector
-from mcmc_widgets.model.arrays import Array, Vector
+from mcmc_widgets.base.arguments import as_count, as_vector
+from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.model.data import DataModel
 from mcmc_widgets.model.exact import Exact
-from mcmc_widgets.model.surface import Grid, Surface
+from mcmc_widgets.model.grid import DensityGrid, Grid
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.targets.builtin import LOG_ROOT_2PI, built_in, normal_density, observations
 
@@ -36,7 +36,7 @@ def gaussian_mixture(data: Any = None) -> Target:
     values = observations(data, "mixture.csv")
     posterior = _Posterior(values)
     target = Target(posterior, start=[0, 0], names=["theta1", "theta2"], grad=posterior.grad)
-    target.data_model = DataModel(
+    rows = DataModel(
         lambda x: _log_prior(*x.tolist()),
         lambda x, rows: _log_likelihood(float(x[0]), float(x[1]), rows),
         values,
@@ -46,7 +46,7 @@ def gaussian_mixture(data: Any = None) -> Target:
         simulate=lambda x, rng: _simulate(x, values.size, rng),
     )
     solve = (lambda: _solve(values)) if values.size <= EXACT_LIMIT else None
-    return built_in(target, f"gaussian_mixture({'' if data is None else 'data'})", solve)
+    return built_in(target, f"gaussian_mixture({'' if data is None else 'data'})", solve, rows)
 
 
 def simulate_mixture(theta: Any = (0, 1), n: int = 100, seed: int | None = None) -> Vector:
@@ -130,8 +130,8 @@ def _solve(values: Vector) -> Exact:
     limits = np.array([[-reach, reach], [-2 * reach, 2 * reach]])
     for _ in range(3):
         shear = np.array([[0], [2 * limits[0, 0]]])
-        limits = Surface.of(joint, grid(limits, 41)).cropped(depth=18) + shear
-    surface = Surface.of(joint, grid(limits, 101))
+        limits = DensityGrid.of(joint, grid(limits, 41)).cropped(depth=18) + shear
+    surface = DensityGrid.of(joint, grid(limits, 101))
     mean, covariance = surface.moments()
     core = surface.quantiles((0.0005, 0.9995))
     return Exact(

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mcmc_widgets.model.arguments import as_number
-from mcmc_widgets.model.arrays import Vector
+from mcmc_widgets.base.arguments import as_number
+from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.targets.builtin import LOG_ROOT_2PI, built_in, normal_density, observations

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from mcmc_widgets.model.arguments import element_names
-from mcmc_widgets.model.arrays import Array, Vector
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.base.names import element_names
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.targets.builtin import built_in, normal_density

@@ -1,1 +1,1 @@
-"""Steps and targets as generic marks, and the two painters that draw them."""
+"""Traces as charts, frames and files."""

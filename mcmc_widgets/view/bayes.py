@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcmc_widgets.model.arrays import Array, Vector
-from mcmc_widgets.samplers.words import count, number
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.base.formatting import count, number, to_resolution
+from mcmc_widgets.graphics.marks import Axis, Drawing, Mark, Plot, bars, legend_of, xy
+from mcmc_widgets.graphics.ticks import ticked
 from mcmc_widgets.targets.builtin import normal_density
 from mcmc_widgets.targets.normal import conjugate_update
-from mcmc_widgets.view.marks import Axis, Drawing, Mark, Plot, bars, keys, xy
-from mcmc_widgets.view.ticks import figure, ticked
 
-MOST_IN_RUG = 300
+MAX_IN_RUG = 300
 
 
 class Update(NamedTuple):
@@ -38,11 +38,11 @@ def draw_update(
     update: Update,
     limits: tuple[float, float],
     truth: tuple[float, float] | None,
-    luck: Vector | None,
+    noise: Vector | None,
 ) -> Drawing:
     """Beliefs about `mu` above, and the data below.
 
-    `truth` is the mean and sd that made the data. `luck` is two standard Normal numbers, which
+    `truth` is the mean and sd that made the data. `noise` is two standard Normal numbers, which
     give a draw from the prior and one from the posterior.
     """
     seen, prior_mean, prior_sd, sigma = update
@@ -54,42 +54,52 @@ def draw_update(
         return xy(x, normal_density(x, centre, width))
 
     marks = [
-        Mark(0, "shade", bell(mean, sd)),
-        Mark(0, "strong", bell(prior_mean, prior_sd), "orange", "prior"),
-        Mark(0, "strong", bell(mean, sd), text="posterior"),
+        Mark("belief", "shade", bell(mean, sd)),
+        Mark("belief", "strong", bell(prior_mean, prior_sd), "orange", "prior"),
+        Mark("belief", "strong", bell(mean, sd), text="posterior"),
     ]
     top = 1.25 * float(normal_density(0, 0, min(sigma, truth[1]) if truth else sigma))
     if seen.size:
         likelihood = bell(float(seen.mean()), sigma / seen.size**0.5)
-        marks.append(Mark(0, "reference", likelihood, "green", "likelihood, scaled"))
+        marks.append(Mark("belief", "reference", likelihood, "green", "likelihood, scaled"))
         heights, edges = np.histogram(
             seen, min(int(2 * seen.size ** (1 / 3)) + 1, 60), density=True
         )
         top = max(top, min(1.1 * float(heights.max()), 2 * top))
-        some = seen[:: -(-seen.size // MOST_IN_RUG)]
+        some = seen[:: -(-seen.size // MAX_IN_RUG)]
         rug = xy(some.repeat(3), np.tile([0, 0.12 * top, np.nan], some.size))
-        marks.append(Mark(1, "histogram", bars(edges, heights), "muted", "data"))
-        marks.append(Mark(1, "trace", rug, "ink"))
+        marks.append(Mark("data", "histogram", bars(edges, heights), "muted", "data"))
+        marks.append(Mark("data", "trace", rug, "ink"))
     if truth:
-        marks.append(Mark(1, "curve", bell(*truth), text="true density of the data"))
-    if luck is not None:
+        marks.append(Mark("data", "curve", bell(*truth), text="true density of the data"))
+    if noise is not None:
         for name, colour, mu in (
-            ("prior", "orange", prior_mean + prior_sd * luck[0]),
-            ("posterior", "blue", mean + sd * luck[1]),
+            ("prior", "orange", prior_mean + prior_sd * noise[0]),
+            ("posterior", "blue", mean + sd * noise[1]),
         ):
-            marks.append(Mark(0, "others", xy(mu, 0), colour))
-            marks.append(Mark(1, "reference", bell(mu, sigma), colour, f"data, at a {name} draw"))
+            marks.append(Mark("belief", "others", xy(mu, 0), colour))
+            marks.append(
+                Mark("data", "reference", bell(mu, sigma), colour, f"data, at a {name} draw")
+            )
 
     peak = 1.25 * float(normal_density(0, 0, sd))
     plots = [
-        Plot(((0, 2.2), (0, 0.3), (1, -1), (0.6, -3.1)), ticked(*limits, "mu", 10),
-             Axis(-0.03 * peak, peak, "belief about mu")),
-        Plot(((0, 2.2), (0.6, 0.3), (1, -1), (1, -3.1)), ticked(*limits, "observation", 10),
-             Axis(0, top, "data")),
-    ]  # fmt: skip
-    said = figure(mean, sd / 100)
+        Plot(
+            "belief",
+            ((0, 2.2), (0, 0.3), (1, -1), (0.6, -3.1)),
+            ticked(*limits, "mu", 10),
+            Axis(-0.03 * peak, peak, "belief about mu"),
+        ),
+        Plot(
+            "data",
+            ((0, 2.2), (0.6, 0.3), (1, -1), (1, -3.1)),
+            ticked(*limits, "observation", 10),
+            Axis(0, top, "data"),
+        ),
+    ]
+    said = to_resolution(mean, sd / 100)
     words = {"status": f"posterior mean {said} · sd {number(sd, 3)}", "caption": _caption(update)}
-    return Drawing(plots, True, [], marks, keys(marks), words, seen.size)
+    return Drawing(plots, True, [], marks, legend_of(marks), words, seen.size)
 
 
 def _caption(update: Update) -> str:
@@ -100,6 +110,6 @@ def _caption(update: Update) -> str:
     weight = (sd / prior_sd) ** 2
     return (
         f"After {count(seen.size, 'observation')}, the posterior mean is a weighted average: "
-        f"{weight:.1%} the prior's mean, {figure(prior_mean, sd / 10)}, and {1 - weight:.1%} the "
-        f"data's, {figure(float(seen.mean()), sd / 10)}."
+        f"{weight:.1%} the prior's mean, {to_resolution(prior_mean, sd / 10)}, and "
+        f"{1 - weight:.1%} the data's, {to_resolution(float(seen.mean()), sd / 10)}."
     )

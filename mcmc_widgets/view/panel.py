@@ -1,106 +1,74 @@
-"""One timeline, drawn at any step."""
+"""One run's charts on one sheet, at any step."""
 
-import numpy as np
+from collections.abc import Hashable, Sequence
 
-from mcmc_widgets.inference.timeline import Timeline
-from mcmc_widgets.samplers.words import count
-from mcmc_widgets.view import readout
-from mcmc_widgets.view.backdrop import Backdrop
-from mcmc_widgets.view.ink import CLOUD, Ink
-from mcmc_widgets.view.layout import arrange
-from mcmc_widgets.view.marks import Drawing, Key, Mark, keys
-from mcmc_widgets.view.move import Move
-from mcmc_widgets.view.style import series
-from mcmc_widgets.view.tally import Tally
-from mcmc_widgets.view.ticks import round_up
-from mcmc_widgets.view.viewport import Viewport
-from mcmc_widgets.view.whereabouts import whereabouts
-
-FAST = "Too fast to follow each step. Pause, or slow down, to see one drawn and put into words."
-IN_FULL = 4
-"""How many chains have their step drawn in full."""
+from mcmc_widgets.engine.live.recording import Recording
+from mcmc_widgets.graphics.layout import stacked
+from mcmc_widgets.graphics.marks import Drawing, Key, Mark, Plot, legend_of
+from mcmc_widgets.results.kinds import kind_of
+from mcmc_widgets.view.caption import caption_of
+from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.layers.layer import Layer
+from mcmc_widgets.view.moment import Moment
+from mcmc_widgets.view.projection import Projection
+from mcmc_widgets.view.status import Statistics
 
 
 class Panel:
-    """With a `title`, it is one of several side by side, and is drawn more plainly."""
+    """With a `title`, it is one of several side by side."""
 
-    def __init__(
-        self, timeline: Timeline, view: Viewport, title: str = "", colour: int = 0
-    ) -> None:
-        self.timeline, self.view, self.title, self.colour = timeline, view, title, colour
-        self.burn_in = 0
-        self.verdict = readout.Verdict()
+    def __init__(self, recording: Recording, title: str = "", colour: int = 0) -> None:
+        self.recording, self.title, self.colour = recording, title, colour
+        self.statistics = Statistics()
+        self._kind = kind_of(recording.trace)
+        self._keys: list[Hashable] = []
+        self._plots: list[Plot] = []
+        self._layers: list[Layer] = []
         self._legend: dict[Key, None] = {}
-        self._backdrop: tuple[int, Backdrop] | None = None
 
-    def first(self, step: int) -> int:
-        """The last step that histograms and numbers leave out."""
-        return max(self.burn_in, self.timeline.settled(step))
+    def moment(self, step: int, burn_in: int, *, slow: bool = True) -> Moment:
+        trace = self.recording.trace.until(step)
+        first, slow = max(burn_in, trace.segment.start), slow or trace.segment.tuning
+        return Moment(trace, self._kind, first, slow, self.colour, compact=bool(self.title))
 
-    def caption(self, step: int) -> str:
-        timeline = self.timeline
-        if timeline.chains > CLOUD:
-            return (
-                f"Each dot is one of {timeline.chains:,} chains, after {count(step, 'step')}. "
-                "The histograms are across chains, at this moment."
-            )
-        if step == 0 and timeline.declaration.independent:
-            return "No candidate has been drawn yet."
-        who = "Chain 0: " if timeline.chains > 1 else ""
-        if step == 0:
-            return f"{who}Starting at {self.view.say(timeline.history.all.values[0, 0])}."
-        with np.errstate(all="ignore"):
-            return who + Move(timeline, self.view, step).caption()
+    def draw(
+        self, charts: Sequence[Chart], moment: Moment, since: int | None, seconds: float
+    ) -> Drawing:
+        """What follows the drawing of step `since`, which must be the last made, or a blank sheet.
 
-    def draw(self, before: int | None, step: int, *, slow: bool, judge: bool) -> Drawing:
-        """What follows the drawing of step `before`, which must be the last made, or a blank sheet.
-
-        With `judge`, the dear statistics are brought up to date.
+        Expensive numbers may take `seconds`, and otherwise lag.
         """
-        timeline, first = self.timeline, self.first(step)
-        steps = int(round_up(max(step, 50)))
-        fresh = before is None or (steps, first) != (self._ink.steps, self._ink.first)
-        if before is None or first != self._ink.first:
-            self._tally, judge = Tally(timeline, self.view, first), True
-        ink = self._begin(steps, first) if fresh else []
-        ink += self._ink.between(0 if fresh or before is None else before, step)
-        self._tally.move_to(step)
-        if judge:
-            self.verdict = readout.judge(timeline, first, step)
-        marks = self._passing(step, slow)
-        self._legend |= dict.fromkeys(keys([*ink, *marks]))
-        words = {
+        keys = [chart.key(moment) for chart in charts]
+        fresh = since is None or keys != self._keys
+        lasting = self._begin(charts, moment) if fresh else []
+        self._keys, since = keys, 0 if fresh or since is None else since
+        lasting += [
+            m for layer in self._layers for m in layer.added(moment, since) if len(m.points)
+        ]
+        self._legend |= dict.fromkeys(legend_of(lasting))
+        marks = [mark for layer in self._layers for mark in layer.current(moment)]
+        legend = list(self._legend | dict.fromkeys(legend_of(marks)))
+        words = self._words(charts[0].projection, moment, seconds)
+        return Drawing(self._plots, fresh, lasting, marks, legend, words, moment.step)
+
+    def _begin(self, charts: Sequence[Chart], moment: Moment) -> list[Mark]:
+        groups, self._layers, self._legend = [], [], {}
+        for chart in charts:
+            (main, *others), layers = chart.build(moment)
+            groups.append([main._replace(label=chart.name), *others])
+            self._layers += layers
+        self._plots = stacked(groups, [chart.height for chart in charts])
+        return [mark for layer in self._layers for mark in layer.backdrop(moment)]
+
+    def _words(self, projection: Projection, moment: Moment, seconds: float) -> dict[str, str]:
+        status, phrases = self.statistics.at(moment, seconds)
+        phrases += moment.kind.axis_phrases(moment.trace, projection.axes)
+        if self.title:
+            densities, gradients = moment.trace.cost(moment.step)
+            phrases += [f"densities {densities:,.0f}", f"gradients {gradients:,.0f}"]
+        return {
             "title": self.title,
-            "status": " · ".join(self._status(step)),
-            "finding": self.verdict.finding,
-            "caption": self.caption(step) if slow or timeline.chains > CLOUD else FAST,
+            "status": " · ".join(phrases),
+            "finding": "\n".join(finding.message for finding in status.findings),
+            "caption": caption_of(moment, projection),
         }
-        return Drawing(self._ink.layout.plots, fresh, ink, marks, list(self._legend), words, step)
-
-    def _begin(self, steps: int, first: int) -> list[Mark]:
-        view = self.view
-        if self._backdrop is None or self._backdrop[0] != view.version:
-            self._backdrop, self._legend = (view.version, Backdrop(self.timeline, view)), {}
-        backdrop = self._backdrop[1]
-        layout = arrange(view, backdrop.peaks, steps, compact=bool(self.title))
-        self._ink = Ink(self.timeline, view, layout, backdrop, steps, first, self.colour)
-        return backdrop.marks(layout)
-
-    def _passing(self, step: int, slow: bool) -> list[Mark]:
-        timeline, ink, marks = self.timeline, self._ink, []
-        if not timeline.declaration.optimiser:
-            marks += self._tally.histograms(ink.layout, ink.backdrop.peaks, series(self.colour))
-        present = list(whereabouts(ink, step, slow=slow))
-        marks += [mark for mark in present if mark.role in ("trail", "recent")]
-        if step and timeline.chains <= CLOUD:
-            move = Move(timeline, self.view, step, replay=slow)
-            for chain in range(min(timeline.chains, IN_FULL)):
-                marks += move.marks(chain, ink.backdrop) if slow else move.company(chain)
-        return marks + [mark for mark in present if mark.role not in ("trail", "recent")]
-
-    def _status(self, step: int) -> list[str]:
-        timeline = self.timeline
-        parts = readout.status(timeline, step, self._tally, self.verdict)
-        if timeline.chains > CLOUD:
-            parts += readout.spread_across(timeline, self.view, step)
-        return parts + (readout.evaluations(timeline, step) if self.title else [])

@@ -1,77 +1,108 @@
 """A run's traces, posterior and autocorrelation, with matplotlib and seaborn."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike, NDArray
 
-from mcmc_widgets.inference import convergence
-from mcmc_widgets.inference.run import Run
-from mcmc_widgets.model.arguments import as_count, columns_named, suggestion
-from mcmc_widgets.model.arrays import Array
-from mcmc_widgets.view.artists import light
-from mcmc_widgets.view.figures import Picture, literal
-from mcmc_widgets.view.landscape import Known, framing
-from mcmc_widgets.view.style import series
+from mcmc_widgets.base.arguments import as_count
+from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.base.names import columns_for
+from mcmc_widgets.graphics.mpl.artists import light
+from mcmc_widgets.graphics.mpl.figures import Picture, literal
+from mcmc_widgets.graphics.style import series
+from mcmc_widgets.reference.reference import ExactReference, framing
+from mcmc_widgets.results.diagnostics.convergence import array_stats
+from mcmc_widgets.results.diagnostics.evidence import Evidence
+from mcmc_widgets.results.kinds import kind_of
+from mcmc_widgets.results.trace import Trace
 
-MOST_ROWS, MOST_PAIRED, MOST_POINTS = 10, 4, 20_000
+Names: TypeAlias = str | Sequence[str] | None
+AxesLike: TypeAlias = Axes | Figure | Sequence[Axes] | NDArray[np.object_]
+
+MAX_ROWS, MAX_PAIRED, MAX_POINTS = 10, 4, 20_000
 
 
 def plot_trace(
-    run: Run, names: Any = None, *, warmup: bool = False, ax: Any = None, label: str | None = None
+    trace: Trace,
+    start: int,
+    names: Names = None,
+    *,
+    warmup: bool = False,
+    ax: AxesLike | None = None,
+    label: str | None = None,
 ) -> Figure:
     """One row a parameter. Warm-up has negative numbers, and divergences are ticks at the foot."""
-    columns, draws, first = _columns(run, names, MOST_ROWS), run.draws, 0
-    if warmup and run.record.warmup is not None:
-        draws, first = np.hstack([run.record.warmup, draws]), -run.record.warmup.shape[1]
-    stride = max(draws.shape[1] // MOST_POINTS, 1)
+    kind = kind_of(trace)
+    draws, first = kind.select(trace, start, "values"), 0
+    columns, diverged = _columns(draws, trace.names, names, MAX_ROWS), trace.divergences(start)
+    if warmup and start:
+        before = kind.select(trace.until(start), 0, "values")
+        draws, first = np.hstack([before, draws]), -before.shape[1]
+    stride = max(draws.shape[1] // MAX_POINTS, 1)
     steps = np.arange(first, first + draws.shape[1], stride)
     rows = _rows(ax, len(columns))
     for axes, column in zip(rows, columns, strict=True):
         _lines(axes, steps, draws[:, ::stride, column], label, linewidth=0.6)
         if first:
             axes.axvspan(first, 0, color=light("muted"), alpha=0.12, linewidth=0)
-        if run.divergences:
-            foot, where = np.full(run.divergences, 0.04), axes.get_xaxis_transform()
-            axes.plot(run.diverged.draw, foot, "|", color=light("violet"), transform=where)
-        axes.set_ylabel(literal(run.names[column]))
+        if len(diverged.step):
+            foot, where = np.full(len(diverged.step), 0.04), axes.get_xaxis_transform()
+            axes.plot(diverged.step - start - 1, foot, "|", color=light("violet"), transform=where)
+        axes.set_ylabel(literal(trace.names[column]))
     rows[-1].set_xlabel("draw (warm-up is shaded)" if first else "draw")
     return _finished(rows[0])
 
 
 def plot_autocorrelation(
-    run: Run, names: Any = None, *, max_lag: int = 100, ax: Any = None, label: str | None = None
+    evidence: Evidence,
+    names: Names = None,
+    *,
+    max_lag: int = 100,
+    ax: AxesLike | None = None,
+    label: str | None = None,
 ) -> Figure:
     """One row a parameter, and one line a chain."""
-    columns, draws = _columns(run, names, MOST_ROWS), run.draws[:, run.settled :]
+    columns, draws = _columns(evidence.draws, evidence.names, names, MAX_ROWS), evidence.draws
     lags = np.arange(min(as_count("max_lag", max_lag, 1) + 1, draws.shape[1]))
     rows = _rows(ax, len(columns))
     for axes, column in zip(rows, columns, strict=True):
         with np.errstate(all="ignore"):
-            correlations = convergence.array_stats().autocorr(draws[..., column])[:, lags]
+            correlations = array_stats().autocorr(draws[..., column])[:, lags]
         _lines(axes, lags, correlations, label, linewidth=1.3)
         axes.axhline(0, color=light("rule"), linewidth=1, zorder=0)
-        axes.set_ylabel(literal(run.names[column]))
+        axes.set_ylabel(literal(evidence.names[column]))
     rows[0].set_title("autocorrelation", fontsize="medium")
     rows[-1].set_xlabel("lag")
     return _finished(rows[0])
 
 
 def plot_posterior(
-    run: Run, names: Any = None, *, prior: bool = True, ax: Any = None, label: str | None = None
+    evidence: Evidence,
+    names: Names = None,
+    *,
+    prior: bool = True,
+    ax: AxesLike | None = None,
+    label: str | None = None,
 ) -> Figure:
     """Densities down the diagonal and pairs below it. With `ax`, one axes for each density."""
-    columns = _columns(run, names, MOST_PAIRED if names is None and ax is None else MOST_ROWS)
-    draws = run.draws[:, run.settled :]
-    draws = draws[:, :: max(draws[..., 0].size // MOST_POINTS, 1)].reshape(-1, len(run.names))
+    columns = _columns(
+        evidence.draws,
+        evidence.names,
+        names,
+        MAX_PAIRED if names is None and ax is None else MAX_ROWS,
+    )
+    draws = evidence.draws
+    draws = draws[:, :: max(draws[..., 0].size // MAX_POINTS, 1)].reshape(-1, len(evidence.names))
     count = len(columns)
     if ax is not None and len(_given(ax)) == count**2 > 1:
         grid = np.reshape(np.array(_given(ax), object), (count, count))
-    elif ax is None and 1 < count <= MOST_PAIRED:
+    elif ax is None and 1 < count <= MAX_PAIRED:
         side = 2.9 * count**0.8
         grid = _figure(1.2 * side, side).subplots(count, count, sharex="col")
     else:
@@ -79,22 +110,22 @@ def plot_posterior(
     diagonal = _rows(ax, count, share=False) if grid is None else list(grid.diagonal())
     colour = _free_colour(diagonal[0])
     for axes, column in zip(diagonal, columns, strict=True):
-        _density(axes, run, draws[:, column], column, colour, label or "draws", prior)
-        axes.set(xlabel=literal(run.names[column]), ylabel="", yticks=[])
+        _density(axes, evidence, draws[:, column], column, colour, label or "draws", prior)
+        axes.set(xlabel=literal(evidence.names[column]), ylabel="", yticks=[])
     for i, j in zip(*np.tril_indices(0 if grid is None else count, -1), strict=True):
         assert grid is not None
-        _pair(grid[i, j], run, draws, [columns[j], columns[i]], colour)
+        _pair(grid[i, j], evidence, draws, [columns[j], columns[i]], colour)
         grid[j, i].set_axis_off()
         grid[j, j].set_xlabel("")
     return _finished(diagonal[0], None if grid is None else grid[0, -1])
 
 
 def _density(
-    axes: Axes, run: Run, values: Array, column: int, colour: str, label: str, prior: bool
+    axes: Axes, evidence: Evidence, values: Array, column: int, colour: str, label: str, prior: bool
 ) -> None:
     import seaborn as sns
 
-    exact = run.record.target and run.record.target.exact
+    exact = evidence.info.target and evidence.info.target.exact
     low, high = framing(values[:, None])[0]
     if exact:
         low, high = min(low, exact.limits[column, 0]), max(high, exact.limits[column, 1])
@@ -121,40 +152,39 @@ def _density(
     axes.set_ylim(bottom=0)
 
 
-def _pair(axes: Axes, run: Run, draws: Array, pair: list[int], colour: str) -> None:
+def _pair(axes: Axes, evidence: Evidence, draws: Array, pair: list[int], colour: str) -> None:
     some = draws[:: max(len(draws) // 3000, 1), pair]
     axes.plot(*some.T, ".", color=colour, markersize=3, alpha=0.3, markeredgewidth=0)
-    axes.plot(*run.diverged.position[:, pair].T, "D", color=light("violet"), markersize=3)
-    exact = run.record.target and run.record.target.exact
-    if exact and (relief := Known(exact).relief(*pair)):
-        for ring in (ring for rings in relief.lines() for ring in rings):
+    axes.plot(*evidence.divergences.values[:, pair].T, "D", color=light("violet"), markersize=3)
+    exact = evidence.info.target and evidence.info.target.exact
+    if exact and (contour_grid := ExactReference(exact).contour_grid(*pair)):
+        for ring in (ring for rings in contour_grid.lines() for ring in rings):
             axes.plot(*ring.T, color=light("ink"), linewidth=0.7, scalex=False, scaley=False)
-    axes.set(xlabel=literal(run.names[pair[0]]), ylabel=literal(run.names[pair[1]]))
+    axes.set(xlabel=literal(evidence.names[pair[0]]), ylabel=literal(evidence.names[pair[1]]))
 
 
-def _columns(run: Run, names: Any, most: int) -> list[int]:
+def _columns(draws: Array, known: list[str], names: Names, most: int) -> list[int]:
     """Those named, or else the first `most`."""
-    if run.draws.shape[1] <= run.settled:
+    if not draws.shape[1]:
         raise ValueError("This run has no draws to plot yet.")
     if names is None:
-        return list(range(min(len(run.names), most)))
-    columns = []
-    for name in [names] if isinstance(names, str) else names:
-        if not (found := columns_named(name, run.names)):
-            raise KeyError(f"No parameter is named {name!r}. {suggestion(name, run.names)}")
-        columns += found
-    return columns
+        return list(range(min(len(known), most)))
+    return [
+        i
+        for name in ([names] if isinstance(names, str) else names)
+        for i in columns_for(name, known)
+    ]
 
 
 def _figure(width: float, height: float) -> Figure:
     return plt.figure(figsize=(width, height), layout="constrained", FigureClass=Picture)
 
 
-def _given(ax: Any) -> list[Axes]:
-    return list(ax.axes if isinstance(ax, Figure) else np.ravel(ax))
+def _given(ax: AxesLike) -> list[Axes]:
+    return list(ax.axes if isinstance(ax, Figure) else np.ravel(np.array(ax, object)))
 
 
-def _rows(ax: Any, count: int, *, share: bool = True) -> Sequence[Axes]:
+def _rows(ax: AxesLike | None, count: int, *, share: bool = True) -> Sequence[Axes]:
     """One axes a parameter. A single one that was given takes them all."""
     if ax is None:
         figure = _figure(7, 1.6 + 1.2 * count)
@@ -170,7 +200,7 @@ def _free_colour(axes: Axes) -> str:
     return next((c for c in map(light, map(series, range(7))) if c not in used), light("violet"))
 
 
-def _lines(axes: Axes, x: Any, chains: Array, label: str | None, **look: Any) -> None:
+def _lines(axes: Axes, x: ArrayLike, chains: Array, label: str | None, **look: Any) -> None:
     """Chains have colours of their own, unless a label names the run as a whole."""
     shared = _free_colour(axes)
     for k, values in enumerate(chains):

@@ -5,64 +5,93 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcmc_widgets.model.arrays import Array
-from mcmc_widgets.samplers.words import number
-from mcmc_widgets.view.marks import Axis, Drawing, Mark, Plot, xy
+from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.base.formatting import number
+from mcmc_widgets.graphics.marks import Axis, Drawing, Mark, Plot, xy
+from mcmc_widgets.graphics.style import series
+from mcmc_widgets.graphics.ticks import decades, round_up, ticked
+from mcmc_widgets.results.kinds import kind_of
 from mcmc_widgets.view.panel import Panel
-from mcmc_widgets.view.style import series
-from mcmc_widgets.view.ticks import decades, round_up, ticked
+from mcmc_widgets.view.status import Assessment
+
+BARS, ERRORS = "efficiency", "error"
 
 
-def efficiency(panel: Panel, step: int) -> float:
-    """The smallest ESS for each evaluation that went into it. A kept candidate counts as one."""
-    block, first = panel.timeline.history.all, min(panel.first(step), step)
-    spent = float((block.cost[step] - block.cost[first]).sum())
-    independent = panel.timeline.declaration.independent
-    ess = int(block.accepted[first + 1 : step + 1].sum()) if independent else panel.verdict.ess
-    return ess / spent if spent else math.nan
+def efficiency(assessment: Assessment | None) -> float:
+    """The ESS for each evaluation that went into it."""
+    if assessment is None:
+        return math.nan
+    trace, first = assessment.evidence.trace, assessment.evidence.first
+    spent = float((trace.cost(assessment.step) - trace.cost(first)).sum())
+    return assessment.ess / spent if spent else math.nan
 
 
-def errors(panel: Panel, step: int) -> Array:
+def errors(assessment: Assessment | None) -> Array:
     """Rows of cost and error: how far the running mean is from the truth, in posterior sds."""
-    timeline, first = panel.timeline, panel.first(step)
-    exact = timeline.target and timeline.target.exact
-    if not exact or step <= first:
+    if assessment is None:
         return np.empty((0, 2))
-    block = timeline.history.all.cut(first + 1, step + 1)
-    grid = np.unique((1.1 ** np.arange(math.log(block.length, 1.1))).astype(int))
-    starts = np.append(0, grid[grid < block.length])
-    ends = np.append(starts[1:], block.length)
-    values, counts = block.values, ends * timeline.chains
-    if timeline.declaration.independent:
-        values = values * block.accepted[..., None]
-        counts = np.cumsum(np.add.reduceat(block.accepted.astype(int), starts).sum(axis=1))
-    means = np.cumsum(np.add.reduceat(values, starts).sum(axis=1), axis=0) / counts[:, None]
-    spent = (block.cost[ends - 1] - timeline.history.all.cost[first]).sum(axis=1)
+    trace, first = assessment.evidence.trace, assessment.evidence.first
+    exact, length = trace.info.target and trace.info.target.exact, trace.steps - first
+    if not exact or length <= 0:
+        return np.empty((0, 2))
+    grid = np.unique((1.1 ** np.arange(math.log(length, 1.1))).astype(int))
+    starts = np.append(0, grid[grid < length])
+    is_draw = kind_of(trace).is_draw(trace["accepted"][:, first + 1 :])
+    values = trace["values"][:, first + 1 :] * is_draw[..., None]
+    counts = np.cumsum(np.add.reduceat(is_draw.sum(axis=0), starts))
+    means = np.cumsum(np.add.reduceat(values.sum(axis=0), starts), axis=0) / counts[:, None]
+    spent = (trace["cost"][0, first + np.append(starts[1:], length)] - trace.cost(first)).sum(
+        axis=1
+    )
     return xy(spent, np.sqrt(np.mean(((means - exact.mean) / exact.sd) ** 2, axis=1)))
 
 
-def charts(panels: Sequence[Panel], steps: Sequence[int]) -> Drawing:
-    target = panels[0].timeline.target
-    known = bool(target and target.exact)
-    rates = [1000 * efficiency(panel, step) for panel, step in zip(panels, steps, strict=True)]
-    longest = round_up(1.05 * max([rate for rate in rates if rate > 0], default=9))
-    across = ticked(0, longest, "ESS for 1,000 evaluations", 5)
-    box = ((0, 1.0), (0, 0.5), (0.45 if known else 1, -1.5), (1, -3.1))
-    plots, marks = [Plot(box, across, Axis(len(panels), 0))], []
-    for k, (panel, rate) in enumerate(zip(panels, rates, strict=True)):
-        length, said = (rate, number(rate, 3)) if rate >= 0 else (0, "no estimate")
-        outline = xy([0, length, length, 0], [k + 0.56, k + 0.56, k + 0.92, k + 0.92])
-        marks.append(Mark(0, "bar", outline, series(k)))
-        marks.append(Mark(0, "label", xy(0.01 * longest, k + 0.3), text=f"{panel.title}: {said}"))
-    if known:
-        curves = [np.log10(errors(panel, step)) for panel, step in zip(panels, steps, strict=True)]
-        points = np.concatenate([[[3, -2]], *curves])
-        points = points[np.isfinite(points).all(axis=1)]
-        right, bottom = math.ceil(points[:, 0].max()), max(math.floor(points[:, 1].min()), -3)
-        top = min(max(math.ceil(points[:, 1].max()), 1), 4)
-        beside = ((0.45, 5.5), (0, 0.5), (1, -2.6), (1, -3.1))
-        plots.append(
-            Plot(beside, decades(1, right, "evaluations"), decades(bottom, top, "error, in sds"))
-        )
-        marks += [Mark(1, "strong", curve, series(k)) for k, curve in enumerate(curves)]
-    return Drawing(plots, True, marks, [], [], {})
+class RaceCharts:
+    """They show each panel at the fixed step that its ESS is of."""
+
+    def __init__(self, panels: Sequence[Panel]) -> None:
+        self._panels = panels
+        target = panels[0].recording.trace.info.target
+        self._has_truth = bool(target and target.exact)
+        self._plots: list[Plot] = []
+        self._shown: list[tuple[Assessment | None, Array]] = [(None, errors(None))] * len(panels)
+
+    def draw(self, *, fresh: bool) -> Drawing | None:
+        """None if nothing has changed since the last drawing."""
+        latest = [panel.statistics.latest for panel in self._panels]
+        pairs = list(zip(latest, self._shown, strict=True))
+        if not fresh and all(new is old[0] for new, old in pairs):
+            return None
+        self._shown = [old if new is old[0] else (new, np.log10(errors(new))) for new, old in pairs]
+        plot, marks = self._bars([1000 * efficiency(each) for each in latest])
+        plots = [plot]
+        if self._has_truth:
+            curves = [curve for _, curve in self._shown]
+            plots.append(_error_plot(curves))
+            marks += [Mark(ERRORS, "strong", curve, series(k)) for k, curve in enumerate(curves)]
+        fresh, self._plots = fresh or plots != self._plots, plots
+        return Drawing(plots, fresh, [], marks, [], {})
+
+    def _bars(self, rates: Sequence[float]) -> tuple[Plot, list[Mark]]:
+        longest = round_up(1.05 * max([rate for rate in rates if rate > 0], default=9))
+        across = ticked(0, longest, "ESS for 1,000 evaluations", 5)
+        box = ((0, 1.0), (0, 0.5), (0.45 if self._has_truth else 1, -1.5), (1, -3.1))
+        marks = []
+        for k, (panel, rate) in enumerate(zip(self._panels, rates, strict=True)):
+            length, said = (rate, number(rate, 3)) if rate >= 0 else (0, "no estimate yet")
+            outline = xy([0, length, length, 0], [k + 0.56, k + 0.56, k + 0.92, k + 0.92])
+            marks.append(Mark(BARS, "bar", outline, series(k)))
+            marks.append(
+                Mark(BARS, "label", xy(0.01 * longest, k + 0.3), text=f"{panel.title}: {said}")
+            )
+        return Plot(BARS, box, across, Axis(len(rates), 0), label=BARS), marks
+
+
+def _error_plot(curves: Sequence[Array]) -> Plot:
+    points = np.concatenate([[[3, -2]], *curves])
+    points = points[np.isfinite(points).all(axis=1)]
+    right, bottom = math.ceil(points[:, 0].max()), max(math.floor(points[:, 1].min()), -3)
+    top = min(max(math.ceil(points[:, 1].max()), 1), 4)
+    box = ((0.45, 5.5), (0, 0.5), (1, -2.6), (1, -3.1))
+    across, up = decades(1, right, "evaluations"), decades(bottom, top, "error, in sds")
+    return Plot(ERRORS, box, across, up, label=ERRORS)

@@ -8,27 +8,27 @@ from typing import Any
 import ipywidgets as widgets
 import numpy as np
 
-from mcmc_widgets.model.arguments import as_number, suggestion
-from mcmc_widgets.model.arrays import Vector
+from mcmc_widgets.base.arguments import as_number, suggestion
+from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.graphics.canvas.canvas import Canvas
+from mcmc_widgets.graphics.marks import Frame
 from mcmc_widgets.targets.builtin import observations
 from mcmc_widgets.view.bayes import Update, draw_update, reach
-from mcmc_widgets.view.canvas import Canvas
-from mcmc_widgets.view.marks import Frame
-from mcmc_widgets.widgets.control import Control, float_slider
-from mcmc_widgets.widgets.exhibit import Exhibit, box
-from mcmc_widgets.widgets.transport import button
+from mcmc_widgets.widgets.canvas_widget import CanvasWidget, box
+from mcmc_widgets.widgets.controls.control import Control, float_slider
+from mcmc_widgets.widgets.controls.transport import button
 
 TENFOLD = np.array([0.1, 10])
 
 
-class BayesUpdate(Exhibit):
+class BayesUpdate(CanvasWidget):
     """What `bayes_update` gives. `controls` holds its sliders, by name."""
 
     def __init__(self, update: Update, truth: tuple[float, float] | None) -> None:
         self._data, self._update, self._truth = update.seen, update, truth
         self._limits = low, high = reach(update)
         self._rng = np.random.default_rng(0)
-        self._luck: Vector | None = None
+        self._noise: Vector | None = None
         size = update.seen.size
         self.controls: dict[str, Any] = {
             "prior_mean": float_slider("prior_mean", update.prior_mean, low, high),
@@ -54,7 +54,7 @@ class BayesUpdate(Exhibit):
     def draw(self) -> None:
         """Show the data's density at a new draw from the prior, and at one from the posterior."""
         with self._lock:
-            self._luck = self._rng.standard_normal(2)
+            self._noise = self._rng.standard_normal(2)
             self._push()
 
     def __repr__(self) -> str:
@@ -78,7 +78,7 @@ class BayesUpdate(Exhibit):
         self._canvas.send_frames("snapshot", [self._picture(0)], revision=0, error="")
 
     def _picture(self, patience: float) -> Frame:
-        return Frame(0, [draw_update(self._update, self._limits, self._truth, self._luck)])
+        return Frame(0, [draw_update(self._update, self._limits, self._truth, self._noise)])
 
 
 def bayes_update(
@@ -87,7 +87,7 @@ def bayes_update(
     prior_mean: float = 4,
     prior_sd: float = 2,
     sigma: float = 1,
-    **unknown: Any,
+    **unknown: object,
 ) -> BayesUpdate:
     """Watch a Normal prior on `mu` become a posterior, for `data ~ N(mu, sigma)`.
 

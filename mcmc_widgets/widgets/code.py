@@ -7,36 +7,36 @@ from typing import Any
 
 import numpy as np
 
-from mcmc_widgets.inference.chain import TUNING_STEPS, Chain
-from mcmc_widgets.inference.method import Method
+from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
+from mcmc_widgets.engine.live.live_run import TUNING_STEPS, LiveRun
 
 IMPORTS = "import mcmc_widgets as mw\nfrom mcmc_widgets import samplers, targets\n"
 
 
-def reproduction(chain: Chain, axes: Sequence[int], burn_in: int) -> str:
+def reproduction(live: LiveRun, axes: Sequence[int], burn_in: int) -> str:
     """The first call, and then every entry of the settings log up to the cursor."""
-    method, model = chain.method, chain.model
+    sampler, model = live.sampler, live.target
     lines = [] if model.source else ["# `target` is your own model."]
-    starts = chain.starts[0] if (chain.starts == chain.starts[0]).all() else chain.starts
-    arguments: dict[str, Any] = {"start": starts, "seed": chain.seed}
-    if method.target_accept:
-        arguments["target_accept"] = method.target_accept
-    if chain.chains > 1:
-        arguments["chains"] = chain.chains
-    if list(axes) != list(range(min(len(chain.names), 2))):
-        arguments["axes"] = [chain.names[axis] for axis in axes]
-    for name, value in chain.first_setup.settings.items():
-        setting = method.signature.get(name)
+    starts = live.starts[0] if (live.starts == live.starts[0]).all() else live.starts
+    arguments: dict[str, Any] = {"start": starts, "seed": live.seed}
+    if sampler.target_accept:
+        arguments["target_accept"] = sampler.target_accept
+    if live.trace.chains > 1:
+        arguments["chains"] = live.trace.chains
+    if list(axes) != list(range(min(len(live.trace.names), 2))):
+        arguments["axes"] = [live.trace.names[axis] for axis in axes]
+    for name, value in live.first_setup.settings.items():
+        setting = sampler.signature.get(name)
         if setting is None or name == "step_size" or value is not setting.default:
             arguments[name] = value
-    sampler = f"samplers.{method.name}" if method.built_in else method.name
+    function = f"samplers.{sampler.name}" if sampler.sampler in BUILT_IN.values() else sampler.name
     lines.append(
-        f"explorer = mw.explore(\n    {model.source or 'target'}, {sampler},\n"
+        f"explorer = mw.explore(\n    {model.source or 'target'}, {function},\n"
         f"    {_keywords(arguments)},\n)"
     )
     step = 0
-    for change in chain.log:
-        if change.step > chain.cursor:
+    for change in live.log:
+        if change.step > live.cursor:
             break
         lines += _move(step, change.step)
         if change.settings is None:
@@ -44,16 +44,16 @@ def reproduction(chain: Chain, axes: Sequence[int], burn_in: int) -> str:
         else:
             lines.append(f"explorer.set({_keywords(change.settings)})")
         step = change.step + TUNING_STEPS * (change.settings is None)
-    lines += _move(step, chain.cursor)
+    lines += _move(step, live.cursor)
     lines += [f"explorer.burn_in = {burn_in}"] * bool(burn_in)
     return "\n".join([IMPORTS, *lines, "explorer"])
 
 
-def sampler_source(method: Method) -> str:
+def sampler_source(sampler: BoundSampler) -> str:
     try:
-        return inspect.getsource(inspect.unwrap(method.sampler))
+        return inspect.getsource(inspect.unwrap(sampler.sampler))
     except (OSError, TypeError):
-        return f"# The source of {method.name} is not available."
+        return f"# The source of {sampler.name} is not available."
 
 
 def _move(step: int, to: int) -> list[str]:

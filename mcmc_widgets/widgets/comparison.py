@@ -6,49 +6,59 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from mcmc_widgets.inference.chain import HISTORY_LIMIT, Chain
-from mcmc_widgets.inference.method import Method, Sampler
-from mcmc_widgets.inference.run import Run
-from mcmc_widgets.inference.starts import as_seed
-from mcmc_widgets.model.arguments import suggestion
-from mcmc_widgets.view.stage import Stage
-from mcmc_widgets.widgets.theatre import Theatre
-from mcmc_widgets.widgets.transport import as_speed
+from mcmc_widgets.base.arguments import as_seed, suggestion
+from mcmc_widgets.base.arrays import AxesChoice, StartLike
+from mcmc_widgets.base.limits import MAX_HISTORY_BYTES
+from mcmc_widgets.checks.gradient import require_right_gradient
+from mcmc_widgets.engine.bound_sampler import BoundSampler
+from mcmc_widgets.engine.live.live_run import LiveRun, live_starts
+from mcmc_widgets.model.coerce import TargetLike
+from mcmc_widgets.run import Run
+from mcmc_widgets.samplers.protocol.declaration import Sampler
+from mcmc_widgets.view.animation import Animation
+from mcmc_widgets.widgets.controls.transport import FASTEST, as_speed
+from mcmc_widgets.widgets.playback import PlaybackWidget
 
 SPEEDS = {"cost": 200, "step": 10}
 
 
-class Comparison(Theatre):
+class Comparison(PlaybackWidget):
     """What `compare` gives. `advance` and `seek` count evaluations or steps, as it is paced."""
 
     @property
     def runs(self) -> dict[str, Run]:
         """By label, each sampler's draws up to what is on screen."""
         with self._lock:
-            return {panel.title: self._run_of(panel.timeline) for panel in self._stage.panels}
+            return {panel.title: self._run_of(panel.recording) for panel in self._animation.panels}
+
+    @property
+    def status(self) -> dict[str, dict[str, object]]:
+        """By label, the numbers on screen, as `Explorer.status` has them."""
+        return {panel.title: self._status_of(panel) for panel in self._animation.panels}
 
     @property
     def controls(self) -> dict[str, dict[str, Any]]:
         """By label, and then by setting, the ipywidgets controls."""
-        pairs = zip(self._stage.panels, self._sliders, strict=True)
+        pairs = zip(self._animation.panels, self._sliders, strict=True)
         return {panel.title: dict(sliders) for panel, sliders in pairs}
 
     def __repr__(self) -> str:
-        return f"<Comparison of {[panel.title for panel in self._stage.panels]}>"
+        return f"<Comparison of {[panel.title for panel in self._animation.panels]}>"
 
 
 def compare(
-    target: Any,
+    target: TargetLike,
     samplers: Sequence[Sampler] | Mapping[str, Sampler],
     *,
-    start: Any = None,
+    start: StartLike | None = None,
     seed: int | None = None,
     pace: str = "cost",
     chains: int = 1,
     speed: float | None = None,
     autoplay: bool = False,
-    axes: Any = None,
-    **unknown: Any,
+    axes: AxesChoice | None = None,
+    charts: str | Sequence[str] | None = None,
+    **unknown: object,
 ) -> Comparison:
     """Race two to four samplers on one target, from one start and one seed.
 
@@ -59,7 +69,7 @@ def compare(
     pace
         With `"cost"`, all have spent the same number of density and gradient evaluations at every
         moment. With `"step"`, all have taken the same number of steps.
-    start, seed, chains, speed, autoplay, axes
+    start, seed, chains, speed, autoplay, axes, charts
         As for `explore`. `speed` is evaluations or steps a second.
 
     Examples
@@ -78,17 +88,21 @@ def compare(
     if pace not in SPEEDS:
         raise ValueError(f"pace must be 'cost' or 'step', not {pace!r}.")
     labelled, seed = _labelled(samplers), as_seed(seed)
-    timelines = {
-        label: Chain(target, Method(sampler, {}), start=start, chains=chains, seed=seed)
+    model, starts = live_starts(target, start, chains)
+    require_right_gradient(model)
+    runs = {
+        label: LiveRun(model, BoundSampler(sampler, {}), starts, seed)
         for label, sampler in labelled.items()
     }
-    for chain in timelines.values():
-        chain.limit = HISTORY_LIMIT / len(timelines)
-    stage = Stage(timelines, axes, by_cost=pace == "cost")
-    return Comparison(stage, as_speed(speed, SPEEDS[pace]), autoplay, [None] * len(timelines))
+    for live in runs.values():
+        live.limit = MAX_HISTORY_BYTES / len(runs)
+    animation = Animation(runs, axes, charts, by_cost=pace == "cost")
+    # Every chain's evaluations count, so at the speed for one, a cloud would hardly move.
+    usual = min(SPEEDS[pace] * (len(starts) if animation.by_cost else 1), FASTEST / 5)
+    return Comparison(animation, as_speed(speed, usual), autoplay, [None] * len(runs))
 
 
-def _labelled(samplers: Any) -> dict[str, Sampler]:
+def _labelled(samplers: Sequence[Sampler] | Mapping[str, Sampler]) -> dict[str, Sampler]:
     count = len(samplers) if isinstance(samplers, list | tuple | Mapping) else 1
     if not 2 <= count <= 4:
         raise ValueError(f"samplers must be a list or dict of two to four, but there are {count}.")
@@ -97,7 +111,7 @@ def _labelled(samplers: Any) -> dict[str, Sampler]:
         if len(labelled) < count or "" in labelled:
             raise ValueError("The labels of samplers must all differ, and none may be empty.")
         return labelled
-    names = [Method(sampler, {}).name for sampler in samplers]
+    names = [BoundSampler(sampler, {}).name for sampler in samplers]
     repeats, labelled = Counter(names), {}
     for place, (name, sampler) in enumerate(zip(names, samplers, strict=True), 1):
         given = sampler.keywords if isinstance(sampler, functools.partial) else {}

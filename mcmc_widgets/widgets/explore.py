@@ -1,29 +1,34 @@
 """`explore`: the way in."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
 
-from mcmc_widgets.inference.chain import Chain
-from mcmc_widgets.inference.method import Method, Sampler
+from mcmc_widgets.base.arguments import as_seed
+from mcmc_widgets.base.arrays import AxesChoice, StartLike
+from mcmc_widgets.checks.gradient import require_right_gradient
+from mcmc_widgets.engine.bound_sampler import BoundSampler
+from mcmc_widgets.engine.live.live_run import LiveRun, live_starts
+from mcmc_widgets.model.coerce import TargetLike
+from mcmc_widgets.samplers.protocol.declaration import Sampler
 from mcmc_widgets.widgets.explorer import Explorer
 from mcmc_widgets.widgets.gallery import Gallery
 from mcmc_widgets.widgets.presets import DEFAULT_SAMPLER, TARGETS
 
-OPTIONS = ("start", "chains", "seed", "speed", "autoplay", "axes", "controls")
+OPTIONS = ("start", "chains", "seed", "speed", "autoplay", "axes", "charts", "controls")
 
 
 def explore(
-    target: Any = None,
+    target: TargetLike | None = None,
     sampler: Sampler = DEFAULT_SAMPLER,
     *,
-    start: Any = None,
+    start: StartLike | None = None,
     chains: int = 1,
     seed: int | None = None,
     speed: float | None = None,
     autoplay: bool = False,
-    axes: Any = None,
+    axes: AxesChoice | None = None,
+    charts: str | Sequence[str] | None = None,
     controls: Mapping[str, tuple[float, float]] | None = None,
-    **settings: Any,
+    **settings: object,
 ) -> Explorer:
     """Watch a sampler explore a target. With no target, this is the gallery.
 
@@ -43,6 +48,8 @@ def explore(
         Steps a second, from 1 to 100,000, and whether to begin without a press of Play.
     axes
         The one or two parameters to plot, by name or number.
+    charts
+        Those to show, by name. By default `["posterior", "trace"]`.
     controls
         Slider ranges, such as `{"step_size": (0.01, 10)}`.
     **settings
@@ -55,8 +62,11 @@ def explore(
     >>> explorer
     <Explorer of random_walk on x[0], x[1], at step 100>
     """
-    method = Method(sampler, settings, OPTIONS)
-    model = next(iter(TARGETS.values()))() if target is None else target
-    chain = Chain(model, method, start=start, chains=chains, seed=seed)
+    bound = BoundSampler(sampler, settings, OPTIONS)
+    model, starts = live_starts(
+        next(iter(TARGETS.values()))() if target is None else target, start, chains
+    )
+    require_right_gradient(model)
+    live = LiveRun(model, bound, starts, as_seed(seed))
     kind = Gallery if target is None else Explorer
-    return kind(chain, speed=speed, autoplay=autoplay, axes=axes, controls=controls)
+    return kind(live, speed=speed, autoplay=autoplay, axes=axes, charts=charts, controls=controls)

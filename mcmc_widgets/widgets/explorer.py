@@ -1,23 +1,25 @@
 """`Explorer`: one sampler on one target, live."""
 
 import html
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import ipywidgets as widgets
 
-from mcmc_widgets.inference.chain import Chain
-from mcmc_widgets.inference.run import Run
-from mcmc_widgets.inference.timeline import Timeline
-from mcmc_widgets.view.stage import Stage
+from mcmc_widgets.base.arrays import AxesChoice
+from mcmc_widgets.engine.live.live_run import LiveRun
+from mcmc_widgets.engine.live.recording import Recording
+from mcmc_widgets.run import Run
+from mcmc_widgets.view.animation import Animation
+from mcmc_widgets.view.caption import caption_of
 from mcmc_widgets.widgets.code import reproduction, sampler_source
-from mcmc_widgets.widgets.theatre import Theatre
-from mcmc_widgets.widgets.transport import as_speed, button
+from mcmc_widgets.widgets.controls.transport import as_speed, button
+from mcmc_widgets.widgets.playback import PlaybackWidget
 
 SPEED = 10
 
 
-class Explorer(Theatre):
+class Explorer(PlaybackWidget):
     """What `explore` gives: an ipywidgets `Box`. Its methods do what its controls do.
 
     Examples
@@ -32,28 +34,39 @@ class Explorer(Theatre):
 
     def __init__(
         self,
-        timeline: Timeline,
+        recording: Recording,
         *,
         speed: float | None = None,
         autoplay: bool = False,
-        axes: Any = None,
-        controls: Mapping[str, Any] | None = None,
+        axes: AxesChoice | None = None,
+        charts: str | Sequence[str] | None = None,
+        controls: Mapping[str, tuple[float, float]] | None = None,
     ) -> None:
         self._code_shown = False
-        super().__init__(Stage({"": timeline}, axes), as_speed(speed, SPEED), autoplay, [controls])
+        super().__init__(
+            Animation({"": recording}, axes, charts), as_speed(speed, SPEED), autoplay, [controls]
+        )
         self._listing = widgets.HTML(_dom_classes=["mcmc-code"])
         self.children[0].children += (self._listing,)
 
     @property
     def run(self) -> Run:
         """The draws up to the step on screen. Its statistics begin at the last change."""
-        return self._run_of(self._stage.timelines[0])
+        return self._run_of(self._animation.recordings[0])
 
     @property
     def caption(self) -> str:
         """The step on screen, in words."""
         with self._lock:
-            return self._stage.panels[0].caption(self._player.tick)
+            animation = self._animation
+            moment = animation.moment(animation.panels[0], self._player.tick)
+            return caption_of(moment, animation.projection)
+
+    @property
+    def status(self) -> dict[str, object]:
+        """The numbers on screen: `step`, `acceptance_rate`, `ess`, `r_hat`, `divergences` and
+        `findings`. One that does not apply, or not yet, is NaN."""
+        return self._status_of(self._animation.panels[0])
 
     @property
     def controls(self) -> dict[str, Any]:
@@ -64,12 +77,12 @@ class Explorer(Theatre):
     def code(self) -> str:
         """A program that repeats the draws up to the step on screen, as Show code gives it."""
         with self._lock:
-            return reproduction(self._chain, self._stage.view.axes, self.burn_in)
+            return reproduction(self._live, self._animation.projection.axes, self.burn_in)
 
-    def set(self, **settings: Any) -> None:
+    def set(self, **settings: object) -> None:
         """Change settings from the step on screen. Any steps after it are dropped."""
         with self._player.changing():
-            self._set(self._chain, settings)
+            self._set(self._live, settings)
 
     def tune(self) -> None:
         """Run warm-up from the step on screen, to fit the step size and the proposal."""
@@ -77,18 +90,19 @@ class Explorer(Theatre):
             self._go(self._begin_tuning())
 
     def __repr__(self) -> str:
-        timeline = self._stage.timelines[0]
-        names = timeline.names if len(timeline.names) <= 4 else [*timeline.names[:3], "..."]
-        return f"<Explorer of {timeline.label} on {', '.join(names)}, at step {timeline.cursor:,}>"
+        recording = self._animation.recordings[0]
+        names, sampler = recording.trace.names, recording.trace.info.sampler
+        names = names if len(names) <= 4 else [*names[:3], "..."]
+        return f"<Explorer of {sampler} on {', '.join(names)}, at step {recording.cursor:,}>"
 
     @property
-    def _chain(self) -> Chain:
-        if not self._chains:
+    def _live(self) -> LiveRun:
+        if not self._live_runs:
             raise TypeError("This is a replay of a finished run: it has no sampler to change.")
-        return self._chains[0]
+        return self._live_runs[0]
 
     def _begin_tuning(self) -> int:
-        end = self._chain.tune()
+        end = self._live.tune()
         self._player.reached = self._player.tick
         self._show_settings()
         return end
@@ -98,8 +112,8 @@ class Explorer(Theatre):
             self._player.play_until(end)
 
     def _extras(self) -> list[Any]:
-        method, buttons = self._chain.method, []
-        if method.tunable or method.scales_itself:
+        sampler, buttons = self._live.sampler, []
+        if sampler.tunable or sampler.scales_itself:
             tip = "Fit the settings to the posterior"
             buttons.append(button("Tune", tip, self._by_hand(self._tune_on_screen)))
         toggle = widgets.ToggleButton(self._code_shown, description="Show code")
@@ -112,14 +126,8 @@ class Explorer(Theatre):
         super()._show(everything)
         if not self._code_shown:
             self._listing.value = ""
-        elif not (self._canvas.playing and self._listing.value):
-            parts = (self.code, sampler_source(self._chain.method))
+        else:
+            parts = (self.code, sampler_source(self._live.sampler))
             self._listing.value = "".join(
                 f'<pre tabindex="0">{html.escape(p)}</pre>' for p in parts
             )
-
-
-def replay(
-    run: Run, *, axes: Any = None, speed: float | None = None, autoplay: bool = False
-) -> Explorer:
-    return Explorer(Timeline.of(run), axes=axes, speed=speed, autoplay=autoplay)

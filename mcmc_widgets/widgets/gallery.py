@@ -1,15 +1,16 @@
 """The gallery: an explorer with pickers for the target, the sampler and a preset."""
 
 import html
-from collections.abc import Mapping
 from typing import Any
 
 import ipywidgets as widgets
 
-from mcmc_widgets.inference.chain import Chain
-from mcmc_widgets.inference.method import BUILT_IN, Method
+from mcmc_widgets.base.arrays import StartLike
+from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
+from mcmc_widgets.engine.live.live_run import LiveRun, live_starts
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.view.stage import Stage
+from mcmc_widgets.samplers.protocol.settings import SettingValues
+from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.widgets.explorer import Explorer
 from mcmc_widgets.widgets.presets import DEFAULT_SAMPLER, PRESETS, TARGETS
 
@@ -17,15 +18,15 @@ NO_PRESET = "none"
 
 
 class Gallery(Explorer):
-    """It opens on `chain`, whose target must be the first of `TARGETS`."""
+    """An explorer with pickers. It opens on `live`, whose target must be the first of `TARGETS`."""
 
-    def __init__(self, chain: Chain, **options: Any) -> None:
-        super().__init__(chain, **options)
-        self._seed, self._count, self._picking = chain.seed, chain.chains, False
-        self._samplers = {**BUILT_IN, chain.method.name: chain.method.sampler}
+    def __init__(self, live: LiveRun, **options: Any) -> None:
+        super().__init__(live, **options)
+        self._seed, self._count, self._picking = live.seed, live.trace.chains, False
+        self._samplers = {**BUILT_IN, live.sampler.name: live.sampler.sampler}
         self._target = widgets.Dropdown(options=list(TARGETS), description="target")
         self._sampler = widgets.Dropdown(
-            options=self._suited(chain.model), value=chain.method.name, description="sampler"
+            options=self._suited(live.target), value=live.sampler.name, description="sampler"
         )
         self._preset = widgets.Dropdown(options=[NO_PRESET, *PRESETS], description="preset")
         self._watch = widgets.HTML(_dom_classes=["mcmc-watch"])
@@ -39,7 +40,7 @@ class Gallery(Explorer):
 
     def _suited(self, target: Target) -> list[str]:
         """The samplers that can run on `target`, in alphabetical order."""
-        needs = {name: Method(each, {}).declaration.needs for name, each in BUILT_IN.items()}
+        needs = {name: BoundSampler(each, {}).declaration.needs for name, each in BUILT_IN.items()}
         return sorted(
             name for name in self._samplers if name not in needs or not needs[name](target)
         )
@@ -69,11 +70,16 @@ class Gallery(Explorer):
             self._load(target, sampler, {}, None, self._count)
 
     def _load(
-        self, target: Target, sampler: str, settings: Mapping[str, Any], start: Any, chains: int
+        self,
+        target: Target,
+        sampler: str,
+        settings: SettingValues,
+        start: StartLike | None,
+        chains: int,
     ) -> None:
-        method = Method(self._samplers[sampler], settings)
-        stage = Stage({"": Chain(target, method, start=start, chains=chains, seed=self._seed)})
-        self._sliders = self._sliders_for(stage, [None])
-        self._player.load(stage)
-        self._furnish()
-        self._player.want_chores()
+        model, starts = live_starts(target, start, chains)
+        live = LiveRun(model, BoundSampler(self._samplers[sampler], settings), starts, self._seed)
+        animation = Animation({"": live}, charts=self.charts)
+        self._sliders = self._sliders_for(animation, [None])
+        self._player.load(animation)
+        self._build_controls()

@@ -1,7 +1,7 @@
 """Python's end of the canvas: it answers pulls, and keeps the screen in step with the chains.
 
-The browser owns the clock, and nothing here runs unless it or the user asks. `view/js/feed.js` is
-the other end.
+The browser owns the clock, and nothing here runs unless it or the user asks. The canvas's
+`feed.js` is the other end.
 """
 
 import contextlib
@@ -10,25 +10,35 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from mcmc_widgets.inference import convergence
-from mcmc_widgets.model.errors import RunError
-from mcmc_widgets.view.canvas import Canvas
-from mcmc_widgets.view.reel import Reel
-from mcmc_widgets.view.stage import Stage
+from mcmc_widgets.base.errors import RunError
+from mcmc_widgets.graphics.canvas.canvas import Canvas
+from mcmc_widgets.results.diagnostics.convergence import array_stats
+from mcmc_widgets.view.animation import Animation
+from mcmc_widgets.view.batcher import FrameBatcher
 
 BUDGET, SHORT_BUDGET = 0.06, 0.015
 """Seconds of sampling: for a pull, and for one from off screen or just after a change."""
+SNAPSHOT_SECONDS = 0.15
+"""How long a snapshot waits for expensive numbers. If they take longer, another follows."""
+CHORE_SECONDS = 0.03
 PUSH_GAP = 0.1
 """The least time between snapshots that code causes. More would meet the server's rate limit."""
 
 
 class Player:
-    """One lock covers every callback and public method, since some kernels run them at once."""
+    """Python's end of a canvas.
 
-    def __init__(self, stage: Stage, speed: float, playing: bool) -> None:
-        self.lock, self.stage, self._reel = threading.RLock(), stage, Reel(stage)
+    One lock covers every callback and public sampler, since some kernels run them at once.
+    """
+
+    def __init__(self, animation: Animation, speed: float, playing: bool) -> None:
+        self.lock, self.animation, self._batcher = (
+            threading.RLock(),
+            animation,
+            FrameBatcher(animation),
+        )
         self.canvas = Canvas(
-            stage.frame(None, 0),
+            animation.frame(None, 0),
             speed=speed,
             playing=playing,
             action="Pause" if playing else "Play",
@@ -40,25 +50,34 @@ class Player:
         """For messages that are gestures of the user's."""
         self.on_show: Callable[[bool], None] = lambda everything: None
         """Brings the controls into line, with True if the browser may have missed messages."""
+        self.on_move: Callable[[int], None] = lambda tick: None
         self._revision, self._depth, self._least = 0, 0, 8
         self._next_push = self._next_sync = 0.0
         self._stale = self._zoomed = self._tweened = self._prepared = False
+        self._chores_wanted = False
+        self.canvas.observe(self._follow_playing, "playing")
         self.canvas.on_msg(lambda _canvas, message, _buffers: self._receive(message))
 
-    def load(self, stage: Stage) -> None:
-        self.stage, self._reel, self._prepared, self._zoomed = stage, Reel(stage), False, True
+    def load(self, animation: Animation) -> None:
+        self.animation, self._batcher, self._prepared, self._zoomed = (
+            animation,
+            FrameBatcher(animation),
+            False,
+            True,
+        )
         self.reached = 0
         self.place(0)
 
     def place(self, tick: int, *, tween: bool = False) -> None:
         """Put the chains' cursors at a tick that is ready."""
         self.tick, self.reached, self._tweened = tick, max(self.reached, tick), tween
-        for timeline in self.stage.timelines:
-            timeline.cursor = self.stage.step_at(timeline, tick)
+        for recording in self.animation.recordings:
+            recording.cursor = self.animation.step_at(recording, tick)
+        self.on_move(tick)
 
     def play_until(self, tick: int) -> None:
         if not self.canvas.playing:
-            self._reel.stop, self.canvas.playing = tick, True
+            self._batcher.stop, self.canvas.playing = tick, True
 
     @contextlib.contextmanager
     def changing(self, *, by_hand: bool = False) -> Iterator[None]:
@@ -91,22 +110,30 @@ class Player:
     def _push(self) -> None:
         began, canvas, ending = time.perf_counter(), self.canvas, False
         try:
-            self.place(self.stage.prepare(self.tick), tween=self._tweened)
-            frames = [self.stage.frame(None, self.tick, speed=1.5 if self._tweened else 0)]
+            self.place(self.animation.prepare(self.tick), tween=self._tweened)
+            speed, seconds = 1.5 if self._tweened else 0, 0 if canvas.playing else SNAPSHOT_SECONDS
+            frames = [self.animation.frame(None, self.tick, speed=speed, seconds=seconds)]
             if canvas.playing:
-                more, ending = self._reel.after(self.tick, self._least, canvas.speed, SHORT_BUDGET)
+                more, ending = self._batcher.after(
+                    self.tick, self._least, canvas.speed, SHORT_BUDGET
+                )
                 frames += more
         except Exception as error:
             self._fail(error)
             return
-        stopped = self.stage.obstacle(self.tick)
-        failure = _described(stopped.failure) if stopped and stopped.failure else ""
+        found = self.animation.failure_at(self.tick)
+        failure = _described(found[1]) if found else ""
         canvas.send_frames(
-            "snapshot", frames, revision=self._revision, error=self.error or failure,
-            ending=ending, zoomed=self._zoomed,
-        )  # fmt: skip
+            "snapshot",
+            frames,
+            revision=self._revision,
+            error=self.error or failure,
+            ending=ending,
+            zoomed=self._zoomed,
+        )
         self._stale = self._zoomed = self._tweened = False
         self.on_show(False)
+        self.want_chores()
         self._next_push = time.perf_counter() + max(PUSH_GAP, 5 * (time.perf_counter() - began))
 
     def _fail(self, error: Exception) -> None:
@@ -123,16 +150,15 @@ class Player:
     def _answer(self, message: Mapping[str, Any]) -> None:
         kind, current = message["kind"], message["revision"] == self._revision
         if current:
-            self.place(min(message["tick"], self.stage.ready))
+            self.place(min(message["tick"], self.animation.ready))
         if kind == "hello":
-            self.watched = True
+            self.watched, self._chores_wanted = True, False
             self._push()
             self.on_show(True)
-            self.want_chores()
         elif kind == "pull" and current:
             self._pull(message)
         elif kind == "stop":
-            self._reel.stop = None
+            self._batcher.stop = None
             if current:
                 self._push()
         elif kind == "chores":
@@ -145,9 +171,9 @@ class Player:
     def _pull(self, message: Mapping[str, Any]) -> None:
         after, speed, self._least = message["after"], message["speed"], message["least"]
         if message["seen"]:
-            frames, ending = self._reel.after(after, self._least, speed, BUDGET)
+            frames, ending = self._batcher.after(after, self._least, speed, BUDGET)
         else:
-            frames, ending = self._reel.unseen(after, speed, SHORT_BUDGET)
+            frames, ending = self._batcher.unseen(after, speed, SHORT_BUDGET)
         self.canvas.send_frames("batch", frames, ticket=message["ticket"], ending=ending)
         if self.error:
             self.error = ""
@@ -158,18 +184,31 @@ class Player:
 
     def want_chores(self) -> None:
         """Have the browser call back, so that slow work is done between its other messages."""
-        if self.watched and not (self._prepared and self.stage.view.landscape.finished):
+        if not self.watched or self._chores_wanted:
+            return
+        if self._is_behind or not (self._prepared and self.animation.projection.reference.finished):
+            self._chores_wanted = True
             self.canvas.send({"kind": "chores"})
 
+    @property
+    def _is_behind(self) -> bool:
+        """Whether it is paused, with numbers on screen that are not yet those of its step."""
+        return not self.canvas.playing and self.animation.is_behind(self.tick)
+
+    def _follow_playing(self, _change: object) -> None:
+        with self.lock:
+            self.want_chores()
+
     def _do_chores(self) -> None:
+        self._chores_wanted = False
         if not self._prepared:
-            # The live ESS and findings need these, which would otherwise stall the first Play.
             self._prepared = True
-            convergence.array_stats()
-            for timeline in self.stage.timelines:
-                if timeline.target is not None:
-                    timeline.surveyed()
-        elif self.stage.view.refine(0.03):
+            array_stats()  # The live ESS needs it, and its import would stall the first Play.
+        elif self._is_behind:
+            self.animation.catch_up(self.tick, CHORE_SECONDS)
+            if not self._is_behind:
+                self._push()
+        elif self.animation.projection.refine(CHORE_SECONDS):
             self._revision += 1
             self._push()
         self.want_chores()

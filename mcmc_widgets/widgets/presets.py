@@ -1,11 +1,13 @@
 """What the gallery offers: its targets, and set-ups that each show one way of going wrong."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mcmc_widgets import samplers, targets
+from mcmc_widgets.base.arrays import StartLike
 from mcmc_widgets.model.target import Target
+from mcmc_widgets.samplers.protocol.settings import SettingValues
 
 DEFAULT_SAMPLER = samplers.random_walk
 TARGETS: dict[str, Callable[[], Target]] = {
@@ -27,9 +29,9 @@ class Preset(NamedTuple):
     watch: str
     target: str
     sampler: str
-    settings: Mapping[str, Any]
+    settings: SettingValues
     speed: float
-    start: Any = None
+    start: StartLike | None = None
     chains: int = 1
 
 

@@ -31,23 +31,23 @@ STATUSES = "async () => (await within(180, Promise.all(replies))).map((r) => r.c
 
 def hammer(notebook):
     """Gives whether any message was handled off the kernel's main thread."""
-    page, luck = notebook.page, random.Random(1)
+    page, noise = notebook.page, random.Random(1)
     notebook.run(SET_UP)
     widget = Widget(page)
     toggle = widget.root.locator(".mcmc-transport .widget-toggle-button")
     actions = [
         toggle.click,
         toggle.click,
-        lambda: widget.press(luck.choice(["Step", "Back", "Tune"])),
-        lambda: widget.slider("step_size").press(luck.choice(ARROWS)),
-        lambda: widget.slider(luck.choice(["step", "speed"])).press(luck.choice(ARROWS)),
+        lambda: widget.press(noise.choice(["Step", "Back", "Tune"])),
+        lambda: widget.slider("step_size").press(noise.choice(ARROWS)),
+        lambda: widget.slider(noise.choice(["step", "speed"])).press(noise.choice(ARROWS)),
     ]
     for turn in range(120):
         if turn % 6 == 0:
             page.evaluate(EXECUTE, BURST)
         if turn == 30:
             widget.press("Reset")
-        luck.choice(actions)()
+        noise.choice(actions)()
     replies = page.evaluate(STATUSES)
     assert set(replies) == {"ok"}
     page.wait_for_timeout(2000)
@@ -56,7 +56,7 @@ def hammer(notebook):
     expect(widget.error).to_have_count(0)
     expect(widget.button("Play")).to_be_visible()
     same, steps, changes = notebook.python(
-        "[np.array_equal(explorer.run.draws, draws), draws.shape[1], len(e._chain.log)]",
+        "[np.array_equal(explorer.run.draws, draws), draws.shape[1], len(e._live.log)]",
         after="draws = e.run.draws; exec(e.code)",
     )
     assert same

@@ -51,7 +51,8 @@ def test_axe_on_the_exported_page(browser, tmp_path, scheme):
 
 def test_every_control_is_reached_and_worked_by_keys(notebook, show):
     widget, page = show("mw.explore(seed=1); e.advance(50); e.seek(40)"), notebook.page
-    state = "[e.code, e._canvas.speed, e._canvas.playing, e._code_shown, e._stage.view.version]"
+    version = "e._animation.projection.version"
+    state = f"[e.code, e._canvas.speed, e._canvas.playing, e._code_shown, {version}]"
     named = """() => { const it = document.activeElement;
       return it.getAttribute("aria-label") ?? it.labels?.[0]?.textContent ?? it.textContent }"""
     keys = {

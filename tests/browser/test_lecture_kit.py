@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from mcmc_widgets.inference.method import BUILT_IN
+from mcmc_widgets.engine.bound_sampler import BUILT_IN
 from mcmc_widgets.widgets.presets import PRESETS
 from tests.browser.driver import quiet
 from tests.widgets.test_replay_of_the_log import rerun
@@ -34,7 +34,7 @@ def test_each_sampler_plays(notebook, show, name):
     play(notebook, widget, 8)
     assert notebook.python("repr(e)").startswith(f"<Explorer of {name} ")
     expect(widget.caption).to_have_text(notebook.python("e.caption"))
-    assert notebook.python("len(e._chain.log)") == 0
+    assert notebook.python("len(e._live.log)") == 0
 
 
 @pytest.mark.parametrize("name", PRESETS)
@@ -85,7 +85,7 @@ def test_a_comparison(notebook, show):
     )
     widget.slider("n_steps").press("ArrowRight")
     quiet(notebook.page)
-    assert notebook.python("[len(chain.log) for chain in e._chains]") == [0, 0, 1, 0]
+    assert notebook.python("[len(chain.log) for chain in e._live_runs]") == [0, 0, 1, 0]
 
 
 def test_bayes_update_follows_a_drag(notebook, show):

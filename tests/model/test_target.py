@@ -16,8 +16,8 @@ def test_nan_becomes_minus_infinity_and_is_counted():
     target = mw.Target(nan_outside, 0.5)
     with np.errstate(all="ignore"):
         assert [target([2]), target([-1])] == [-math.inf] * 2
-    assert (target.tally.nans, target.tally.first_nan) == (2, [2])
-    assert target.fork().tally.nans == 0
+    assert (target.counts.nans, target.counts.examples) == (2, {"nans": "x[0]=2"})
+    assert target.fork().counts.nans == 0
 
 
 def test_overflow_is_minus_infinity():
@@ -49,7 +49,7 @@ def test_labels_give_names_and_order():
 
 def test_one_bound_covers_a_whole_vector():
     target = mw.Target(normal, [1, 1, 1], names=["t[0]", "t[1]", "u"], bounds={"t": (0, None)})
-    assert target.low.tolist() == [0, 0, -math.inf]
+    assert target.space.low.tolist() == [0, 0, -math.inf]
 
 
 @pytest.mark.parametrize(

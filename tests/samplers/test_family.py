@@ -6,7 +6,7 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from mcmc_widgets.inference.method import BUILT_IN
+from mcmc_widgets.engine.bound_sampler import BUILT_IN
 from tests.agreement import findings, miss, moments_miss, one_chain, sampled
 from tests.models import EXACT, gamma, normal, two_modes
 

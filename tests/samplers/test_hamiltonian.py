@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from mcmc_widgets.samplers.leapfrog import Particle, leapfrog
-from mcmc_widgets.samplers.microcanonical import glide
+from mcmc_widgets.samplers.hamiltonian.leapfrog import Particle, leapfrog
+from mcmc_widgets.samplers.hamiltonian.microcanonical import glide
 from tests.agreement import miss, mutant, one_chain
 from tests.models import nan_outside
 

@@ -11,8 +11,8 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers
-from mcmc_widgets.samplers.differential_evolution import Memory
-from mcmc_widgets.samplers.ensemble import Walker
+from mcmc_widgets.samplers.ensemble.differential_evolution import Memory
+from mcmc_widgets.samplers.ensemble.walkers import Walker
 from tests.agreement import mutant
 
 ROOT = np.array([[1.0, 0.0], [0.6, 0.8]])

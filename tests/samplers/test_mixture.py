@@ -51,7 +51,7 @@ def test_adam_ends_at_the_lower_mode():
 
 def test_random_walk():
     run = one_chain(TARGET, samplers.random_walk, 50_000, step_size=math.sqrt(0.35))
-    assert miss(run.events.accepted, 0.239, known_to=0.0005) < 4
+    assert miss(run.evidence.column("accepted"), 0.239, known_to=0.0005) < 4
     assert moments_miss(run.draws, MEAN, SD) < 4
 
 

@@ -31,8 +31,8 @@ def test_posterior():
 def test_random_walk():
     run = one_chain(TARGET, samplers.random_walk, 100_000, 5000, step_size=1)
     assert moments_miss(run.draws, MEAN, SD) < 4
-    assert miss(run.events.accepted, 0.2662) < 4
-    assert run.acceptance_rate == run.events.accepted.mean()
+    assert miss(run.evidence.column("accepted"), 0.2662) < 4
+    assert run.acceptance_rate == run.evidence.column("accepted").mean()
 
 
 @pytest.mark.slow

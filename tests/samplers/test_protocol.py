@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from mcmc_widgets import samplers, targets
-from mcmc_widgets.inference.method import BUILT_IN, Method
-from mcmc_widgets.samplers.words import number, ratio
+from mcmc_widgets.base.formatting import number, ratio
+from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
 
 TARGET = targets.gaussian_mixture()
 
@@ -36,7 +36,7 @@ def test_every_step_has_a_caption(name):
         assert "nan" not in caption
 
 
-@pytest.mark.parametrize("name", [n for n in BUILT_IN if Method(BUILT_IN[n], {}).resumable])
+@pytest.mark.parametrize("name", [n for n in BUILT_IN if BoundSampler(BUILT_IN[n], {}).resumable])
 def test_position_state_and_stream_are_enough_to_resume(name):
     sampler, rng = BUILT_IN[name], np.random.default_rng(0)
     chain = sampler(TARGET, [0.5, 0], rng)
@@ -62,7 +62,7 @@ def test_a_students_defaults_say_what_kind_each_setting_is():
     def mine(target, x, rng, width=1, tries=3, reflect=False, label="a"):
         yield x
 
-    kinds = {name: setting.kind for name, setting in Method(mine, {}).signature.items()}
+    kinds = {name: setting.kind for name, setting in BoundSampler(mine, {}).signature.items()}
     assert kinds == {"width": float, "tries": int, "reflect": bool, "label": None}
 
 

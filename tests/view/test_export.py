@@ -8,9 +8,9 @@ from PIL import Image
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from mcmc_widgets.inference.method import BUILT_IN
-from mcmc_widgets.view.figures import in_tints
-from mcmc_widgets.view.stage import Stage
+from mcmc_widgets.engine.bound_sampler import BUILT_IN
+from mcmc_widgets.graphics.mpl.figures import in_tints
+from mcmc_widgets.view.animation import Animation
 
 
 def walk(steps):
@@ -70,7 +70,7 @@ def test_imported_draws_export(tmp_path):
 
 @pytest.mark.parametrize("name", ["walk.gif", "walk.html"])
 def test_an_interrupted_export_leaves_the_old_file(name, tmp_path, monkeypatch):
-    explorer, path, frame = walk(10), tmp_path / name, Stage.frame
+    explorer, path, frame = walk(10), tmp_path / name, Animation.frame
     path.write_text("old")
 
     def interrupted(stage, before, tick, **options):
@@ -78,7 +78,7 @@ def test_an_interrupted_export_leaves_the_old_file(name, tmp_path, monkeypatch):
             raise KeyboardInterrupt
         return frame(stage, before, tick, **options)
 
-    monkeypatch.setattr(Stage, "frame", interrupted)
+    monkeypatch.setattr(Animation, "frame", interrupted)
     with pytest.raises(KeyboardInterrupt):
         explorer.animate(path)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]

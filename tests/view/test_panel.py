@@ -5,35 +5,35 @@ from hypothesis import strategies as st
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from mcmc_widgets.view.marks import Axis, Mark, Plot
-from mcmc_widgets.view.ticks import ticked
-from mcmc_widgets.view.wire import GRAIN, unit_points
+from mcmc_widgets.graphics.canvas.wire import GRAIN
+from mcmc_widgets.graphics.marks import Axis, Mark, Plot, unit_points
+from mcmc_widgets.graphics.ticks import ticked
 
 
 def drawn(sampler, steps=3, target=None, **options):
     explorer = mw.explore(target or targets.gaussian_mixture(), sampler, seed=2, **options)
     explorer.advance(steps)
-    return explorer, explorer._picture(0).drawings[0]
+    return explorer, explorer._picture(2).drawings[0]
 
 
 def points(marks, role):
     return np.concatenate([mark.points for mark in marks if mark.role == role])
 
 
-WALK = drawn(samplers.random_walk, 30_000)[0]._stage
+WALK = drawn(samplers.random_walk, 30_000)[0]._animation
 
 
 @given(st.lists(st.integers(1, 30_000), min_size=2, max_size=6, unique=True).map(sorted))
 def test_frames_in_turn_give_the_picture_that_one_frame_gives(ticks):
-    ink = []
+    lasting = []
     for before, tick in zip([None, *ticks], ticks, strict=False):
         (last,) = WALK.frame(before, tick).drawings
-        ink = [*([] if last.fresh else ink), *last.ink]
+        lasting = [*([] if last.fresh else lasting), *last.lasting]
     (whole,) = WALK.frame(None, ticks[-1]).drawings
     role = "draws" if ticks[-1] <= 1000 else "many draws"
-    assert np.array_equal(points(ink, role), points(whole.ink, role))
+    assert np.array_equal(points(lasting, role), points(whole.lasting, role))
     assert np.array_equal(points(last.marks, "histogram"), points(whole.marks, "histogram"))
-    assert len(points(whole.ink, role)) <= 10_000
+    assert len(points(whole.lasting, role)) <= 10_000
 
 
 def test_the_histogram_is_a_density_of_the_draws():
@@ -71,7 +71,7 @@ def test_doublings_are_drawn_in_turn_from_the_start_outwards():
 def test_darts_are_kept_just_where_they_fall_under_the_curve():
     target = targets.normal_mean()
     _, drawing = drawn(samplers.accept_reject, 500, target)
-    darts = [mark for mark in drawing.ink if mark.plot == 0]
+    darts = [mark for mark in drawing.lasting if mark.plot == "posterior"]
     for role, under in (("kept", True), ("thrown", False)):
         x, height = points(darts, role).T
         assert ((height < target.exact.marginal(0, x)) == under).all()
@@ -87,7 +87,7 @@ def test_a_chain_out_of_view_is_pointed_at():
 def test_a_cloud_shows_only_the_present():
     explorer, drawing = drawn(samplers.random_walk, 20, chains=200)
     assert np.array_equal(points(drawing.marks, "cloud"), explorer.run.draws[:, -1])
-    assert not any("draws" in mark.role for mark in drawing.ink)
+    assert not any("draws" in mark.role for mark in drawing.lasting)
 
 
 def test_an_optimiser_is_labelled_and_has_no_histogram():
@@ -106,8 +106,8 @@ def test_ticks_are_distinct_and_say_where_they_are(low, power):
 
 
 def test_a_large_offset_survives_float32():
-    plot = Plot((), Axis(2458000.5, 2458000.501), Axis(0, 1))
-    unit = unit_points([plot], [Mark(0, "draws", np.array([[2458000.50025, 0.5]]))])
+    plot = Plot("main", (), Axis(2458000.5, 2458000.501), Axis(0, 1))
+    unit = unit_points([plot], [Mark("main", "draws", np.array([[2458000.50025, 0.5]]))])
     assert unit.astype("f4")[0] == pytest.approx([0.25, 0.5], abs=1 / GRAIN)
 
 
@@ -117,7 +117,7 @@ def test_the_live_numbers_find_the_one_slow_parameter_among_many():
     run = mw.Run.from_draws(draws)
     explorer = run.explore()
     explorer.seek(600)
-    words = explorer._picture(0).drawings[0].words
+    words = explorer._picture(2).drawings[0].words
     assert "x[123]" in words["finding"]
     assert (
         f"ESS {mw.Run.from_draws(draws[..., 123:124]).summary().ess_bulk.min():.0f} "

@@ -38,7 +38,7 @@ def test_data_in_any_form(form):
 
 def test_the_truth_is_drawn_only_where_it_is_known_and_draws_on_request():
     def legend(widget):
-        return [key.text for key in widget._picture(0).drawings[0].legend]
+        return [key.text for key in widget._picture(2).drawings[0].legend]
 
     own = mw.bayes_update([5.0])
     assert "true density of the data" in legend(mw.bayes_update())

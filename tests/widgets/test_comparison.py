@@ -5,7 +5,7 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from mcmc_widgets.inference.method import BUILT_IN
+from mcmc_widgets.engine.bound_sampler import BUILT_IN
 from mcmc_widgets.view import race
 from tests.widgets.screen import Screen
 
@@ -53,14 +53,14 @@ def test_the_charts_agree_with_the_runs():
     target = targets.banana()
     comparison = mw.compare(target, THREE, seed=1, pace="step")
     comparison.advance(1000)
-    comparison._picture(0)
-    for panel, run in zip(comparison._stage.panels, comparison.runs.values(), strict=True):
+    comparison._picture(2)
+    for panel, run in zip(comparison._animation.panels, comparison.runs.values(), strict=True):
         miss = (run.draws[0].mean(axis=0) - target.exact.mean) / target.exact.sd
-        assert race.errors(panel, 1000)[-1] == pytest.approx(
+        assert race.errors(panel.statistics.latest)[-1] == pytest.approx(
             [run.evaluations, np.mean(miss**2) ** 0.5]
         )
         ess = run.summary()["ess_bulk"].min()
-        assert race.efficiency(panel, 1000) == pytest.approx(ess / run.evaluations)
+        assert race.efficiency(panel.statistics.latest) == pytest.approx(ess / run.evaluations)
 
 
 def test_step_and_back_always_change_a_panel():

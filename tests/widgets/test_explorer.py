@@ -4,7 +4,7 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from mcmc_widgets.inference.method import BUILT_IN
+from mcmc_widgets.engine.bound_sampler import BUILT_IN
 from tests.widgets.screen import Screen
 
 
@@ -136,12 +136,13 @@ def test_several_chains_show_r_hat_and_findings_wait():
     assert "R-hat" in early["status"]
     assert not early["finding"]
     explorer.advance(900)
-    assert Screen(explorer).words["finding"] == explorer.run.diagnose()[0].message
+    messages = [finding.message for finding in explorer.run.diagnose()]
+    assert Screen(explorer).words["finding"].splitlines() == messages != []
 
 
 def test_it_pauses_at_the_limit_of_history():
     explorer = walk()
-    explorer._chain.limit = 1e5
+    explorer._live.limit = 1e5
     with pytest.raises(mw.SamplerError, match="limit") as caught:
         explorer.advance(10**6)
     kept = caught.value.run.draws.shape[1]
@@ -156,9 +157,9 @@ def test_a_replay_shows_the_run_and_its_divergences():
     explorer = run.explore()
     explorer.advance(10_000)
     assert np.array_equal(explorer.run.draws, run.draws)
-    (drawing,) = explorer._picture(0).drawings
-    (marked,) = [mark.points for mark in drawing.ink if mark.role == "divergent"]
-    assert sorted(marked.tolist()) == sorted(run.diverged.position.tolist())
+    (drawing,) = explorer._picture(2).drawings
+    (marked,) = [mark.points for mark in drawing.lasting if mark.role == "divergent"]
+    assert sorted(marked.tolist()) == sorted(run.evidence.divergences.values.tolist())
     with pytest.raises(TypeError, match="replay"):
         explorer.set(step_size=1)
 
@@ -190,4 +191,4 @@ def test_a_refused_change_loses_nothing():
     for refused in (lambda: explorer.set(step_size=-1), lambda: explorer.seek(-1)):
         with pytest.raises(ValueError, match="must be"):
             refused()
-    assert explorer._chain.history.steps == 50
+    assert explorer._live.trace.steps == 50

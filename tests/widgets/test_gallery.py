@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mcmc_widgets as mw
-from mcmc_widgets.inference.method import BUILT_IN
+from mcmc_widgets.engine.bound_sampler import BUILT_IN
 from mcmc_widgets.widgets.presets import PRESETS, TARGETS
 from tests.widgets.screen import Screen
 from tests.widgets.test_replay_of_the_log import rerun
@@ -56,7 +56,7 @@ def test_the_stuck_chain_keeps_to_its_mode():
 def test_divergences_gather_in_the_neck():
     run = preset("divergences in the funnel", 1500).run
     assert run.divergences > 5
-    assert np.median(run.diverged.position[:, 0]) < -1.5
+    assert np.median(run.evidence.divergences.values[:, 0]) < -1.5
 
 
 def test_the_cloud_settles_at_ulas_known_width():
@@ -87,7 +87,9 @@ def test_only_the_presets_name_a_sampler():
     package = Path(mw.__file__).parent
     # Docstrings are left out, for their examples.
     named = re.compile(rf"\b({'|'.join(BUILT_IN)})\b")
-    for path in [*package.glob("view/**/*.*"), *package.glob("widgets/*.py")]:
+    for path in (
+        p for part in ("view", "graphics", "widgets") for p in package.glob(f"{part}/**/*.*")
+    ):
         if path.suffix != ".pyc" and path.name != "presets.py":
             code = re.sub(r'""".*?"""', "", path.read_text(encoding="utf-8"), flags=re.S)
             assert not named.search(code), path
@@ -96,6 +98,6 @@ def test_only_the_presets_name_a_sampler():
 def test_the_divergences_of_eight_schools_are_marked_where_tau_is_small():
     explorer = mw.explore(mw.targets.eight_schools(), mw.samplers.nuts, chains=4, seed=1)
     explorer.advance(1000)
-    (marks,) = [m.points for m in explorer._picture(0).drawings[0].ink if m.role == "divergent"]
+    (marks,) = [m.points for m in explorer._picture(2).drawings[0].lasting if m.role == "divergent"]
     assert len(marks) > 10
     assert np.median(marks[:, 1]) < np.quantile(explorer.run["tau"], 0.25)

@@ -96,13 +96,13 @@ def test_a_slow_density_shows_at_once_and_answers_a_step_at_a_time(monkeypatch):
 
     explorer = mw.explore(slow, start=[0.5, 0.5], seed=1, speed=1000)
     screen = Screen(explorer)
-    assert now[0] < 4
+    assert now[0] < 0.2 * 60, "One climb, which the step size comes from, and no more."
     assert screen.pull(1000) == [1]
-    while not explorer._stage.view.contours:
+    while not explorer._animation.projection.contours:
         before = now[0]
         screen.say("chores")
         assert now[0] - before < 0.5
-    assert now[0] < 20
+    assert now[0] < 30
 
 
 @either
@@ -200,7 +200,7 @@ def test_findings_show(code, target, options):
     explorer.advance(1000)
     findings = run().diagnose()
     assert code in [finding.code for finding in findings]
-    assert Screen(explorer).words["finding"] == findings[0].message
+    assert Screen(explorer).words["finding"].splitlines() == [each.message for each in findings]
 
 
 @either

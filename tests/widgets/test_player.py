@@ -47,7 +47,7 @@ def test_a_loop_sends_few_messages_and_the_last_state_arrives():
     for _ in range(5000):
         explorer.advance()
     assert len(screen.messages) < 200
-    if screen.messages[-1]["kind"] == "stale":
+    if screen.is_stale:
         screen.say("hello")
     assert screen.tick == 5000
     assert not any("id" in message for message in screen.messages)
@@ -155,6 +155,6 @@ def test_a_late_echo_from_a_slider_is_not_a_change():
         explorer.set(step_size=value)
         explorer.advance(5)
     slider.value = 0.1 + 1e-12
-    assert (len(explorer._chain.log), slider.value) == (2, 0.3)
+    assert (len(explorer._live.log), slider.value) == (2, 0.3)
     slider.value = 0.1
-    assert explorer._chain.settings["step_size"] == 0.1
+    assert explorer._live.settings["step_size"] == 0.1

@@ -7,7 +7,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 import mcmc_widgets as mw
 from mcmc_widgets import targets
-from mcmc_widgets.inference.method import BUILT_IN
+from mcmc_widgets.engine.bound_sampler import BUILT_IN
 from tests.widgets.screen import Screen
 
 NAMES = ["random_walk", "mala", "adam", "stretch", "adaptive_metropolis", "differential_evolution"]

@@ -9,9 +9,9 @@ import jax.experimental
 import jax.numpy as jnp
 import numpy as np
 
+from mcmc_widgets.base.arguments import as_args
+from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.model.adapters.autodiff import autodiff_target, first_that_works
-from mcmc_widgets.model.arguments import as_args
-from mcmc_widgets.model.arrays import Vector
 from mcmc_widgets.model.target import Target
 
 # Older releases of JAX keep it in `experimental`.

@@ -9,10 +9,10 @@ import pytensor.tensor as pt
 from pymc.pytensorf import compile as compile_graph
 from pymc.pytensorf import join_nonshared_inputs
 
+from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.base.names import element_names
 from mcmc_widgets.model.adapters.autodiff import autodiff_target
-from mcmc_widgets.model.arguments import element_names
-from mcmc_widgets.model.errors import TargetError
-from mcmc_widgets.model.exact import Outputs
+from mcmc_widgets.model.space import Space, TransformedSpace
 from mcmc_widgets.model.target import Target
 
 
@@ -45,16 +45,14 @@ def from_pymc(model: Any) -> Target:
         for value in model.value_vars
         for name in element_names(value.name, point[value.name].shape)
     ]
-    target = autodiff_target(compiled(log_density), fused, start, names=coordinates)
-
     shapes = compiled([value.shape for value in values])(start)
     names = [
         name
         for variable, shape in zip(named, shapes, strict=True)
         for name in element_names(variable.name, tuple(shape))
     ]
+    space = Space(names)
     if names != coordinates:
         report = compiled(pt.concatenate([value.ravel().astype("float64") for value in values]))
-        target.outputs = Outputs(names, report, compiled(log_density - bare))
-        target.names = names
-    return target
+        space = TransformedSpace(coordinates, names, report, compiled(log_density - bare))
+    return autodiff_target(compiled(log_density), fused, start, space=space)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from mcmc_widgets.model.arrays import Array
-from mcmc_widgets.model.errors import TargetError
+from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.target import Target
 
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from mcmc_widgets.base.arguments import as_args
+from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.model.adapters.autodiff import autodiff_target, first_that_works
-from mcmc_widgets.model.arguments import as_args, as_point
-from mcmc_widgets.model.arrays import Vector
+from mcmc_widgets.model.space import as_point
 from mcmc_widgets.model.target import Target
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import torch
 
+from mcmc_widgets.base.arguments import as_args
+from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.autodiff import autodiff_target, first_that_works
-from mcmc_widgets.model.arguments import as_args
-from mcmc_widgets.model.arrays import Vector
-from mcmc_widgets.model.errors import TargetError
 from mcmc_widgets.model.target import Target
 
 

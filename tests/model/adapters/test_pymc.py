@@ -7,7 +7,7 @@ from scipy import stats
 import mcmc_widgets as mw
 from mcmc_widgets import targets
 from mcmc_widgets.targets.schools import EFFECTS, VARIANCES
-from tests.agreement import findings, moments_miss, sampled
+from tests.agreement import divergent_draws, findings, moments_miss, sampled
 
 pytestmark = pytest.mark.integration
 pm = pytest.importorskip("pymc")
@@ -73,10 +73,10 @@ def test_a_run_that_pymc_made():
     assert np.array_equal(run["theta"], data.posterior["theta"])
     diverging = np.asarray(data.sample_stats["diverging"])
     assert run.divergences == diverging.sum() > 0
-    assert diverging[run.diverged.chain, run.diverged.draw].all()
+    assert diverging[run.evidence.divergences.chain, divergent_draws(run)].all()
     assert "where tau is low" in findings(run)["divergences"]
     replay = run.explore(axes=["mu", "tau"])
     replay.seek(400)
     assert np.array_equal(replay.run.draws, run.draws)
-    (marked,) = [m.points for m in replay._picture(0).drawings[0].ink if m.role == "divergent"]
+    (marked,) = [m.points for m in replay._picture(2).drawings[0].lasting if m.role == "divergent"]
     assert sorted(marked[:, 1]) == sorted(np.asarray(data.posterior["tau"])[diverging])

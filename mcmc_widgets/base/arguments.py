@@ -1,0 +1,79 @@
+"""Turn arguments, as people type them, into clean values or a clear error."""
+
+import difflib
+import math
+import numbers
+from collections.abc import Collection
+from typing import cast
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.base.errors import TargetError
+
+
+def suggestion(word: object, choices: Collection[str]) -> str:
+    """A sentence that offers the nearest of `choices`, or else lists them."""
+    nearest = difflib.get_close_matches(str(word), list(choices), n=1)
+    if nearest:
+        return f"Did you mean {nearest[0]!r}?"
+    return f"The choices are: {', '.join(list(choices)[:20])}." if choices else "There are none."
+
+
+def as_count(name: str, value: object, least: int) -> int:
+    """A whole number. `1e4` counts as one, since that is how people type ten thousand."""
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        whole = math.isfinite(value) and value % 1 == 0
+        if whole and float(value) >= least:
+            return int(cast(float, value))
+    raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+
+
+def as_number(name: str, value: object, *, positive: bool = False) -> float:
+    """A finite float."""
+    if isinstance(value, np.ndarray) and value.size == 1:
+        value = value.item()
+    if not isinstance(value, numbers.Real) or not math.isfinite(value):
+        raise ValueError(f"{name} must be a finite number, not {value!r}.")
+    if positive and float(value) <= 0:
+        raise ValueError(f"{name} must be above 0, not {value!r}.")
+    return float(value)
+
+
+def as_floats(name: str, values: object) -> Array:
+    """A float copy of `values`, with at least one axis and nothing missing."""
+    try:
+        array = np.array(values, dtype=float, ndmin=1)
+    except (TypeError, ValueError) as error:
+        raise TargetError(f"{name} must hold numbers only ({error}).") from None
+    if array.size == 0:
+        raise TargetError(f"{name} is empty.")
+    missing = np.argwhere(~np.isfinite(array) | np.ma.getmask(cast(ArrayLike, values)))
+    if len(missing):
+        raise TargetError(
+            f"{name} has {len(missing)} NaN, missing or infinite value(s), the first at position "
+            f"{missing[0, 0]}. Drop or fill them."
+        )
+    return array
+
+
+def as_vector(name: str, values: object) -> Vector:
+    """A 1-D float copy of a scalar, list, Series, or single row or column."""
+    array = as_floats(name, values)
+    if array.size != max(array.shape):
+        raise TargetError(f"{name} must be one list of numbers, but its shape is {array.shape}.")
+    return array.ravel()
+
+
+def as_args(args: object) -> tuple[object, ...]:
+    """Extra arguments. As in SciPy, a lone one needs no tuple around it."""
+    return tuple(args) if isinstance(args, tuple | list) else (args,)
+
+
+def as_seed(seed: int | Generator | None) -> int:
+    """A whole number that can be reported and used again, drawn afresh if none was given."""
+    if seed is None or isinstance(seed, Generator):
+        return int(np.random.default_rng(seed).integers(2**31))
+    return as_count("seed", seed, 0)

@@ -1,0 +1,1 @@
+"""Warm-up: tuning the step size and the coordinates."""

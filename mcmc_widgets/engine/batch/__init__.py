@@ -1,0 +1,1 @@
+"""Chains that run to a fixed length, in this process or in others."""

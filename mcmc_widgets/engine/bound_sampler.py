@@ -1,0 +1,141 @@
+"""A sampler as the kit drives it: its function, its settings and its declaration."""
+
+import functools
+import inspect
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple, cast
+
+from numpy.random import Generator
+
+from mcmc_widgets import samplers
+from mcmc_widgets.base.arguments import as_number, suggestion
+from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.errors import SamplerError
+from mcmc_widgets.engine.watch import watched_steps
+from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.results.kinds import kind_named
+from mcmc_widgets.samplers.protocol.declaration import Problem, Sampler, declare
+from mcmc_widgets.samplers.protocol.settings import Settings, SettingValues
+from mcmc_widgets.samplers.protocol.step import Step
+
+BUILT_IN: dict[str, Sampler] = {
+    name: getattr(samplers, name)
+    for name in samplers.__all__
+    if hasattr(getattr(samplers, name), "declaration")
+}
+
+
+class Setup(NamedTuple):
+    """Everything but the position and the stream that decides what a generator does next."""
+
+    settings: SettingValues
+    coordinates: Coordinates
+
+    def changed(self, **settings: object) -> "Setup":
+        return Setup({**self.settings, **settings}, self.coordinates)
+
+
+class BoundSampler:
+    """`sampler` with the settings that the user gave, directly or by `functools.partial`."""
+
+    def __init__(
+        self, sampler: Sampler, settings: SettingValues, also: tuple[str, ...] = ()
+    ) -> None:
+        while isinstance(sampler, functools.partial) and not sampler.args:
+            settings = {**sampler.keywords, **settings}
+            sampler = sampler.func
+        if isinstance(sampler, str):
+            raise TypeError(
+                f"sampler must be a function from mcmc_widgets.samplers, not the text "
+                f"{sampler!r}. {suggestion(sampler.lower(), BUILT_IN)}"
+            )
+        if not callable(sampler):
+            raise SamplerError(
+                f"sampler must be a generator function, not a {type(sampler).__name__}. Pass the "
+                "function itself, without calling it."
+            )
+        self.sampler: Sampler = sampler
+        self.declaration: declare = getattr(sampler, "declaration", declare())
+        self.kind = kind_named(self.declaration.kind)
+        # A decorator that wraps a declared sampler inherits its attributes, and must still run.
+        unchecked = getattr(sampler, "unchecked", None)
+        self._is_bare = unchecked is getattr(sampler, "__wrapped__", False)
+        self._function: Sampler = unchecked if unchecked and self._is_bare else sampler
+        self.signature = Settings(sampler)
+        self.name = self.signature.owner
+        if "step_size" in self.signature and settings.get("step_size", 0) is None:
+            settings = {name: value for name, value in settings.items() if name != "step_size"}
+        self.target_accept = None
+        """The acceptance rate that warm-up aims for, if the user chose one."""
+        if self.tunable and "target_accept" in settings and "target_accept" not in self.signature:
+            settings = dict(settings)
+            self.target_accept = as_number("target_accept", settings.pop("target_accept"))
+            if not 0 < self.target_accept < 1:
+                raise ValueError(
+                    f"target_accept must lie between 0 and 1, not {self.target_accept}."
+                )
+            self.declaration = replace(self.declaration, target_accept=self.target_accept)
+        self.given = self.signature.check(settings, also)
+        self.settings = {name: each.default for name, each in self.signature.items()} | self.given
+        missing = [
+            name for name, value in self.settings.items() if value is inspect.Parameter.empty
+        ]
+        if missing:
+            raise TypeError(f"{self.name} needs a value for {missing[0]}.")
+
+    @property
+    def tunable(self) -> bool:
+        return self.declaration.target_accept is not None and "step_size" in self.signature
+
+    @property
+    def scales_itself(self) -> bool:
+        """Whether a step size can be worked out from the target's scale."""
+        return self.declaration.step_size is not None and "step_size" in self.signature
+
+    @property
+    def resumable(self) -> bool:
+        """Whether position, state and stream are all that it needs to carry on unchanged."""
+        return self.declaration.strict or self.signature.has_memory
+
+    @property
+    def moves_are_known(self) -> bool:
+        """Whether it moves through all of the space, so that its start may be moved."""
+        declared = self.declaration
+        replaced = any(self.settings.get(name) is not None for name in declared.move_settings)
+        return not replaced and (declared.strict or declared.gradient or self.tunable)
+
+    def check_target(self, target: Target) -> None:
+        if reason := self.declaration.needs(target):
+            raise ValueError(reason)
+
+    def coordinates(self, target: Target) -> Coordinates:
+        """Where it moves when it is not tuned."""
+        if not self.declaration.gradient:
+            return Coordinates()
+        return Coordinates.unbounded(target.space, self.kind.jacobian)
+
+    def step_size_for(self, target: Target, width: float, settings: SettingValues) -> float:
+        """A step size for a target whose narrowest direction has this width."""
+        if self.declaration.step_size is None:
+            return as_number("step_size", self.signature["step_size"].default)
+        rows = target.data_model.size if target.data_model else None
+        step = self.declaration.step_size(Problem(width, target.dim, rows, settings))
+        return float(f"{step:.2g}") if 0 < step < math.inf else 1.0
+
+    def bias(self, settings: SettingValues) -> str:
+        bias = self.declaration.bias
+        return bias if isinstance(bias, str) else bias(settings)
+
+    def start(
+        self, seen: Density, z: Vector, rng: Generator, settings: SettingValues, state: object
+    ) -> Iterator[Step]:
+        """A generator of clean steps from `z`."""
+        if state is not None and self.signature.has_memory:
+            settings = {**settings, "state": state}
+        if self.declaration.strict and self._is_bare:
+            return cast(Iterator[Step], self._function(seen, z, rng, **settings))
+        return watched_steps(self._function, self.name, seen, z, rng, settings)

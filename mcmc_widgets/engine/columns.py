@@ -1,0 +1,73 @@
+"""Steps, as the columns of a trace."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.model.space import Space
+from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.results.trace import Column, Columns
+from mcmc_widgets.samplers.protocol.step import Step
+
+Row: TypeAlias = tuple[Step, ...]
+"""One step of each of several chains that move together."""
+
+FIELDS: dict[str, DTypeLike] = {
+    "log_density": np.float64,
+    "accept_prob": np.float32,
+    "u": np.float32,
+    "log_ratio": np.float32,
+    "accepted": np.bool_,
+    "divergent": np.bool_,
+    "blocked": np.bool_,
+    "exhausted": np.bool_,
+}
+"""Those of `Step` that are one number each."""
+
+
+def columns_of(
+    rows: Sequence[Row], coordinates: Coordinates, space: Space, declared: Sequence[str]
+) -> Columns:
+    """`rows`, which a sampler made in `coordinates`, in the user's own."""
+    shape = (len(rows), len(rows[0]))
+    steps = [step for row in rows for step in row]
+    fields = dict(zip(Step._fields, zip(*steps, strict=True), strict=True))
+
+    def numbers(values: Iterable[float], dtype: DTypeLike) -> Column:
+        return np.fromiter(values, dtype, len(steps)).reshape(shape).T
+
+    def points(values: Sequence[Vector]) -> Array:
+        return np.concatenate(values).reshape(*shape, space.dim).swapaxes(0, 1)
+
+    z, nowhere = points(fields["position"]), np.full(space.dim, np.nan)
+    tried = points([nowhere if each is None else each for each in fields["proposal"]])
+    columns = {name: numbers(fields[name], dtype) for name, dtype in FIELDS.items()}
+    columns["log_density"] -= coordinates.log_jacobian(z)
+    columns["position"], columns["proposal"] = coordinates.to_user(z), coordinates.to_user(tried)
+    if not space.aligned_dim:
+        columns["values"] = space.values(columns["position"])
+    for name in declared:
+        noted = ((notes or {}).get(name, math.nan) for notes in fields["notes"])
+        columns[name] = numbers(noted, np.float64)
+    return columns
+
+
+def count_columns(cost: Array, nans: Array, errors: Array) -> Columns:
+    """What the chains did together: the evaluations so far, and each step's bad values."""
+    most = np.iinfo(np.uint16).max
+    return {
+        "cost": cost[None],
+        "nans": np.minimum(nans, most).astype(np.uint16)[None],
+        "errors": np.minimum(errors, most).astype(np.uint16)[None],
+    }
+
+
+def start_columns(positions: Array, space: Space, declared: Sequence[str]) -> Columns:
+    """Row 0 of a trace whose chains start at `positions`."""
+    row = tuple(Step(position) for position in positions)
+    columns = columns_of([row], Coordinates(), space, declared)
+    return columns | count_columns(np.zeros((1, 2)), np.zeros(1), np.zeros(1))

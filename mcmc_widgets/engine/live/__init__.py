@@ -1,0 +1,1 @@
+"""Chains that can be played, wound back and changed."""

@@ -1,0 +1,92 @@
+"""Streams of random numbers, and where chains start."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, cast
+
+import numpy as np
+from numpy.random import Generator
+
+from mcmc_widgets.base.arrays import Array, PointLike, StartLike, Vector
+from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.engine.bound_sampler import BoundSampler
+from mcmc_widgets.model.coerce import TargetLike, as_target
+from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.modes.search import Optima, search_of
+from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.transforms import Coordinates
+
+
+def stream(seed: int, chain: int, step: int) -> Generator:
+    """The random numbers of one chain, from a restart at `step` on."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(chain, step)))
+
+
+def resolve_starts(
+    target: TargetLike, start: StartLike | None, chains: int
+) -> tuple[Target, Array | None]:
+    """The target at its start and, if `start` has one point a chain, those points."""
+    if hasattr(target, "logpdf"):
+        target = as_target(target)
+    rows = _one_a_chain(start, chains, getattr(target, "dim", None))
+    if rows is None:
+        return as_target(target, cast(PointLike | None, start)), None
+    if len(rows) != chains:
+        raise TargetError(
+            f"start has {len(rows)} points, but chains={chains}. Give one, or one each."
+        )
+    model = as_target(target, rows[0])
+    points = [model.space.position(row) for row in rows]
+    for point in points[1:]:
+        model.check_start(point)
+    return model, np.array(points)
+
+
+def _one_a_chain(start: Any, chains: int, dim: int | None) -> list[Any] | None:
+    if hasattr(start, "iterrows"):
+        return [row for _, row in start.iterrows()] if len(start) > 1 else None
+    is_list = isinstance(start, list | tuple) or (isinstance(start, np.ndarray) and start.ndim > 0)
+    if not is_list or len(start) < 2:
+        return [start[0]] if is_list and len(start) == chains == 1 and np.ndim(start) == 2 else None
+    nested = isinstance(start[0], Mapping) or np.ndim(start[0]) > 0
+    return list(start) if nested or (dim == 1 and len(start) == chains) else None
+
+
+def scattered(target: Target, found: Optima, seed: int, chain: int) -> Vector:
+    """A start a few widths from the target's own, so that chains have the chance to disagree.
+
+    One that lies far below every mode moves to a mode, as the climb has already made that trip.
+    """
+    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(chain, 0, 0)))
+    coordinates = found.guess
+    centre, modes = coordinates.from_user(target.start), found.modes
+    if (
+        modes
+        and seen_from(coordinates, target).probe(centre)
+        < modes[0][0].log_density - 50 - 2 * target.dim
+    ):
+        coordinates, centre = modes[chain % len(modes)][0].coordinates, np.zeros(target.dim)
+    return _near(target, coordinates, centre, rng)
+
+
+def _near(target: Target, coordinates: Coordinates, centre: Vector, rng: Generator) -> Vector:
+    seen = seen_from(coordinates, target)
+    floor = seen.probe(centre) - 100 - 10 * target.dim
+    for attempt in range(40):
+        z = centre + 2 * 0.8**attempt * rng.standard_normal(target.dim)
+        if floor < seen.probe(z) < math.inf:
+            return coordinates.to_user(z)
+    return coordinates.to_user(centre)
+
+
+def default_starts(
+    target: Target, sampler: BoundSampler, found: Optima | None, chains: int, seed: int
+) -> Array:
+    """`(chain, dim)`. Without a search, the first chain starts exactly at the target's start."""
+    starts = np.tile(target.start, (chains, 1))
+    if sampler.moves_are_known:
+        with np.errstate(all="ignore"):
+            for chain in range(0 if found else 1, chains):
+                known = found or Optima(search_of(target).at_start, [])
+                starts[chain] = scattered(target, known, seed, chain)
+    return starts

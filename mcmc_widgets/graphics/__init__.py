@@ -1,0 +1,1 @@
+"""Marks, their styles and two painters. Nothing here knows of MCMC."""

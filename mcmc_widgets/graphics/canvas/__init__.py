@@ -1,0 +1,1 @@
+"""The browser's painter, for the widget and the exported page."""

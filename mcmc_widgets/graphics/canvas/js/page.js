@@ -1,0 +1,70 @@
+// The exported page: every frame is in it, and it needs no kernel.
+
+import { Board } from "./board.js";
+import { Clock } from "./clock.js";
+import { listenForKeys } from "./keys.js";
+import { unpack } from "./wire.js";
+
+/** @param {string} name @returns {any} */
+const named = (name) => document.getElementById(name);
+
+/** @param {string} name */
+function inflate(name) {
+  const bytes = Uint8Array.from(atob(named(name).textContent), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
+}
+
+const { looks, listed } = await inflate("frames").json();
+const frames = unpack(listed, new DataView(await inflate("points").arrayBuffer()));
+const [playButton, scrubber, speed] = ["play", "scrubber", "speed"].map(named);
+const numbers = new Map(frames.map((frame, i) => [frame.tick, i]));
+let playing = false;
+
+const clock = new Clock((now) => {
+  board.paint(now, true);
+  scrubber.value = current();
+  if (playing && !clock.queue.length) play(false);
+});
+clock.show(frames[0], -Infinity);
+const board = new Board(named("board"), looks, clock.scenes);
+scrubber.max = frames.length - 1;
+
+function current() {
+  return numbers.get(clock.tick) ?? 0;
+}
+
+/** Replay the lasting marks, from the last frame at which every sheet was fresh. @param {number} wanted */
+function seek(wanted) {
+  const goal = Math.max(0, Math.min(wanted, frames.length - 1));
+  const onward = goal === current() + 1;
+  let from = goal;
+  while (!onward && !frames[from].drawings.every((drawing) => drawing?.plots)) from--;
+  for (const frame of frames.slice(from, goal + 1)) clock.show(frame, onward ? performance.now() : -Infinity);
+  play(false);
+  board.paint(performance.now(), true);
+}
+
+/** @param {boolean} wanted */
+function play(wanted) {
+  if (wanted && current() === frames.length - 1) seek(0);
+  playing = wanted;
+  playButton.textContent = playing ? "Pause" : "Play";
+  clock.clear();
+  const rate = Number(speed.value);
+  /** @param {Frame} frame @returns {Frame} */
+  const paced = ({ tick, seconds, drawings }) => ({
+    tick,
+    seconds: seconds / rate,
+    drawings: drawings.map((each) => each && { ...each, tween: each.tween / rate }),
+  });
+  clock.enqueue(playing ? frames.slice(current() + 1).map(paced) : []);
+}
+
+const actions = { toggle: () => play(!playing), step: (/** @type {number} */ by) => seek(current() + by) };
+playButton.addEventListener("click", actions.toggle);
+named("back").addEventListener("click", () => actions.step(-1));
+named("step").addEventListener("click", () => actions.step(1));
+named("reset").addEventListener("click", () => seek(0));
+scrubber.addEventListener("input", () => seek(Number(scrubber.value)));
+speed.addEventListener("change", () => play(playing));
+listenForKeys(document.body, actions);

@@ -1,0 +1,150 @@
+// Paint one mark. mpl/artists.py does the same with matplotlib.
+
+/** @typedef {CanvasRenderingContext2D} Pen */
+/** @typedef {[number, number]} Point */
+
+/** @param {number} em */
+export const font = (em) => `${em}px system-ui, sans-serif`;
+
+/**
+ * @param {Pen} pen
+ * @param {Mark} mark
+ * @param {Place} place
+ * @param {Brush} brush
+ * @param {number} phase
+ */
+export function paintMark(pen, mark, place, brush, phase) {
+  const style = brush.looks.styles[mark.role];
+  const [begin, end] = mark.span ?? style.span;
+  const waiting = phase < begin && style.kind !== "mover";
+  if (waiting || phase >= style.until || !mark.points.length) return;
+  const grown = phase >= end ? 1 : Math.max((phase - begin) / (end - begin), 0);
+  /** @type {Point[]} */
+  const points = [];
+  for (let i = 0; i < mark.points.length; i += 2) {
+    points.push([place.x0 + mark.points[i] * place.dx, place.y0 + mark.points[i + 1] * place.dy]);
+  }
+  const scale = brush.em / 13;
+  pen.fillStyle = pen.strokeStyle = brush.colour(mark.colour || style.colour);
+  pen.globalAlpha = style.alpha;
+  pen.lineWidth = style.width * scale;
+  pen.lineJoin = pen.lineCap = "round";
+  pen.setLineDash(style.dashed ? [5 * scale, 4 * scale] : []);
+  /** @param {Point[]} where */
+  const stamp = (where) => paintShapes(pen, where, style.shape, style.size * scale, brush);
+
+  switch (style.kind) {
+    case "points":
+      return stamp(points);
+    case "mover":
+      return stamp([between(points[0], points[1], grown)]);
+    case "area":
+      trace(pen, points);
+      return pen.fill("evenodd");
+    case "line": {
+      const shown = partOf(points, grown);
+      trace(pen, shown);
+      pen.stroke();
+      return stamp(shown);
+    }
+    case "trail":
+      return points.slice(1).forEach((point, i) => {
+        pen.globalAlpha = (style.alpha * (i + 1)) / (points.length - 1);
+        trace(pen, [points[i], point]);
+        pen.stroke();
+      });
+    case "arrow":
+      return paintArrow(pen, points[0], between(points[0], points[1], grown));
+    case "ring":
+      trace(pen, ringOutline(points));
+      pen.fill();
+      pen.globalAlpha = 0.9;
+      return pen.stroke();
+    case "text":
+      return paintText(pen, mark.text ?? "", points[0], mark.points, brush);
+  }
+}
+
+/** @param {Point} a @param {Point} b @param {number} share @returns {Point} */
+function between(a, b, share) {
+  return [a[0] + share * (b[0] - a[0]), a[1] + share * (b[1] - a[1])];
+}
+
+/** @param {Point[]} points @param {number} share */
+function partOf(points, share) {
+  const reach = share * (points.length - 1);
+  const whole = Math.floor(reach);
+  if (whole === points.length - 1) return points;
+  return [...points.slice(0, whole + 1), between(points[whole], points[whole + 1], reach - whole)];
+}
+
+/** @param {Pen} pen @param {Point[]} points */
+function trace(pen, points) {
+  pen.beginPath();
+  let lifted = true;
+  for (const [x, y] of points) {
+    if (lifted) pen.moveTo(x, y);
+    else pen.lineTo(x, y);
+    lifted = Number.isNaN(x + y);
+  }
+}
+
+/** @param {Point[]} points @returns {Point[]} */
+function ringOutline([centre, ...ends]) {
+  return Array.from({ length: 65 }, (_, i) => {
+    const [quarter, angle] = [i >> 4, ((i % 16) * Math.PI) / 32];
+    const [x, y] = between(centre, ends[quarter % 4], Math.cos(angle));
+    const [u, v] = between(centre, ends[(quarter + 1) % 4], Math.sin(angle));
+    return [x + u - centre[0], y + v - centre[1]];
+  });
+}
+
+/** @param {Pen} pen @param {Point} tail @param {Point} tip */
+function paintArrow(pen, tail, tip) {
+  const length = Math.hypot(tip[0] - tail[0], tip[1] - tail[1]);
+  if (!(length > 1)) return;
+  const neck = between(tip, tail, Math.min((6 + 2 * pen.lineWidth) / length, 0.7));
+  const [dx, dy] = [0.42 * (neck[1] - tip[1]), 0.42 * (tip[0] - neck[0])];
+  trace(pen, [tail, neck]);
+  pen.stroke();
+  trace(pen, [tip, [neck[0] + dx, neck[1] + dy], [neck[0] - dx, neck[1] - dy]]);
+  pen.fill();
+}
+
+/** @param {Pen} pen @param {Point[]} points @param {string} shape @param {number} r @param {Brush} brush */
+function paintShapes(pen, points, shape, r, brush) {
+  if (!shape) return;
+  for (const [x, y] of points) {
+    // One path each, so that overlapping marks add up.
+    pen.beginPath();
+    if (shape === "cross") {
+      trace(pen, [[x - r, y - r], [x + r, y + r], [NaN, NaN], [x - r, y + r], [x + r, y - r]]);
+    } else if (shape === "diamond") {
+      trace(pen, [[x - r, y], [x, y - r], [x + r, y], [x, y + r]]);
+    } else if (shape === "square") {
+      pen.rect(x - r, y - r, 2 * r, 2 * r);
+    } else {
+      pen.arc(x, y, r, 0, 2 * Math.PI);
+    }
+    if (shape === "disc") halo(pen, brush, () => pen.stroke());
+    if (shape === "cross" || shape === "hoop") pen.stroke();
+    else pen.fill();
+  }
+}
+
+/** @param {Pen} pen @param {string} text @param {Point} at @param {ArrayLike<number>} unit @param {Brush} brush */
+function paintText(pen, text, [x, y], unit, brush) {
+  pen.font = font(0.95 * brush.em);
+  pen.textAlign = unit[0] < 0.35 ? "left" : unit[0] > 0.65 ? "right" : "center";
+  pen.textBaseline = unit[1] > 0.95 ? "top" : "middle";
+  halo(pen, brush, () => pen.strokeText(text, x, y));
+  pen.fillText(text, x, y);
+}
+
+/** @param {Pen} pen @param {Brush} brush @param {() => void} stroke */
+function halo(pen, brush, stroke) {
+  pen.save();
+  [pen.strokeStyle, pen.lineWidth] = [brush.colour("paper"), 3];
+  stroke();
+  pen.restore();
+}

@@ -1,0 +1,41 @@
+"""One HTML file that plays frames with the widget's own painter."""
+
+import base64
+import html
+import itertools
+import json
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from string import Template
+
+from mcmc_widgets.graphics.canvas.assets import asset, script
+from mcmc_widgets.graphics.canvas.wire import LOOKS, pack
+from mcmc_widgets.graphics.marks import Frame
+
+
+def write_page(path: Path, frames: Iterator[Frame], *, title: str, layout: str, unit: str) -> None:
+    """All the user's text is inside compressed JSON but the title, which is escaped.
+
+    `layout` holds the style sheet's classes, and `unit` is what a tick is called.
+    """
+    listed, buffers = [], []
+    while some := list(itertools.islice(frames, 200)):
+        entries, buffer = pack(some)
+        listed += entries
+        buffers.append(buffer)
+    text = json.dumps({"looks": LOOKS, "listed": listed}, separators=(",", ":"))
+    page = Template(asset("page.html")).substitute(
+        title=html.escape(title),
+        layout=layout,
+        unit=unit,
+        css=asset("board.css"),
+        script=script("page.js"),
+        frames=_deflated(text.encode()),
+        points=_deflated(b"".join(buffers)),
+    )
+    path.write_text(page, encoding="utf-8")
+
+
+def _deflated(data: bytes) -> str:
+    return base64.b64encode(zlib.compress(data)).decode()

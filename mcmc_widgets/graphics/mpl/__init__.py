@@ -1,0 +1,1 @@
+"""The matplotlib painter, for stills and videos."""

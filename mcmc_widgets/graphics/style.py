@@ -1,0 +1,85 @@
+"""How each role of mark looks. Both painters read this table, and know nothing else."""
+
+from typing import Literal, NamedTuple
+
+# Okabe and Ito's colour-blind-safe hues, each as (on a light page, on a dark page).
+COLOURS = {
+    "ink": ("#1c1f23", "#eceff1"),
+    "paper": ("#ffffff", "#111111"),
+    "muted": ("#5f6770", "#a6aeb7"),
+    "rule": ("#c9ced4", "#444a51"),
+    "blue": ("#0072b2", "#56b4e9"),
+    "orange": ("#d98c00", "#e69f00"),
+    "green": ("#008f68", "#1fc797"),
+    "pink": ("#c2609a", "#e191bd"),
+    "sky": ("#3aa0d8", "#b0dcf5"),
+    "red": ("#d55e00", "#ff7f32"),
+    "olive": ("#8a8000", "#f0e442"),
+    "violet": ("#9a1fb5", "#e07bff"),
+}
+SERIES = ("blue", "orange", "green", "pink", "sky", "red", "olive", "muted")
+"""For chains, and for the samplers of a comparison."""
+
+
+def series(number: int) -> str:
+    return SERIES[number % len(SERIES)]
+
+
+class Style(NamedTuple):
+    """Lengths are in pixels, at a font size of 13."""
+
+    kind: Literal["line", "trail", "area", "points", "mover", "arrow", "ring", "text"]
+    """What a mark's points mean. NaN separates the pieces of a `line` or an `area`. A `trail`
+    fades towards its first point. A `mover` glides from the first half of its points to the
+    second. A `ring` is a centre and the ends of four semi-axes."""
+    colour: str
+    alpha: float = 1.0
+    width: float = 1.5
+    dashed: bool = False
+    shape: Literal["", "dot", "disc", "hoop", "cross", "diamond", "square"] = ""
+    """Drawn at each point, of a `line` too."""
+    size: float = 0.0
+    top: bool = True
+    """Whether it lies over the draws and the histograms."""
+    span: tuple[float, float] = (0, 0)
+    """When, between 0 and 1, it grows in the tween of a step."""
+    until: float = 2.0
+    """When in that tween it goes."""
+
+
+STYLES = {
+    "mass": Style("area", "muted", 0.075, top=False),
+    "contour": Style("line", "muted", 0.8, width=1),
+    "curve": Style("line", "ink", width=1.6),
+    "reference": Style("line", "orange", width=1.8, dashed=True),
+    "strong": Style("line", "blue", width=2.6),
+    "shade": Style("area", "blue", 0.14, top=False),
+    "histogram": Style("area", "blue", 0.36, top=False),
+    "cut off": Style("points", "ink", 0.8, shape="diamond", size=3),
+    "bar": Style("area", "blue", 0.85, top=False),
+    "draws": Style("points", "blue", 0.55, shape="dot", size=2.2, top=False),
+    "many draws": Style("points", "blue", 0.16, shape="dot", size=1.5, top=False),
+    "cloud": Style("points", "blue", 0.65, shape="dot", size=2.3),
+    "kept": Style("points", "green", 0.8, shape="dot", size=2.3, top=False),
+    "thrown": Style("points", "red", 0.35, width=1, shape="cross", size=2, top=False),
+    "trace": Style("line", "blue", 0.85, width=1, top=False),
+    "trail": Style("trail", "blue", 0.9, width=1.8),
+    "recent": Style("points", "blue", 0.9, shape="dot", size=2),
+    "spread": Style("ring", "orange", 0.13),
+    "reach": Style("line", "orange", 0.4, width=9),
+    "link": Style("line", "orange", width=2, shape="dot", size=3, span=(0, 0.3)),
+    "others": Style("points", "pink", shape="square", size=3.6),
+    "arrow": Style("arrow", "pink", width=2.2, span=(0, 0.2)),
+    "drift": Style("arrow", "green", width=2.6, span=(0.05, 0.3)),
+    "jump": Style("arrow", "ink", width=1.6, span=(0.3, 0.55)),
+    "path": Style("line", "ink", width=1.3, shape="dot", size=2.3, span=(0.15, 0.65)),
+    "stem": Style("line", "muted", width=1, dashed=True, span=(0.55, 0.55)),
+    "pending": Style("points", "ink", shape="hoop", size=5, span=(0.55, 0.55), until=0.75),
+    "accepted": Style("points", "green", width=2.8, shape="hoop", size=9, span=(0.75, 0.75)),
+    "rejected": Style("points", "red", width=2.8, shape="cross", size=6, span=(0.75, 0.75)),
+    "divergent": Style("points", "violet", shape="diamond", size=5),
+    "current": Style("mover", "ink", shape="disc", size=5, span=(0.75, 1)),
+    "pointer": Style("arrow", "ink", width=3.5),
+    "label": Style("text", "ink"),
+    "note": Style("text", "muted"),
+}

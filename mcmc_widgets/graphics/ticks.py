@@ -1,0 +1,37 @@
+"""Round numbers along an axis. Matplotlib's locators would cost the first frame its import."""
+
+import math
+
+from mcmc_widgets.base.formatting import to_resolution
+from mcmc_widgets.graphics.marks import Axis
+
+
+def round_up(value: float) -> float:
+    """The first of ..., 1, 2, 5, 10, ... that is at least `value`."""
+    power = 10.0 ** math.floor(math.log10(value))
+    return next(each * power for each in (1, 2, 5, 10) if each * power >= value * (1 - 1e-9))
+
+
+def ticked(low: float, high: float, label: str, most: int, follows: int | None = None) -> Axis:
+    """An axis with up to `most` gaps between its ticks."""
+    gap = round_up(abs(high - low) / most)
+    first, last = math.ceil(min(low, high) / gap - 1e-9), math.floor(max(low, high) / gap + 1e-9)
+    ticks = [(i * gap, to_resolution(i * gap, gap)) for i in range(first, last + 1)]
+    return Axis(low, high, label, ticks, follows)
+
+
+def decades(low: int, high: int, label: str) -> Axis:
+    """An axis for logarithms to base ten."""
+    ticks = [
+        (float(power), to_resolution(10.0**power, 10.0**power)) for power in range(low, high + 1)
+    ]
+    return Axis(low, high, label, ticks)
+
+
+def margin(*axes: Axis) -> float:
+    """The font sizes that the widest of these upright axes needs for its ticks and label."""
+    return 2.1 + 0.6 * max((len(text) for axis in axes for _, text in axis.ticks), default=0)
+
+
+def bare(axis: Axis) -> Axis:
+    return axis._replace(label="", ticks=())

@@ -1,1 +1,0 @@
-"""Driving samplers and judging their draws: chains, warm-up, runs, findings and checks."""

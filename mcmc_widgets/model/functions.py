@@ -1,0 +1,27 @@
+"""The user's own functions, as a target holds them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from mcmc_widgets.base.arrays import Vector
+
+UserFunction: TypeAlias = Callable[..., Any]
+"""It takes a position and any extra arguments. What it returns has yet to be checked."""
+
+
+@dataclass(frozen=True)
+class Functions:
+    """A log-density and what is known of its gradient. None of them is yet safe to call."""
+
+    log_density: UserFunction
+    grad: UserFunction | None = None
+    fused: UserFunction | None = None
+    """Value and gradient in one call, where a library's autodiff gives both at once."""
+    args: tuple[object, ...] = ()
+    gradient_is_tested: bool = False
+    """Whether the gradient is known to be right, and need not be checked before a run."""
+
+    def renewed(self, start: Vector) -> "Functions":
+        """These functions as a new run from `start` should have them."""
+        return self

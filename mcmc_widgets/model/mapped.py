@@ -1,0 +1,123 @@
+"""A density as a sampler sees it from other coordinates."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.differences import STEP, slopes
+from mcmc_widgets.model.exact import Exact
+from mcmc_widgets.model.transforms import Coordinates
+
+
+def seen_from(coordinates: Coordinates, density: Density) -> Density:
+    return density if coordinates.is_identity else MappedDensity(density, coordinates)
+
+
+class MappedDensity(Density):
+    """The density of `z`, where `coordinates` turn `z` into a position of `base`."""
+
+    def __init__(self, base: Density, coordinates: Coordinates) -> None:
+        self.base, self.coordinates = base, coordinates
+        self.dim, self.counts, self.data_model = base.dim, base.counts, base.data_model
+        self.space, self.memo = base.space, {}
+        self._bounds, self._scale = coordinates.bounds, coordinates.scale
+        self._dense = self._scale is not None and self._scale.ndim == 2
+        self._jacobian = coordinates.jacobian and self._bounds is not None
+        self._stencil: tuple[Array, Vector | float] | None = None
+
+    @cached_property
+    def start(self) -> Vector:
+        return self.coordinates.from_user(self.base.start)
+
+    @property
+    def has_gradient(self) -> bool:
+        return self.base.has_gradient
+
+    @property
+    def exact(self) -> Exact | None:
+        return None
+
+    def __call__(self, x: ArrayLike) -> float:
+        u = self._unconstrained(x)
+        if self._bounds is None:
+            return self.base(u)
+        return self._corrected(self.base(self._bounds.constrain(u)), u)
+
+    def probe(self, x: ArrayLike) -> float:
+        u = self._unconstrained(x)
+        if self._bounds is None:
+            return self.base.probe(u)
+        return self._corrected(self.base.probe(self._bounds.constrain(u)), u)
+
+    def value_and_grad(self, x: ArrayLike) -> tuple[float, Vector]:
+        u = self._unconstrained(x)
+        if not self.base.has_gradient:
+            return self._by_differences(u)
+        if self._bounds is None:
+            value, gradient = self.base.value_and_grad(u)
+        else:
+            value, gradient = self.base.value_and_grad(self._bounds.constrain(u))
+            if value == -math.inf:
+                return value, gradient
+            value = self._corrected(value, u)
+            gradient = self._bounds.pull_back(u, gradient, self._jacobian)
+        if self._scale is None:
+            return value, gradient
+        return value, gradient.dot(self._scale) if self._dense else gradient * self._scale
+
+    def check_start(self, x: Vector) -> None:
+        self.base.check_start(self.coordinates.to_user(x))
+
+    def describe(self, x: ArrayLike) -> str:
+        return self.base.describe(self.coordinates.to_user(np.asarray(x, float)))
+
+    def fork(self, start: Vector | None = None) -> "MappedDensity":
+        there = None if start is None else self.coordinates.to_user(start)
+        return MappedDensity(self.base.fork(there), self.coordinates)
+
+    def minibatch(self, size: int, rng: Generator) -> "MappedDensity":
+        batch = MappedDensity(self.base.minibatch(size, rng), self.coordinates)
+        if not batch.has_gradient:
+            batch._stencil = self._neighbours()  # Measured on all the rows.
+        return batch
+
+    def _neighbours(self) -> tuple[Array, Vector | float]:
+        """Offsets in `u` for a point and its neighbours, and how far apart those are in `z`."""
+        if self._stencil is None:
+            # Whitened coordinates have unit width by construction.
+            axes = self.widths if self._scale is None else self._scale
+            step = STEP * self.widths if self._scale is None else STEP
+            offsets = STEP * (axes.T if axes.ndim == 2 else np.diag(axes))
+            self._stencil = np.vstack([np.zeros(self.dim), offsets, -offsets]), step
+        return self._stencil
+
+    def _by_differences(self, u: Vector) -> tuple[float, Vector]:
+        offsets, step = self._neighbours()
+        stencil = u + offsets
+        points = stencil if self._bounds is None else self._bounds.constrain(stencil)
+        centre = self.base(points[0])
+        if centre == -math.inf:
+            return centre, np.zeros(self.dim)
+        values = [centre, *self.base.many(points[1:])]
+        if self._bounds is not None and self._jacobian:
+            values = (values + self._bounds.log_jacobian(stencil)).tolist()
+        return values[0], slopes(values[0], values[1:]) / step
+
+    def _unconstrained(self, z: ArrayLike) -> Vector:
+        z = np.asarray(z, float)
+        if self._scale is None:
+            return z
+        u: Vector = self.coordinates.shift + (
+            self._scale.dot(z) if self._dense else self._scale * z
+        )
+        return u
+
+    def _corrected(self, value: float, u: Vector) -> float:
+        if self._bounds is None or not self._jacobian or value == -math.inf:
+            return value
+        return value + float(self._bounds.log_jacobian(u))

@@ -1,0 +1,1 @@
+"""The search for modes, and for evidence that a density is improper."""

@@ -1,0 +1,58 @@
+"""`find_map`: the highest mode."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import PointLike, Vector
+from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.model.coerce import TargetLike, as_target
+from mcmc_widgets.model.modes.search import ModeSearch, narrowest
+from mcmc_widgets.model.target import Target
+
+
+class Optimum(NamedTuple):
+    """The highest point that `find_map` found."""
+
+    position: Vector
+    log_density: float
+
+
+def find_map(target: TargetLike, start: PointLike | None = None) -> Optimum:
+    """Find the highest mode, by climbing from the start and from sixteen points around it.
+
+    No Jacobian enters: this is the mode of the density as it was written.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> find_map(stats.gamma(3)).position.round(3)
+    array([2.])
+    """
+    model = as_target(target, start)
+    search = ModeSearch(_without_jacobian(model), jacobian=False)
+    at_start, optima = search.within(math.inf)
+    best = max(optima, key=lambda optimum: optimum.log_density)
+    position = best.position
+    # A climb with no end is stopped by rounding: far out, high up, or on an ever thinner spike.
+    far = np.abs(position).max() > 1e30 or best.log_density > 1e15
+    here, there = (
+        narrowest(coordinates, in_user_coordinates=False)
+        for coordinates in (at_start, best.coordinates)
+    )
+    if best.rising or (not best.trusted and (far or there < 1e-9 * here)):
+        raise TargetError(
+            f"The log-density has no highest point: it was still rising at "
+            f"{model.describe(position)}. Check its sign, and that every parameter has a prior. "
+            "A hierarchical model can have no mode and still be sampled."
+        )
+    return Optimum(model.space.values(position), best.log_density)
+
+
+def _without_jacobian(target: Target) -> Target:
+    """The density of the target's values, as a function of its position."""
+    space = target.space
+    if space.aligned_dim:
+        return target
+    return Target(lambda x: target(x) - space.log_jacobian(x), target.start)

@@ -1,0 +1,136 @@
+"""Changes of coordinates, made around a sampler so that none needs a mass matrix or bounds.
+
+A sampler moves `z`. An affine map gives the unconstrained `u = shift + scale z`, and log or logit
+maps give the user's own `x`.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.model.space import Space
+
+
+class BoundsMap:
+    """From the whole real line to each parameter's interval. Works on one point or many."""
+
+    def __init__(self, low: Vector, high: Vector) -> None:
+        has_low, has_high = np.isfinite(low), np.isfinite(high)
+        self._half, self._both = _selector(has_low ^ has_high), _selector(has_low & has_high)
+        self._edge = np.where(has_low, low, high)[self._half]
+        self._sign = np.where(has_low, 1.0, -1.0)[self._half]
+        self._low, self._span = low[self._both], (high - low)[self._both]
+        self._log_span = float(np.log(self._span).sum())
+
+    def constrain(self, u: Array) -> Array:
+        x = u.copy()
+        if self._edge.size:
+            x[..., self._half] = self._edge + self._sign * np.exp(u[..., self._half])
+        if self._span.size:
+            x[..., self._both] = self._low + self._span / (1 + np.exp(-u[..., self._both]))
+        return x
+
+    def unconstrain(self, x: Array) -> Array:
+        u = x.copy()
+        u[..., self._half] = np.log(self._sign * (x[..., self._half] - self._edge))
+        above = x[..., self._both] - self._low
+        u[..., self._both] = np.log(above / np.maximum(self._span - above, 1e-17 * self._span))
+        return u
+
+    def log_jacobian(self, u: Array) -> Array:
+        total: Array = np.add.reduce(u[..., self._half], -1)
+        if self._span.size:
+            size = np.abs(u[..., self._both])
+            total = total + self._log_span - np.add.reduce(size + 2 * np.log1p(np.exp(-size)), -1)
+        return total
+
+    def pull_back(self, u: Vector, gradient: Vector, jacobian: bool) -> Vector:
+        """The chain rule, in place: from a gradient in `x` to one in `u`."""
+        if self._edge.size:
+            stretch = self._sign * np.exp(u[self._half])
+            gradient[self._half] = gradient[self._half] * stretch + float(jacobian)
+        if self._span.size:
+            share = 1 / (1 + np.exp(-u[self._both]))
+            stretch = self._span * share * (1 - share)
+            gradient[self._both] = gradient[self._both] * stretch + jacobian * (1 - 2 * share)
+        return gradient
+
+
+def _selector(chosen: NDArray[np.bool_]) -> slice | NDArray[np.intp]:
+    """The chosen columns: as a slice where they are adjacent, which is several times as fast."""
+    columns = np.flatnonzero(chosen)
+    if columns.size and columns[-1] - columns[0] + 1 == columns.size:
+        return slice(int(columns[0]), int(columns[-1]) + 1)
+    return columns
+
+
+class Coordinates:
+    """The map from a sampler's `z` to the user's `x`.
+
+    `scale` is a matrix, a vector that stands for a diagonal one, or None for no affine map.
+    """
+
+    def __init__(
+        self,
+        bounds: BoundsMap | None = None,
+        shift: Vector | None = None,
+        scale: Array | None = None,
+        jacobian: bool = True,
+    ) -> None:
+        self.bounds, self.shift, self.scale, self.jacobian = bounds, shift, scale, jacobian
+        self.is_identity = bounds is None and scale is None
+
+    @classmethod
+    def unbounded(cls, space: Space, jacobian: bool = True) -> "Coordinates":
+        """Coordinates in which the bounds lie at infinity."""
+        bounded = np.isfinite(space.low).any() or np.isfinite(space.high).any()
+        return cls(BoundsMap(space.low, space.high) if bounded else None, jacobian=jacobian)
+
+    def whitened(self, shift: Vector, scale: Array) -> "Coordinates":
+        """These coordinates, then recentred on `shift` and rescaled by `scale`."""
+        if self.scale is not None:
+            shift = self.affine(shift)
+            if scale.ndim == 1:
+                scale = self.scale * scale
+            else:
+                scale = self.scale @ scale if self.scale.ndim == 2 else self.scale[:, None] * scale
+        return Coordinates(self.bounds, shift, scale, self.jacobian)
+
+    @property
+    def slant(self) -> float:
+        """The ratio of longest to shortest axis that is due to correlation, and not to units."""
+        if self.scale is None or self.scale.ndim == 1:
+            return 1.0
+        unit = self.scale / np.linalg.norm(self.scale, axis=1, keepdims=True)
+        return float(np.linalg.cond(unit)) if np.isfinite(unit).all() else math.inf
+
+    def affine(self, z: Array) -> Array:
+        """From `z` to `u`."""
+        if self.scale is None or self.shift is None:
+            return z
+        if self.scale.ndim == 1:
+            return np.asarray(self.shift + self.scale * z)
+        # A stack of matrix-vector products, since one matrix product would round differently for
+        # batches of different lengths, and a replay has to be exact.
+        return np.asarray(self.shift + (self.scale @ z[..., None])[..., 0])
+
+    def to_user(self, z: Array) -> Array:
+        u = self.affine(z)
+        return u if self.bounds is None else self.bounds.constrain(u)
+
+    def from_user(self, x: Array) -> Array:
+        u = x.copy() if self.bounds is None else self.bounds.unconstrain(x)
+        if self.scale is None or self.shift is None:
+            return u
+        offset = u - self.shift
+        if self.scale.ndim == 1:
+            return offset / self.scale
+        return np.asarray(np.linalg.solve(self.scale, offset.T).T, float)
+
+    def log_jacobian(self, z: Array) -> Array | float:
+        """What the map adds to the log-density, leaving out the affine part's constant."""
+        if self.bounds is None or not self.jacobian:
+            return 0.0
+        return self.bounds.log_jacobian(self.affine(z))

@@ -1,0 +1,1 @@
+"""The trace of a run, and what can be read from it."""

@@ -1,0 +1,1 @@
+"""Convergence statistics, and findings in words."""

@@ -1,0 +1,115 @@
+"""ESS, R-hat and MCSE from arviz-stats, guarded against the cases in which they mislead."""
+
+import warnings
+from functools import cached_property
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
+
+MIN_DRAWS = 8
+"""Draws a chain below which nothing is estimated."""
+PIECE = 40_000
+"""How many numbers go to arviz-stats at once, which bounds its memory and each wait for it."""
+
+Measure: TypeAlias = Literal["mcse_mean", "ess_bulk", "ess_tail", "r_hat"]
+MEASURES: tuple[Measure, ...] = get_args(Measure)
+
+
+def array_stats() -> Any:
+    """Imported on use, since it takes most of a second."""
+    from arviz_stats.base import array_stats
+
+    return array_stats
+
+
+def never_moved(draws: Array) -> Flags:
+    """`[chain, parameter]`. Equal floats can have a variance of 1e-32, so compare the values."""
+    if draws.shape[1] < 2:
+        return np.zeros(draws.shape[::2], bool)
+    still = (draws[:, :: max(draws.shape[1] // 50, 1)] == draws[:, :1]).all(axis=1)
+    return np.asarray((draws == draws[:, :1]).all(axis=1) if still.any() else still)
+
+
+def stuck(draws: Array) -> Flags:
+    """`[chain, parameter]`: where a chain stood still and should not have.
+
+    A column that seldom changes in any chain, such as a rare indicator, is not expected to.
+    """
+    still = never_moved(draws)
+    if not still.any():
+        return still
+    frozen = np.asarray(still.all(axis=1))
+    changes = np.diff(draws[~frozen, :1000], axis=1) != 0
+    lively = (
+        changes.sum(axis=1).max(axis=0, initial=0)
+        > changes.any(axis=2).sum(axis=1).max(initial=0) / 2
+    )
+    return np.asarray(frozen[:, None] | (still & lively))
+
+
+class Convergence:
+    """The measures of `(chain, draw, parameter)` draws, each worked out once, in pieces.
+
+    They are NaN for a column that is constant, stuck or not finite.
+    """
+
+    def __init__(self, draws: Array) -> None:
+        self.draws = draws
+        self._results = {measure: np.full(draws.shape[2], np.nan) for measure in MEASURES}
+        self._done = dict.fromkeys(MEASURES, 0)
+
+    def __getitem__(self, measure: Measure) -> Vector:
+        while self.work(measure):
+            pass
+        return self._results[measure]
+
+    def is_ready(self, measure: Measure) -> bool:
+        return self._done[measure] >= len(self._usable)
+
+    def work(self, measure: Measure) -> bool:
+        """Do one more piece, and say whether there was one to do."""
+        if self.is_ready(measure):
+            return False
+        done, size = self._done[measure], max(PIECE // self.draws[..., 0].size, 1)
+        columns = self._usable[done : done + size]
+        values = np.ascontiguousarray(np.moveaxis(self.draws, 2, 0)[columns])
+        finite = np.isfinite(values).all(axis=(1, 2))
+        if finite.any():
+            with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+                self._results[measure][columns[finite]] = _measured(measure, values[finite])
+        self._done[measure] = done + size
+        return True
+
+    @cached_property
+    def stuck(self) -> Flags:
+        return stuck(self.draws)
+
+    @cached_property
+    def _usable(self) -> Indices:
+        draws = self.draws
+        if draws.shape[1] < MIN_DRAWS or not len(draws):
+            return np.empty(0, np.intp)
+        constant = never_moved(draws).all(axis=0) & (draws[:, 0] == draws[0, 0]).all(axis=0)
+        return np.flatnonzero(~(constant | self.stuck.any(axis=0)))
+
+
+def _measured(measure: Measure, values: Array) -> Any:
+    """`values` are `(parameter, chain, draw)`."""
+    match measure:
+        case "mcse_mean":
+            return array_stats().mcse(values, method="mean")
+        case "ess_bulk":
+            return array_stats().ess(values, method="bulk")
+        case "ess_tail":
+            return array_stats().ess(values, method="tail", prob=(0.05, 0.95))
+        case "r_hat" if values.shape[1] == 1:  # It is compared with itself, half against half.
+            half = values.shape[2] // 2
+            return array_stats().rhat(values[..., : 2 * half].reshape(len(values), 2, half))
+        case "r_hat":
+            return array_stats().rhat(values)
+
+
+def mcse_mean(draws: Array) -> Vector:
+    return Convergence(draws)["mcse_mean"]

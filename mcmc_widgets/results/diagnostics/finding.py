@@ -1,0 +1,31 @@
+"""`Finding`: one thing that is wrong with a run."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+GRAVITY = (
+    "drift", "stuck", "none_kept", "multimodal", "divergences", "error", "nan", "wall",
+    "max_depth", "not_converged", "low_ess", "biased",
+)  # fmt: skip
+"""Every code, the gravest first."""
+
+
+class Finding(NamedTuple):
+    """What was seen, and what to try next."""
+
+    code: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}"
+
+
+def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: GRAVITY.index(finding.code))
+
+
+def either(*remedies: str) -> str:
+    """A sentence that offers those of `remedies` that are not empty."""
+    *others, last = filter(None, remedies)
+    words = f"{', '.join(others)}, or {last}" if others else last
+    return f"{words[0].upper()}{words[1:]}."

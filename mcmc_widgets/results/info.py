@@ -1,0 +1,71 @@
+"""What a trace knows of how it was made, besides its columns."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.model.space import Space
+from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.step import Step
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    """What holds for every step of a trace."""
+
+    space: Space
+    """Of its positions. For imported draws, just their names."""
+    sampler: str = "imported draws"
+    declaration: declare = field(default_factory=declare)
+    target: Target | None = None
+    seed: int | None = None
+    has_step_size: bool = False
+    step_sizes: tuple[float, ...] = ()
+    """For each chain of a finished run, as given or as tuned."""
+    cost: tuple[float, float] = (0, 0)
+    """Density and gradient evaluations in all, for a trace with no `cost` column."""
+    runaway: str = ""
+    """Why sampling stopped early, if a chain ran off."""
+
+
+class Segment(NamedTuple):
+    """The steps after `start` and up to the next segment's, all taken in the same way."""
+
+    start: int
+    tuning: bool = False
+    """Whether they are warm-up, and so not draws."""
+    bias: str = ""
+    """Why they are not from the target."""
+    how_to_tune: str = ""
+    """What the user can do to have the sampler tuned, if it can be and is not yet."""
+
+
+class Example(NamedTuple):
+    """The first time in a segment that the density misbehaved in one way."""
+
+    column: str
+    """The one that counts them."""
+    step: int
+    text: str
+
+
+class FullStep(NamedTuple):
+    """One step of every chain, as the sampler yielded it."""
+
+    steps: tuple[Step, ...]
+    coordinates: Coordinates
+    """Those that it is in."""
+
+
+class StepSource(Protocol):
+    """Where a trace gets the steps of which it keeps only columns."""
+
+    def full_step(
+        self, step: int, position: Array, proposal: Array, *, replay: bool
+    ) -> FullStep | None:
+        """That which led to these points. Without `replay`, only if it is at hand."""
+
+    def preview(self, start: int, count: int) -> list[FullStep]:
+        """The first steps after a restart at `start`, whether or not they have been taken."""

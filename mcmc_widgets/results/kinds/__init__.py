@@ -1,0 +1,24 @@
+"""The kinds of sampler, under the names by which a sampler declares one."""
+
+from mcmc_widgets.base.arguments import suggestion
+from mcmc_widgets.results.kinds.candidates import Candidates
+from mcmc_widgets.results.kinds.kind import Kind
+from mcmc_widgets.results.kinds.markov_chain import MarkovChain
+from mcmc_widgets.results.kinds.optimiser import Optimiser
+from mcmc_widgets.results.trace import Trace
+
+KINDS: dict[str, Kind] = {
+    "markov_chain": MarkovChain(),
+    "candidates": Candidates(),
+    "optimiser": Optimiser(),
+}
+
+
+def kind_named(name: str) -> Kind:
+    if name not in KINDS:
+        raise ValueError(f"{name!r} is not a kind of sampler. {suggestion(name, KINDS)}")
+    return KINDS[name]
+
+
+def kind_of(trace: Trace) -> Kind:
+    return kind_named(trace.info.declaration.kind).for_chains(trace.chains)

@@ -1,0 +1,108 @@
+"""`Kind`: what a sampler's steps are, and so what may be said and drawn of them."""
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Flags
+from mcmc_widgets.base.formatting import percent
+from mcmc_widgets.results.diagnostics import incidents
+from mcmc_widgets.results.diagnostics.convergence import Measure
+from mcmc_widgets.results.diagnostics.evidence import Check, Evidence
+from mcmc_widgets.results.diagnostics.finding import Finding, gravest_first
+from mcmc_widgets.results.trace import Column, Trace
+from mcmc_widgets.samplers.protocol.captions import Say
+
+
+class Status(NamedTuple):
+    """The numbers on screen at one step. Those that do not apply are NaN."""
+
+    step: int
+    acceptance_rate: float
+    ess: float
+    """The smallest bulk ESS."""
+    r_hat: float
+    """The largest, where there are several chains."""
+    divergences: int
+    findings: list[Finding]
+
+
+class Kind:
+    """What all kinds share. As it stands, every step is a draw and nothing is checked."""
+
+    layers: tuple[str, ...] = ()
+    """The layers of the main chart, from the bottom up, by their names in `view.layers`."""
+    trace_layers: tuple[str, ...] = ("lines",)
+    """Those of the trace chart."""
+    incident_checks: tuple[Check, ...] = ()
+    mixing_checks: tuple[Check, ...] = ()
+    density_checks: tuple[Check, ...] = ()
+    """Like `mixing_checks`, but they call the density."""
+    measures: tuple[Measure, ...] = ()
+    """What its checks and its status read of `Convergence`, the cheapest first."""
+    jacobian = True
+    """Whether a change of coordinates has to keep the mass, rather than the place of the mode."""
+    warms_up = True
+    """Whether its first steps depend on the start, and so are thrown away."""
+    previewed_steps = 0
+    """How many of its first steps a picture is framed by, before any is shown."""
+    start_zoom = 2.2
+    """How many times as wide a picture may grow so as to show the start."""
+
+    def is_draw(self, accepted: Column) -> Flags:
+        """Which rows are draws."""
+        return np.ones(accepted.shape, bool)
+
+    def select(self, trace: Trace, first: int, column: str) -> Column:
+        """`(chain, draw, ...)`: a column at the draws after step `first`."""
+        return trace[column][:, first + 1 :]
+
+    def step_of(self, trace: Trace, first: int, draws: int) -> int:
+        """The step by which each chain has made so many draws since `first`."""
+        return first + draws
+
+    def evidence(
+        self, trace: Trace, first: int, memo: dict[Hashable, str] | None = None
+    ) -> Evidence:
+        return Evidence(trace, first, self.select, memo)
+
+    def ess(self, evidence: Evidence) -> float:
+        """The smallest bulk ESS."""
+        return float(np.fmin.reduce(evidence.convergence["ess_bulk"]))
+
+    def diagnose(self, evidence: Evidence, *, calling: bool = True) -> list[Finding]:
+        """The gravest first. Without `calling`, the density is left alone."""
+        return gravest_first([*self.incidents(evidence), *self.mixing(evidence, calling=calling)])
+
+    def incidents(self, evidence: Evidence) -> list[Finding]:
+        """In warm-up these are to be expected, and only its being unfinished is told."""
+        tuning = evidence.segment.tuning
+        return _found((incidents.stopped_early,) if tuning else self.incident_checks, evidence)
+
+    def mixing(self, evidence: Evidence, *, calling: bool = True) -> list[Finding]:
+        checks = self.mixing_checks + (self.density_checks if calling else ())
+        return [] if evidence.segment.tuning else _found(checks, evidence)
+
+    def phrases(self, status: Status, evidence: Evidence) -> list[str]:
+        """What the status line says of the steps themselves, each with one figure."""
+        rate = status.acceptance_rate
+        return [] if math.isnan(rate) else [f"accepted {percent(rate)}"]
+
+    def axis_phrases(self, trace: Trace, axes: Sequence[int]) -> list[str]:
+        """What the status line says of the plotted parameters."""
+        return []
+
+    def caption(self, trace: Trace, say: Say) -> str:
+        """What to say at the trace's last step, or nothing to have the sampler say it."""
+        return "" if trace.steps else f"Starting at {say(trace['position'][0, 0])}."
+
+    def for_chains(self, chains: int) -> "Kind":
+        """The kind of a run with so many."""
+        return self
+
+
+def _found(checks: Sequence[Check], evidence: Evidence) -> list[Finding]:
+    with np.errstate(all="ignore"):
+        return [finding for check in checks for finding in check(evidence)]

@@ -1,0 +1,52 @@
+"""Markov chains: a few, which are followed one by one, or a cloud."""
+
+from collections.abc import Sequence
+
+from mcmc_widgets.base.formatting import count, number
+from mcmc_widgets.results.diagnostics import coverage, incidents, mixing
+from mcmc_widgets.results.kinds.kind import Kind
+from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.samplers.protocol.captions import Say
+
+MAX_FOLLOWED = 16
+"""With more chains than this, only where each one is now is shown."""
+
+
+class MarkovChain(Kind):
+    """Each step is a draw, and depends on the last."""
+
+    layers: tuple[str, ...] = ("draws", "divergences", "histograms", "trail", "move", "position")
+    incident_checks = (
+        incidents.stopped_early,
+        incidents.divergences,
+        incidents.bad_values,
+        incidents.trajectories,
+        incidents.bias,
+    )
+    mixing_checks = (mixing.stuck_chains, mixing.disagreement, mixing.low_ess)
+    density_checks = (coverage.drift, coverage.missed_modes)
+    measures = ("ess_bulk", "r_hat", "ess_tail")
+
+    def for_chains(self, chains: int) -> Kind:
+        return Cloud() if chains > MAX_FOLLOWED else self
+
+
+class Cloud(MarkovChain):
+    """So many chains that together they show the distribution at each step."""
+
+    layers = ("divergences", "histograms_now", "cloud")
+
+    def axis_phrases(self, trace: Trace, axes: Sequence[int]) -> list[str]:
+        """How wide the cloud is, beside how wide it should be."""
+        exact, now = trace.info.target and trace.info.target.exact, trace["values"][:, -1]
+        return [
+            f"sd of {trace.names[axis]} {number(now[:, axis].std(), 3)}"
+            + (f" (exact {number(exact.sd[axis], 3)})" if exact else "")
+            for axis in axes
+        ]
+
+    def caption(self, trace: Trace, say: Say) -> str:
+        return (
+            f"Each dot is one of {trace.chains:,} chains, after {count(trace.steps, 'step')}. "
+            "The histograms are across chains, at this moment."
+        )

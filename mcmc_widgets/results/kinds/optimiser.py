@@ -1,0 +1,22 @@
+"""An optimiser's path, which is no sample."""
+
+import math
+
+from mcmc_widgets.results.diagnostics import incidents
+from mcmc_widgets.results.diagnostics.evidence import Evidence
+from mcmc_widgets.results.kinds.kind import Kind, Status
+
+
+class Optimiser(Kind):
+    """Its steps are kept as draws are, but no statistic of them means anything."""
+
+    layers = ("path", "trail", "move", "optimiser")
+    incident_checks = (incidents.bias,)
+    jacobian = False
+    start_zoom = 6  # Its way in is all that there is to see of it.
+
+    def ess(self, evidence: Evidence) -> float:
+        return math.nan
+
+    def phrases(self, status: Status, evidence: Evidence) -> list[str]:
+        return ["an optimiser: not a sample"]

@@ -1,0 +1,1 @@
+"""Methods that do not draw from the target itself."""

@@ -1,0 +1,1 @@
+"""Update one parameter at a time, given the others."""

@@ -1,0 +1,1 @@
+"""Several walkers that learn from one another."""

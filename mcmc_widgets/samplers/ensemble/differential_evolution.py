@@ -1,0 +1,86 @@
+"""Differential evolution Markov chain, with an archive of past points (DE-MC-Z)."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
+
+from numpy.random import Generator
+
+from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.formatting import number
+from mcmc_widgets.model.density import Density
+from mcmc_widgets.samplers.ensemble.walkers import Walker, metropolis, scatter
+from mcmc_widgets.samplers.protocol.captions import Say, comparison, verdict
+from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.settings import NO_SLIDER, Range
+from mcmc_widgets.samplers.protocol.step import Step
+
+ARCHIVE_EVERY = 10
+
+
+class Memory(NamedTuple):
+    sweeps: int
+    walkers: tuple[Walker, ...]
+    archive: list[Vector]
+    """Shared between steps, and only ever added to."""
+    archived: int
+    """How long the archive was at this step."""
+
+
+def caption(step: Step, say: Say) -> str:
+    assert step.notes is not None
+    return (
+        f"Jumped by {number(step.notes['gamma'])} times the difference of two past points, to "
+        f"{say(step.proposal)}. {comparison(step)}, so {verdict(step)}"
+    )
+
+
+@declare(
+    strict=True,
+    step_size=lambda p: 2 * p.width,
+    caption=caption,
+    labels={"others": "walkers", "links": "two past points"},
+)
+def differential_evolution(
+    target: Density,
+    x: Vector,
+    rng: Generator,
+    *,
+    walkers: Annotated[int, Range(1, 16)] = 3,
+    step_size: Annotated[float, NO_SLIDER] = 1.0,
+    state: Memory | None = None,
+) -> Iterator[Step]:
+    """Jump by the difference of two past points, which has the posterior's own size and slant.
+
+    Ter Braak and Vrugt (2008). The archive starts as `10 d` points within about `step_size` of
+    `x`. One jump in ten is the whole difference, which can carry a walker between modes. One step
+    is a sweep of all the walkers, and `position` is the first.
+
+    Examples
+    --------
+    >>> steps = differential_evolution(targets.banana(), [0, 0], np.random.default_rng(1))
+    >>> next(steps).state.archived
+    20
+    """
+    if state is None:
+        seeds = [seed.position for seed in scatter(target, x, step_size, 10 * x.size, rng)]
+        state = Memory(0, (Walker(x, target(x)),), seeds, len(seeds))
+    archive, ensemble = state.archive[: state.archived], list(state.walkers[:walkers])
+    ensemble += scatter(target, x, step_size, walkers - len(ensemble), rng)
+    for sweeps in itertools.count(state.sweeps + 1):
+        for k, walker in enumerate(ensemble):
+            i = int(len(archive) * rng.random())
+            j = (i + 1 + int((len(archive) - 1) * rng.random())) % len(archive)
+            gamma = 1.0 if rng.random() < 0.1 else 2.38 / math.sqrt(2 * x.size)
+            jitter = 1e-3 * step_size * rng.standard_normal(x.size)
+            proposal = walker.position + gamma * (archive[i] - archive[j]) + jitter
+            move = metropolis(target, walker, proposal, rng)
+            ensemble[k] = Walker(move.position, move.log_density)
+            if k == 0:
+                first = move._replace(links=[(archive[j], archive[i])], notes={"gamma": gamma})
+        positions = [walker.position for walker in ensemble]
+        if sweeps % ARCHIVE_EVERY == 0:
+            archive += positions
+        memory = Memory(sweeps, tuple(ensemble), archive, len(archive))
+        yield first._replace(others=positions[1:], state=memory)

@@ -1,0 +1,1 @@
+"""Follow a particle that rolls on the log-density."""

@@ -1,0 +1,1 @@
+"""Fresh candidates, with no chain."""

@@ -1,0 +1,1 @@
+"""Drift up the gradient, and add noise."""

@@ -1,0 +1,1 @@
+"""Propose a point, then accept or reject it."""

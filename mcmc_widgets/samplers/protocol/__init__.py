@@ -1,0 +1,1 @@
+"""What a sampler yields, and what it may declare about itself."""

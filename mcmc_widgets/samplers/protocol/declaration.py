@@ -1,0 +1,99 @@
+"""What sliders, warm-up and captions must know about a sampler, declared beside it."""
+
+import functools
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias, TypeVar, cast
+
+from numpy.random import Generator
+
+from mcmc_widgets.base.arrays import PointLike
+from mcmc_widgets.model.coerce import TargetLike, as_target
+from mcmc_widgets.model.density import Density
+from mcmc_widgets.samplers.protocol.captions import Say, plain_caption
+from mcmc_widgets.samplers.protocol.settings import Settings, SettingValues
+from mcmc_widgets.samplers.protocol.step import Step
+
+Sampler: TypeAlias = Callable[..., Iterator[object]]
+"""A generator function, `sampler(target, x, rng, **settings)`."""
+SamplerT = TypeVar("SamplerT", bound=Sampler)
+
+
+class Problem(NamedTuple):
+    """What a default step size can depend on."""
+
+    width: float
+    """Of the target's narrowest direction."""
+    dim: int
+    rows: int | None
+    """How many rows of data the target has, if it knows."""
+    settings: SettingValues
+
+
+@dataclass(frozen=True, kw_only=True)
+class declare:  # In lower case because it is used as a decorator.
+    """Describe a sampler to the rest of the kit. Everything is optional.
+
+    Examples
+    --------
+    A target acceptance rate is all that warm-up needs to tune `step_size`:
+
+    >>> @declare(target_accept=0.3)
+    ... def my_walk(target, x, rng, step_size=1.0):
+    ...     while True:
+    ...         proposal = x + step_size * rng.standard_normal(x.size)
+    ...         if rng.exponential() > target(x) - target(proposal):
+    ...             x = proposal
+    ...         yield x
+    >>> my_walk.declaration.target_accept
+    0.3
+    """
+
+    target_accept: float | None = None
+    """Opts in to warm-up, which tunes `step_size` to this rate and whitens the target."""
+    step_size: Callable[[Problem], float] | None = None
+    """A step size that suits the target, for when none is given."""
+    gradient: bool = False
+    """It follows gradients, so bounds are mapped away rather than met as walls."""
+    bias: str | Callable[[SettingValues], str] = ""
+    """Why its draws are not from the target, perhaps depending on the settings."""
+    kind: str = "markov_chain"
+    """What its steps are: `"markov_chain"`, `"candidates"` (each is fresh, and only accepted ones
+    are draws) or `"optimiser"` (it looks for a mode, and nothing is a draw)."""
+    strict: bool = False
+    """It keeps the protocol to the letter: it yields `Step`s of new arrays, and all its memory is
+    in the position and `state`. It then runs unwatched, which is faster, and can be resumed."""
+    move_settings: tuple[str, ...] = ()
+    """Settings that put the user's moves in place of its own. Those may live on a lattice, so
+    with any of them given, chains start exactly where they are told."""
+    columns: tuple[str, ...] = ()
+    """The keys of `Step.notes` that the trace keeps, as numbers, for every step."""
+    when_none_kept: str = "Is the chance of keeping one far too small?"
+    """What to try when no candidate is accepted."""
+    needs: Callable[[Density], str] = lambda target: ""
+    """Why it cannot run on a target, or nothing if it can."""
+    caption: Callable[[Step, Say], str] = plain_caption
+    """One step in words. The second argument turns a point into text."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """The legend's names for fields of `Step`, such as `{"others": "walkers"}`."""
+
+    def __call__(self, function: SamplerT) -> SamplerT:
+        """Attach this to `function`, and check its arguments when it is called directly."""
+        signature = Settings(function)
+
+        @functools.wraps(function)
+        def checked(
+            target: Density | TargetLike, x: PointLike, rng: Generator, **settings: object
+        ) -> Iterator[object]:
+            model = (
+                cast(Density, target) if hasattr(target, "value_and_grad") else as_target(target, x)
+            )
+            start = model.space.position(x)
+            model.check_start(start)
+            if reason := self.needs(model):
+                raise ValueError(reason)
+            memory = {"state": settings.pop("state")} if "state" in settings else {}
+            yield from function(model, start, rng, **signature.check(settings), **memory)
+
+        vars(checked).update(declaration=self, unchecked=function)
+        return cast(SamplerT, checked)

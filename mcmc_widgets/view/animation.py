@@ -1,0 +1,164 @@
+"""Panels that move to one clock. A tick of it is a step, or in a race by cost, an evaluation."""
+
+import bisect
+import math
+import time
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import AxesChoice
+from mcmc_widgets.base.errors import RunError, SettingError
+from mcmc_widgets.engine.live.recording import Recording
+from mcmc_widgets.graphics.marks import Drawing, Frame
+from mcmc_widgets.view.charts import charts_named
+from mcmc_widgets.view.moment import Moment
+from mcmc_widgets.view.panel import Panel
+from mcmc_widgets.view.projection import Projection
+from mcmc_widgets.view.race import RaceCharts
+
+DEFAULT_CHARTS = ("posterior", "trace")
+COMPARED_CHARTS = ("posterior",)
+SLOW = 30.5
+"""Up to this many ticks a second, each step is drawn in full."""
+
+
+class Animation:
+    """One recording under the title "", or several under their labels."""
+
+    def __init__(
+        self,
+        recordings: Mapping[str, Recording],
+        axes: AxesChoice | None = None,
+        charts: str | Sequence[str] | None = None,
+        *,
+        by_cost: bool = False,
+    ) -> None:
+        self.recordings, self.by_cost = list(recordings.values()), by_cost
+        self.projection = Projection([each.trace for each in self.recordings], axes)
+        self.panels = [Panel(each, title, k) for k, (title, each) in enumerate(recordings.items())]
+        self._race = RaceCharts(self.panels) if len(self.panels) > 1 else None
+        default = COMPARED_CHARTS if self._race else DEFAULT_CHARTS
+        self.show_charts(default if charts is None else charts)
+        self.burn_in = 0
+
+    def show_charts(self, names: str | Sequence[str]) -> None:
+        self.charts = charts_named(names, self.projection)
+        self._drawn: int | None = None
+
+    @property
+    def unit(self) -> str:
+        """What a tick is called."""
+        return "cost" if self.by_cost else "step"
+
+    def moment(self, panel: Panel, tick: int, *, slow: bool = True) -> Moment:
+        step, burn_in = (self.step_at(panel.recording, each) for each in (tick, self.burn_in))
+        return panel.moment(step, burn_in, slow=slow)
+
+    def is_behind(self, tick: int) -> bool:
+        """Whether an expensive number at `tick` has yet to be worked out."""
+        return any(panel.statistics.is_behind(self.moment(panel, tick)) for panel in self.panels)
+
+    def catch_up(self, tick: int, seconds: float, *, playing: bool = False) -> None:
+        """Work on the expensive numbers at `tick` for about so long."""
+        for panel in self.panels:
+            share = seconds / len(self.panels)
+            panel.statistics.work(self.moment(panel, tick), share, playing=playing)
+
+    def failure_at(self, tick: int) -> tuple[Recording, BaseException] | None:
+        """What keeps it from going past `tick`. In a race, the error says whose it is."""
+        stopped = self.obstacle(tick)
+        if stopped is None or (failure := stopped.failure) is None:
+            return None
+        title = self.panels[self.recordings.index(stopped)].title
+        if title and isinstance(failure, RunError | SettingError):
+            cause, failure = failure.__cause__, type(failure)(f"In {title}: {failure}")
+            failure.__cause__ = cause
+        return stopped, failure
+
+    def changing_ticks(self, end: int) -> list[int]:
+        """Those up to `end` at which some panel shows another step, and `end` itself."""
+        if not self.by_cost:
+            return list(range(end + 1))
+        steps = ((each, range(self.step_at(each, end) + 1)) for each in self.recordings)
+        return sorted(
+            {math.ceil(each.spent(step)) for each, some in steps for step in some} | {end}
+        )
+
+    @property
+    def ready(self) -> int:
+        """The last tick that can be drawn with no more sampling."""
+        return min(self._last_tick(recording) for recording in self.recordings)
+
+    @property
+    def css_classes(self) -> str:
+        """Which arrangement of `js/board.css` suits it."""
+        count = len(self.panels)
+        return "mcmc-single" if count == 1 else f"mcmc-race mcmc-of-{count}"
+
+    def obstacle(self, tick: int) -> Recording | None:
+        """A recording that cannot go past `tick`, if there is one."""
+        return next((t for t in self.recordings if t.ended and self._last_tick(t) <= tick), None)
+
+    def prepare(self, tick: int, seconds: float = math.inf) -> int:
+        """Sample until `tick` can be drawn, or for so long, and give the tick that was reached."""
+        deadline = time.perf_counter() + seconds
+        behind = [recording for recording in self.recordings if self._last_tick(recording) < tick]
+        for done, recording in enumerate(behind):
+            now = time.perf_counter()
+            share = now + (deadline - now) / (len(behind) - done)
+            recording.extend(tick + self.by_cost, share, by_cost=self.by_cost)
+        return min(tick, self.ready)
+
+    def step_at(self, recording: Recording, tick: int) -> int:
+        if not self.by_cost:
+            return min(tick, recording.trace.steps)
+        steps = range(recording.trace.steps + 1)
+        return bisect.bisect_right(steps, float(tick), key=recording.spent) - 1
+
+    def neighbour(self, tick: int, direction: int) -> int:
+        """The nearest tick, later or earlier, at which some panel shows another step."""
+        if not self.by_cost:
+            return max(tick + direction, 0)
+        self.prepare(tick + 1)
+        later = direction > 0
+        steps = [(t, min(self.step_at(t, tick) + later, t.trace.steps)) for t in self.recordings]
+        ticks = [math.ceil(recording.spent(step)) for recording, step in steps]
+        return max(min(ticks), tick + 1) if later else max(max(ticks) - 1, 0)
+
+    def frame(
+        self, before: int | None, tick: int, *, speed: float = 0, seconds: float = math.inf
+    ) -> Frame:
+        """What follows the frame at tick `before`. Without a `speed`, nothing is tweened.
+
+        Expensive numbers may take `seconds`, and otherwise lag.
+        """
+        before, self._drawn = before if before == self._drawn else None, None
+        drawings: list[Drawing | None] = []
+        with np.errstate(all="ignore"):
+            for panel in self.panels:
+                recording, moment = panel.recording, self.moment(panel, tick, slow=speed <= SLOW)
+                step, since = (
+                    moment.step,
+                    None if before is None else self.step_at(recording, before),
+                )
+                if since == step:
+                    drawings.append(None)
+                    continue
+                drawing = panel.draw(self.charts, moment, since, seconds)
+                ticks = (
+                    recording.spent(step) - recording.spent(max(step - 1, 0)) if self.by_cost else 1
+                )
+                tween = min(ticks / speed, 1.0) if step and 0 < speed <= SLOW else 0.0
+                drawings.append(drawing._replace(tween=tween if tween > 0.08 else 0.0))
+            if self._race:
+                drawings.append(self._race.draw(fresh=before is None))
+        self._drawn = tick
+        return Frame(tick, drawings)
+
+    def _last_tick(self, recording: Recording) -> int:
+        steps = recording.trace.steps
+        if not self.by_cost:
+            return steps
+        # Until a step is known to cost more than a tick, another may yet fit within it.
+        return max(math.ceil(recording.spent(steps)) - (not recording.ended), 0)

@@ -1,0 +1,68 @@
+"""Cut what an animation can sample within a time budget into frames for playing."""
+
+import math
+import time
+
+import numpy as np
+
+from mcmc_widgets.graphics.marks import Frame
+from mcmc_widgets.view.animation import SLOW, Animation
+
+FPS = 60
+BATCH = 15
+"""Frames to a message, where time allows: each message costs the browser about as much as one."""
+TUNING_SPEED = 120
+"""Warm-up is played at no fewer steps a second than this, so that it takes a few seconds."""
+BEAT = 0.25
+"""Seconds between bouts of work on the expensive numbers, or ten times what the last one took."""
+SLOW_SECONDS = 0.02
+"""What they may take for each frame when there is time to read them."""
+
+
+class FrameBatcher:
+    """Answers the browser's pulls."""
+
+    def __init__(self, animation: Animation) -> None:
+        self._animation, self._next_bout = animation, 0.0
+        self.stop: int | None = None
+        """A tick at which playing ends."""
+
+    def unseen(self, tick: int, speed: float, budget: float) -> tuple[list[Frame], bool]:
+        """For a widget that is off screen: a second of play, as a single frame."""
+        reached, ending = self._sample(tick + math.ceil(speed), budget)
+        frames = (
+            [self._animation.frame(tick, reached, speed=speed, seconds=0)] if reached > tick else []
+        )
+        return [frame._replace(seconds=1.0) for frame in frames], ending
+
+    def after(self, tick: int, least: int, speed: float, budget: float) -> tuple[list[Frame], bool]:
+        """Frames that last `least` sixtieths of a second or more, and whether they are the last."""
+        animation = self._animation
+        if any(
+            each.trace.segment_after(animation.step_at(each, tick)).tuning
+            for each in animation.recordings
+        ):
+            speed = max(speed, TUNING_SPEED)
+        goal = tick + math.ceil(max(least, BATCH) * speed / FPS)
+        reached, ending = self._sample(goal, budget)
+        if reached <= tick:
+            return [], ending
+        # A sampler that cannot keep up fills the time with fewer steps.
+        lasting = max((reached - tick) / speed, 0 if ending else least / FPS)
+        number = min(max(round(lasting * FPS), 1), reached - tick)
+        seconds = max(lasting / number, 1 / FPS) if number == reached - tick else 1 / FPS
+        if (began := time.perf_counter()) > self._next_bout:
+            animation.catch_up(tick, BEAT / 12, playing=True)
+            self._next_bout = began + max(BEAT, 10 * (time.perf_counter() - began))
+        frames, before, spare = [], tick, SLOW_SECONDS if speed <= SLOW else 0
+        for each in np.linspace(tick, reached, number + 1)[1:].round().astype(int).tolist():
+            frame = animation.frame(before, each, speed=speed, seconds=spare)
+            frames.append(frame._replace(seconds=seconds))
+            before = each
+        return frames, ending
+
+    def _sample(self, goal: int, budget: float) -> tuple[int, bool]:
+        reached = self._animation.prepare(
+            goal if self.stop is None else min(goal, self.stop), budget
+        )
+        return reached, reached == self.stop or self._animation.obstacle(reached) is not None

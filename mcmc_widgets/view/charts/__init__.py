@@ -1,0 +1,28 @@
+"""One chart a file. Exported here, it can be shown live, in a still and in every export."""
+
+from collections.abc import Sequence
+
+from mcmc_widgets.base.arguments import suggestion
+from mcmc_widgets.view.charts.autocorrelation import AutocorrelationChart
+from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.charts.posterior import PosteriorChart
+from mcmc_widgets.view.charts.trace import TraceChart
+from mcmc_widgets.view.projection import Projection
+
+CHARTS: dict[str, type[Chart]] = {
+    chart.name: chart for chart in (PosteriorChart, TraceChart, AutocorrelationChart)
+}
+
+
+def charts_named(names: str | Sequence[str], projection: Projection) -> list[Chart]:
+    """In the order given, but for the main chart, which leads."""
+    names = list(dict.fromkeys([names] if isinstance(names, str) else names))
+    if not names:
+        raise ValueError(f"charts is empty. {suggestion('', CHARTS)}")
+    for name in names:
+        if name not in CHARTS:
+            raise ValueError(
+                f"charts has {name!r}, which is not a chart. {suggestion(name, CHARTS)}"
+            )
+    names.sort(key=lambda name: name != PosteriorChart.name)
+    return [CHARTS[name](projection) for name in names]

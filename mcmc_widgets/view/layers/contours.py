@@ -1,0 +1,60 @@
+"""What lies behind the chains: contours, marginal curves, and any envelope or prior."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.graphics.marks import Mark, pieces, xy
+from mcmc_widgets.model.grid import DensityGrid, Grid
+from mcmc_widgets.reference.reference import ContourGrid, padded
+from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer
+from mcmc_widgets.view.moment import Moment
+
+
+class Contours(PosteriorLayer):
+    """The reference density."""
+
+    def backdrop(self, moment: Moment) -> Iterator[Mark]:
+        projection, reference = self.projection, self.projection.reference
+        for rings in projection.contours:
+            yield Mark(MAIN, "mass", pieces(rings))
+            yield Mark(MAIN, "contour", pieces(rings), text="50, 80, 95, 99% of mass")
+        for k, (values, density) in enumerate(projection.curves):
+            if density is not None:
+                points = xy(density, values) if k else xy(values, density)
+                yield Mark(self.view.marginals[k], "curve", points, text=reference.curve)
+        if reference.note:
+            (left, right), (bottom, top) = [*projection.limits.tolist(), (0, self.view.peaks[0])][
+                :2
+            ]
+            corner = xy(left + 0.015 * (right - left), top - 0.015 * (top - bottom))
+            yield Mark(MAIN, "note", corner, text=reference.note)
+
+
+class Source(PosteriorLayer):
+    """Where independent candidates come from: an envelope, or else the prior."""
+
+    def backdrop(self, moment: Moment) -> Iterator[Mark]:
+        view, info, values = self.view, moment.trace.info, self.projection.curves[0][0]
+        exact = info.target and info.target.exact
+        if view.ceiling is not None:
+            yield Mark(MAIN, "reference", xy(values, view.ceiling(values)), text="envelope")
+        elif view.envelope and info.space.aligned_dim == len(self.axes) == 2:
+            yield Mark(MAIN, "reference", self._rings(view.envelope), text="envelope")
+        elif not view.envelope and len(self.axes) == 1 and exact and exact.prior:
+            yield Mark(
+                MAIN, "reference", xy(values, exact.prior(self.axes[0], values)), text="prior"
+            )
+
+    def _rings(self, envelope: Callable[[Array], Vector]) -> Array:
+        grid = Grid.over(padded(self.projection.limits, 0.3), 121)
+        x, y = grid.points()
+        heights = envelope(xy(x.ravel(), y.ravel())[:, np.argsort(self.axes)]).reshape(x.shape)
+        if not heights.max() > -math.inf:
+            return pieces([])
+        levels = DensityGrid(grid, heights).levels(np.array([0.5, 0.9]))
+        return pieces(
+            [ring for rings in ContourGrid(x, y, heights, levels).lines() for ring in rings]
+        )

@@ -1,0 +1,101 @@
+"""The marks that pile up on the main chart, thinned so that they are as many at any length."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Indices
+from mcmc_widgets.graphics.marks import Mark, xy
+from mcmc_widgets.graphics.style import series
+from mcmc_widgets.results.kinds.markov_chain import MAX_FOLLOWED
+from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer
+from mcmc_widgets.view.moment import Moment
+
+MAX_DOTS, MAX_LINE_POINTS, MAX_DIVERGENCES = 10_000, 1000, 2000
+MAX_KEPT, MAX_THROWN = 3000, 2000
+
+
+class Draws(PosteriorLayer):
+    """A dot for each draw. With one parameter, the histogram stands for them."""
+
+    def added(self, moment: Moment, since: int) -> Iterator[Mark]:
+        if not self.projection.is_plane:
+            return
+        values, chains = moment.trace["values"], moment.trace.chains
+        role = "draws" if moment.span * chains <= 1000 else "many draws"
+        for start, stop, grey in moment.stretches(since):
+            dots = values[:, moment.thinned(start, stop, MAX_DOTS // chains)][..., self.axes]
+            for chain in range(chains):
+                yield Mark(MAIN, role, dots[chain], grey or series(moment.colour + chain))
+
+
+class ClimbPath(PosteriorLayer):
+    """The way that an optimiser has come."""
+
+    def added(self, moment: Moment, since: int) -> Iterator[Mark]:
+        if not self.projection.is_plane:
+            return
+        for start, stop, grey in moment.stretches(since):
+            rows = moment.thinned(start, stop, MAX_LINE_POINTS, joined=True)
+            for chain, path in enumerate(moment.trace["values"][:MAX_FOLLOWED, rows]):
+                if len(path) > 1:
+                    yield Mark(
+                        MAIN, "strong", path[:, self.axes], grey or series(moment.colour + chain)
+                    )
+
+
+class DivergenceMarks(PosteriorLayer):
+    """Where each divergent trajectory went wrong."""
+
+    def added(self, moment: Moment, since: int) -> Iterator[Mark]:
+        trace = moment.trace
+        if "divergent" not in trace or not trace["divergent"][:, since + 1 :].any():
+            return
+        found = trace.divergences()
+        stride = 1 + int(2.5 * np.sum(found.step <= moment.sure_steps)) // MAX_DIVERGENCES
+        points = found.values[::stride][found.step[::stride] > since][:, self.axes]
+        points = points if self.projection.is_plane else xy(points[:, 0], 0)
+        yield Mark(MAIN, "divergent", points, text="divergence")
+
+
+class Candidate(NamedTuple):
+    """Some candidates that all met the same fate."""
+
+    role: str
+    colour: str
+    chain: Indices
+    step: Indices
+    values: Array
+
+
+def candidates_since(moment: Moment, since: int) -> Iterator[Candidate]:
+    """Kept candidates can be rare, so they are thinned less than the rest."""
+    trace = moment.trace
+    kept = trace["accepted"]
+    rate = np.count_nonzero(kept[:, 1 : moment.sure_steps + 1]) / (
+        moment.sure_steps * trace.chains + 1
+    )
+    tried = trace["proposal" if "proposal" in trace else "position"]
+    for start, stop, grey in moment.stretches(since):
+        for role, most in (("thrown", MAX_THROWN), ("kept", int(MAX_KEPT / max(rate, 1e-4)))):
+            rows = moment.thinned(start, stop, most // trace.chains)
+            row, chain = np.nonzero((kept[:, rows].T > 0) == (role == "kept"))
+            step = rows.start + row * rows.step
+            yield Candidate(role, grey, chain, step, trace.info.space.values(tried[chain, step]))
+
+
+class CandidateMarks(PosteriorLayer):
+    """Each candidate, kept or thrown away. With one parameter, darts lie under their envelope."""
+
+    def added(self, moment: Moment, since: int) -> Iterator[Mark]:
+        ceiling = self.view.ceiling
+        for role, colour, chain, step, values in candidates_since(moment, since):
+            points = values[:, self.axes]
+            if self.projection.is_plane:
+                yield Mark(MAIN, role, points, colour)
+            elif ceiling is not None and len(points):
+                # A dart from before a change was thrown under another envelope.
+                ours = step > moment.trace.segment.start
+                heights = moment.trace["u"][chain, step] * ceiling(points[:, 0])
+                yield Mark(MAIN, role, xy(points[:, 0], heights)[ours], colour)

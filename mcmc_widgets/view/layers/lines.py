@@ -1,0 +1,50 @@
+"""The layers of the trace chart: parameters against the step."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Indices, Vector
+from mcmc_widgets.graphics.marks import Mark, xy
+from mcmc_widgets.graphics.style import series
+from mcmc_widgets.results.kinds.markov_chain import MAX_FOLLOWED
+from mcmc_widgets.view.layers.draws import MAX_LINE_POINTS, candidates_since
+from mcmc_widgets.view.layers.layer import Layer
+from mcmc_widgets.view.moment import Moment
+
+MAX_LINES = 6
+"""Of a cloud, only so many chains are traced."""
+
+
+class TraceLayer(Layer):
+    """`plots` has one for each of `axes`. A lone parameter runs down, under its density."""
+
+    def __init__(self, plots: Sequence[str], axes: Sequence[int]) -> None:
+        self._plots = list(zip(plots, axes, strict=True))
+
+    def _against_time(self, steps: Indices, values: Vector) -> Array:
+        return xy(steps, values) if len(self._plots) > 1 else xy(values, steps)
+
+
+class Lines(TraceLayer):
+    """A line for each chain."""
+
+    def added(self, moment: Moment, since: int) -> Iterator[Mark]:
+        trace = moment.trace
+        values = trace["values"][: trace.chains if trace.chains <= MAX_FOLLOWED else MAX_LINES]
+        for start, stop, grey in moment.stretches(since):
+            rows = moment.thinned(start, stop, MAX_LINE_POINTS, joined=True)
+            steps = np.arange(rows.start, rows.stop, rows.step)
+            for chain, line in enumerate(values[:, rows] if len(steps) > 1 else ()):
+                colour = grey or series(moment.colour + chain)
+                for plot, axis in self._plots:
+                    yield Mark(plot, "trace", self._against_time(steps, line[:, axis]), colour)
+
+
+class CandidatesInTurn(TraceLayer):
+    """A point for each candidate."""
+
+    def added(self, moment: Moment, since: int) -> Iterator[Mark]:
+        for role, colour, _, step, values in candidates_since(moment, since):
+            for plot, axis in self._plots:
+                yield Mark(plot, role, self._against_time(step, values[:, axis]), colour)

@@ -1,0 +1,165 @@
+"""One step in full, as marks, from whichever fields of `Step` it filled in."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.graphics.marks import Mark, pieces, xy
+from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.samplers.protocol.step import Step
+from mcmc_widgets.view.caption import step_in_full
+from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer, PosteriorView
+from mcmc_widgets.view.moment import Moment
+
+SDS = 2
+NAMES = {
+    "spread": f"proposal, {SDS} sd",
+    "drift": "drift",
+    "path": "trajectory",
+    "others": "other points",
+    "links": "link",
+}
+
+
+IN_FULL = 4
+"""How many chains have their step drawn in full."""
+
+
+class Move(PosteriorLayer):
+    """The step on screen. At speed, only its walkers are drawn, and only if they are at hand."""
+
+    def current(self, moment: Moment) -> Iterator[Mark]:
+        trace = moment.trace
+        if not moment.step:
+            return
+        full = step_in_full(trace) if moment.slow else trace.full_step(moment.step, replay=False)
+        if full is None:
+            return
+        marks = StepMarks(self.view, trace, full.coordinates)
+        for chain, step in enumerate(full.steps[:IN_FULL]):
+            yield from self._in_full(marks, chain, step) if moment.slow else marks.walkers(step)
+
+    def _in_full(self, marks: "StepMarks", chain: int, step: Step) -> Iterator[Mark]:
+        return marks.move(chain, step)
+
+
+class Dart(Move):
+    """The latest candidate, which comes from nowhere that the chain has been."""
+
+    def _in_full(self, marks: "StepMarks", chain: int, step: Step) -> Iterator[Mark]:
+        return marks.candidate(step)
+
+
+class StepMarks:
+    """Turns the fields of steps that are in `coordinates` into marks."""
+
+    def __init__(self, view: PosteriorView, trace: Trace, coordinates: Coordinates) -> None:
+        self._view, self._projection = view, view.projection
+        self._trace, self._coordinates = trace, coordinates
+        self._names = NAMES | dict(trace.info.declaration.labels)
+        self._flat = not view.projection.is_plane
+
+    def walkers(self, step: Step) -> Iterator[Mark]:
+        if step.others is not None and len(step.others):
+            yield Mark(MAIN, "others", self._place(step.others), text=self._names["others"])
+
+    def move(self, chain: int, step: Step) -> Iterator[Mark]:
+        start = self._coordinates.from_user(self._trace["position"][chain, -2])
+        end = step.position if step.proposal is None else step.proposal
+        centre = start if step.drift is None else start + step.drift
+        here, middle, there = self._place([start, centre, end])
+        lanes = iter(here[1] + self._view.peaks[0] * 0.04 * np.arange(9))
+
+        def level(points: Array) -> Array:
+            """With one parameter, what has no height of its own gets a lane above the last."""
+            return xy(points[:, 0], next(lanes, here[1])) if self._flat else points
+
+        if step.spread is not None:
+            ring = self._ring(centre, step.spread)
+            name = self._names["spread"]
+            yield Mark(MAIN, "reach" if self._flat else "spread", level(ring), text=name)
+        if step.links:
+            lines = [level(self._place(link)) for link in step.links[: 3 if self._flat else None]]
+            yield Mark(MAIN, "link", pieces(lines), text=self._names["links"])
+        for name, arrow in (step.arrows or {}).items():
+            tip = start + (arrow() if callable(arrow) else arrow)
+            yield Mark(MAIN, "arrow", level(self._place([start, tip])), text=name)
+        if step.drift is not None:
+            yield Mark(MAIN, "drift", level(np.array([here, middle])), text=self._names["drift"])
+            yield Mark(MAIN, "jump", level(np.array([middle, there])), text="noise")
+        elif step.path is None:
+            yield Mark(MAIN, "jump", np.array([here, there]))
+        if step.path is not None:
+            yield from self._trajectory(step, step.path)
+        yield from self.walkers(step)
+        if self._flat:
+            yield Mark(MAIN, "stem", pieces([xy(x, [0, y]) for x, y in (here, there)]))
+        if step.proposal is not None or not step.accepted:
+            yield from self._verdict(step, there[None], ("accepted", "rejected"))
+
+    def _verdict(self, step: Step, where: Array, names: tuple[str, str]) -> Iterator[Mark]:
+        if step.divergent:
+            return  # Its mark is a lasting one.
+        yield Mark(MAIN, "pending", where)
+        # Both, one of them empty, so that the legend is whole from the first step.
+        yield Mark(MAIN, "accepted", where[: int(step.accepted)], text=names[0])
+        yield Mark(MAIN, "rejected", where[: int(not step.accepted)], text=names[1])
+
+    def candidate(self, step: Step) -> Iterator[Mark]:
+        where = self._place([step.position if step.proposal is None else step.proposal])
+        if self._flat and self._view.ceiling is not None:
+            ceiling = self._view.ceiling(where[:, 0])
+            yield Mark(MAIN, "stem", xy(where[0, 0], [0, ceiling[0]]), span=(0, 0.5))
+            where = xy(where[:, 0], step.u * ceiling)
+        elif self._flat:
+            where[:, 1] = 0.05 * self._view.peaks[0]
+        yield from self._verdict(step, where, ("kept", "thrown away"))
+
+    def _trajectory(self, step: Step, path: Array) -> Iterator[Mark]:
+        points, name = self._place(path), self._names["path"]
+        if step.stages is None:
+            yield Mark(MAIN, "path", points, text=name)
+            return
+        stages = np.array(step.stages)
+        rounds, origin = int(stages.max()), int(stages.argmin())
+        for stage in range(1, rounds + 1):
+            own = np.flatnonzero(stages == stage)
+            if own.size:
+                outward = [own[0] - 1, *own] if own[0] > origin else [own[-1] + 1, *own[::-1]]
+                span = (0.1 + 0.55 * (stage - 1) / rounds, 0.1 + 0.55 * stage / rounds)
+                colour, text = ("", name) if stage % 2 else ("orange", "every other doubling")
+                yield Mark(MAIN, "path", points[outward], colour, text, span)
+
+    def _ring(self, centre: Vector, spread: float | Array) -> Array:
+        """The shadow of the proposal's ellipsoid, by the moves that go farthest on screen."""
+        factor = (
+            spread
+            if isinstance(spread, np.ndarray) and spread.ndim == 2
+            else (spread * self._directions(centre.size)).T
+        )
+        near = self._values(np.vstack([centre, centre + 1e-3 * factor.T]))[:, self._view.axes]
+        slopes = np.nan_to_num((near[1:] - near[0]) / np.diff(self._projection.limits)[:, 0])
+        moves = SDS * (factor @ np.linalg.qr(slopes)[0]).T
+        if self._flat or len(moves) == 1:
+            ends = self._place([centre - moves[0], centre + moves[0]])
+            return ends if self._flat else ends[[0, 0, 1, 0, 0]]
+        return self._place(np.vstack([centre, centre + moves, centre - moves]))
+
+    def _directions(self, dim: int) -> Array:
+        """Unit moves, as rows: all, unless only the plotted coordinates can show on screen."""
+        scale = self._coordinates.scale
+        mixed = self._trace.info.space.aligned_dim < dim or (scale is not None and scale.ndim == 2)
+        which = np.arange(dim) if mixed else np.sort(self._view.axes)
+        return np.asarray(which[:, None] == np.arange(dim), float)
+
+    def _values(self, points: ArrayLike) -> Array:
+        x = self._coordinates.to_user(np.atleast_2d(np.asarray(points, float)))
+        return self._trace.info.space.values(x)
+
+    def _place(self, points: ArrayLike) -> Array:
+        """From the sampler's coordinates to the main plot's. One parameter rides on its curve."""
+        values = self._values(points)[:, self._view.axes]
+        return xy(values[:, 0], self._projection.height(values[:, 0])) if self._flat else values

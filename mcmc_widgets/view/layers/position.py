@@ -1,0 +1,81 @@
+"""Where the chains are now, and where they have just been."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.graphics.marks import Mark, xy
+from mcmc_widgets.graphics.style import SERIES, series
+from mcmc_widgets.results.kinds.markov_chain import MAX_FOLLOWED
+from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer
+from mcmc_widgets.view.moment import Moment
+
+TRAIL, FAST_TRAIL = 24, 200
+"""How many steps the trails of all the chains reach back, together."""
+
+
+class Trail(PosteriorLayer):
+    """The last few steps: as a line, or at speed, as dots."""
+
+    def current(self, moment: Moment) -> Iterator[Mark]:
+        if not self.projection.is_plane:
+            return
+        length = max((TRAIL if moment.slow else FAST_TRAIL) // moment.trace.chains, 4)
+        recent = moment.trace["values"][:MAX_FOLLOWED, -length - 1 :][..., self.axes]
+        for chain, points in enumerate(recent):
+            colour = series(moment.colour + chain)
+            yield (
+                Mark(MAIN, "trail", points[:-1], colour)
+                if moment.slow
+                else Mark(MAIN, "recent", points, colour)
+            )
+
+
+class Position(PosteriorLayer):
+    """A disc for each chain, which glides from where it was."""
+
+    noun = "chain"
+
+    def current(self, moment: Moment) -> Iterator[Mark]:
+        several = moment.trace.chains > 1
+        for chain, values in enumerate(moment.trace["values"][:MAX_FOLLOWED, -2:]):
+            points = values[[0, -1]][:, self.axes]
+            if not self.projection.is_plane:
+                points = xy(points[:, 0], self.projection.height(points[:, 0]))
+            name = f"{self.noun} {chain}" if several else self.noun
+            colour = series(moment.colour + chain) if several else ""
+            yield Mark(MAIN, "current", points, colour, name if chain < len(SERIES) else "")
+            yield from self._pointer(points[-1], None if chain else values[-1], colour)
+
+    def _pointer(self, point: Vector, values: Vector | None, colour: str) -> Iterator[Mark]:
+        """At the edge of the view, an arrow towards a point that is outside it."""
+        (left, right), (bottom, top) = [*self.projection.limits.tolist(), (0, self.view.peaks[0])][
+            :2
+        ]
+        middle = np.array([left + right, bottom + top]) / 2
+        way = (point - middle) * [1, 1 if self.projection.is_plane else 0]
+        reach = max(abs(way[0]) / (right - left), abs(way[1]) / (top - bottom))
+        if reach > 0.5:
+            line = middle + np.outer([0.4, 0.41, 0.49], way) / reach
+            yield Mark(MAIN, "pointer", line[1:], colour)
+            if values is not None:
+                text = f"out of view, at {self.projection.say(values)}"
+                yield Mark(MAIN, "label", line[:1], text=text)
+
+
+class OptimiserPosition(Position):
+    noun = "optimiser"
+
+
+class CloudPositions(Position):
+    """A dot for each of many chains."""
+
+    def current(self, moment: Moment) -> Iterator[Mark]:
+        values = moment.trace["values"][:, -1]
+        now = values[:, self.axes]
+        if not self.projection.is_plane:
+            # Each chain keeps a height of its own, along the foot of the plot.
+            now = xy(now[:, 0], np.linspace(0, 0.12 * self.view.peaks[0], len(now)))
+        yield Mark(MAIN, "cloud", now, series(moment.colour), "each chain, now")
+        yield from self._pointer(np.median(now, axis=0), np.median(values, axis=0), "")

@@ -1,0 +1,65 @@
+"""What the layers of the main chart share."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.model.target import Target
+from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.view.layers.layer import Layer
+from mcmc_widgets.view.moment import Moment
+from mcmc_widgets.view.projection import Projection
+
+MAIN = "posterior"
+MARGINALS = ("top marginal", "right marginal")
+HEADROOM = 1.4
+
+
+class PosteriorView:
+    """A projection with the heights of its density axes, which an envelope may raise."""
+
+    def __init__(self, projection: Projection, moment: Moment) -> None:
+        self.projection, self.axes = projection, projection.axes
+        self.marginals = MARGINALS if projection.is_plane else (MAIN,)
+        """For each plotted parameter, the plot of its density."""
+        first = moment.trace.preview(min(moment.kind.previewed_steps, 1))
+        self.envelope = first[0].steps[0].envelope if first else None
+        """Of the position."""
+        self.ceiling = self._ceiling(moment.trace.info.target)
+        """With one parameter, the height of the envelope on the density curve's own scale."""
+        self.peaks = [self._peak(k) for k in range(len(self.axes))]
+
+    def plotted(self, trace: Trace, positions: Array) -> Array:
+        """The plotted values at these positions."""
+        return trace.info.space.values(positions)[..., self.axes]
+
+    def _ceiling(self, target: Target | None) -> Callable[[Vector], Vector] | None:
+        envelope, (values, density) = self.envelope, self.projection.curves[0]
+        if not envelope or target is None or target.space.aligned_dim != 1:
+            return None
+        if density is None or not density.max() > 0:
+            return None
+        top = int(density.argmax())
+        log_evidence = target.fork().probe(values[[top]]) - math.log(density[top])
+        return lambda x: np.exp(envelope(x[:, None]) - log_evidence)
+
+    def _peak(self, k: int) -> float:
+        values, density = self.projection.curves[k]
+        flat = 1 / float(values[-1] - values[0])
+        if density is None or not density.max() > 0:
+            return 6 * flat
+        # A spike, as in a funnel, would leave no room for the rest of the curve.
+        shoulder = float(np.sort(density)[-6 if self.projection.is_plane else -2])
+        peak = HEADROOM * min(float(density.max()), 2 * shoulder + 2 * flat)
+        if self.ceiling is None:
+            return peak
+        return float(np.clip(1.08 * self.ceiling(values).max(), peak, 8 * peak))
+
+
+class PosteriorLayer(Layer):
+    """A layer of the main chart."""
+
+    def __init__(self, view: PosteriorView) -> None:
+        self.view, self.projection, self.axes = view, view.projection, view.axes

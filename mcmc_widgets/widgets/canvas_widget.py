@@ -1,0 +1,83 @@
+"""What every widget of the kit is: a box around a canvas, shown with a still, and closed whole."""
+
+import sys
+import threading
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import ipywidgets as widgets
+
+from mcmc_widgets.graphics.canvas.canvas import Canvas
+from mcmc_widgets.graphics.marks import Frame
+
+if TYPE_CHECKING:
+    from mcmc_widgets.graphics.mpl.figures import Picture
+
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+
+
+def box(children: list[Any], classes: str, kind: Any = widgets.Box) -> Any:
+    return kind(children, _dom_classes=classes.split())
+
+
+def close_all(widget: Any) -> None:
+    """Closing a widget leaves open its layout, its style and its children."""
+    for part in list(_parts(widget)):
+        widgets.Widget.close(part)
+        part.unobserve_all()
+
+
+def _parts(widget: Any) -> Iterator[Any]:
+    yield widget
+    for name in ("layout", "style"):
+        if widget.has_trait(name):
+            yield getattr(widget, name)
+    for child in getattr(widget, "children", ()):
+        yield from _parts(child)
+
+
+class CanvasWidget(widgets.Box):  # type: ignore[misc]
+    """A box around a canvas. Subclasses give `_picture`."""
+
+    def __init__(
+        self, canvas: Canvas, parts: list[Any], classes: str, lock: threading.RLock
+    ) -> None:
+        self._canvas, self._lock = canvas, lock
+        super().__init__([box(parts, f"mcmc-grid {classes}")], _dom_classes=["mcmc-explorer"])
+
+    def figure(self) -> "Picture":
+        """What is on screen, as a matplotlib `Figure`."""
+        from mcmc_widgets.graphics.mpl.still import still
+
+        with self._lock:
+            return still(self._picture(patience=2).drawings)
+
+    def close(self) -> None:
+        """Take the widget off the page, and stop all its traffic."""
+        if self.comm is not None:
+            close_all(self)
+
+    def _picture(self, patience: float) -> Frame:
+        """The whole of what is on screen, after up to `patience` seconds of work on it."""
+        raise NotImplementedError
+
+    def _ipython_display_(self, **_: Any) -> None:
+        from IPython import get_ipython
+        from IPython.display import display
+
+        if self.comm is None:
+            display({"text/plain": f"{self!r}, closed"}, raw=True)
+            return
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
+        live = {WIDGET_VIEW: view, "text/plain": repr(self)}
+        with self._lock:
+            self._canvas.open_with(self._picture(patience=0))
+        # JupyterLab shows nothing else of an output whose widget is gone, so the still is a second
+        # one, which the style sheet hides. Colab and VS Code are out of that style sheet's reach.
+        names = getattr(get_ipython(), "user_ns", {})
+        if "google.colab" in sys.modules or "__vsc_ipynb_file__" in names:
+            display(live | {"image/png": self.figure().png(tinted=True)}, raw=True)
+        else:
+            self.add_class("mcmc-with-still")
+            display(live, raw=True)
+            display({"image/png": self.figure().png(tinted=True)}, raw=True)

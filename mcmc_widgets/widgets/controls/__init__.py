@@ -1,0 +1,1 @@
+"""Stock ipywidgets controls, made trustworthy."""

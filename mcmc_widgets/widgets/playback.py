@@ -1,0 +1,280 @@
+"""What an explorer and a comparison share: an animation, its player, and the controls for both."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+import ipywidgets as widgets
+import numpy as np
+import traitlets
+
+from mcmc_widgets.base.arguments import as_count
+from mcmc_widgets.base.arrays import AxesChoice, Vector
+from mcmc_widgets.base.errors import RunError
+from mcmc_widgets.engine.live.live_run import LiveRun
+from mcmc_widgets.engine.live.recording import Recording
+from mcmc_widgets.graphics.marks import Frame
+from mcmc_widgets.run import Run
+from mcmc_widgets.samplers.protocol.settings import SettingValues
+from mcmc_widgets.view.animation import Animation
+from mcmc_widgets.view.export import ExportOptions, animate
+from mcmc_widgets.view.panel import Panel
+from mcmc_widgets.widgets.canvas_widget import CanvasWidget, box, close_all
+from mcmc_widgets.widgets.controls.axis_pickers import axis_pickers
+from mcmc_widgets.widgets.controls.sliders import Sliders
+from mcmc_widgets.widgets.controls.transport import Transport
+from mcmc_widgets.widgets.player import Player
+
+
+class PlaybackWidget(CanvasWidget):
+    """A widget that plays an animation.
+
+    Counts are in steps, or in evaluations for a comparison that is paced by cost.
+    """
+
+    step = traitlets.Int(0, help="What is on screen. Observe it, link it, or set it to seek.")
+
+    def __init__(
+        self,
+        animation: Animation,
+        speed: float,
+        autoplay: bool,
+        ranges: list[Mapping[str, Any] | None],
+    ) -> None:
+        self._sliders = self._sliders_for(animation, ranges)
+        self._player = player = Player(animation, speed, bool(autoplay))
+        self._transport = Transport(
+            player.canvas,
+            animation.unit,
+            step=self._by_hand(self._step),
+            reset=self._by_hand(self.reset),
+            seek=self._by_hand(self._scrub),
+            burn=self._by_hand(self._burn),
+        )
+        self._pickers = box([], "mcmc-pickers")
+        self._settings = [
+            box([], f"mcmc-settings mcmc-settings-{k}", widgets.VBox) for k in range(len(ranges))
+        ]
+        parts = [self._pickers, player.canvas, *self._settings, self._transport.box]
+        super().__init__(player.canvas, parts, animation.css_classes, player.lock)
+        player.on_show = self._show
+        player.on_move = partial(setattr, self, "step")
+        self.observe(self._follow_step, "step")
+        player.handlers = {
+            "step": lambda message: self._step(message["direction"]),
+            "zoom": lambda message: self._animation.projection.zoom(message["limits"]),
+            "start": lambda message: self._start_at(message["point"]),
+        }
+        self._axis_pickers: list[Any] = []
+        self._build_controls()
+
+    def advance(self, n: int = 1) -> None:
+        """Go forward by `n`. If the model or the sampler fails, what came before is kept."""
+        with self._player.changing():
+            self._go(self._player.tick + as_count("n", n, 0))
+
+    def seek(self, i: int) -> None:
+        """Go to `i`: back through history, or forward by sampling."""
+        with self._player.changing():
+            self._go(as_count("i", i, 0))
+
+    def reset(self) -> None:
+        """Go back to the start, keeping the seed and the settings, and undoing any tuning."""
+        with self._player.changing():
+            self._canvas.playing = False
+            self._restart(None)
+
+    @property
+    def burn_in(self) -> int:
+        """How much of the beginning is greyed out, and left out of the numbers and the run."""
+        return self._animation.burn_in
+
+    @burn_in.setter
+    def burn_in(self, n: int) -> None:
+        with self._player.changing():
+            self._burn(as_count("burn_in", n, 0))
+
+    @property
+    def charts(self) -> list[str]:
+        """The names of the charts on screen."""
+        return [chart.name for chart in self._animation.charts]
+
+    @charts.setter
+    def charts(self, names: str | Sequence[str]) -> None:
+        with self._player.changing():
+            self._animation.show_charts(names)
+
+    @property
+    def axes(self) -> list[str]:
+        """The names of the main chart's parameters."""
+        projection = self._animation.projection
+        return [projection.names[axis] for axis in projection.axes]
+
+    @axes.setter
+    def axes(self, axes: AxesChoice) -> None:
+        with self._player.changing():
+            self._animation.projection.choose(axes)
+            self._build_axis_pickers()
+
+    def animate(self, path: str | Path, **options: Unpack[ExportOptions]) -> Path:
+        """Write everything up to what is on screen as a `.gif`, an `.mp4` or an `.html` page.
+
+        Parameters
+        ----------
+        frames
+            How many to spread the steps over. By default each step has one.
+        fps, dpi
+            Frames a second, and for video, the resolution: one chain is 7.2 inches wide.
+        progress
+            Whether an export of over a second shows a progress bar.
+        """
+        with self._lock:
+            return animate(self._animation, self._player.tick, path, **options)
+
+    def close(self) -> None:
+        """Take the widget off the page and stop all its traffic. The draws can still be read."""
+        if self.comm is not None:
+            with self._lock:
+                for link in self._transport.links:
+                    link.close()
+                super().close()
+
+    @property
+    def _animation(self) -> Animation:
+        return self._player.animation
+
+    @property
+    def _live_runs(self) -> list[LiveRun]:
+        return [
+            recording for recording in self._animation.recordings if isinstance(recording, LiveRun)
+        ]
+
+    def _run_of(self, recording: Recording) -> Run:
+        """A copy, which nothing done to the widget later can change."""
+        with self._lock:
+            burn_in = self._animation.step_at(recording, self.burn_in)
+            return Run(recording.snapshot(), min(burn_in, recording.cursor))
+
+    def _status_of(self, panel: Panel) -> dict[str, object]:
+        with self._lock, np.errstate(all="ignore"):
+            moment = self._animation.moment(panel, self._player.tick)
+            return panel.statistics.at(moment, math.inf)[0]._asdict()
+
+    def _follow_step(self, change: traitlets.Bunch) -> None:
+        if change.new != self._player.tick:
+            try:
+                self.seek(change.new)
+            finally:
+                self.step = self._player.tick
+
+    def _by_hand(self, action: Callable[..., None]) -> Callable[..., None]:
+        def act(*arguments: Any) -> None:
+            with self._player.changing(by_hand=True):
+                action(*arguments)
+
+        return act
+
+    def _go(self, tick: int, *, tween: bool = False) -> None:
+        animation = self._animation
+        try:
+            animation.prepare(tick)
+        finally:  # An interrupt keeps the steps so far.
+            self._player.place(min(tick, animation.ready), tween=tween and tick <= animation.ready)
+            self._show_settings()
+        if self._player.tick < tick and (found := animation.failure_at(self._player.tick)):
+            stopped, failure = found
+            if isinstance(failure, RunError):
+                failure.run = self._run_of(stopped)
+            raise failure
+
+    def _step(self, direction: int) -> None:
+        self._canvas.playing = False
+        self._go(self._animation.neighbour(self._player.tick, direction), tween=direction > 0)
+
+    def _scrub(self, tick: int) -> None:
+        self._canvas.playing = False
+        self._go(tick)
+
+    def _burn(self, tick: int) -> None:
+        self._animation.burn_in = tick
+
+    def _set(self, live: LiveRun, settings: SettingValues) -> None:
+        try:
+            live.set(**settings)
+            self._player.reached = self._player.tick
+        finally:
+            self._show_settings()
+
+    def _restart(self, start: Vector | None) -> None:
+        for live in self._live_runs:
+            live.reset(None if start is None else np.tile(start, (live.trace.chains, 1)))
+        self._animation.burn_in = self._player.reached = 0
+        self._player.place(0)
+        self._show_settings()
+
+    def _start_at(self, point: list[float]) -> None:
+        """Parameters that are not on the axes keep their present values."""
+        if not self._live_runs:
+            return
+        live = self._live_runs[0]
+        values = dict(zip(self.axes, point, strict=False))
+        start = live.target.space.moved(live.trace["position"][0, live.cursor], values)
+        live.target.check_start(start)
+        self._restart(start)
+
+    def _sliders_for(
+        self, animation: Animation, ranges: list[Mapping[str, Any] | None]
+    ) -> list[Sliders]:
+        def wired(live: LiveRun, ends: Mapping[str, Any] | None) -> Sliders:
+            act = self._by_hand(lambda name, value: self._set(live, {name: value}))
+            return Sliders(live.sampler, live.settings, ends, act)
+
+        pairs = zip(animation.recordings, ranges, strict=True)
+        return [wired(live, ends) for live, ends in pairs if isinstance(live, LiveRun)]
+
+    def _build_controls(self) -> None:
+        """Put in the controls that depend on the target and the sampler."""
+        self._build_axis_pickers()
+        old = [child for each in self._settings for child in each.children]
+        for holder, sliders in zip(self._settings, self._sliders, strict=False):
+            holder.children = [*sliders.values(), *self._extras()]
+        for widget in old:
+            close_all(widget)
+
+    def _build_axis_pickers(self) -> None:
+        old, projection = self._axis_pickers, self._animation.projection
+        kept = [child for child in self._pickers.children if child not in old]
+        self._axis_pickers = axis_pickers(projection, self._by_hand(projection.choose))
+        self._pickers.children = [*kept, *self._axis_pickers]
+        for widget in old:
+            close_all(widget)
+
+    def _extras(self) -> list[Any]:
+        """Controls that go under the sliders."""
+        return []
+
+    def _show_settings(self) -> None:
+        for sliders, live in zip(self._sliders, self._live_runs, strict=True):
+            sliders.show(live.settings)
+
+    def _show(self, everything: bool) -> None:
+        player, animation = self._player, self._animation
+        reached = player.reached if self._live_runs else animation.ready
+        self._transport.show(player.tick, reached, animation.burn_in)
+        self._show_settings()
+        if everything:
+            for slider in (slider for sliders in self._sliders for slider in sliders.values()):
+                slider.send_state()
+
+    def _picture(self, patience: float) -> Frame:
+        if self._animation.projection.refine(patience) and self._player.watched:
+            with self._player.changing():
+                pass
+        return self._animation.frame(None, self._player.tick, seconds=math.inf if patience else 0)
+
+    def _ipython_display_(self, **_: Any) -> None:
+        self._player.watched = True
+        self._show(False)
+        super()._ipython_display_()

@@ -1,0 +1,67 @@
+"""Maps between a sampler's coordinates and the user's."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mcmc_widgets as mw
+from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.transforms import Coordinates
+from tests.models import gamma, normal
+
+# Each kind of bound, and the interval that (0.5, 0.5, 0.5) lies in.
+kinds = st.sampled_from([(None, None), (0, None), (None, 2), (-1, 3)])
+points = st.lists(st.floats(-2, 2), min_size=3, max_size=3).map(np.array)
+scales = st.sampled_from(
+    [None, np.array([0.5, 1, 2]), np.array([[1, 0, 0], [0.5, 1, 0], [-0.3, 0.2, 0.7]])]
+)
+
+
+@st.composite
+def frames(draw):
+    bounds = {name: draw(kinds) for name in "abc"}
+    grad = draw(st.sampled_from([None, lambda x: -x]))
+    target = mw.Target(normal, [0.5] * 3, names=list("abc"), bounds=bounds, grad=grad)
+    frame, scale = Coordinates.unbounded(target.space), draw(scales)
+    return target, frame if scale is None else frame.whitened(draw(points) / 4, scale)
+
+
+def derivative(function, z):
+    return np.array([(function(z + d) - function(z - d)) / 2e-6 for d in 1e-6 * np.eye(z.size)])
+
+
+@given(frames(), points)
+def test_there_and_back(mapped, z):
+    target, frame = mapped
+    x = frame.to_user(z)
+    assert ((target.space.low < x) & (x < target.space.high)).all()
+    assert frame.from_user(x) == pytest.approx(z, abs=1e-9)
+    assert np.array_equal(frame.to_user(np.tile(z, (7, 2, 1)))[3, 1], x)
+
+
+@given(frames(), points)
+def test_the_density_gains_the_jacobian_up_to_a_constant(mapped, z):
+    target, frame = mapped
+
+    def surplus(z):
+        log_jacobian = np.linalg.slogdet(derivative(frame.to_user, z))[1]
+        return seen_from(frame, target)(z) - target(frame.to_user(z)) - log_jacobian
+
+    assert surplus(z) == pytest.approx(surplus(np.zeros(3)), abs=1e-6)
+
+
+@given(frames(), points)
+def test_the_gradient_is_that_of_the_mapped_density(mapped, z):
+    target, frame = mapped
+    seen = seen_from(frame, target)
+    value, gradient = seen.value_and_grad(z)
+    assert value == pytest.approx(seen(z))
+    assert gradient == pytest.approx(derivative(seen, z), rel=1e-3, abs=1e-3)
+
+
+def test_a_point_that_rounds_onto_its_bound_is_never_passed_on():
+    seen = seen_from(Coordinates.unbounded(gamma().space), gamma())
+    assert seen([-800]) == seen.value_and_grad([-800])[0] == -math.inf
