@@ -32,7 +32,7 @@ class EstimatedReference(Reference):
         super().__init__(framing(draws))
         self._draws: Array | None = draws[:: -(-len(draws) // MOST)]
 
-    def marginal(self, axis: int, values: Vector) -> Vector | None:
+    def _marginal(self, axis: int, values: Vector) -> Vector | None:
         if (kernel := self._kernel([axis])) is None:
             return None
         # Reflected at the ends of the draws, so that no mass leaks across a bound.
@@ -40,7 +40,7 @@ class EstimatedReference(Reference):
         density = kernel(values) + kernel(2 * low - values) + kernel(2 * high - values)
         return np.where((values >= low) & (values <= high), density, 0.0)
 
-    def contour_grid(self, i: int, j: int) -> ContourGrid | None:
+    def _contour_grid(self, i: int, j: int) -> ContourGrid | None:
         if (kernel := self._kernel([i, j])) is None:
             return None
         points = grid_around(kernel.dataset.T, 61, (0.002, 0.998)).points()

@@ -42,10 +42,10 @@ class QuadratureReference(Reference):
         self.note = "finding the density's shape…"
         super().__init__(framing(self._guess))
 
-    def marginal(self, axis: int, values: Vector) -> Vector | None:
+    def _marginal(self, axis: int, values: Vector) -> Vector | None:
         return None if self._surface is None else self._surface.marginal(axis, values)
 
-    def contour_grid(self, i: int, j: int) -> ContourGrid | None:
+    def _contour_grid(self, i: int, j: int) -> ContourGrid | None:
         if self._surface is None:
             return None
         points = self._surface.grid.points()

@@ -27,6 +27,14 @@ class ContourGrid(NamedTuple):
     log_density: Array
     levels: Vector
 
+    def at_shares(self, shares: Vector) -> "ContourGrid":
+        """The same grid, with the levels above which these shares of the mass lie."""
+        (xi, xj), (yi, yj) = np.gradient(self.x), np.gradient(self.y)
+        heights = np.fmax(self.log_density, -1e300)
+        mass = np.exp(heights - heights.max()) * np.abs(xi * yj - xj * yi)
+        levels = np.quantile(heights, 1 - np.asarray(shares), weights=mass, method="inverted_cdf")
+        return self._replace(levels=levels)
+
     def lines(self) -> list[list[Array]]:
         """For each level, closed rings: one that meets an edge or a wall runs along it."""
         from contourpy import contour_generator
@@ -57,10 +65,46 @@ class Reference:
         self._work = self._improve()
         self._spent = 0.0
 
-    def marginal(self, axis: int, values: Vector) -> Vector | None:
+    def marginal(self, axis: int, values: Vector, log: bool = False) -> Vector | None:
+        """The density of a parameter at `values`. With `log`, both are of its log10."""
+        plain = 10.0**values if log else values
+        density = self._marginal(axis, plain)
+        return density * plain * math.log(10) if log and density is not None else density
+
+    def contour_grid(
+        self, i: int, j: int, logs: tuple[bool, bool] = (False, False)
+    ) -> ContourGrid | None:
+        """The density of two parameters, or of the log10 of those that `logs` marks."""
+        grid = self._contour_grid(i, j)
+        if grid is None or not any(logs):
+            return grid
+        sides, heights = [grid.x, grid.y], grid.log_density
+        for k in np.flatnonzero(logs):
+            heights = np.where(sides[k] > 0, heights, -np.inf)
+            sides[k] = np.log10(np.maximum(sides[k], 10 ** self.frame((i, j)[k], True)[0]))
+            heights = heights + math.log(10) * sides[k]
+        return ContourGrid(sides[0], sides[1], heights, grid.levels).at_shares(SHARES)
+
+    def frame(self, axis: int, log: bool = False) -> Vector:
+        """The range that frames the mass of a parameter, or of its log10."""
+        low, high = self.limits[axis]
+        if not log:
+            return np.array([low, high])
+        high = high if high > 0 else 1.0
+        return np.log10([low if low > 0 else 1e-4 * high, high])
+
+    def spans_decades(self, axis: int) -> bool:
+        """Whether a parameter is positive, and best seen on a log axis."""
+        low, high = self.limits[axis]
+        return bool(low > 0 and high > 1000 * low)
+
+    def hold_against(self, values: Array) -> None:
+        """Check it against `(n, names)` draws, which may show mass that it has missed."""
+
+    def _marginal(self, axis: int, values: Vector) -> Vector | None:
         return None
 
-    def contour_grid(self, i: int, j: int) -> ContourGrid | None:
+    def _contour_grid(self, i: int, j: int) -> ContourGrid | None:
         return None
 
     def refine(self, seconds: float) -> bool:
@@ -86,11 +130,11 @@ class ExactReference(Reference):
         super().__init__(exact.limits)
         self._exact, self.finished = exact, True
 
-    def marginal(self, axis: int, values: Vector) -> Vector:
+    def _marginal(self, axis: int, values: Vector) -> Vector:
         with np.errstate(all="ignore"):
             return self._exact.marginal(axis, values)
 
-    def contour_grid(self, i: int, j: int) -> ContourGrid | None:
+    def _contour_grid(self, i: int, j: int) -> ContourGrid | None:
         joint = self._exact.joint
         if joint is None:
             return None
