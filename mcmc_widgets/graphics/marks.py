@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.graphics.style import STYLES
 
 Edge: TypeAlias = tuple[float, float]
 """A place across or down a sheet: a share of its size, plus so many font sizes."""
@@ -116,7 +117,7 @@ def bars(edges: Array, heights: Array) -> Array:
 
 def legend_of(marks: Sequence[Mark]) -> list[Key]:
     """The legend for those of `marks` that have a name."""
-    named = (m for m in marks if m.text and m.role not in ("label", "note"))
+    named = (m for m in marks if m.text and STYLES[m.role].kind != "text")
     return list(dict.fromkeys(Key(mark.role, mark.colour, mark.text) for mark in named))
 
 

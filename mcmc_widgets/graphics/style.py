@@ -45,6 +45,16 @@ class Style(NamedTuple):
     """When, between 0 and 1, it grows in the tween of a step."""
     until: float = 2.0
     """When in that tween it goes."""
+    font: Literal["", "bold", "mono"] = ""
+    align: Literal["", "left", "right"] = ""
+    """Without one, text runs from its point towards the middle of the plot."""
+    grid: tuple[int, int] | None = None
+    """Text is shrunk until so many characters across, and lines down, fit in its plot."""
+
+
+VERDICT = 0.75
+"""When, in the tween of a step, it is accepted or rejected."""
+LISTING = (60, 14)
 
 
 STYLES = {
@@ -82,4 +92,18 @@ STYLES = {
     "pointer": Style("arrow", "ink", width=3.5),
     "label": Style("text", "ink"),
     "note": Style("text", "muted"),
+    "data": Style("points", "ink", 0.8, shape="dot", size=2.6),
+    "error bar": Style("line", "muted", 0.7, width=1.1),
+    "data bars": Style("area", "muted", 0.3, top=False),
+    "fan": Style("line", "blue", 0.2, width=1, top=False),
+    "fit": Style("line", "ink", width=2.4),
+    "proposed": Style("line", "orange", width=2, dashed=True),
+    "band": Style("area", "blue", 0.2, top=False),
+    "mesh": Style("line", "muted", 0.5, width=0.7, top=False),
+    "highlight": Style("area", "orange", 0.17, top=False),
+    "code": Style("text", "ink", font="mono", align="left", grid=LISTING),
+    "value": Style("text", "ink", font="bold", align="right", grid=LISTING),
+    "answer": Style(
+        "text", "ink", font="bold", align="right", grid=LISTING, span=(VERDICT, VERDICT)
+    ),
 }

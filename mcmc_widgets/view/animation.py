@@ -11,13 +11,12 @@ from mcmc_widgets.base.arrays import AxesChoice
 from mcmc_widgets.base.errors import RunError, SettingError
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.graphics.marks import Drawing, Frame
-from mcmc_widgets.view.charts import charts_named
+from mcmc_widgets.view.charts import CHARTS, charts_named
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.panel import Panel
 from mcmc_widgets.view.projection import Projection
 from mcmc_widgets.view.race import RaceCharts
 
-DEFAULT_CHARTS = ("posterior", "trace")
 COMPARED_CHARTS = ("posterior",)
 SLOW = 30.5
 """Up to this many ticks a second, each step is drawn in full."""
@@ -38,13 +37,26 @@ class Animation:
         self.projection = Projection([each.trace for each in self.recordings], axes)
         self.panels = [Panel(each, title, k) for k, (title, each) in enumerate(recordings.items())]
         self._race = RaceCharts(self.panels) if len(self.panels) > 1 else None
-        default = COMPARED_CHARTS if self._race else DEFAULT_CHARTS
+        trace = self.recordings[0].trace
+        wanted = [name for name in self.suited_charts() if CHARTS[name].wanted(trace)]
+        default = COMPARED_CHARTS if self._race else wanted
         self.show_charts(default if charts is None else charts)
         self.burn_in = 0
 
     def show_charts(self, names: str | Sequence[str]) -> None:
-        self.charts = charts_named(names, self.projection)
+        charts = charts_named(names, self.projection)
+        for chart in charts:
+            if reason := self._unsuited(chart.name):
+                raise ValueError(f"The chart {chart.name!r} cannot be shown. {reason}")
+        self.charts = charts
         self._drawn: int | None = None
+
+    def suited_charts(self) -> list[str]:
+        return [name for name in CHARTS if not self._unsuited(name)]
+
+    def _unsuited(self, name: str) -> str:
+        reasons = (CHARTS[name].unsuited(each.trace) for each in self.recordings)
+        return next(filter(None, reasons), "")
 
     @property
     def unit(self) -> str:

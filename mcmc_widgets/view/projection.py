@@ -15,6 +15,7 @@ from mcmc_widgets.reference.choice import reference_for
 from mcmc_widgets.reference.reference import padded
 from mcmc_widgets.results.kinds import kind_of
 from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.view.options import ViewOptions
 
 FIRST_LOOK = 0.15
 """The seconds that the reference density may take before anything is shown."""
@@ -26,7 +27,13 @@ class Projection:
     The panels of a comparison share one. `version` changes whenever what lies behind them must.
     """
 
-    def __init__(self, traces: Sequence[Trace], axes: AxesChoice | None = None) -> None:
+    def __init__(
+        self,
+        traces: Sequence[Trace],
+        axes: AxesChoice | None = None,
+        options: ViewOptions | None = None,
+    ) -> None:
+        self.options = options or ViewOptions()
         self.names, self.version = traces[0].names, 0
         self.axes = self._indices(range(min(len(self.names), 2)) if axes is None else axes)
         self.reference = reference_for(traces[0])

@@ -34,8 +34,11 @@ def light(colour: str) -> str:
     return COLOURS[colour][0]
 
 
-def artists_of(role: str, colour: str, text: str, pixels: Array, unit: Array) -> list[Artist]:
-    """`pixels` are the mark's points on the figure, and `unit` the same across its plot."""
+def artists_of(
+    role: str, colour: str, text: str, pixels: Array, unit: Array, room: Array
+) -> list[Artist]:
+    """`pixels` are the mark's points on the figure, `unit` the same across its plot, and `room`
+    the plot's size."""
     style = STYLES[role]
     shade = light(colour or style.colour)
     match style.kind:
@@ -62,14 +65,19 @@ def artists_of(role: str, colour: str, text: str, pixels: Array, unit: Array) ->
             return [Polygon(outline, fc=(shade, style.alpha), ec=shade, lw=style.width * POINT)]
         case "text":
             (x, y), (u, v) = pixels[0], unit[0]
+            size = 0.9 * EM
+            if style.grid:
+                size = min(size, *(room / style.grid / (0.6, 1.2)))
             return [
                 Text(
                     x,
                     y,
                     literal(text),
                     color=shade,
-                    fontsize=0.9 * EM * POINT,
-                    ha="left" if u < 0.35 else "right" if u > 0.65 else "center",
+                    fontsize=size * POINT,
+                    family="monospace" if style.font == "mono" else None,
+                    weight="bold" if style.font == "bold" else "normal",
+                    ha=style.align or ("left" if u < 0.35 else "right" if u > 0.65 else "center"),
                     va="top" if v > 0.95 else "center",
                     path_effects=[withStroke(linewidth=2, foreground=light("paper"))],
                 )

@@ -83,7 +83,9 @@ class FigureLayout:
             axes = self._axes[sheet][mark.plot]
             box = axes.get_position(original=True)
             pixels = (box.p0 + unit * box.size) * self._size
-            for artist in artists_of(mark.role, mark.colour, mark.text, pixels, unit):
+            for artist in artists_of(
+                mark.role, mark.colour, mark.text, pixels, unit, np.multiply(box.size, self._size)
+            ):
                 artist.set_clip_box(axes.bbox)
                 made.append(self._adopt(artist, 1 + STYLES[mark.role].top))
         return made

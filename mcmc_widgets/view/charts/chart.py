@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from typing import ClassVar
 
 from mcmc_widgets.graphics.marks import Plot
+from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection
@@ -14,12 +15,34 @@ class Chart:
 
     name: ClassVar[str]
     """As users give it in `charts=`."""
+    title = ""
+    """Over its card and in the Charts menu, in words that a class can read."""
     height = 1.0
-    """In proportion to the other charts on screen."""
+    """In proportion to the other charts in its column."""
+    takes_clicks: ClassVar[bool] = False
+    takes_drags: ClassVar[bool] = False
 
     def __init__(self, projection: Projection) -> None:
         self.projection = projection
         """That of the main chart, unless this one makes its own."""
+
+    @classmethod
+    def unsuited(cls, trace: Trace) -> str:
+        """Why it cannot show this trace, or "" if it can."""
+        return ""
+
+    @classmethod
+    def wanted(cls, trace: Trace) -> bool:
+        """Whether it is shown when the user names no charts."""
+        return False
+
+    def picked(self, plot: str, x: float, y: float) -> list[int] | None:
+        """Hear a click, in that plot's units, and give any new axes for the main chart."""
+        return None
+
+    def dragged(self, dx: float, dy: float) -> bool:
+        """Hear a drag, in shares of the plot, rightwards and upwards. Say if `key` has changed."""
+        return False
 
     def key(self, moment: Moment) -> Hashable:
         """All that `build` depends on. When this changes, the chart starts from a blank sheet."""

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 
 from mcmc_widgets.graphics.marks import Axis, Plot
 from mcmc_widgets.graphics.ticks import bare, margin
+from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.layers import POSTERIOR_LAYERS
 from mcmc_widgets.view.layers.contours import Contours
@@ -14,7 +15,12 @@ from mcmc_widgets.view.moment import Moment
 
 class PosteriorChart(Chart):
     name = "posterior"
+    title = "The posterior"
     height = 4.0
+
+    @classmethod
+    def wanted(cls, trace: Trace) -> bool:
+        return True
 
     def key(self, moment: Moment) -> Hashable:
         return super().key(moment), moment.trace.segment.start

@@ -2,6 +2,7 @@
 
 from mcmc_widgets.graphics.marks import Plot
 from mcmc_widgets.graphics.ticks import bare, margin, ticked
+from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.layers import TRACE_LAYERS
 from mcmc_widgets.view.layers.layer import Layer
@@ -10,6 +11,11 @@ from mcmc_widgets.view.moment import Moment
 
 class TraceChart(Chart):
     name = "trace"
+    title = "The trace, step by step"
+
+    @classmethod
+    def wanted(cls, trace: Trace) -> bool:
+        return True
 
     def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:
         plots = self._side_by_side(moment) if self.projection.is_plane else self._downwards(moment)

@@ -61,7 +61,7 @@ export function paintMark(pen, mark, place, brush, phase) {
       pen.globalAlpha = 0.9;
       return pen.stroke();
     case "text":
-      return paintText(pen, mark.text ?? "", points[0], mark.points, brush);
+      return paintText(pen, mark, style, place, brush);
   }
 }
 
@@ -132,12 +132,15 @@ function paintShapes(pen, points, shape, r, brush) {
   }
 }
 
-/** @param {Pen} pen @param {string} text @param {Point} at @param {ArrayLike<number>} unit @param {Brush} brush */
-function paintText(pen, text, [x, y], unit, brush) {
-  pen.font = font(0.95 * brush.em);
-  pen.textAlign = unit[0] < 0.35 ? "left" : unit[0] > 0.65 ? "right" : "center";
+/** @param {Pen} pen @param {Mark} mark @param {Style} style @param {Place} place @param {Brush} brush */
+function paintText(pen, { text = "", points: unit }, style, place, brush) {
+  const [x, y] = [place.x0 + unit[0] * place.dx, place.y0 + unit[1] * place.dy];
+  const [across, down] = style.grid ?? [0, 0];
+  const size = Math.min(0.95 * brush.em, place.dx / across / 0.6, -place.dy / down / 1.2);
+  pen.font = style.font === "mono" ? `${size}px monospace` : `${style.font} ${font(size)}`;
+  pen.textAlign = style.align || (unit[0] < 0.35 ? "left" : unit[0] > 0.65 ? "right" : "center");
   pen.textBaseline = unit[1] > 0.95 ? "top" : "middle";
-  halo(pen, brush, () => pen.strokeText(text, x, y));
+  if (!style.grid) halo(pen, brush, () => pen.strokeText(text, x, y));
   pen.fillText(text, x, y);
 }
 

@@ -11,6 +11,9 @@ interface Style {
   top: boolean;
   span: [number, number];
   until: number;
+  font: "" | "bold" | "mono";
+  align: "" | "left" | "right";
+  grid: [across: number, down: number] | null;
 }
 
 interface Looks {
