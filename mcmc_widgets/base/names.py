@@ -1,7 +1,7 @@
 """Names of parameters, and of the entries of a vector."""
 
 import itertools
-import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -9,8 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmc_widgets.base.arguments import suggestion
-from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.base.arrays import Array, Indices
 from mcmc_widgets.base.errors import TargetError
+
+WHOLE = re.compile(r"0|-?[1-9][0-9]*")
+"""A label that reads the same as an integer. A postcode such as 02139 does not."""
+INDEX = re.compile(r"[0-9]+(, ?[0-9]+)*")
 
 
 class Variable(NamedTuple):
@@ -25,7 +29,19 @@ class Variable(NamedTuple):
     def names(self) -> list[str]:
         """One for each entry, as ArviZ writes them: `effect[Aitkin]`, `beta[0, 1]`."""
         entries = itertools.product(*self.coords)
-        return [f"{self.name}[{', '.join(map(str, at))}]" if at else self.name for at in entries]
+        return [f"{self.name}[{', '.join(map(format, at))}]" if at else self.name for at in entries]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(len(labels) for labels in self.coords)
+
+
+class Placed(NamedTuple):
+    """A variable, and where its entries are among the names."""
+
+    variable: Variable
+    columns: Indices
+    """In the variable's own shape."""
 
 
 def labels_of(values: object) -> list[str] | None:
@@ -60,13 +76,10 @@ def columns_named(name: str, names: Sequence[str]) -> list[int]:
 
 
 def array_shape(name: str, elements: list[str]) -> tuple[int, ...] | None:
-    """The shape of the array `name`, if `elements` are all of its entries, in order."""
-    index = elements[-1].removeprefix(f"{name}[").removesuffix("]").split(",")
-    if not all(part.strip().isdecimal() for part in index):
+    """The shape of the array `name`, if `elements` are entries of it."""
+    if not all(_array_of(element, name) for element in elements):
         return None
-    shape = tuple(int(part) + 1 for part in index)
-    whole = math.prod(shape) == len(elements) and element_names(name, shape) == elements
-    return shape if whole else None
+    return _inferred(name, elements, range(len(elements))).variable.shape
 
 
 def columns_for(name: str, names: Sequence[str]) -> list[int]:
@@ -76,10 +89,88 @@ def columns_for(name: str, names: Sequence[str]) -> list[int]:
     return columns
 
 
-def by_name(values: Array, names: Sequence[str], name: str) -> Array:
-    """One entry of the last axis, or for a vector's name, its entries in their own shape."""
-    columns = columns_for(name, names)
+def by_name(
+    values: Array, names: Sequence[str], name: str, variables: Sequence[Variable] = ()
+) -> Array:
+    """One entry of the last axis, or for an array's name, its entries in their own shape.
+
+    The shape is that in `variables`, or else the one that the entries' names suggest.
+    """
     if name in names:
-        return values[..., columns[0]]
-    shape = array_shape(name, [names[i] for i in columns]) or (len(columns),)
-    return values[..., columns].reshape(*values.shape[:-1], *shape)
+        return values[..., names.index(name)]
+    known = _placed([each for each in variables if each.name == name], names)
+    found = known[0] if known else _inferred(name, names, columns_for(name, names))
+    return values[..., found.columns]
+
+
+def variables_in(names: Sequence[str], variables: Sequence[Variable] = ()) -> list[Placed]:
+    """Every name, as a scalar or as an entry of an array: one of `variables`, if it is in one."""
+    found = _placed(variables, names)
+    covered = {column for each in found for column in each.columns.flat}
+    taken = {*names, *(each.variable.name for each in found)}
+    arrays: dict[str, list[int]] = {}
+    for column, name in enumerate(names):
+        if column in covered:
+            continue
+        stem = name.partition("[")[0]
+        if stem and stem not in taken and _array_of(name, stem):
+            arrays.setdefault(stem, []).append(column)
+        else:
+            found.append(Placed(Variable(name), np.array(column)))
+    found += [_inferred(stem, names, columns) for stem, columns in arrays.items()]
+    return sorted(found, key=lambda each: int(each.columns.min()))
+
+
+def _array_of(element: str, name: str) -> bool:
+    return element.startswith(f"{name}[") and element.endswith("]")
+
+
+def _placed(variables: Sequence[Variable], names: Sequence[str]) -> list[Placed]:
+    """Those of `variables` that have all their entries among `names`."""
+    column_of = {name: column for column, name in enumerate(names)} if variables else {}
+    return [
+        Placed(variable, np.reshape([column_of[entry] for entry in entries], variable.shape))
+        for variable in variables
+        if (entries := variable.names) and all(entry in column_of for entry in entries)
+    ]
+
+
+def _inferred(name: str, names: Sequence[str], columns: Sequence[int]) -> Placed:
+    """The array whose entries are in `columns`, in any order: Stan's go down its columns."""
+    entries = _split([names[column][len(name) + 1 :].removesuffix("]") for column in columns])
+    axes = [
+        {label: i for i, label in enumerate(dict.fromkeys(labels))}
+        for labels in zip(*entries, strict=True)
+    ]
+    places = np.empty([len(axis) for axis in axes], np.intp)
+    for column, entry in zip(columns, entries, strict=True):
+        places[tuple(axis[label] for axis, label in zip(axes, entry, strict=True))] = column
+    coords = tuple(
+        tuple(map(int, axis)) if all(map(WHOLE.fullmatch, axis)) else tuple(axis) for axis in axes
+    )
+    dims = tuple(f"{name}_dim_{i}" for i in range(len(axes)))
+    return Placed(Variable(name, dims, coords), places)
+
+
+def _split(entries: list[str]) -> list[tuple[str, ...]]:
+    """What stands between the brackets, as a label for each axis.
+
+    A comma may also be part of a label, as in "Portland, OR". So it parts two axes only where
+    every label before it occurs with every label after it.
+    """
+    parts = [entry.split(",") for entry in entries]
+    # The labels of either side may differ in their number of commas, but not those of both.
+    fewest = min(map(len, parts))
+    for cut in (*range(1, fewest), *range(1 - fewest, 0)):
+        heads = [",".join(each[:cut]) for each in parts]
+        tails = [",".join(each[cut:]).removeprefix(" ") for each in parts]
+        firsts, lasts = list(dict.fromkeys(heads)), list(dict.fromkeys(tails))
+        pairs = set(zip(heads, tails, strict=True))
+        is_grid = len(firsts) * len(lasts) == len(entries) == len(pairs)
+        # Any text can be read as having an axis of one label, so that takes a number.
+        plausible = all(len(side) > 1 or INDEX.fullmatch(side[0]) for side in (firsts, lasts))
+        if is_grid and plausible:
+            before = dict(zip(firsts, _split(firsts), strict=True))
+            after = dict(zip(lasts, _split(lasts), strict=True))
+            return [before[head] + after[tail] for head, tail in zip(heads, tails, strict=True)]
+    return [(entry,) for entry in entries]

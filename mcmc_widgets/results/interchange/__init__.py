@@ -1,1 +1,1 @@
-"""Traces to and from arrays, pandas and ArviZ."""
+"""Traces to and from arrays, pandas, ArviZ and emcee."""
