@@ -3,6 +3,7 @@
 import contextlib
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,16 +15,19 @@ from mcmc_widgets.engine.batch.batch import Batch
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.starts import resolve_starts
 from mcmc_widgets.model.coerce import TargetLike
+from mcmc_widgets.model.modes.roughness import roughness
 from mcmc_widgets.run import Run
-from mcmc_widgets.samplers import nuts
+from mcmc_widgets.samplers import nuts, random_walk
 from mcmc_widgets.samplers.protocol.declaration import Sampler
 
+WALK_STEPS = 5
+"""For each parameter and each draw, when a random walk stands in for NUTS."""
 OPTIONS = ("draws", "warmup", "chains", "thin", "start", "seed", "progress", "n_jobs")
 
 
 def sample(
     target: TargetLike,
-    sampler: Sampler = nuts,
+    sampler: Sampler | None = None,
     *,
     draws: int = 1000,
     warmup: int = 1000,
@@ -42,7 +46,8 @@ def sample(
     target
         A `Target`, a SciPy distribution, or a log-density function with `start`.
     sampler
-        One of `samplers`, or a generator function of your own.
+        One of `samplers`, or a generator function of your own. By default NUTS, or for a density
+        that jumps, is noisy or is rounded, a tuned random walk. `Run.sampler` says which ran.
     draws, warmup, chains, thin
         Each chain takes `warmup` steps, then keeps every `thin`-th step until it has `draws`.
     start
@@ -67,10 +72,16 @@ def sample(
     chains, thin, seed = as_count("chains", chains, 1), as_count("thin", thin, 1), as_seed(seed)
     if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
         raise ValueError(f"n_jobs must be a number of processes, or -1 for all, not {n_jobs!r}.")
-    bound = BoundSampler(sampler, settings, OPTIONS)
+    bound = BoundSampler(nuts if sampler is None else sampler, settings, OPTIONS)
     model, starts = resolve_starts(target, start, chains)
     bound.check_target(model)
     require_right_gradient(model)
+    # Looked at for any gradient sampler, so that an interrupted run can say why it was slow.
+    rough = bound.declaration.gradient and bound.tunable and roughness(model)
+    if rough and sampler is None and not settings:
+        # A walk needs about this many steps to go as far as one trajectory does.
+        stride = WALK_STEPS * model.dim
+        bound, warmup, thin = BoundSampler(random_walk, {}), warmup * stride // 2, thin * stride
     batch = Batch(
         model, bound, starts, chains=chains, warmup=warmup, draws=draws, thin=thin, seed=seed
     )
@@ -105,6 +116,8 @@ def _progress_bar(total: int, shown: bool) -> Iterator[Callable[[int], None]]:
 def _finish(batch: Batch, failure: BaseException | None, *, judged: bool = True) -> Run:
     """Return the run with a warning if it needs one, or raise `failure` with the run in it."""
     trace = batch.trace(failure)
+    if trace is not None and isinstance(failure, KeyboardInterrupt):
+        trace.info = replace(trace.info, interrupted=True)
     run = None if trace is None else Run(trace, trace.segment.start)
     if run is None or (
         failure and not isinstance(failure, Runaway | KeyboardInterrupt | MemoryError)
@@ -117,10 +130,7 @@ def _finish(batch: Batch, failure: BaseException | None, *, judged: bool = True)
         kept = "steps of warm-up" if run.trace.segment.tuning else "draws"
         lines.append(f"{cause}: keeping the {run.draws.shape[1]:,} {kept} a chain so far.")
     if judged and not isinstance(failure, MemoryError):
-        # Whoever interrupted is waiting, so the density is not called again.
-        quick = isinstance(failure, KeyboardInterrupt)
-        found = run.kind.diagnose(run.evidence, calling=False) if quick else run.diagnose()
-        lines += [f"- {finding}" for finding in found]
+        lines += [f"- {finding}" for finding in run.diagnose()]
     if lines:
         warnings.warn("\n".join(["", *lines]), SamplingWarning, stacklevel=3)
     return run

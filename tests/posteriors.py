@@ -65,11 +65,29 @@ def eight_schools(y, sigma):
     return mw.Target(log_density, [0] * 9 + [1], names=names, bounds={"tau": POSITIVE})
 
 
+def gp_regr(x, y):
+    """As it is usually written: the Cholesky factorisation raises where rho is absurd."""
+    squares = (x[:, None] - x) ** 2
+
+    def log_density(theta):
+        rho, alpha, sigma = theta
+        root = np.linalg.cholesky(
+            alpha**2 * np.exp(-squares / (2 * rho**2)) + sigma * np.eye(x.size)
+        )
+        white = np.linalg.solve(root, y)
+        log_prior = 24 * math.log(rho) - 4 * rho - alpha**2 / 8 - sigma**2 / 2
+        return log_prior - white @ white / 2 - np.log(root.diagonal()).sum()
+
+    names = ["rho", "alpha", "sigma"]
+    return mw.Target(log_density, [1, 1, 1], names=names, bounds=dict.fromkeys(names, POSITIVE))
+
+
 MODELS = {
     "earnings": lambda earn, height: regression(height, np.log(earn)),
     "kidiq_momiq": lambda kid_score, mom_iq: regression(
         mom_iq, kid_score, lambda sigma: -math.log1p((sigma / 2.5) ** 2)
     ),
     "garch11": garch11,
+    "gp_regr": gp_regr,
     "eight_schools": eight_schools,
 }

@@ -24,6 +24,8 @@ from mcmc_widgets.results.trace import Columns
 
 BLOCK_SECONDS = 0.01
 BLOCK_STEPS = 1024
+BLOCK_NUMBERS = 100_000
+"""Coordinates in a block, which is held several times over while it becomes columns."""
 RUNAWAY = 1e10
 """How many times its first scale a position may reach before the chain counts as lost."""
 
@@ -97,7 +99,8 @@ class Stepper:
         rows: list[Row] = []
         setups: list[Setup] = []
         totals = [(counts.densities, counts.gradients, counts.nans, counts.errors)]
-        began, wanted = time.perf_counter(), min(most, self._size)
+        room = max(BLOCK_NUMBERS // (len(self.states) * self.target.dim), 1)
+        began, wanted = time.perf_counter(), min(most, self._size, room)
         with np.errstate(all="ignore"):
             try:
                 source = self._warming(setups) if self.warm_up else self._steady()

@@ -28,7 +28,7 @@ class Counts:
     examples: dict[str, str] = field(default_factory=dict)
     """Under `"nans"` and `"errors"`, the first of each in words."""
     highest: float = -math.inf
-    """The highest log-density at which a gradient was taken."""
+    """The highest log-density that has been asked for."""
 
 
 class Density(Protocol):

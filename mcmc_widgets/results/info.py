@@ -26,6 +26,7 @@ class RunInfo:
     """For each chain of a finished run, as given or as tuned."""
     cost: tuple[float, float] = (0, 0)
     """Density and gradient evaluations in all, for a trace with no `cost` column."""
+    interrupted: bool = False
     runaway: str = ""
     """Why sampling stopped early, if a chain ran off."""
 

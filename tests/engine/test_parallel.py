@@ -1,6 +1,11 @@
 """A seed gives the same draws wherever the chains run."""
 
+import contextlib
 import math
+import os
+import signal
+import time
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -8,9 +13,10 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
+from mcmc_widgets.engine.batch import parallel
 from tests import students
 from tests.agreement import sampled, warm_up
-from tests.models import coin
+from tests.models import coin, normal
 
 pytestmark = pytest.mark.slow
 
@@ -69,3 +75,60 @@ def test_a_dask_cluster():
         remote = sampled(closure(), n_jobs=-1, **options)
     assert tasks.data
     assert_same(remote, sampled(closure(), **options))
+
+
+def slow_walk(target, x, rng, stop):
+    """A student's sampler, which calls `stop` after three seconds."""
+    for step, position in enumerate(students.walk(target, x, rng)):
+        time.sleep(0.005)
+        if step == 600:
+            stop()
+        yield position
+
+
+def test_a_dead_worker_loses_only_its_last_second():
+    options = {"start": 0, "chains": 2, "warmup": 0}
+    with pytest.raises(mw.SamplerError, match="TerminatedWorker") as caught:
+        sampled(normal, slow_walk, stop=lambda: os._exit(1), n_jobs=2, **options)
+    kept = caught.value.run.draws
+    assert kept.shape[1] >= 300
+    whole = sampled(normal, students.walk, **options).draws
+    assert all(any(np.array_equal(chain, each[: len(chain)]) for each in whole) for chain in kept)
+
+
+def test_an_interrupt_keeps_what_other_processes_have_drawn(tmp_path):
+    parent, once = os.getpid(), tmp_path / "sent"
+
+    def interrupt():
+        with contextlib.suppress(FileExistsError):
+            once.touch(exist_ok=False)
+            os.kill(parent, signal.SIGINT)
+
+    with pytest.warns(mw.SamplingWarning, match="Interrupted"):
+        run = mw.sample(
+            normal, slow_walk, stop=interrupt, start=0, chains=2, warmup=0, draws=5000, n_jobs=2
+        )
+    assert 300 <= run.draws.shape[1] < 5000
+
+
+def test_a_model_may_write_to_a_large_buffer():
+    buffer = np.zeros(300_000)
+
+    def log_density(x, work):
+        work[0] = x[0]
+        return -(work[0] ** 2) / 2
+
+    target, options = mw.Target(log_density, 0, args=(buffer,)), {"draws": 50, "warmup": 50}
+    assert_same(*(sampled(target, n_jobs=n_jobs, **options) for n_jobs in (1, 2)))
+
+
+def test_workers_that_cannot_see_the_folder_return_in_rounds(monkeypatch):
+    @contextlib.contextmanager
+    def elsewhere(collect):
+        yield Path("nowhere")
+
+    monkeypatch.setattr(parallel, "_mailbox", elsewhere)
+    monkeypatch.setattr(parallel, "ROUND_SECONDS", 0.01)
+    with joblib.parallel_config(backend="threading"):
+        rounds = sampled(closure(), draws=200, warmup=200, n_jobs=2)
+    assert_same(rounds, sampled(closure(), draws=200, warmup=200))

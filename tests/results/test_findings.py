@@ -27,7 +27,7 @@ def test_stuck():
 
 
 def test_chains_in_different_modes():
-    run = sampled(two_modes, WALK, start=[-8, -8, 8, 8], step_size=2)
+    run = sampled(two_modes, WALK, start=[[-8], [-8], [8], [8]], step_size=2)
     assert "different modes" in findings(run)["not_converged"]
 
 

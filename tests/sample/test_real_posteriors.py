@@ -13,12 +13,14 @@ from tests.agreement import findings, miss, moments_miss, sampled
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("name", posteriors.MODELS)
-def test_posteriordb(name):
+@pytest.mark.parametrize(
+    ("name", "seed"), [*((name, 1) for name in posteriors.MODELS), ("gp_regr", 2), ("gp_regr", 3)]
+)
+def test_posteriordb(name, seed):
     if not posteriors.FOLDER.is_dir():
         pytest.skip("The posteriordb reference data are not beside this checkout.")
     target, reference = posteriors.load(name)
-    run = sampled(target)
+    run = sampled(target, seed=seed)
     draws = posteriors.reported(name, run)
     mean, sd = (np.array([each[key] for each in reference]) for key in ("mean", "sd"))
     assert miss(draws, mean, known_to=sd / math.sqrt(10_000)) < 4

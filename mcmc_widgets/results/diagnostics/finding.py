@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 GRAVITY = (
-    "drift", "stuck", "none_kept", "multimodal", "divergences", "error", "nan", "wall",
-    "max_depth", "not_converged", "low_ess", "biased",
+    "ignored", "zero", "drift", "stuck", "none_kept", "multimodal", "rough", "divergences",
+    "error", "nan", "wall", "max_depth", "not_converged", "low_ess", "biased",
 )  # fmt: skip
 """Every code, the gravest first."""
 

@@ -40,6 +40,10 @@ class Kind:
     mixing_checks: tuple[Check, ...] = ()
     density_checks: tuple[Check, ...] = ()
     """Like `mixing_checks`, but they call the density."""
+    formula_checks: tuple[Check, ...] = ()
+    """They call the density too, and are about it rather than about the draws."""
+    known_checks: tuple[Check, ...] = ()
+    """What stands in for those when the density must be left alone."""
     measures: tuple[Measure, ...] = ()
     """What its checks and its status read of `Convergence`, the cheapest first."""
     jacobian = True
@@ -72,18 +76,21 @@ class Kind:
         """The smallest bulk ESS."""
         return float(np.fmin.reduce(evidence.convergence["ess_bulk"]))
 
-    def diagnose(self, evidence: Evidence, *, calling: bool = True) -> list[Finding]:
-        """The gravest first. Without `calling`, the density is left alone."""
-        return gravest_first([*self.incidents(evidence), *self.mixing(evidence, calling=calling)])
+    def diagnose(self, evidence: Evidence) -> list[Finding]:
+        """The gravest first."""
+        return gravest_first([*self.incidents(evidence), *self.mixing(evidence)])
 
     def incidents(self, evidence: Evidence) -> list[Finding]:
         """In warm-up these are to be expected, and only its being unfinished is told."""
         tuning = evidence.segment.tuning
         return _found((incidents.stopped_early,) if tuning else self.incident_checks, evidence)
 
-    def mixing(self, evidence: Evidence, *, calling: bool = True) -> list[Finding]:
-        checks = self.mixing_checks + (self.density_checks if calling else ())
-        return [] if evidence.segment.tuning else _found(checks, evidence)
+    def mixing(self, evidence: Evidence) -> list[Finding]:
+        # Whoever interrupted has had enough of waiting for the density.
+        calling = not evidence.info.interrupted
+        of_draws = self.mixing_checks + (self.density_checks if calling else ())
+        checks = () if evidence.segment.tuning else of_draws
+        return _found(checks + (self.formula_checks if calling else self.known_checks), evidence)
 
     def phrases(self, status: Status, evidence: Evidence) -> list[str]:
         """What the status line says of the steps themselves, each with one figure."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mcmc_widgets.base.formatting import count, number
-from mcmc_widgets.results.diagnostics import coverage, incidents, mixing
+from mcmc_widgets.results.diagnostics import coverage, formula, incidents, mixing
 from mcmc_widgets.results.kinds.kind import Kind
 from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.samplers.protocol.captions import Say
@@ -25,6 +25,8 @@ class MarkovChain(Kind):
     )
     mixing_checks = (mixing.stuck_chains, mixing.disagreement, mixing.low_ess)
     density_checks = (coverage.drift, coverage.missed_modes)
+    formula_checks = (formula.ignored_parameters, formula.exact_zeros, formula.rough_density)
+    known_checks = (formula.known_roughness,)
     measures = ("ess_bulk", "r_hat", "ess_tail")
 
     def for_chains(self, chains: int) -> Kind:
