@@ -157,7 +157,7 @@ def _pair(axes: Axes, evidence: Evidence, draws: Array, pair: list[int], colour:
     axes.plot(*some.T, ".", color=colour, markersize=3, alpha=0.3, markeredgewidth=0)
     axes.plot(*evidence.divergences.values[:, pair].T, "D", color=light("violet"), markersize=3)
     exact = evidence.info.target and evidence.info.target.exact
-    if exact and (contour_grid := ExactReference(exact).contour_grid(*pair)):
+    if exact and (contour_grid := ExactReference(exact).contour_grid(pair[0], pair[1])):
         for ring in (ring for rings in contour_grid.lines() for ring in rings):
             axes.plot(*ring.T, color=light("ink"), linewidth=0.7, scalex=False, scaley=False)
     axes.set(xlabel=literal(evidence.names[pair[0]]), ylabel=literal(evidence.names[pair[1]]))
