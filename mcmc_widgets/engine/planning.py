@@ -28,12 +28,21 @@ def untuned_setup(target: Target, sampler: BoundSampler) -> Setup:
 
 
 def tuning_plan(
-    target: Target, sampler: BoundSampler, settings: SettingValues, guess: Coordinates, length: int
+    target: Target,
+    sampler: BoundSampler,
+    settings: SettingValues,
+    guess: Coordinates,
+    length: int | None,
 ) -> tuple[Setup, WarmUp | None]:
-    """Where warm-up begins: in the coordinates `guess`, with the step for a unit Normal."""
+    """Where warm-up begins: in the coordinates `guess`, with the step for a unit Normal.
+
+    A `length` is honoured exactly. None means as long as it takes, up to `MAX_WARMUP` steps.
+    """
     setup = Setup(settings, guess).changed(step_size=sampler.step_size_for(target, 1.0, settings))
     goal = sampler.declaration.target_accept
-    return setup, WarmUp(setup, length, goal) if goal and length >= WarmUp.SHORTEST else None
+    if not goal or (length is not None and length < WarmUp.SHORTEST):
+        return setup, None
+    return setup, WarmUp(setup, length, goal)
 
 
 def run_info(target: Target, sampler: BoundSampler, seed: int) -> RunInfo:

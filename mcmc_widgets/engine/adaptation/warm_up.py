@@ -9,6 +9,9 @@ from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.engine.adaptation.whitening import diagonal_if_enough, estimate_whitening
 from mcmc_widgets.engine.bound_sampler import Setup
 
+MAX_WARMUP = 2000
+"""The most steps that a warm-up takes when its length is left open."""
+
 
 class DualAveraging:
     """Nesterov's dual averaging of the log step size.
@@ -60,7 +63,8 @@ class WarmUp:
     SHORTEST = 15
     """In fewer steps than this, dual averaging only makes the first guess worse."""
 
-    def __init__(self, setup: Setup, length: int, target_accept: float) -> None:
+    def __init__(self, setup: Setup, length: int | None, target_accept: float) -> None:
+        length = MAX_WARMUP // 2 if length is None else length
         self.setup, self.length, self.taken = setup, length, 0
         self._first_step, self._goal = setup.settings["step_size"], target_accept
         self._steps = DualAveraging(self._first_step, target_accept)
