@@ -1,16 +1,28 @@
 """`Fit`: the model, drawn on its data."""
 
 import copy
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import as_vector
-from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.arrays import Array, Indices, Vector
 from mcmc_widgets.base.by_name import NamedArguments
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.space import Space
+
+Curve: TypeAlias = Callable[..., ArrayLike]
+
+CURVE_POINTS = 121
+MAX_ROWS_DRAWN = 1000
+"""More points than this would only hide the curves."""
+MAX_BINS = 60
+TAIL = 0.001
+"""The share of a large sample that is left out of view at each end, lest it squash the rest."""
 
 
 class Fit:
@@ -25,6 +37,10 @@ class Fit:
         The data. Without `y`, `x` is a sample and `curve` is its density.
     yerr
         The error of each `y`, or one for all.
+    parts
+        Functions like `curve` that are drawn thinly beside it, such as a mixture's components.
+    labels
+        For the two axes.
 
     Examples
     --------
@@ -34,19 +50,28 @@ class Fit:
     array([20.])
     """
 
-    _arguments: NamedArguments
+    _arguments: list[NamedArguments]
+    """For `curve`, and then for each of `parts`."""
 
     def __init__(
         self,
-        curve: Callable[..., ArrayLike],
+        curve: Curve,
         x: ArrayLike,
         y: ArrayLike | None = None,
         *,
         yerr: ArrayLike | None = None,
+        parts: Sequence[Curve] = (),
+        labels: tuple[str, str] = ("", ""),
     ) -> None:
         if not callable(curve):
             raise TargetError("curve must be a function, as in lambda x, a, b: a + b * x.")
-        self.curve, self.x = curve, as_vector("x", x)
+        if not isinstance(parts, Sequence) or not all(map(callable, parts)):
+            raise TargetError("parts must be a list of functions like curve.")
+        if not isinstance(labels, tuple | list) or len(labels) != 2:
+            raise TargetError(f"labels must be one for each axis, like ('t', 'y'), not {labels!r}.")
+        self.curve, self.parts = curve, tuple(parts)
+        self.labels = (str(labels[0]), str(labels[1]))
+        self.x = as_vector("x", x)
         self.y = None if y is None else as_vector("y", y)
         self.yerr = None if yerr is None else as_vector("yerr", yerr)
         if self.y is not None and self.y.size != self.x.size:
@@ -59,21 +84,95 @@ class Fit:
     def checked(self, space: Space) -> "Fit":
         """A copy that knows where in the values of `space` its parameters are."""
         twin = copy.copy(self)
-        twin._arguments = NamedArguments(self.curve, space.names, skip=1, role="curve")
+        twin._arguments = [
+            NamedArguments(each, space.names, skip=1, role="curve")
+            for each in (self.curve, *self.parts)
+        ]
         return twin
 
     def at(self, x: Vector, values: Vector) -> Vector:
         """The curve over `x`, for one draw."""
-        arguments = self._arguments.of(values)
-        try:
-            with np.errstate(all="ignore"):
-                heights = np.asarray(self.curve(x.copy(), **arguments), float)
-        except Exception as error:
-            where = self._arguments.describe(values)
-            raise TargetError(f"curve raised {type(error).__name__} at {where}: {error}") from error
-        if heights.size not in (1, x.size):
-            raise TargetError(
-                f"curve returned shape {heights.shape} for {x.size} values of x. It must return "
-                "one height for each."
-            )
-        return np.broadcast_to(heights.ravel(), x.shape)
+        return _heights(self.curve, self._arguments[0], x, values)
+
+    def parts_at(self, x: Vector, values: Vector) -> list[Vector]:
+        """Each of `parts` over `x`, for one draw."""
+        pairs = zip(self.parts, self._arguments[1:], strict=True)
+        return [_heights(part, arguments, x, values) for part, arguments in pairs]
+
+    # What follows is worked out once, so that a picture costs the same for any number of rows.
+
+    @cached_property
+    def rows(self) -> Indices:
+        """Those to draw: all, or the same random choice every time."""
+        if self.x.size <= MAX_ROWS_DRAWN:
+            return np.arange(self.x.size)
+        return np.sort(np.random.default_rng(0).choice(self.x.size, MAX_ROWS_DRAWN, replace=False))
+
+    @cached_property
+    def grid(self) -> Vector:
+        """The abscissae at which to draw the curve. It need not be defined beyond the data."""
+        low, high = self._range
+        if self._counts:
+            return np.arange(low, high + 1)
+        if self.y is None:
+            # A density is followed into its tails, but not across 0 or 1 if no datum is.
+            room = 0.12 * (high - low)
+            low = max(low - room, low / 2) if low >= 0 else low - room
+            high = min(high + room, (1 + high) / 2) if low >= 0 and high <= 1 else high + room
+        return np.linspace(low, high, CURVE_POINTS)
+
+    @cached_property
+    def histogram(self) -> tuple[Vector, Vector]:
+        """The edges and the densities of a sample."""
+        low, high = self._range
+        if self._counts:
+            width = math.ceil((high - low + 1) / MAX_BINS)
+            edges = np.arange(low, high + width + 1, width) - 0.5
+        else:
+            edges = np.linspace(low, high, min(round(2 * self.x.size**0.5), MAX_BINS) + 1)
+        return edges, np.histogram(self.x, edges)[0] / (self.x.size * np.diff(edges))
+
+    @cached_property
+    def limits(self) -> Array:
+        """`(2, 2)`: the ranges across and up that frame the data."""
+        if self.y is None:
+            edges, density = self.histogram
+            across = [min(edges[0], self.grid[0]), max(edges[-1], self.grid[-1])]
+            return np.array([across, [0, 1.2 * density.max()]])
+        y, error = self.y[self.rows], 0 if self.yerr is None else self.yerr[self.rows]
+        limits = np.array([self._range, _apart(float(np.min(y - error)), float(np.max(y + error)))])
+        return np.asarray(limits + np.diff(limits) * [[-0.04, 0.04], [-0.15, 0.15]])
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        if self.y is not None or self.x.size <= MAX_ROWS_DRAWN:
+            return _apart(float(self.x.min()), float(self.x.max()))
+        low, high = np.quantile(self.x, [TAIL, 1 - TAIL], method="nearest").tolist()
+        return _apart(low, high)
+
+    @cached_property
+    def _counts(self) -> bool:
+        """Whether it is a sample of whole numbers, between which a mass function is zero."""
+        low, high = self._range
+        return self.y is None and high - low <= MAX_ROWS_DRAWN and not (self.x % 1).any()
+
+
+def _apart(low: float, high: float) -> tuple[float, float]:
+    room = 0.0 if low < high else max(round(abs(low) / 10), 1)
+    return low - room, high + room
+
+
+def _heights(curve: Curve, arguments: NamedArguments, x: Vector, values: Vector) -> Vector:
+    try:
+        with np.errstate(all="ignore"):
+            result = curve(x.copy(), **arguments.of(values))
+            heights = np.asarray(result, float)
+    except Exception as error:
+        where = arguments.describe(values)
+        raise TargetError(f"curve raised {type(error).__name__} at {where}: {error}") from error
+    if result is None or heights.size not in (1, x.size):
+        got = None if result is None else f"shape {heights.shape}"
+        raise TargetError(
+            f"curve returned {got} for {x.size} values of x. It must return one height for each."
+        )
+    return heights.ravel() if heights.size == x.size else np.full(x.shape, heights.item())

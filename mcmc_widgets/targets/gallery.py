@@ -85,33 +85,39 @@ def squiggle() -> Target:
     return _curved("squiggle", 2**0.5, ridge, slope, (15 / 32) ** 0.5, 0.2, (-3.8, 3.8), 5)
 
 
-def funnel() -> Target:
+def funnel(centering: float = 1) -> Target:
     """Neal's funnel: `v ~ N(0, sd 3)` and `x ~ N(0, sd exp(v / 2))`. No one step size suits it.
+
+    The sd of `x` is `exp(centering * v / 2)`, so at 0 this is the non-centred form, with no neck.
 
     Examples
     --------
     >>> funnel().names
     ['v', 'x']
     """
+    c = as_number("centering", centering)
+    if not 0 <= c <= 1:
+        raise ValueError(f"centering must lie between 0 and 1, not {c:g}.")
 
     def grad(v: float, x: float) -> tuple[float, float]:
-        precision = math.exp(-v)
-        return -v / 9 - 0.5 + x * x * precision / 2, -x * precision
+        precision = math.exp(-c * v)
+        return -v / 9 - c / 2 + c * x * x * precision / 2, -x * precision
 
     def draw(rng: Generator, n: int) -> Array:
         v = 3 * rng.standard_normal(n)
-        return np.column_stack([v, np.exp(v / 2) * rng.standard_normal(n)])
+        return np.column_stack([v, np.exp(c * v / 2) * rng.standard_normal(n)])
 
     return _plane(
         "funnel",
-        lambda v, x: -v * v / 18 - v / 2 - x * x * math.e**-v / 2,
+        lambda v, x: -v * v / 18 - c * v / 2 - x * x * math.e ** (-c * v) / 2,
         grad,
         draw,
-        _conditional_marginal(3, lambda v: 0, lambda v: np.exp(v / 2)),
-        moments=([0, 0], [9, math.exp(4.5)]),
-        narrowest=0.6,
-        limits=[[-9, 9], [-20, 20]],
+        _conditional_marginal(3, lambda v: 0, lambda v: np.exp(c * v / 2)),
+        moments=([0, 0], [9, math.exp(4.5 * c * c)]),
+        narrowest=0.6**c,
+        limits=[[-9, 9], [-4 * 5**c, 4 * 5**c]],
         names=["v", "x"],
+        settings="" if c == 1 else f"centering={c!r}",
     )
 
 
@@ -261,6 +267,7 @@ def _plane(
     limits: Any,
     start: Any = (0, 0),
     names: Any = ("x", "y"),
+    settings: str = "",
 ) -> Target:
     """A target of two parameters. `moments` holds the means and the variances."""
     exact = Exact(
@@ -275,4 +282,4 @@ def _plane(
     target = Target(
         lambda x: log_density(*x.tolist()), start, names=names, grad=lambda x: grad(*x.tolist())
     )
-    return built_in(target, f"{name}()", lambda: exact)
+    return built_in(target, f"{name}({settings})", lambda: exact)

@@ -14,6 +14,7 @@ from mcmc_widgets.base.arguments import as_count, as_vector
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.model.data import DataModel
 from mcmc_widgets.model.exact import Exact
+from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.model.grid import DensityGrid, Grid
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.targets.builtin import LOG_ROOT_2PI, built_in, normal_density, observations
@@ -35,7 +36,8 @@ def gaussian_mixture(data: Any = None) -> Target:
     """
     values = observations(data, "mixture.csv")
     posterior = _Posterior(values)
-    target = Target(posterior, start=[0, 0], names=["theta1", "theta2"], grad=posterior.grad)
+    fit = Fit(_density, values, parts=[_first_component, _second_component])
+    target = Target(posterior, [0, 0], names=["theta1", "theta2"], grad=posterior.grad, fit=fit)
     rows = DataModel(
         lambda x: _log_prior(*x.tolist()),
         lambda x, rows: _log_likelihood(float(x[0]), float(x[1]), rows),
@@ -66,6 +68,19 @@ def simulate_mixture(theta: Any = (0, 1), n: int = 100, seed: int | None = None)
 def _simulate(theta: Vector, n: int, rng: Generator) -> Vector:
     means = theta[0] + theta[1] * (rng.random(n) < 0.5)
     return np.asarray(means + math.sqrt(2) * rng.standard_normal(n))
+
+
+def _first_component(x: Vector, theta1: float) -> Vector:
+    return np.asarray(normal_density(x, theta1, math.sqrt(2)) / 2)
+
+
+def _second_component(x: Vector, theta1: float, theta2: float) -> Vector:
+    return _first_component(x, theta1 + theta2)
+
+
+def _density(x: Vector, theta1: float, theta2: float) -> Vector:
+    """It is the same when the components change places, which is why there are two modes."""
+    return _first_component(x, theta1) + _second_component(x, theta1, theta2)
 
 
 def _log_prior(theta1: Any, theta2: Any) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 from mcmc_widgets.base.arguments import as_number
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.model.exact import Exact
+from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.targets.builtin import LOG_ROOT_2PI, built_in, normal_density, observations
 
@@ -49,6 +50,7 @@ def normal_mean(
         grad_log_likelihood=lambda x, rows: (rows.sum() - rows.size * x) / sigma**2,
         sample_prior=lambda rng: m + s * rng.standard_normal(1),
         simulate=lambda x, rng: x[0] + sigma * rng.standard_normal(values.size),
+        fit=Fit(lambda x, mu: normal_density(x, mu, sigma), values),
     )
 
     def solve() -> Exact:

@@ -11,7 +11,7 @@ from tests.agreement import miss
 SOURCES = [
     "banana()", "donut()", "funnel()", "gaussian()", "gaussian(dim=3, correlation=0.7)",
     "multimodal()", "squiggle()", "gaussian_mixture()", "normal_mean()", "eight_schools()",
-    "eight_schools(centered=False)",
+    "eight_schools(centered=False)", "line()", "bioassay()", "funnel(centering=0.4)",
 ]  # fmt: skip
 NORMAL = stats.multivariate_normal.logpdf
 DEFINITIONS = {
@@ -29,6 +29,8 @@ MOMENTS = {
     "multimodal": ([-2 / 3, 2 / 3], [3.08889] * 2),
     "squiggle": ([0, 0], [2, 1]),
     "eight_schools": ([4.3968, 3.5977], [3.3177**2, 3.22**2]),
+    "line": ([3.00009, 0.50009], [1.27534**2, 0.13369**2]),
+    "bioassay": ([1.3147, 11.636], [1.1021**2, 5.773**2]),
 }
 
 

@@ -1,5 +1,6 @@
 """Slice sampling, one parameter at a time."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Vector
-from mcmc_widgets.base.formatting import count
+from mcmc_widgets.base.formatting import count, percent
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.samplers.protocol.declaration import declare
@@ -19,10 +20,13 @@ MAX_WIDTHS = 100
 
 def caption(step: Step, say: Say) -> str:
     assert step.others is not None
+    assert step.heights is not None
     misses = len(step.others)
     shrunk = f" The bracket shrank after {count(misses, 'failed attempt')}." if misses else ""
+    each = "Drew" if len(step.heights) == 1 else "For each parameter: drew"
+    shares = ", then ".join(map(percent, step.heights[:2])) + (", …" if step.heights[2:] else "")
     return (
-        "For each parameter: drew a height under the density, stepped a bracket out past that "
+        f"{each} a height under the density ({shares} of it), stepped a bracket out past that "
         f"slice, and tried points in it, reaching {say(step.position)}.{shrunk}"
     )
 
@@ -47,18 +51,21 @@ def slice_sampling(
     """
     log_p = target(x)
     while True:
-        path, brackets, misses = [x], [], []
+        path, heights, brackets, misses = [x], [], [], []
         for axis in range(x.size):
-            x, log_p, bracket, missed = slice_along(target, x, log_p, axis, step_size, rng)
+            x, log_p, height, bracket, missed = slice_along(target, x, log_p, axis, step_size, rng)
             path.append(x)
+            heights.append(height)
             brackets.append(bracket)
             misses += missed
-        yield Step(x, log_p, path=np.array(path), links=brackets, others=misses)
+        yield Step(x, log_p, path=np.array(path), links=brackets, others=misses, heights=heights)
 
 
 class Slice(NamedTuple):
     position: Vector
     log_density: float
+    height: float
+    """As a share of the density where the update began."""
     bracket: tuple[Vector, Vector]
     misses: list[Vector]
 
@@ -73,7 +80,9 @@ def slice_along(
         point[axis] = value
         return point
 
-    height, here = log_p - rng.standard_exponential(), float(x[axis])
+    drop = rng.standard_exponential()  # Minus the log of a uniform number.
+    height = log_p - drop
+    here = float(x[axis])
     left = here - width * rng.random()
     right = left + width
     # Sharing the allowance between the sides at random keeps the move reversible.
@@ -93,6 +102,6 @@ def slice_along(
         candidate = at(value)
         log_p = target(candidate)
         if log_p >= height or value == here:
-            return Slice(candidate, log_p, bracket, misses)
+            return Slice(candidate, log_p, math.exp(-drop), bracket, misses)
         misses.append(candidate)
         left, right = (value, right) if value < here else (left, value)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.hamiltonian.leapfrog import Particle
-from mcmc_widgets.samplers.protocol.step import Step
+from mcmc_widgets.samplers.protocol.step import Dynamics, Step
 
 DIVERGENCE = 1000.0
 """An energy error past which a trajectory counts as having diverged, as in Stan."""
@@ -71,13 +71,14 @@ class Trajectory:
         kick: str = "momentum",
     ) -> Step:
         """The step that ended `here`. `kick` is the legend's name for the first momentum."""
+        positions, momenta, log_densities, _ = zip(*self.particles, strict=True)
         return Step(
             position=here.position,
             log_density=here.log_density,
             proposal=(self._last_valid if self.divergent else proposal).position,
             accepted=here is not self.start,
             accept_prob=accept_prob,
-            path=np.array([particle.position for particle in self.particles]),
+            path=np.array(positions),
             divergent=self.divergent,
             u=u,
             arrows={kick: 2 * self._step_size * self.start.momentum},
@@ -85,6 +86,7 @@ class Trajectory:
             blocked=self.blocked,
             exhausted=exhausted,
             notes=notes,
+            dynamics=Dynamics(np.array(momenta), log_densities, self.errors),
         )
 
 

@@ -7,6 +7,15 @@ from typing import Any, NamedTuple
 from mcmc_widgets.base.arrays import Array, Vector
 
 
+class Dynamics(NamedTuple):
+    """What a particle had at each point of a `Step.path`."""
+
+    momenta: Array
+    log_densities: Sequence[float]
+    energy_errors: Sequence[float]
+    """The total energy, less that at the start."""
+
+
 class Step(NamedTuple):
     """One step of a sampler. Only `position` is required; the rest is drawn or counted if there.
 
@@ -54,6 +63,10 @@ class Step(NamedTuple):
     """Numbers for the caption."""
     state: Any = None
     """The sampler's memory. Given back as `state=`, it resumes the sampler. Never edit it."""
+    dynamics: Dynamics | None = None
+    """For a `path` that a particle followed, its momenta and energies."""
+    heights: Sequence[float] | None = None
+    """For `links` that are slices, the height of each over the density where it was drawn."""
     log_jacobian: float = 0.0
     """Filled in by the kit for captions: what a change of coordinates adds to `log_ratio`."""
     fault: str = ""
