@@ -102,7 +102,7 @@ def _layout(table: "pd.DataFrame") -> Layout:
         order = pd.Series(_codes(draw, sort=True)[0])
         draws = order.groupby(chains).rank(method="dense").to_numpy() - 1
     lengths = pd.Series(draws).groupby(chains).max() + 1
-    require_equal_lengths(lengths.tolist(), "table.groupby('chain').head({})")
+    require_equal_lengths(lengths.astype(int).tolist(), "table.groupby('chain').head({})")
     if len(table) == lengths.sum():
         levels.clear()  # One row a draw, so they tell no entries apart.
     else:
