@@ -55,17 +55,14 @@ def _one_a_chain(start: Any, chains: int, dim: int | None) -> list[Any] | None:
 def scattered(target: Target, found: Optima, seed: int, chain: int) -> Vector:
     """A start a few widths from the target's own, so that chains have the chance to disagree.
 
-    One that lies far below every mode moves to a mode, as the climb has already made that trip.
+    From far below every mode, the chains go to the modes in turn: the search has made that trip.
     """
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(chain, 0, 0)))
-    coordinates = found.guess
-    centre, modes = coordinates.from_user(target.start), found.modes
-    if (
-        modes
-        and seen_from(coordinates, target).probe(centre)
-        < modes[0][0].log_density - 50 - 2 * target.dim
-    ):
-        coordinates, centre = modes[chain % len(modes)][0].coordinates, np.zeros(target.dim)
+    coordinates, modes = found.guess_near(target.start), [mode for mode, _ in found.modes]
+    centre = coordinates.from_user(target.start)
+    lowest = min((mode.log_density for mode in modes), default=-math.inf)
+    if seen_from(coordinates, target).probe(centre) < lowest - 50 - 2 * target.dim:
+        coordinates, centre = modes[chain % len(modes)].coordinates, np.zeros(target.dim)
     return _near(target, coordinates, centre, rng)
 
 

@@ -14,12 +14,14 @@ from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.planning import run_info, tuning_plan, untuned_setup
 from mcmc_widgets.engine.starts import default_starts, stream
 from mcmc_widgets.engine.stepper import Stepper
-from mcmc_widgets.model.modes.search import Optima, search_of
+from mcmc_widgets.model.modes.search import Optima, gradient_cost, search_of
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.results.info import Segment
 from mcmc_widgets.results.trace import Trace
 
 HOW_TO_TUNE = "leave step_size out, so that warm-up tunes it"
+SEARCH_PER_WARMUP_STEP = 12
+"""In the cost of a step. From 250 steps of warm-up on, a gradient sampler has the whole search."""
 
 
 class Batch:
@@ -60,8 +62,7 @@ class Batch:
         if sampler.kind.density_checks and (
             tuned or (left_open and sampler.scales_itself and warmup > 0)
         ):
-            # It may cost about what the draws would with the cheapest sampler.
-            found = search_of(target).within(self.total * (1 if target.has_gradient else space.dim))
+            found = _search_first(target, sampler, warmup)
         if starts is None:
             starts = default_starts(target, sampler, found, chains, seed)
         plain = None if tuned and found else untuned_setup(target, sampler)
@@ -71,7 +72,7 @@ class Batch:
                 (plain, None)
                 if plain
                 else tuning_plan(
-                    target, sampler, sampler.settings, cast(Optima, found).guess, warmup
+                    target, sampler, sampler.settings, cast(Optima, found).guess_near(point), warmup
                 )
             )
             streams = [stream(seed, chain, 0)]
@@ -97,3 +98,14 @@ class Batch:
     def trace(self, failure: BaseException | None = None) -> Trace | None:
         """The steps so far, if there are any. Its last segment holds the draws."""
         return self._collector.trace(str(failure) if isinstance(failure, Runaway) else "")
+
+
+def _search_first(target: Target, sampler: BoundSampler, warmup: int) -> Optima:
+    """The search that the starts rest on, cut short only for a run that is far cheaper.
+
+    The number of draws and of chains has no say, so that asking for more changes no start.
+    """
+    search = search_of(target)
+    step_cost = gradient_cost(target) if sampler.declaration.gradient else 1
+    search.used_for_starts = SEARCH_PER_WARMUP_STEP * warmup * step_cost
+    return search.within(search.used_for_starts)

@@ -1,18 +1,27 @@
-"""Climb from one point to a mode, and measure the curvature there."""
+"""Climb from one point to a mode, and weigh it."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcmc_widgets.base.arrays import Array, Vector
-from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.base.limits import MAX_DENSE_DIM
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.differences import axis_widths
 from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.modes.ascent import Pausable, ascend
+from mcmc_widgets.model.modes.curvature import derivatives, falls_sanely, fit_axes
 from mcmc_widgets.model.transforms import Coordinates
+
+CORE_SHARE = 0.7
+"""About how much of a Normal lies in its core, in any number of dimensions."""
+TWIN_TOLERANCE = 0.1
+"""In log-density and in log-volume: above the error of a climb, and far below chance."""
+
+
+def in_core(squared_distances: Array, dim: int) -> NDArray[np.bool_]:
+    """Which points lie near enough to a mode for its curvature to describe the density."""
+    return np.asarray(squared_distances < dim + math.sqrt(dim / 2) - 0.5)
 
 
 class Mode(NamedTuple):
@@ -25,6 +34,8 @@ class Mode(NamedTuple):
     """Whether it is a proper peak, which a Normal with that curvature roughly describes."""
     rising: bool = False
     """Whether the density was still growing when the climb gave up."""
+    correction: float | None = None
+    """Once weighed, the log of the mass in its core over what that Normal has there."""
 
     @property
     def position(self) -> Vector:
@@ -32,55 +43,35 @@ class Mode(NamedTuple):
         return self.coordinates.to_user(np.zeros_like(self.coordinates.shift))
 
     @property
-    def log_mass(self) -> float:
-        """Laplace's approximation, up to a constant that all modes share."""
+    def log_volume(self) -> float:
         scale = self.coordinates.scale
         assert scale is not None
-        volume = np.log(scale).sum() if scale.ndim == 1 else np.linalg.slogdet(scale)[1]
-        return self.log_density + float(volume)
+        return float(np.log(scale).sum() if scale.ndim == 1 else np.linalg.slogdet(scale)[1])
+
+    @property
+    def log_laplace_mass(self) -> float:
+        """Laplace's approximation, up to a constant that all modes share."""
+        return self.log_density + self.log_volume
+
+    @property
+    def log_mass(self) -> float:
+        return self.log_laplace_mass + (self.correction or 0.0)
+
+    def is_twin_of(self, other: "Mode") -> bool:
+        """Whether it is as high and as wide, as the images under a symmetry are."""
+        gaps = self.log_density - other.log_density, self.log_volume - other.log_volume
+        return self.trusted and other.trusted and max(map(abs, gaps)) < TWIN_TOLERANCE
+
+    def squared_distance(self, positions: Array) -> Array:
+        """Of one position or many, in the mode's own widths."""
+        return np.asarray(np.sum(self.coordinates.from_user(positions) ** 2, axis=-1))
+
+    def predicted(self, positions: Array) -> Array:
+        """The log-density there, if this mode were a Normal and the only one."""
+        return self.log_density - self.squared_distance(positions) / 2
 
 
-def fit_axes(target: Density, coordinates: Coordinates, z: Vector) -> Coordinates:
-    """`coordinates`, recentred on `z` and scaled by the density's width along each of its axes."""
-    seen = seen_from(coordinates, target)
-    return coordinates.whitened(z, axis_widths(seen.probe, z))
-
-
-def ascend(
-    target: Density,
-    coordinates: Coordinates,
-    z: Vector,
-    arrived: Callable[[Vector], bool] = lambda z: False,
-) -> tuple[Vector, float]:
-    """The highest point that L-BFGS meets from `z`, and its log-density."""
-    from scipy.optimize import minimize
-
-    seen = seen_from(coordinates, target)
-    first = seen.probe(z)
-    best = [(z, first)]
-
-    def objective(point: Vector) -> tuple[float, Vector]:
-        try:
-            value, gradient = seen.value_and_grad(point)
-        except TargetError:
-            value, gradient = -math.inf, np.zeros(z.size)
-        if not (value > -math.inf and np.isfinite(gradient).all()):
-            # L-BFGS gives up at an infinity, but backs away from a merely worse value.
-            return 10.0, np.zeros(z.size)
-        if value > best[0][1]:
-            best[0] = (point.copy(), value)
-        return first - value, -gradient
-
-    def stop_early(point: Vector) -> None:
-        if arrived(point):
-            raise StopIteration
-
-    options = {"maxiter": 100, "maxfun": 200, "gtol": 1e-6, "ftol": 1e-12}
-    minimize(objective, z, jac=True, method="L-BFGS-B", callback=stop_early, options=options)
-    return best[0]
-
-
-def climb(target: Density, coordinates: Coordinates) -> Mode:
+def climb(target: Density, coordinates: Coordinates) -> Pausable[Mode]:
     """Climb from the origin of `coordinates`.
 
     Each round whitens by the last round's curvature. That is what lets an optimiser with finite
@@ -89,11 +80,10 @@ def climb(target: Density, coordinates: Coordinates) -> Mode:
     origin = np.zeros(target.dim)
     value = gain = -math.inf
     for _ in range(5):
-        z, higher = ascend(target, coordinates, origin)
+        z, higher = yield from ascend(seen_from(coordinates, target), origin)
         gain, value = higher - value, higher
         coordinates = fit_axes(target, coordinates, z)
-        seen = seen_from(coordinates, target)
-        gradient, curvature = _derivatives(seen)
+        gradient, curvature = yield from derivatives(seen_from(coordinates, target))
         if not np.isfinite(curvature).all():
             if gain < 0.01:
                 break
@@ -102,42 +92,28 @@ def climb(target: Density, coordinates: Coordinates) -> Mode:
         bends, axes = np.linalg.eigh(curvature) if dense else (curvature, np.ones(target.dim))
         scale = axes / np.sqrt(np.clip(np.abs(bends), 1e-8, None))
         remaining = np.sum((gradient @ scale if dense else gradient * scale) ** 2)
-        if bends.min() > 1e-3 and remaining < 0.01:
-            coordinates = coordinates.whitened(origin, scale)
-            # On an endless ridge, rounding error at last passes for curvature.
-            sane = coordinates.slant < 1e11 and _falls_sanely(seen_from(coordinates, target), value)
-            return Mode(coordinates, value, sane)
         coordinates = coordinates.whitened(origin, scale)
+        if bends.min() > 1e-3 and remaining < 0.01:
+            sane = yield from falls_sanely(seen_from(coordinates, target), value)
+            # On an endless ridge, rounding error at last passes for curvature.
+            return Mode(coordinates, value, sane and coordinates.slant < 1e11)
     return Mode(fit_axes(target, coordinates, origin), value, False, rising=gain > 1)
 
 
-def _derivatives(seen: Density) -> tuple[Vector, Array]:
-    """The gradient and minus the Hessian at the origin, where widths are about 1."""
-    h, dim = 0.02, seen.dim
-    steps = h * np.eye(dim)
-    centre = seen.probe(np.zeros(dim))
-    up, down = np.array(seen.many(steps)), np.array(seen.many(-steps))
-    gradient, bend = (up - down) / (2 * h), 2 * centre - up - down
-    if dim > MAX_DENSE_DIM or not np.isfinite(bend).all():
-        return gradient, bend / h**2
-    if seen.has_gradient:
-        try:
-            rows = np.array([seen.grad(-step) - seen.grad(step) for step in steps])
-        except TargetError:
-            return gradient, np.full(dim, np.nan)
-        return gradient, (rows + rows.T) / (4 * h)
-    hessian = np.diag(bend)
-    for i in range(dim):
-        for j in range(i):
-            both = steps[i] + steps[j]
-            along = 2 * centre - seen.probe(both) - seen.probe(-both)
-            hessian[i, j] = hessian[j, i] = (along - bend[i] - bend[j]) / 2
-    return gradient, hessian / h**2
-
-
-def _falls_sanely(seen: Density, peak: float) -> bool:
-    """A Normal falls by 0.5 at one sd. A wall may cut off one side, but not both."""
-    axes = np.eye(seen.dim)
-    falls = peak - np.array([seen.many(axes), seen.many(-axes)])
-    sane = (falls > 0.02) & (falls < 10)
-    return bool((sane | np.isinf(falls)).all() and sane.any(axis=0).all())
+def weighed(target: Density, mode: Mode, others: list[Mode]) -> Pausable[Mode]:
+    """`mode` with the mass of its core measured by importance sampling, and not just assumed."""
+    if not mode.trusted or mode.correction is not None:
+        return mode
+    for other in others:
+        if mode.is_twin_of(other):
+            # In many dimensions the estimate is noisy enough to tell equals apart.
+            return mode._replace(correction=other.correction)
+    seen, rng = seen_from(mode.coordinates, target), np.random.default_rng(0)
+    log_weights: list[float] = []
+    while len(log_weights) < 64:
+        z = rng.standard_normal((16, target.dim))
+        z = z[in_core(np.vecdot(z, z), target.dim)]
+        log_weights.extend(seen.many(z) + np.vecdot(z, z) / 2 - mode.log_density)
+        yield
+    total = float(np.logaddexp.reduce(log_weights))
+    return mode._replace(correction=total - math.log(len(log_weights)))

@@ -20,7 +20,7 @@ class Optimum(NamedTuple):
 
 
 def find_map(target: TargetLike, start: PointLike | None = None) -> Optimum:
-    """Find the highest mode, by climbing from the start and from sixteen points around it.
+    """Find the highest mode, by climbing from the start and from promising points around it.
 
     No Jacobian enters: this is the mode of the density as it was written.
 

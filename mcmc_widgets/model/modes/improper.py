@@ -6,7 +6,8 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.modes.climb import ascend
+from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.modes.ascent import ascend, completed
 from mcmc_widgets.model.transforms import Coordinates
 
 IMPROPER = (
@@ -37,7 +38,7 @@ def _follow(target: Density, here: Vector, way: Vector) -> bool:
         height = target.probe(there)
         if on_ridge and -math.inf < height < level:
             coordinates = Coordinates().whitened(there, target.widths)
-            z, height = ascend(target, coordinates, np.zeros(target.dim))
+            z, height = completed(ascend(seen_from(coordinates, target), np.zeros(target.dim)))
             there = coordinates.to_user(z)
         way = there - here
         if not (height > floor and length(way) > wanted / 4):

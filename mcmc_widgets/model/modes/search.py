@@ -1,6 +1,7 @@
 """What can be learned of a target before sampling it: its modes and its scale."""
 
 import math
+from bisect import bisect_left
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -9,11 +10,24 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.mapped import seen_from
-from mcmc_widgets.model.modes.climb import Mode, ascend, climb, fit_axes
+from mcmc_widgets.model.modes import probes
+from mcmc_widgets.model.modes.ascent import Pausable, ascend
+from mcmc_widgets.model.modes.climb import Mode, climb, weighed
+from mcmc_widgets.model.modes.curvature import fit_axes
+from mcmc_widgets.model.modes.probes import Lead
 from mcmc_widgets.model.transforms import Coordinates
 
-REACHES = (4, 12, 30, 100)
-"""How far the extra starts are scattered, in widths of the first mode."""
+BUDGET = 3000
+"""In gradients: about a tenth of what a default run of NUTS takes."""
+MAX_LEADS = 48
+"""The most probes that are climbed from."""
+MAX_OPTIMA = 32
+MAX_UNTRUSTED = 4
+"""A ring, a ridge or a funnel has no end of optima that are not peaks, so only a few are kept."""
+LEAST_SHARE = 0.02
+"""A mode with less of the mass than this is of no weight."""
+SLICE = 24
+"""`work` returns at its first pause after this many evaluations."""
 
 
 class Optima(NamedTuple):
@@ -27,25 +41,46 @@ class Optima(NamedTuple):
     @property
     def modes(self) -> list[tuple[Mode, float]]:
         """The proper peaks of some weight, heaviest first, each with its share of the mass."""
-        if not self.optima:
-            return []
-        heaviest = max(optimum.log_mass for optimum in self.optima)
-        peaks = sorted((s for s in self.optima if s.trusted), key=lambda s: -s.log_mass)
-        masses = [math.exp(peak.log_mass - heaviest) for peak in peaks]
+        rivals = (each.log_laplace_mass for each in self.optima if not each.trusted)
+        least = max(rivals, default=-math.inf) + math.log(LEAST_SHARE)
+        peaks = [each for each in self.optima if each.trusted and each.log_laplace_mass > least]
+        peaks.sort(key=lambda peak: -peak.log_mass)
+        masses = [math.exp(peak.log_mass - peaks[0].log_mass) for peak in peaks]
         pairs = zip(peaks, masses, strict=True)
-        return [(peak, mass / sum(masses)) for peak, mass in pairs if mass > 0.02]
+        return [(peak, mass / sum(masses)) for peak, mass in pairs if mass > LEAST_SHARE]
 
     @property
     def guess(self) -> Coordinates:
         """Coordinates in which the posterior should look round, as far as is known."""
         return self.modes[0][0].coordinates if self.modes else self.at_start
 
+    def guess_near(self, position: Vector) -> Coordinates:
+        """As `guess`, but for the mode that a chain at `position` is likely to stay in."""
+        if len(modes := [mode for mode, _ in self.modes]) < 2:
+            return self.guess
+        return max(modes, key=lambda mode: float(mode.predicted(position))).coordinates
 
-STARTS = 16
+
+class Progress(NamedTuple):
+    """All that the next stage of a search depends on."""
+
+    known: Optima
+    leads: tuple[Lead, ...] = ()
+    """Not yet climbed from, the most promising first."""
+    screened: int = 0
+    followed: int = 0
+    blind_climbs: int = 0
+    spent: float = 0
+    spent_screening: float = 0
+
+
+def gradient_cost(target: Density) -> int:
+    """The evaluations that a log-density and its gradient count as."""
+    return 2 if target.has_gradient else 2 * target.dim + 1
 
 
 class ModeSearch:
-    """A fixed sequence of climbs: from the target's start, and then from points around it.
+    """A fixed sequence of stages: a climb from the start, then probes and more climbs in turn.
 
     It can be worked on a little at a time. What it has found within a number of evaluations is the
     same however long they took, and takes nothing from any chain's random numbers.
@@ -53,10 +88,16 @@ class ModeSearch:
 
     def __init__(self, target: Density, *, jacobian: bool = True) -> None:
         self._target, self._jacobian = target.fork(), jacobian
-        rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(2**32 - 1,)))
-        self._jumps = rng.standard_normal((STARTS // 2, target.dim))
-        self._stages: list[tuple[float, Optima]] = []
-        """The evaluations spent by the end of each stage, and all that was known then."""
+        self.budget = BUDGET * gradient_cost(target)
+        """In evaluations. Only the first climb may go past it."""
+        self.used_for_starts = 0.0
+        """How many evaluations' worth the chains' starts rest on. Findings use no less."""
+        self._stages: list[Progress] = []
+        self._paused: tuple[Density, Pausable[Progress]] | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        """A generator cannot be pickled, so a copy begins the paused stage again."""
+        return {**self.__dict__, "_paused": None}
 
     @cached_property
     def at_start(self) -> Coordinates:
@@ -67,33 +108,70 @@ class ModeSearch:
 
     @property
     def finished(self) -> bool:
-        optima = self._stages[-1][1].optima if self._stages else []
-        return len(self._stages) > STARTS or sum(not each.trusted for each in optima) >= 4
+        if not self._stages:
+            return False
+        now = self._stages[-1]
+        return (
+            now.spent >= self.budget
+            or len(now.known.optima) >= MAX_OPTIMA
+            or sum(optimum.rising for optimum in now.known.optima) >= MAX_UNTRUSTED
+            or not (self._can_screen(now) or _can_follow(now) or _can_climb_blind(now))
+        )
 
     def within(self, evaluations: float) -> Optima:
         """What is known once so many have been spent. With 0, that is the first climb alone."""
         while not self.has_reached(evaluations):
             self.work()
-        enough = (known for spent, known in self._stages if spent >= evaluations)
-        return next(enough, self._stages[-1][1])
+        stage = bisect_left(self._stages, evaluations, key=lambda progress: progress.spent)
+        return self._stages[min(stage, len(self._stages) - 1)].known
 
     def has_reached(self, evaluations: float) -> bool:
         """Whether `within` would answer at once."""
-        return bool(self._stages) and (self.finished or self._stages[-1][0] >= evaluations)
+        return bool(self._stages) and (self._stages[-1].spent >= evaluations or self.finished)
 
     def work(self) -> None:
-        """Do one more stage. An interrupt loses only that."""
-        target = self._target.fork()
-        with np.errstate(all="ignore"):
-            if not self._stages:
-                spent, known = 0.0, Optima(self.at_start, [climb(target, self.at_start)])
-            else:
-                spent, known = self._stages[-1]
-                # Opposite pairs, so that both sides are tried at every reach.
-                pair, side = divmod(len(self._stages) - 1, 2)
-                jump = (1 if side else -1) * REACHES[pair % len(REACHES)] * self._jumps[pair]
-                known = Optima(known.at_start, known.optima + _try_start(target, known, jump))
-        self._stages.append((spent + target.counts.densities + target.counts.gradients, known))
+        """Spend a few dozen evaluations more. An interrupt loses only the stage that it is in."""
+        if self.finished:
+            return
+        paused, self._paused = self._paused, None
+        if paused is None:
+            fork = self._target.fork()
+            paused = fork, self._next_stage(fork)
+        target, stage = paused
+        enough = _cost(target) + SLICE
+        try:
+            with np.errstate(all="ignore"):
+                while _cost(target) < enough:
+                    next(stage)
+        except StopIteration as end:
+            self._stages.append(end.value._replace(spent=end.value.spent + _cost(target)))
+            return
+        if self._stages and (spent := self._stages[-1].spent + _cost(target)) >= self.budget:
+            self._stages.append(self._stages[-1]._replace(spent=spent))
+        else:
+            self._paused = paused
+
+    def _can_screen(self, now: Progress) -> bool:
+        dim = self._target.dim
+        return now.screened < probes.mirror_count(dim) + probes.ray_count(dim)
+
+    def _next_stage(self, target: Density) -> Pausable[Progress]:
+        if not self._stages:
+            first = yield from climb(target, self.at_start)
+            return Progress(Optima(self.at_start, [first]))
+        now = self._stages[-1]
+        follow, blind = _can_follow(now), _can_climb_blind(now)
+        # Probes and climbs share the evaluations evenly, and so do the two kinds of climb.
+        behind = 2 * now.spent_screening <= now.spent - self._stages[0].spent
+        if self._can_screen(now) and (behind or not (follow or blind)):
+            return _screen(target, now)
+        if follow and (now.followed <= now.blind_climbs or not blind):
+            known = yield from _climb_from(target, now.known, now.leads[0].position)
+            leads = tuple(lead for lead in now.leads[1:] if not _is_explained(lead, known))
+            return now._replace(known=known, leads=leads, followed=now.followed + 1)
+        start = probes.blind_start(target, self.at_start, now.known.guess, now.blind_climbs)
+        known = yield from _climb_from(target, now.known, start)
+        return now._replace(known=known, blind_climbs=now.blind_climbs + 1)
 
 
 def search_of(target: Density) -> ModeSearch:
@@ -103,44 +181,82 @@ def search_of(target: Density) -> ModeSearch:
     return cast(ModeSearch, target.memo["search"])
 
 
-def _try_start(target: Density, known: Optima, jump: Vector) -> list[Mode]:
-    """Climb from one scattered start, and give its optimum if that is new and not negligible."""
-    coordinates = known.guess
-    assert coordinates.scale is not None
-    if coordinates.scale.ndim == 2:
-        # Across a ridge too, not only along it: use each parameter's marginal width.
-        jump = np.linalg.solve(coordinates.scale, np.linalg.norm(coordinates.scale, axis=1) * jump)
-    seen = seen_from(coordinates, target)
-    for _ in range(8):
-        if seen.probe(jump) > -math.inf:
-            break
-        jump = jump / 2
+def _cost(target: Density) -> float:
+    return target.counts.densities + target.counts.gradients
+
+
+def _can_follow(now: Progress) -> bool:
+    return bool(now.leads) and now.followed < MAX_LEADS
+
+
+def _can_climb_blind(now: Progress) -> bool:
+    return now.blind_climbs < probes.BLIND_CLIMBS
+
+
+def _screen(target: Density, now: Progress) -> Progress:
+    """Probe the next mirror image of the first optimum, or else the next ray from a mode."""
+    first, ray = now.known.optima[0], now.screened - probes.mirror_count(target.dim)
+    if ray < 0:
+        lead = probes.screen_mirror(target, first, now.screened)
     else:
-        return []
+        centres = [mode for mode, _ in now.known.modes] or [first]
+        lead = probes.screen_ray(target, centres[ray // 2 % len(centres)], ray)
+    leads = now.leads
+    if lead and not _is_explained(lead, now.known):
+        leads = tuple(sorted((*leads, lead), key=lambda each: -each.promise)[:MAX_LEADS])
+    spent = now.spent_screening + _cost(target)
+    return now._replace(leads=leads, screened=now.screened + 1, spent_screening=spent)
+
+
+def _is_explained(lead: Lead, known: Optima) -> bool:
+    """Whether a mode that is already known accounts for the density there."""
+    peaks = (optimum for optimum in known.optima if optimum.trusted)
+    return any(abs(peak.predicted(lead.position) - lead.log_density) < 0.5 for peak in peaks)
+
+
+def _climb_from(target: Density, known: Optima, position: Vector) -> Pausable[Optima]:
+    """`known`, with the optimum above `position` if that is new and not negligible."""
+    coordinates = known.guess
 
     def is_known(x: Vector) -> bool:
-        peaks = (optimum for optimum in known.optima if optimum.trusted)
-        return any(np.linalg.norm(peak.coordinates.from_user(x)) < 0.5 for peak in peaks)
+        return any(optimum.squared_distance(x) < 0.25 for optimum in known.optima)
 
-    z, value = ascend(target, coordinates, jump, lambda z: is_known(coordinates.to_user(z)))
+    z, value = yield from ascend(
+        seen_from(coordinates, target),
+        coordinates.from_user(position),
+        lambda z: is_known(coordinates.to_user(z)),
+    )
     highest = max(optimum.log_density for optimum in known.optima)
     if is_known(coordinates.to_user(z)) or value < highest - 30 - 5 * target.dim:
-        return []
-    optimum = climb(target, fit_axes(target, coordinates, z))
-    return [] if is_known(optimum.position) else [optimum]
+        return known
+    new = yield from climb(target, fit_axes(target, coordinates, z))
+    untrusted = sum(not optimum.trusted for optimum in known.optima)
+    if is_known(new.position) or (not (new.trusted or new.rising) and untrusted >= MAX_UNTRUSTED):
+        return known
+    optima: list[Mode] = []
+    for optimum in (*known.optima, new):
+        optima += [(yield from weighed(target, optimum, optima))]
+    return Optima(known.at_start, optima)
 
 
-def user_scale(coordinates: Coordinates) -> Array:
-    """The matrix that turns a small move from the origin of `coordinates` into one in `x`."""
-    assert coordinates.shift is not None
-    steps = 1e-2 * np.eye(coordinates.shift.size)
-    return (coordinates.to_user(steps) - coordinates.to_user(-steps)).T / 2e-2
+def _user_scale(coordinates: Coordinates) -> Array:
+    """What turns a small move from the origin of `coordinates` into one in `x`.
+
+    It is a matrix, or a vector that stands for a diagonal one, as `coordinates.scale` is.
+    """
+    shift, scale = coordinates.shift, coordinates.scale
+    assert shift is not None
+    assert scale is not None
+    if coordinates.bounds is None:
+        return scale
+    step = 1e-2 * (scale if scale.ndim == 1 else np.linalg.norm(scale, axis=1))
+    up, down = coordinates.bounds.constrain(np.array([shift + step, shift - step]))
+    stretch = np.abs(up - down) / (2 * step)
+    return np.asarray(scale * (stretch if scale.ndim == 1 else stretch[:, None]))
 
 
 def narrowest(coordinates: Coordinates, *, in_user_coordinates: bool) -> float:
     """The width of the narrowest direction of a whitened coordinates."""
-    scale = (
-        user_scale(coordinates) if in_user_coordinates and coordinates.bounds else coordinates.scale
-    )
+    scale = _user_scale(coordinates) if in_user_coordinates else coordinates.scale
     assert scale is not None
     return float((scale if scale.ndim == 1 else np.linalg.svd(scale, compute_uv=False)).min())

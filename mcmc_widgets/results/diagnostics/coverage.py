@@ -8,45 +8,72 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.formatting import percent
 from mcmc_widgets.model.modes.improper import IMPROPER, never_falls
-from mcmc_widgets.model.modes.search import search_of
+from mcmc_widgets.model.modes.search import LEAST_SHARE, search_of
 from mcmc_widgets.results.diagnostics.evidence import Evidence, pooled
 from mcmc_widgets.results.diagnostics.finding import Finding
 from mcmc_widgets.results.diagnostics.mixing import MAX_R_HAT, MIN_ESS
+from mcmc_widgets.results.diagnostics.mode_visits import ModeVisits
 
 MIN_EVALUATIONS = 50
 """For each parameter. After a run cheaper than this, the density is not called again."""
 DRIFT_LENGTH = 500
 """A drift is looked for in the first this many draws, or twice as many, or four times, ..."""
+ON_PATH = 0.2
+"""A parameter with less correlation than this to the slowest is not drifting with it."""
+MISSED = 1 / 20
+"""A mode with less than this part of its due share of the draws is missed."""
+WRONG_SHARE = 0.1
+WRONG_ODDS = 2.5
+"""A share that is short by both of these is beyond Monte Carlo error at an ESS of 100."""
 
 
 def search_allowance(evidence: Evidence) -> float | None:
     """How much of the search for modes this run has earned: half of what it cost itself."""
-    spent = float(evidence.trace.cost(evidence.trace.steps).sum())
-    return spent / 2 if spent >= 2 * MIN_EVALUATIONS * evidence.info.space.dim else None
+    target, spent = evidence.info.target, float(evidence.trace.cost(evidence.trace.steps).sum())
+    if target is None or spent < 2 * MIN_EVALUATIONS * target.dim:
+        return None
+    return max(spent / 2, search_of(target).used_for_starts)
 
 
 def missed_modes(evidence: Evidence) -> Iterator[Finding]:
     target, allowance = evidence.info.target, search_allowance(evidence)
-    positions = pooled(evidence.column("position"), 1000)
-    if target is None or allowance is None or not len(positions):
+    positions = evidence.column("position")
+    if target is None or allowance is None or not positions.size:
         return
-    modes = search_of(target).within(allowance).modes
-    if len(modes) < 2:
+    found = search_of(target).within(allowance)
+    if len(found.optima) < 2 or not found.modes:
         return
-    heights = [
-        mode.log_density - np.sum(mode.coordinates.from_user(positions) ** 2, axis=1) / 2
-        for mode, _ in modes
-    ]
-    visits = np.bincount(np.argmax(heights, axis=0), minlength=len(modes)) / len(positions)
-    for (mode, share), visited in zip(modes, visits, strict=True):
-        if visited < share / 20:
-            yield Finding(
-                "multimodal",
-                f"The draws miss a mode at {target.describe(mode.position)}, which may hold "
-                f"{percent(share)} of the mass. Try parallel tempering, or, if the modes only "
-                "swap labels, order the parameters.",
-            )
-            return
+    with np.errstate(all="ignore"):
+        visits = ModeVisits(target, [mode for mode, _ in found.modes], positions)
+        fault = _split(visits) or _shortfall(visits)
+    if fault:
+        yield Finding(
+            "multimodal",
+            f"{fault} Try parallel tempering, or, if the modes only swap labels or signs, order "
+            "or bound the parameters.",
+        )
+
+
+def _split(visits: ModeVisits) -> str:
+    homes = visits.homes()
+    if len(homes) < 2:
+        return ""
+    return (
+        f"The chains keep to different modes, at {visits.describe(homes[0])} and at "
+        f"{visits.describe(homes[1])}, so each mode's share of the draws only reflects where the "
+        "chains began."
+    )
+
+
+def _shortfall(visits: ModeVisits) -> str:
+    for index in range(len(visits.modes)):
+        due, seen = visits.due_and_seen(index)
+        where = f"a mode at {visits.describe(index)}, which may hold"
+        if due > LEAST_SHARE and seen < due * MISSED:
+            return f"The draws miss {where} {percent(due)} of the mass."
+        if due - seen > WRONG_SHARE and due * (1 - seen) > WRONG_ODDS * seen * (1 - due):
+            return f"Only {percent(seen, due)} of the draws are in {where} {percent(due)}."
+    return ""
 
 
 def drift(evidence: Evidence) -> Iterator[Finding]:
@@ -79,6 +106,9 @@ def _way_out(evidence: Evidence, positions: Array) -> str:
     here, some = positions[0, -1], pooled(positions)
     reach, slowest = np.ptp(some, axis=0), some[:, suspects[0]]
     span = some[slowest.argmax()] - some[slowest.argmin()]
+    # Noise in a parameter that is well determined, such as a scale, would lead off the ridge.
+    standard = (some - some.mean(axis=0)) / some.std(axis=0)
+    span = np.where(np.abs(standard[:, suspects[0]] @ standard) / len(some) > ON_PATH, span, 0.0)
     ways = {"along its path": span if span @ (here - positions[0, 0]) > 0 else -span}
     for axis in suspects:
         along = np.where(np.arange(target.dim) == axis, reach, 0.0)

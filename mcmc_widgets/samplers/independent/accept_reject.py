@@ -12,7 +12,7 @@ from mcmc_widgets.base.errors import SamplerError, SettingError
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.samplers.independent.proposals import fitted_t, log_pdf, lowest_cover
+from mcmc_widgets.samplers.independent.proposals import cover_near, fitted_t, log_pdf, lowest_cover
 from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.samplers.protocol.declaration import declare
 from mcmc_widgets.samplers.protocol.step import Step
@@ -77,7 +77,9 @@ def accept_reject(
             log_p_dart = target(dart)
             if log_p_dart > ceiling + 1e-9:
                 raise _uncovered(target, q, dart, log_m + log_p_dart - ceiling)
-            accept_prob = math.exp(min(0.0, log_p_dart - ceiling))
+            accept_prob = (
+                math.exp(min(0.0, log_p_dart - ceiling)) if log_p_dart > -math.inf else 0.0
+            )
             u = rng.random()
             accepted = u < accept_prob
             if accepted:
@@ -90,7 +92,7 @@ def accept_reject(
 
 def _uncovered(target: Density, q: Any, dart: Vector, needed: float) -> SamplerError:
     """The error for a dart above the envelope, with a bound that covers the rest too."""
-    enough = max(needed, lowest_cover(target, q))
+    enough = max(cover_near(target.fork(), q, dart), lowest_cover(target, q))
     unbounded = enough > needed + 50
     advice = (
         "No log_bound will do, since the proposal's tails are lighter than the target's: widen it."

@@ -1,62 +1,117 @@
 """Default proposals, for the samplers that ask for one."""
 
 import math
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.base.limits import MAX_DENSE_DIM
 from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.modes.search import search_of, user_scale
+from mcmc_widgets.model.modes.search import search_of
+from mcmc_widgets.model.space import Space
+from mcmc_widgets.model.transforms import Coordinates
 
 FREEDOM = 4
+CAUCHY_SHARE = 0.1
+"""A proposal must fall off no faster than the target, so some of it has one degree of freedom."""
+CAUCHY_WIDTH = 3.0
+WIDENING = 1.5
+"""Of the covariance."""
+SEARCH_EVALUATIONS = 4000
+"""Half of what a default run of an independence sampler takes."""
 
 
-class StudentT(NamedTuple):
-    """As SciPy's `multivariate_t`, which is slow on one point and refuses scales far apart."""
+class StudentT:
+    """A Student t with a Cauchy's tails, in coordinates where the bounds lie at infinity."""
 
-    centre: Vector
-    root: Array
-    whiten: Array
+    def __init__(self, coordinates: Coordinates, space: Space) -> None:
+        assert coordinates.shift is not None
+        assert coordinates.scale is not None
+        self._coordinates, self._space, self._dim = coordinates, space, space.dim
+        self._centre, scale = coordinates.shift, coordinates.scale
+        self._whiten = 1 / scale if scale.ndim == 1 else np.linalg.inv(scale).T
+        self._log_odds = (
+            math.log(CAUCHY_SHARE / (1 - CAUCHY_SHARE))
+            + self._log_constant(1)
+            - self._dim * math.log(CAUCHY_WIDTH)
+            - self._log_constant(FREEDOM)
+        )
 
     def rvs(self, size: int, random_state: Generator) -> Array:
-        z = random_state.standard_normal((size, self.centre.size))
-        stretch = np.sqrt(FREEDOM / random_state.chisquare(FREEDOM, (size, 1)))
-        return np.asarray(self.centre + stretch * z.dot(self.root.T))
+        z = random_state.standard_normal((size, self._dim))
+        cauchy = random_state.random((size, 1)) < CAUCHY_SHARE
+        z *= np.where(cauchy, CAUCHY_WIDTH, math.sqrt(FREEDOM))
+        z /= np.sqrt(random_state.chisquare(np.where(cauchy, 1, FREEDOM)))
+        with np.errstate(over="ignore"):
+            return self._coordinates.to_user(z)
 
-    def logpdf(self, points: Array) -> Any:
+    def logpdf(self, points: Array) -> Array:
         """Up to a constant."""
-        z = (points - self.centre).dot(self.whiten.T)
-        return np.log1p(np.vecdot(z, z) / FREEDOM) * (-(FREEDOM + self.centre.size) / 2)
+        bounds = self._coordinates.bounds
+        if bounds is None:
+            return self._unbounded_logpdf(points)
+        inside = ((self._space.low < points) & (points < self._space.high)).all(axis=-1)
+        with np.errstate(all="ignore"):
+            u = bounds.unconstrain(points)
+            return np.where(inside, self._unbounded_logpdf(u) - bounds.log_jacobian(u), -math.inf)
 
-    def propose(self, x: Vector, rng: Generator) -> Any:
+    def propose(self, x: Vector, rng: Generator) -> Array:
         return self.rvs(1, rng)
 
-    def log_q(self, to: Vector, frm: Vector) -> Any:
+    def log_q(self, to: Vector, frm: Vector) -> Array:
         return self.logpdf(to)
+
+    def _unbounded_logpdf(self, u: Array) -> Array:
+        offset = u - self._centre
+        z = offset * self._whiten if self._whiten.ndim == 1 else offset.dot(self._whiten)
+        squared = np.vecdot(z, z)
+        body = np.log1p(squared / FREEDOM) * (-(FREEDOM + self._dim) / 2)
+        tail = np.log1p(squared / CAUCHY_WIDTH**2) * (-(1 + self._dim) / 2)
+        return np.asarray(np.logaddexp(body, self._log_odds + tail))
+
+    def _log_constant(self, freedom: int) -> float:
+        half = freedom / 2
+        return (
+            math.lgamma(half + self._dim / 2) - math.lgamma(half) - self._dim / 2 * math.log(half)
+        )
 
 
 def fitted_t(target: Density) -> StudentT:
-    """A Student t that is wider than the target and covers all of its modes."""
+    """A Student t that is wider than the target, keeps to its bounds and covers all its modes."""
     if "fitted_t" not in target.memo:
-        centre, covariance = _moments(target)
-        root = np.asarray(np.linalg.cholesky(1.5 * covariance), float)
-        target.memo["fitted_t"] = StudentT(centre, root, np.asarray(np.linalg.inv(root), float))
+        plain = Coordinates.unbounded(target.space)
+        centre, spread = _moments_of_draws(target, plain) or _moments_of_modes(target)
+        root = np.sqrt if spread.ndim == 1 else np.linalg.cholesky
+        scale = np.asarray(root(WIDENING * spread), float)
+        target.memo["fitted_t"] = StudentT(plain.whitened(centre, scale), target.space)
     return cast(StudentT, target.memo["fitted_t"])
 
 
-def _moments(target: Density) -> tuple[Vector, Array]:
-    if target.exact is not None:
-        draws = target.exact.draw(np.random.default_rng(0), 2000)
-        return target.exact.mean, np.atleast_2d(np.cov(draws.T))
-    found = search_of(target).within(math.inf)
+def _moments_of_draws(target: Density, plain: Coordinates) -> tuple[Vector, Array] | None:
+    """The mean and covariance (or its diagonal) of exact draws, if the target has them."""
+    if target.exact is None:
+        return None
+    with np.errstate(all="ignore"):
+        draws = plain.from_user(target.exact.draw(np.random.default_rng(0), 2000))
+    # Heavy tails have no moments, and are covered by the Cauchy part anyway.
+    draws = np.clip(draws, *np.quantile(draws, [0.01, 0.99], axis=0, method="nearest"))
+    dense = target.dim <= MAX_DENSE_DIM
+    return draws.mean(axis=0), np.atleast_2d(np.cov(draws.T)) if dense else draws.var(axis=0)
+
+
+def _moments_of_modes(target: Density) -> tuple[Vector, Array]:
+    """Those of an even mixture of a Normal at each mode."""
+    found = search_of(target).within(SEARCH_EVALUATIONS)
     maps = [mode.coordinates for mode, _ in found.modes] or [found.at_start]
-    centres = np.array([coordinates.to_user(np.zeros(target.dim)) for coordinates in maps])
-    centre = centres.mean(axis=0)
-    within = np.mean([scale @ scale.T for scale in map(user_scale, maps)], axis=0)
-    return centre, within + (centres - centre).T @ (centres - centre) / len(maps)
+    centres = np.array([each.shift for each in maps])
+    scales, centre = np.array([each.scale for each in maps]), centres.mean(axis=0)
+    if scales.ndim == 2:
+        return centre, np.mean(scales**2, axis=0) + centres.var(axis=0)
+    between = (centres - centre).T @ (centres - centre) / len(maps)
+    return centre, np.mean(scales @ scales.mT, axis=0) + between
 
 
 def log_pdf(distribution: Any, points: Array) -> Vector:
@@ -73,14 +128,22 @@ def lowest_cover(target: Density, proposal: Any) -> float:
 
 
 def _search_cover(target: Density, proposal: Any) -> float:
+    points = draw_from(proposal, np.random.default_rng(0), 4000)
+    with np.errstate(all="ignore"):
+        excess = np.array(target.many(points)) - log_pdf(proposal, points)
+    starts = list(points[np.argsort(np.nan_to_num(excess, nan=-math.inf))[-3:]])
+    # A narrow mode can lie between all of those points.
+    starts += [mode.position for mode, _ in search_of(target).within(SEARCH_EVALUATIONS).modes]
+    return max(cover_near(target, proposal, start) for start in starts)
+
+
+def cover_near(target: Density, proposal: Any, start: Vector) -> float:
+    """The log of the peak of `p / q` that lies above `start`, plus a margin."""
     from scipy.optimize import minimize
 
     def shortfall(x: Vector) -> float:
-        return float(log_pdf(proposal, x[None])[0]) - max(target.probe(x), -1e300)
+        log_p = target.probe(x)
+        return float(log_pdf(proposal, x[None])[0]) - log_p if log_p > -math.inf else math.inf
 
-    points = draw_from(proposal, np.random.default_rng(0), 4000)
-    excess = np.array(target.many(points)) - log_pdf(proposal, points)
     with np.errstate(all="ignore"):
-        starts = points[np.argsort(excess)[-3:]]
-        tops = [-minimize(shortfall, start, method="Nelder-Mead").fun for start in starts]
-    return float(max(tops)) + math.log(1.1)
+        return math.log(1.1) - float(minimize(shortfall, start, method="Nelder-Mead").fun)

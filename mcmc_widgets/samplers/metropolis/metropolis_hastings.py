@@ -37,7 +37,8 @@ def metropolis_hastings(
     """Propose with `propose(x, rng)`, and correct for its asymmetry with `log_q(to, frm)`.
 
     Hastings (1970). `log_q` is the proposal's log-density: one number, or one for each parameter.
-    Given neither, this is an independence sampler on a Student t fitted to the target's modes.
+    Given neither, this is an independence sampler on a Student t fitted to the target's modes,
+    on a log or logit scale where there are bounds.
 
     Examples
     --------

@@ -1,0 +1,103 @@
+"""L-BFGS (Nocedal 1980) as a generator, since SciPy's cannot pause for a widget to answer."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Generator
+from typing import TypeAlias, TypeVar, cast
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.model.density import Density
+
+T = TypeVar("T")
+Pausable: TypeAlias = Generator[None, None, T]
+"""Work that yields every few evaluations, and at last returns its result."""
+
+MAX_ITERATIONS = 100
+MEMORY = 10
+FIRST_STRIDE = 0.1
+"""In widths. A longer one could step right over the narrow mode that the point belongs to."""
+LEVEL = 1e-5
+"""A gradient this short, in whitened coordinates, is at the top."""
+LEAST_GAIN = 1e-7
+"""So is a step that gains this little, as against a wall, where the gradient never vanishes."""
+
+
+def completed(work: Pausable[T]) -> T:
+    """The result of `work`, with no pause."""
+    while True:
+        try:
+            next(work)
+        except StopIteration as end:
+            return cast(T, end.value)
+
+
+def gradient_at(density: Density, z: Vector) -> Vector:
+    """The gradient at a point of the kit's own choosing, where failure only means NaN."""
+    try:
+        value, gradient = density.value_and_grad(z)
+    except TargetError:
+        return np.full(z.size, np.nan)
+    return gradient if value > -math.inf else np.full(z.size, np.nan)
+
+
+def ascend(
+    density: Density, z: Vector, arrived: Callable[[Vector], bool] = lambda z: False
+) -> Pausable[tuple[Vector, float]]:
+    """Go uphill from `z`, to the top or until `arrived`. Gives that point and its log-density."""
+    value, gradient = density.probe(z), gradient_at(density, z)
+    history: deque[tuple[Vector, Vector]] = deque(maxlen=MEMORY)
+    for _ in range(MAX_ITERATIONS):
+        yield
+        steepness = float(np.linalg.norm(gradient))
+        if not LEVEL < steepness < math.inf:
+            break
+        way = _newton_step(gradient, history) if history else FIRST_STRIDE * gradient / steepness
+        length, higher = _line_search(density, z, way, value, float(gradient @ way))
+        move, gain = length * way, higher - value
+        z, value = z + move, higher
+        if gain <= LEAST_GAIN + 1e-14 * abs(value) or arrived(z):
+            break
+        before, gradient = gradient, gradient_at(density, z)
+        if move @ (before - gradient) > 0:
+            history.append((move, before - gradient))
+    return z, value
+
+
+def _newton_step(gradient: Vector, history: deque[tuple[Vector, Vector]]) -> Vector:
+    """The gradient times the inverse curvature that past moves imply: the two-loop recursion."""
+    way, weights = gradient, []
+    for move, change in reversed(history):
+        weights.append(move @ way / (move @ change))
+        way = way - weights[-1] * change
+    move, change = history[-1]
+    way = way * (move @ change / (change @ change))
+    for (move, change), weight in zip(history, reversed(weights), strict=True):
+        way = way + (weight - change @ way / (move @ change)) * move
+    return way
+
+
+def _line_search(
+    density: Density, z: Vector, way: Vector, value: float, slope: float
+) -> tuple[float, float]:
+    """How many times `way` to go, and the log-density there.
+
+    It fits parabolas to values alone, since a gradient may cost many evaluations.
+    """
+    best, highest, length = 0.0, value, 1.0
+    for _ in range(12 if slope > 0 else 0):
+        height = density.probe(z + length * way)
+        sag = value + slope * length - height
+        top = slope * length / (2 * sag) if sag > 0 else math.inf  # In units of `length`.
+        if height > highest:
+            best, highest = length, height
+            if top < 1.5:
+                break
+            length *= min(top, 10)
+        elif best:
+            break
+        else:
+            length *= min(max(top, 0.1), 0.5)
+    return best, highest
