@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from mcmc_widgets.view.export import ExportOptions
+    from mcmc_widgets.view.export import ReplayOptions
+    from mcmc_widgets.view.options import ViewKeywords
     from mcmc_widgets.view.plots import AxesLike
     from mcmc_widgets.widgets.explorer import Explorer
 
@@ -202,11 +203,14 @@ class Run:
         charts: str | Sequence[str] | None = None,
         speed: float | None = None,
         autoplay: bool = False,
+        **view: "Unpack[ViewKeywords]",
     ) -> "Explorer":
         """Replay this run in the widget. The keywords are those of `explore`."""
         from mcmc_widgets.widgets.explorer import Explorer
 
-        return Explorer(self._recording(), axes=axes, charts=charts, speed=speed, autoplay=autoplay)
+        return Explorer(
+            self._recording(), axes=axes, charts=charts, speed=speed, autoplay=autoplay, view=view
+        )
 
     def animate(
         self,
@@ -214,15 +218,17 @@ class Run:
         *,
         axes: AxesChoice | None = None,
         charts: str | Sequence[str] | None = None,
-        **options: "Unpack[ExportOptions]",
+        **options: "Unpack[ReplayOptions]",
     ) -> Path:
-        """Write a `.gif`, `.mp4` or `.html`. Further options are those of `Explorer.animate`."""
+        """Write a `.gif`, `.mp4` or `.html`. The keywords are those of `Explorer.animate`, and
+        those of `explore` that say what is shown."""
         from mcmc_widgets.view.animation import Animation
-        from mcmc_widgets.view.export import animate
+        from mcmc_widgets.view.export import animate, split
 
         recording = self._recording()
-        animation = Animation({"": recording}, axes, charts)
-        return animate(animation, recording.trace.steps, path, **options)
+        view, export = split(options)
+        animation = Animation({"": recording}, axes, charts, view)
+        return animate(animation, recording.trace.steps, path, **export)
 
     def _recording(self) -> Recording:
         if self.trace.steps <= self.start:

@@ -1,7 +1,8 @@
 """What is drawn, in terms that say nothing of samplers or of how it will be painted."""
 
+import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +18,8 @@ Box: TypeAlias = tuple[Edge, Edge, Edge, Edge]
 
 FARTHEST = 1000.0
 """In widths of its plot: how far out a point is drawn."""
+TINY = float(np.finfo(float).tiny)
+"""Where a log axis puts what is not positive."""
 GAP = np.full((1, 2), np.nan)
 
 
@@ -29,13 +32,37 @@ class Axis(NamedTuple):
     ticks: Sequence[tuple[float, str]] = ()
     follows: int | None = None
     """Which axis of the main plot it zooms with."""
+    log: bool = False
+    """Its ends, its ticks and the points on it are plain values all the same."""
+
+    def scaled(self, value: float) -> float:
+        """`value`, in units that are even along the axis."""
+        return math.log10(max(value, TINY)) if self.log else float(value)
+
+    def share(self, value: float) -> float:
+        """The inverse of `at`."""
+        low, high = self.scaled(self.low), self.scaled(self.high)
+        return (self.scaled(value) - low) / (high - low)
 
     def at(self, share: float) -> float:
-        return self.low + share * (self.high - self.low)
+        even = self.scaled(self.low) + share * (self.scaled(self.high) - self.scaled(self.low))
+        return float(10**even if self.log else even)
+
+
+class Card(NamedTuple):
+    """A rounded part of a sheet, which holds plots."""
+
+    title: str
+    box: Box
+    tall: Box
+    """Its box on a sheet that is too narrow for cards side by side."""
+
+
+Gesture: TypeAlias = Literal["zoom", "click", "drag"]
 
 
 class Plot(NamedTuple):
-    """A rectangle with axes. The first on a sheet is the one that zooms and takes clicks."""
+    """A rectangle with axes, whose box is in shares of its card."""
 
     name: str
     """By which marks refer to it."""
@@ -45,6 +72,13 @@ class Plot(NamedTuple):
     framed: bool = True
     label: str = ""
     """What its matplotlib `Axes` can be found by."""
+    card: int = 0
+    aspect: float = 0.0
+    """Its width over its height, if that is fixed. All on its card then shrinks to suit."""
+    inset: bool = False
+    """Whether it lies over the other plots."""
+    gestures: tuple[Gesture, ...] = ()
+    """What the pointer can do on it. Only the first plot of a sheet can zoom."""
 
 
 class Mark(NamedTuple):
@@ -81,10 +115,14 @@ class Drawing(NamedTuple):
     """These last until the next drawing."""
     legend: Sequence[Key]
     words: Mapping[str, str]
-    """Any of `title`, `status`, `finding` and `caption`."""
+    """Any of `title`, `subtitle`, `status`, `finding`, `error`, `caption`, and the `question` that
+    stands for the caption until the verdict."""
     step: int = 0
     tween: float = 0.0
     """The seconds over which its marks appear."""
+    cards: Sequence[Card] = ()
+    renewed: Sequence[int] = ()
+    """Cards that start blank, although the sheet is not fresh."""
 
 
 class Frame(NamedTuple):
@@ -115,6 +153,13 @@ def bars(edges: Array, heights: Array) -> Array:
     return xy(edges.repeat(2), levels)
 
 
+def spaced_bars(edges: Array, heights: Array) -> Array:
+    """The same with a gap between bars, as four corners for each."""
+    gap = 0.06 * np.diff(edges)
+    sides = np.column_stack([edges[:-1] + gap, edges[1:] - gap])
+    return xy(sides.repeat(2), np.outer(heights, [0, 1, 1, 0]).ravel())
+
+
 def legend_of(marks: Sequence[Mark]) -> list[Key]:
     """The legend for those of `marks` that have a name."""
     named = (m for m in marks if m.text and STYLES[m.role].kind != "text")
@@ -128,10 +173,20 @@ def unit_points(plots: Sequence[Plot], marks: Sequence[Mark]) -> Array:
     """
     if not marks:
         return np.empty((0, 2))
-    ranges = {p.name: (p.x.low, p.y.low, p.x.high - p.x.low, p.y.high - p.y.low) for p in plots}
+    used = {mark.plot for mark in marks}
+    ranges = {p.name: _range(p) for p in plots if p.name in used}
     each = np.array([ranges[m.plot] for m in marks]).repeat([len(m.points) for m in marks], axis=0)
+    points = np.concatenate([mark.points for mark in marks], dtype=float)
     with np.errstate(all="ignore"):
-        unit = (np.concatenate([mark.points for mark in marks]) - each[:, :2]) / each[:, 2:]
+        if (log := each[:, 4:] > 0).any():
+            points[log] = np.log10(np.maximum(points[log], TINY))
+        unit = (points - each[:, :2]) / each[:, 2:4]
         # A far point is drawn in along its own bearing, so a line to it keeps its direction.
         size = np.abs(unit)
         return np.asarray(unit / np.maximum(np.maximum(size[:, :1], size[:, 1:]) / FARTHEST, 1))
+
+
+def _range(plot: Plot) -> tuple[float, ...]:
+    x, y = plot.x, plot.y
+    left, bottom = x.scaled(x.low), y.scaled(y.low)
+    return left, bottom, x.scaled(x.high) - left, y.scaled(y.high) - bottom, x.log, y.log

@@ -2,22 +2,24 @@
 
 from typing import Literal, NamedTuple
 
-# Okabe and Ito's colour-blind-safe hues, each as (on a light page, on a dark page).
+# Each as (on a light card, on a dark card). One idea has one colour in every chart: blue for the
+# draws, orange for a proposal, green for a drift or a yes, red for a no, and ink for the present.
 COLOURS = {
-    "ink": ("#1c1f23", "#eceff1"),
-    "paper": ("#ffffff", "#111111"),
-    "muted": ("#5f6770", "#a6aeb7"),
-    "rule": ("#c9ced4", "#444a51"),
-    "blue": ("#0072b2", "#56b4e9"),
-    "orange": ("#d98c00", "#e69f00"),
-    "green": ("#008f68", "#1fc797"),
-    "pink": ("#c2609a", "#e191bd"),
-    "sky": ("#3aa0d8", "#b0dcf5"),
-    "red": ("#d55e00", "#ff7f32"),
+    "ink": ("#1a202c", "#eceff1"),
+    "paper": ("#ffffff", "#171c26"),
+    "muted": ("#586477", "#9aa6b8"),
+    "rule": ("#d3d9e2", "#394252"),
+    "blue": ("#1565b4", "#74cdfb"),
+    "deep": ("#4a90d9", "#2f6bd0"),
+    "orange": ("#c96a00", "#ffb454"),
+    "green": ("#008a5e", "#5fe0a8"),
+    "pink": ("#b84a92", "#f09ad0"),
+    "sky": ("#2a9db8", "#c3e9fa"),
+    "red": ("#d1263b", "#ff6b6b"),
     "olive": ("#8a8000", "#f0e442"),
     "violet": ("#9a1fb5", "#e07bff"),
 }
-SERIES = ("blue", "orange", "green", "pink", "sky", "red", "olive", "muted")
+SERIES = ("blue", "pink", "green", "olive", "orange", "sky", "red", "muted")
 """For chains, and for the samplers of a comparison."""
 
 
@@ -46,10 +48,21 @@ class Style(NamedTuple):
     until: float = 2.0
     """When in that tween it goes."""
     font: Literal["", "bold", "mono"] = ""
-    align: Literal["", "left", "right"] = ""
+    align: Literal["", "left", "center", "right"] = ""
     """Without one, text runs from its point towards the middle of the plot."""
     grid: tuple[int, int] | None = None
     """Text is shrunk until so many characters across, and lines down, fit in its plot."""
+    outlined: bool = False
+    """Whether an `area` has a line round it, as a `ring` does."""
+    lags: bool = False
+    """Whether the marks of the drawing before stand in for it until the verdict."""
+    exact: bool = False
+    """Whether it shows the right answer, which the viewer can hide."""
+    live: bool = False
+    """Whether stills and videos leave it out."""
+
+    def scaled(self, factor: float) -> "Style":
+        return self._replace(width=factor * self.width, size=factor * self.size)
 
 
 VERDICT = 0.75
@@ -58,45 +71,56 @@ LISTING = (60, 14)
 
 
 STYLES = {
-    "mass": Style("area", "muted", 0.075, top=False),
-    "contour": Style("line", "muted", 0.8, width=1),
-    "curve": Style("line", "ink", width=1.6),
+    "mass": Style("area", "muted", 0.075, top=False, exact=True),
+    "density": Style("area", "deep", 0.058, top=False, exact=True),
+    "contour": Style("line", "muted", 0.5, width=0.8, exact=True),
+    "curve": Style("line", "ink", width=1.5, exact=True),
+    "overlay": Style("line", "pink", width=1.7, dashed=True),
+    "truth": Style("points", "ink", width=1.8, shape="diamond", size=6.5, exact=True),
+    "true value": Style("line", "ink", 0.7, width=1, dashed=True, exact=True),
+    "inset": Style("area", "paper"),
+    "window": Style("line", "muted", 0.7, width=0.8),
     "reference": Style("line", "orange", width=1.8, dashed=True),
     "strong": Style("line", "blue", width=2.6),
     "shade": Style("area", "blue", 0.14, top=False),
-    "histogram": Style("area", "blue", 0.36, top=False),
-    "cut off": Style("points", "ink", 0.8, shape="diamond", size=3),
+    "histogram": Style("area", "blue", 0.46, top=False, lags=True),
+    "cut off": Style("points", "ink", 0.8, shape="diamond", size=3, lags=True),
     "bar": Style("area", "blue", 0.85, top=False),
-    "draws": Style("points", "blue", 0.55, shape="dot", size=2.2, top=False),
-    "many draws": Style("points", "blue", 0.16, shape="dot", size=1.5, top=False),
+    "draws": Style("points", "blue", 0.65, shape="dot", size=1.9, top=False),
+    "many draws": Style("points", "blue", 0.4, shape="dot", size=1.25, top=False),
     "cloud": Style("points", "blue", 0.65, shape="dot", size=2.3),
     "kept": Style("points", "green", 0.8, shape="dot", size=2.3, top=False),
     "thrown": Style("points", "red", 0.35, width=1, shape="cross", size=2, top=False),
     "trace": Style("line", "blue", 0.85, width=1, top=False),
     "trail": Style("trail", "blue", 0.9, width=1.8),
     "recent": Style("points", "blue", 0.9, shape="dot", size=2),
-    "spread": Style("ring", "orange", 0.13),
-    "reach": Style("line", "orange", 0.4, width=9),
+    "spread": Style("ring", "orange", 0.13, width=1.2, dashed=True, outlined=True),
+    "bell": Style("area", "orange", 0.16, width=1.3, dashed=True, outlined=True),
     "link": Style("line", "orange", width=2, shape="dot", size=3, span=(0, 0.3)),
     "others": Style("points", "pink", shape="square", size=3.6),
     "arrow": Style("arrow", "pink", width=2.2, span=(0, 0.2)),
     "drift": Style("arrow", "green", width=2.6, span=(0.05, 0.3)),
-    "jump": Style("arrow", "ink", width=1.6, span=(0.3, 0.55)),
+    "jump": Style("arrow", "orange", width=2.2, span=(0.3, 0.55)),
     "path": Style("line", "ink", width=1.3, shape="dot", size=2.3, span=(0.15, 0.65)),
     "stem": Style("line", "muted", width=1, dashed=True, span=(0.55, 0.55)),
-    "pending": Style("points", "ink", shape="hoop", size=5, span=(0.55, 0.55), until=0.75),
-    "accepted": Style("points", "green", width=2.8, shape="hoop", size=9, span=(0.75, 0.75)),
-    "rejected": Style("points", "red", width=2.8, shape="cross", size=6, span=(0.75, 0.75)),
+    "pending": Style(
+        "points", "orange", width=2.2, shape="hoop", size=6, span=(0.55, 0.55), until=VERDICT
+    ),
+    "accepted": Style("points", "green", width=2.8, shape="hoop", size=9, span=(VERDICT, VERDICT)),
+    "rejected": Style("points", "red", width=2.8, shape="cross", size=6, span=(VERDICT, VERDICT)),
     "divergent": Style("points", "violet", shape="diamond", size=5),
-    "current": Style("mover", "ink", shape="disc", size=5, span=(0.75, 1)),
+    "current": Style("mover", "ink", shape="disc", size=5, span=(VERDICT, 1)),
     "pointer": Style("arrow", "ink", width=3.5),
     "label": Style("text", "ink"),
     "note": Style("text", "muted"),
+    "progress": Style("text", "muted", live=True),
+    "bar label": Style("text", "ink", align="left"),
+    "tag": Style("text", "ink", font="bold", align="center"),
     "data": Style("points", "ink", 0.8, shape="dot", size=2.6),
     "error bar": Style("line", "muted", 0.7, width=1.1),
     "data bars": Style("area", "muted", 0.3, top=False),
     "fan": Style("line", "blue", 0.2, width=1, top=False),
-    "fit": Style("line", "ink", width=2.4),
+    "fit": Style("line", "ink", width=2.4, lags=True),
     "proposed": Style("line", "orange", width=2, dashed=True),
     "band": Style("area", "blue", 0.2, top=False),
     "mesh": Style("line", "muted", 0.5, width=0.7, top=False),

@@ -20,6 +20,21 @@ def ticked(low: float, high: float, label: str, most: int, follows: int | None =
     return Axis(low, high, label, ticks, follows)
 
 
+def log_ticked(low: float, high: float, label: str, most: int, follows: int | None = None) -> Axis:
+    """A logarithmic axis, with ticks at powers of ten, and between them if there is room."""
+    powers = math.log10(high) - math.log10(low)
+    if powers < 1:
+        return ticked(low, high, label, most, follows)._replace(log=True)
+    stride, leads = math.ceil(powers / most), (1, 3) if 2 * powers <= most else (1,)
+    ticks = [
+        (value, to_resolution(value, 10.0**power))
+        for power in range(math.floor(math.log10(low)), math.floor(math.log10(high)) + 1)
+        for lead in leads
+        if power % stride == 0 and low <= (value := lead * 10.0**power) <= high
+    ]
+    return Axis(low, high, label, ticks, follows, log=True)
+
+
 def decades(low: int, high: int, label: str) -> Axis:
     """An axis for logarithms to base ten."""
     ticks = [

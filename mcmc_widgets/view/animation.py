@@ -12,7 +12,9 @@ from mcmc_widgets.base.errors import RunError, SettingError
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.graphics.marks import Drawing, Frame
 from mcmc_widgets.view.charts import CHARTS, charts_named
+from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.moment import Moment
+from mcmc_widgets.view.options import ViewKeywords, view_options
 from mcmc_widgets.view.panel import Panel
 from mcmc_widgets.view.projection import Projection
 from mcmc_widgets.view.race import RaceCharts
@@ -20,6 +22,8 @@ from mcmc_widgets.view.race import RaceCharts
 COMPARED_CHARTS = ("posterior",)
 SLOW = 30.5
 """Up to this many ticks a second, each step is drawn in full."""
+STEPS_TO_HOLD, DRAWS_TO_HOLD = 100, 4000
+"""The reference density is checked once there are so many steps, against about so many draws."""
 
 
 class Animation:
@@ -30,29 +34,73 @@ class Animation:
         recordings: Mapping[str, Recording],
         axes: AxesChoice | None = None,
         charts: str | Sequence[str] | None = None,
+        view: ViewKeywords | None = None,
         *,
         by_cost: bool = False,
     ) -> None:
         self.recordings, self.by_cost = list(recordings.values()), by_cost
-        self.projection = Projection([each.trace for each in self.recordings], axes)
+        traces = [each.trace for each in self.recordings]
+        self.projection = Projection(traces, axes, view_options(traces[0].names, view or {}))
         self.panels = [Panel(each, title, k) for k, (title, each) in enumerate(recordings.items())]
         self._race = RaceCharts(self.panels) if len(self.panels) > 1 else None
-        trace = self.recordings[0].trace
-        wanted = [name for name in self.suited_charts() if CHARTS[name].wanted(trace)]
-        default = COMPARED_CHARTS if self._race else wanted
-        self.show_charts(default if charts is None else charts)
+        self.charts: list[Chart] = []
+        self.show_charts(self._default_charts() if charts is None else charts)
         self.burn_in = 0
+        self._held: list[tuple[int, object]] = []
 
     def show_charts(self, names: str | Sequence[str]) -> None:
         charts = charts_named(names, self.projection)
         for chart in charts:
             if reason := self._unsuited(chart.name):
                 raise ValueError(f"The chart {chart.name!r} cannot be shown. {reason}")
-        self.charts = charts
+        # One that stays keeps its own state, such as the way that it was turned.
+        shown = {chart.name: chart for chart in self.charts}
+        self.charts = [shown.get(chart.name, chart) for chart in charts]
         self._drawn: int | None = None
 
     def suited_charts(self) -> list[str]:
         return [name for name in CHARTS if not self._unsuited(name)]
+
+    def pick(self, name: str, shares: Sequence[float]) -> list[int] | None:
+        """Pass on a click, so far across and up the plot of that name, and give any new axes."""
+        for plot in self.panels[0].plots:
+            if plot.name == name:
+                x, y = plot.x.at(shares[0]), plot.y.at(shares[1])
+                return self.charts[plot.card].picked(name, x, y)
+        return None
+
+    def hold_reference(self, tick: int) -> None:
+        """Let the reference density see the draws, which may show mass that it has missed."""
+        if self.has_held(tick):
+            return
+        self._held, draws = self._draws_key(tick), []
+        for moment in (self.moment(panel, tick) for panel in self.panels):
+            # The first half may still be on its way from the start.
+            trace = moment.trace.until(moment.fixed_step)
+            if trace.steps - moment.first >= STEPS_TO_HOLD and not trace.segment.tuning:
+                values = moment.kind.select(trace, (moment.first + trace.steps) // 2, "values")
+                stride = 1 + values.shape[0] * values.shape[1] // DRAWS_TO_HOLD
+                draws.append(values[:, ::stride].reshape(-1, values.shape[2]))
+        if sum(map(len, draws)):
+            self.projection.reference.hold_against(np.concatenate(draws))
+
+    def has_held(self, tick: int) -> bool:
+        return self._held == self._draws_key(tick)
+
+    def _draws_key(self, tick: int) -> list[tuple[int, object]]:
+        moments = (self.moment(panel, tick) for panel in self.panels)
+        return [(moment.fixed_step, moment.trace.segments) for moment in moments]
+
+    def raise_failure(self) -> None:
+        """That of any chart in the last frame."""
+        for panel in self.panels:
+            panel.raise_failure()
+
+    def _default_charts(self) -> list[str]:
+        trace, suited = self.recordings[0].trace, self.suited_charts()
+        wanted = [name for name in suited if CHARTS[name].wanted(trace)]
+        names = list(COMPARED_CHARTS) if self._race else wanted
+        return names if self.projection.options.estimate is None else [*names, "estimate"]
 
     def _unsuited(self, name: str) -> str:
         reasons = (CHARTS[name].unsuited(each.trace) for each in self.recordings)
@@ -104,7 +152,7 @@ class Animation:
 
     @property
     def css_classes(self) -> str:
-        """Which arrangement of `js/board.css` suits it."""
+        """Which arrangement of the style sheet suits it."""
         count = len(self.panels)
         return "mcmc-single" if count == 1 else f"mcmc-race mcmc-of-{count}"
 
@@ -143,6 +191,7 @@ class Animation:
     ) -> Frame:
         """What follows the frame at tick `before`. Without a `speed`, nothing is tweened.
 
+        After a frame at `tick` itself, it renews only the charts that have changed since.
         Expensive numbers may take `seconds`, and otherwise lag.
         """
         before, self._drawn = before if before == self._drawn else None, None
@@ -154,7 +203,7 @@ class Animation:
                     moment.step,
                     None if before is None else self.step_at(recording, before),
                 )
-                if since == step:
+                if since == step and before != tick:
                     drawings.append(None)
                     continue
                 drawing = panel.draw(self.charts, moment, since, seconds)

@@ -6,7 +6,8 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.formatting import count, number, to_resolution
-from mcmc_widgets.graphics.marks import Axis, Drawing, Mark, Plot, bars, legend_of, xy
+from mcmc_widgets.graphics.layout import Group, beside
+from mcmc_widgets.graphics.marks import Axis, Drawing, Mark, Plot, legend_of, spaced_bars, xy
 from mcmc_widgets.graphics.ticks import ticked
 from mcmc_widgets.targets.builtin import normal_density
 from mcmc_widgets.targets.normal import conjugate_update
@@ -40,7 +41,7 @@ def draw_update(
     truth: tuple[float, float] | None,
     noise: Vector | None,
 ) -> Drawing:
-    """Beliefs about `mu` above, and the data below.
+    """Beliefs about `mu`, and the data beside them.
 
     `truth` is the mean and sd that made the data. `noise` is two standard Normal numbers, which
     give a draw from the prior and one from the posterior.
@@ -68,7 +69,7 @@ def draw_update(
         top = max(top, min(1.1 * float(heights.max()), 2 * top))
         some = seen[:: -(-seen.size // MAX_IN_RUG)]
         rug = xy(some.repeat(3), np.tile([0, 0.12 * top, np.nan], some.size))
-        marks.append(Mark("data", "histogram", bars(edges, heights), "muted", "data"))
+        marks.append(Mark("data", "data bars", spaced_bars(edges, heights), text="data"))
         marks.append(Mark("data", "trace", rug, "ink"))
     if truth:
         marks.append(Mark("data", "curve", bell(*truth), text="true density of the data"))
@@ -83,23 +84,18 @@ def draw_update(
             )
 
     peak = 1.25 * float(normal_density(0, 0, sd))
-    plots = [
-        Plot(
-            "belief",
-            ((0, 2.2), (0, 0.3), (1, -1), (0.6, -3.1)),
-            ticked(*limits, "mu", 10),
-            Axis(-0.03 * peak, peak, "belief about mu"),
-        ),
-        Plot(
-            "data",
-            ((0, 2.2), (0.6, 0.3), (1, -1), (1, -3.1)),
-            ticked(*limits, "observation", 10),
-            Axis(0, top, "data"),
-        ),
-    ]
+    box = ((0, 0.6), (0, 0.3), (1, -1), (1, -3.0))
+    belief = Plot("belief", box, ticked(*limits, "mu", 10), Axis(-0.03 * peak, peak), False)
+    data = Plot("data", box, ticked(*limits, "observation", 7), Axis(-0.03 * top, top), False)
+    cards, plots = beside([Group("Belief about mu", [belief]), Group("The data", [data])])
     said = to_resolution(mean, sd / 100)
-    words = {"status": f"posterior mean {said} · sd {number(sd, 3)}", "caption": _caption(update)}
-    return Drawing(plots, True, [], marks, legend_of(marks), words, seen.size)
+    words = {
+        "title": "Bayes' rule",
+        "subtitle": "for a Normal mean",
+        "status": f"posterior mean {said} · sd {number(sd, 3)}",
+        "caption": _caption(update),
+    }
+    return Drawing(plots, True, [], marks, legend_of(marks), words, seen.size, cards=cards)
 
 
 def _caption(update: Update) -> str:

@@ -1,6 +1,8 @@
 """The step on screen, as the sampler yielded it, and in words."""
 
 import math
+import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,6 +16,8 @@ from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection
 
 FAST = "Too fast to follow each step. Pause, or slow down, to see one drawn and put into words."
+LAST_CLAUSE = re.compile(r"(.*)(?:\. |, so )")
+"""Its group is all that comes before a text's last sentence, or before its conclusion."""
 
 
 def step_in_full(trace: Trace) -> FullStep:
@@ -22,23 +26,51 @@ def step_in_full(trace: Trace) -> FullStep:
 
 
 def caption_of(moment: Moment, projection: Projection) -> str:
-    trace, space = moment.trace, moment.trace.info.space
+    trace = moment.trace
+    if own := moment.kind.caption(trace, _say(trace, projection, Coordinates())):
+        return own
+    return _told(trace, projection, lambda step: step) if moment.slow else FAST
 
-    def say(coordinates: Coordinates) -> Say:
-        return lambda z: (
-            "nowhere" if z is None else projection.say(space.values(coordinates.to_user(z)))
+
+def question_of(moment: Moment, projection: Projection) -> str:
+    """As much of the caption as is true whatever the verdict, and then a question about that.
+
+    It is empty for a step that has no verdict to wait for.
+    """
+    trace = moment.trace
+    if not (moment.slow and moment.step) or trace.segment.tuning:
+        return ""
+    if moment.kind.caption(trace, _say(trace, projection, Coordinates())):
+        return ""
+    taken = step_in_full(trace).steps[0]
+    if taken.proposal is None and taken.path is None:
+        return ""
+
+    def otherwise(step: Step) -> Step:
+        return step._replace(
+            accepted=not step.accepted, position=np.full_like(step.position, np.nan)
         )
 
-    if own := moment.kind.caption(trace, say(Coordinates())):
-        return own
-    if not moment.slow:
-        return FAST
+    told, other = (_told(trace, projection, change) for change in (lambda step: step, otherwise))
+    differing = (k for k, (a, b) in enumerate(zip(told, other, strict=False)) if a != b)
+    known = LAST_CLAUSE.match(told[: next(differing, len(told))])
+    asked = "Which point will be chosen?" if taken.proposal is None else "Will it be accepted?"
+    return f"{known[1]}. {asked}" if known else asked
+
+
+def _say(trace: Trace, projection: Projection, coordinates: Coordinates) -> Say:
+    values = trace.info.space.values
+    return lambda z: "nowhere" if z is None else projection.say(values(coordinates.to_user(z)))
+
+
+def _told(trace: Trace, projection: Projection, change: Callable[[Step], Step]) -> str:
     with np.errstate(all="ignore"):
         full = trace.full_step(trace.steps)
         words = trace.info.declaration.caption if full else plain_caption
         full = full or _from_columns(trace)
         who = "Chain 0: " if trace.chains > 1 else ""
-        return who + words(_as_drawn(trace, full), say(full.coordinates))
+        say = _say(trace, projection, full.coordinates)
+        return who + words(change(_as_drawn(trace, full)), say)
 
 
 def _as_drawn(trace: Trace, full: FullStep) -> Step:

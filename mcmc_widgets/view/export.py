@@ -3,18 +3,19 @@
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypedDict
+from typing import TypedDict, cast
 
 import numpy as np
 
 from mcmc_widgets.base.arguments import as_count, as_number
 from mcmc_widgets.graphics.marks import Frame
 from mcmc_widgets.view.animation import Animation
+from mcmc_widgets.view.options import ViewKeywords
 
 MAX_FRAMES = {".gif": 10_000, ".mp4": 10_000, ".html": 50_000}
 MAX_EXPORTED_DOTS = 10_000_000
 """Chains times frames, since a page's frames are held in memory."""
-REFERENCE_SECONDS = 10
+REFERENCE_SECONDS = 20
 """How long a still or an export waits for the reference density."""
 
 
@@ -24,7 +25,19 @@ class ExportOptions(TypedDict, total=False):
     frames: int | None
     fps: float
     dpi: float
+    figsize: tuple[float, float] | None
+    font_size: float | None
     progress: bool
+
+
+class ReplayOptions(ExportOptions, ViewKeywords, total=False):
+    """The keywords of `Run.animate`."""
+
+
+def split(options: ReplayOptions) -> tuple[ViewKeywords, ExportOptions]:
+    view = {name: each for name, each in options.items() if name in ViewKeywords.__annotations__}
+    export = {name: each for name, each in options.items() if name not in view}
+    return cast(ViewKeywords, view), cast(ExportOptions, export)
 
 
 def animate(
@@ -35,6 +48,8 @@ def animate(
     frames: int | None = None,
     fps: float = 10,
     dpi: float = 100,
+    figsize: tuple[float, float] | None = None,
+    font_size: float | None = None,
     progress: bool = True,
 ) -> Path:
     """Write ticks 0 to `end`. The file appears whole or not at all."""
@@ -46,6 +61,8 @@ def animate(
         raise FileNotFoundError(f"Cannot write {path}: it must be a file in a folder that exists.")
     if fps > 100 or not 30 <= dpi <= 400:
         raise ValueError(f"fps must be at most 100 and dpi 30 to 400, not {fps:g} and {dpi:g}.")
+    if kind == ".html" and (figsize is not None or font_size is not None):
+        raise ValueError("figsize and font_size are for videos. A page fits its window.")
     if end == 0:
         raise ValueError("There are no steps to animate yet. Call advance(n), or press Play.")
     ticks = None
@@ -64,6 +81,7 @@ def animate(
             f"{count:,} frames are past the limit of {most:,} for this {kind}. Pass frames=, such "
             "as frames=300, to put several steps in each."
         )
+    animation.hold_reference(end)
     animation.projection.refine(REFERENCE_SECONDS)
     ticks = ticks or np.linspace(0, end, count + 1).round().astype(int).tolist()
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".animate-") as folder:
@@ -76,9 +94,11 @@ def animate(
             title, layout = " against ".join(labels), animation.css_classes
             write_page(draft, made, title=title, layout=layout, unit=animation.unit)
         else:
+            from mcmc_widgets.graphics.mpl.still import Size
             from mcmc_widgets.graphics.mpl.video import write_video
 
-            write_video(draft, made, animation.frame(None, end), fps, dpi)
+            last = animation.frame(None, end)
+            write_video(draft, made, last, Size(figsize, font_size), fps, dpi)
         draft.replace(path)
     return path
 
@@ -89,5 +109,7 @@ def _frames(animation: Animation, ticks: list[int], fps: float, progress: bool) 
 
     before = None
     for tick in tqdm(ticks, unit="frame", delay=1, leave=False) if progress else ticks:
-        yield animation.frame(before, tick, speed=min(fps, 10))._replace(seconds=1 / fps)
+        frame = animation.frame(before, tick, speed=min(fps, 10))
+        animation.raise_failure()
+        yield frame._replace(seconds=1 / fps)
         before = tick

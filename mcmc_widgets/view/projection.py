@@ -1,5 +1,6 @@
 """Which parameters are on the axes, over what range, and what lies behind the chains."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 
@@ -10,15 +11,20 @@ from mcmc_widgets.base.arguments import suggestion
 from mcmc_widgets.base.arrays import Array, AxesChoice, Vector
 from mcmc_widgets.base.formatting import to_resolution
 from mcmc_widgets.graphics.marks import Axis
-from mcmc_widgets.graphics.ticks import ticked
+from mcmc_widgets.graphics.ticks import log_ticked, ticked
 from mcmc_widgets.reference.choice import reference_for
 from mcmc_widgets.reference.reference import padded
 from mcmc_widgets.results.kinds import kind_of
 from mcmc_widgets.results.trace import Trace
-from mcmc_widgets.view.options import ViewOptions
+from mcmc_widgets.view.options import ViewOptions, is_drawable
+from mcmc_widgets.view.overlay import Overlay
 
 FIRST_LOOK = 0.15
 """The seconds that the reference density may take before anything is shown."""
+SHADES = np.linspace(0.06, 0.985, 15)
+"""The shares of the mass that each get one more coat of shading."""
+LIKE_SCALES = (0.7, 2.0)
+"""Ranges whose ratio, across to up, lies between these are drawn to one scale."""
 
 
 class Projection:
@@ -41,7 +47,12 @@ class Projection:
         self._starts = traces[0]["values"][:, 0].copy()
         self._start_zoom = max(kind_of(trace).start_zoom for trace in traces)
         self._reaches = [reach for trace in traces for reach in _proposal_reach(trace.until(0))]
-        self._rings: dict[tuple[int, ...], list[list[Array]]] = {}
+        self._grids: dict[tuple[object, ...], tuple[list[list[Array]], ...]] = {}
+        overlay = self.options.overlay
+        self._overlay = None if overlay is None else Overlay(overlay, self.names)
+        self._overlay_rings: dict[tuple[object, ...], list[Array]] = {}
+        for trace in traces:
+            self._check_logs(trace)
         self.zoom(None)
 
     @property
@@ -56,15 +67,47 @@ class Projection:
     def zoom(self, limits: ArrayLike | None) -> None:
         """Show these ranges of the plotted parameters, or with None, find the mass again."""
         if limits is None:
-            self.limits = self._automatic()
+            self.logs = [self._is_log(axis) for axis in self.axes]
+            """For each plotted parameter, whether its axis is logarithmic."""
+            self.limits = np.array([self._automatic(k) for k in range(len(self.axes))])
+            self._like = self.is_plane and LIKE_SCALES[0] <= self._ratio <= LIKE_SCALES[1]
         else:
             wanted = np.array(limits, float)[: len(self.axes)]
-            width, size = np.diff(wanted)[:, 0], np.abs(wanted).max(axis=1)
-            if ((width > 1e-12 * size) & (size < 1e100)).all():
+            if all(map(is_drawable, wanted)) and (wanted[self.logs] > 0).all():
                 self.limits = wanted
         self._zoomed, self.version = limits is not None, self.version + 1
         self.curves = [self._curve(k) for k in range(len(self.axes))]
-        """For each axis, values across the view and the marginal density there, if known."""
+        """For each axis, values across the view and the marginal density there, if known. On a
+        log axis, the density is that of the values' log10."""
+
+    @property
+    def aspect(self) -> float:
+        """The width over the height at which a ring is round, or 0 if the scales are unlike."""
+        return self._ratio if self._like and not any(self.logs) else 0.0
+
+    def even(self, k: int, values: ArrayLike) -> Array:
+        """Values of the `k`th plotted parameter, in units that are even along its axis."""
+        if not self.logs[k]:
+            return np.asarray(values, float)
+        return np.asarray(np.log10(np.maximum(values, np.finfo(float).tiny)))
+
+    def plain(self, k: int, even: ArrayLike) -> Array:
+        """The inverse of `even`."""
+        with np.errstate(over="ignore"):
+            return np.asarray(np.power(10.0, even) if self.logs[k] else even, float)
+
+    def stretch(self, k: int, values: ArrayLike) -> Array:
+        """What turns a density of the `k`th plotted parameter into one along its axis."""
+        return np.multiply(values, math.log(10)) if self.logs[k] else np.ones(np.shape(values))
+
+    def require_positive(self, values: Array) -> None:
+        """Of `(..., parameter)` values, those that the user wants on a log scale must be."""
+        for name in (name for name, scale in self.options.scales.items() if scale == "log"):
+            if (least := values[..., self.names.index(name)].min(initial=math.inf)) <= 0:
+                raise ValueError(
+                    f"scales has {name!r} on a log scale, which needs positive values, but it "
+                    f"reaches {least:.3g}."
+                )
 
     def refine(self, seconds: float) -> bool:
         """Give the reference density more time, and say whether it changed."""
@@ -72,22 +115,37 @@ class Projection:
         while self.reference.refine(deadline - time.perf_counter()):
             improved = True
         if improved:
-            self._rings.clear()
+            self._grids.clear()
             self.zoom(self.limits if self._zoomed else None)
         return improved
 
     @property
     def contours(self) -> list[list[Array]]:
-        key = tuple(self.axes)
-        if key not in self._rings:
-            contour_grid = self.reference.contour_grid(*key) if len(key) == 2 else None
-            self._rings[key] = [] if contour_grid is None else contour_grid.lines()
-        return self._rings[key]
+        """For each of a few shares of the mass, the rings that enclose it."""
+        return self._traced()[0]
+
+    @property
+    def shades(self) -> list[list[Array]]:
+        """The same for each of `SHADES`."""
+        return self._traced()[1]
+
+    @property
+    def overlay(self) -> tuple[list[Array], list[Array]] | None:
+        """Its contours, and its curve along each axis."""
+        if self._overlay is None:
+            return None
+        key = (*self.axes, *self.logs)
+        if self.is_plane and key not in self._overlay_rings:
+            self._overlay_rings[key] = self._overlay.rings(self.axes, self.logs)
+        along = zip(self.axes, self.curves, self.logs, strict=True)
+        curves = [self._overlay.curve(axis, values, log) for axis, (values, _), log in along]
+        return self._overlay_rings.get(key, []), curves
 
     def axis(self, k: int, ticks: int) -> Axis:
         """That of the `k`th plotted parameter."""
         low, high = self.limits[k].tolist()
-        return ticked(low, high, self.names[self.axes[k]], ticks, follows=k)
+        make = log_ticked if self.logs[k] else ticked
+        return make(low, high, self.names[self.axes[k]], ticks, follows=k)
 
     def height(self, values: Vector) -> Vector:
         """The density curve of the first axis."""
@@ -96,27 +154,70 @@ class Projection:
 
     def say(self, values: Vector) -> str:
         """A point's plotted parameters, with as many digits as the picture can show."""
-        ranges = zip(self.axes, self.limits.tolist(), strict=True)
-        parts = [
-            to_resolution(float(values[axis]), (high - low) / 100) for axis, (low, high) in ranges
-        ]
+        parts = []
+        for k, value in enumerate(values[self.axes].tolist()):
+            width = np.ptp(self.even(k, self.limits[k])) * self.stretch(k, abs(value) or 1)
+            parts.append(to_resolution(value, float(width) / 100))
         if len(self.names) == 1:
             return parts[0]
         return f"({', '.join(parts)}{', …' if len(self.names) > len(parts) else ''})"
 
-    def _curve(self, k: int) -> tuple[Vector, Vector | None]:
-        values = np.linspace(self.limits[k, 0], self.limits[k, 1], 241)
-        return values, self.reference.marginal(self.axes[k], values)
+    @property
+    def _ratio(self) -> float:
+        across, up = np.diff(self.limits)[:, 0]
+        return float(across / up)
 
-    def _automatic(self) -> Array:
+    def _traced(self) -> tuple[list[list[Array]], ...]:
+        key = (*self.axes, *self.logs)
+        if key not in self._grids:
+            self._grids[key] = ([], [])
+            logs = (self.logs[0], self.logs[-1])
+            if self.is_plane and (
+                grid := self.reference.contour_grid(self.axes[0], self.axes[1], logs)
+            ):
+                self._grids[key] = tuple(
+                    [[self._plain_points(ring) for ring in level] for level in each.lines()]
+                    for each in (grid, grid.at_shares(SHADES))
+                )
+        return self._grids[key]
+
+    def _plain_points(self, even: Array) -> Array:
+        return np.column_stack([self.plain(k, column) for k, column in enumerate(even.T)])
+
+    def _curve(self, k: int) -> tuple[Vector, Vector | None]:
+        low, high = self.even(k, self.limits[k])
+        even = np.linspace(low, high, 241)
+        return self.plain(k, even), self.reference.marginal(self.axes[k], even, self.logs[k])
+
+    def _is_log(self, axis: int) -> bool:
+        name = self.names[axis]
+        if name in self.options.scales:
+            return self.options.scales[name] == "log"
+        lowest = min(self._starts[:, axis].min(), *self.options.limits.get(name, (math.inf,)))
+        return bool(lowest > 0) and self.reference.spans_decades(axis)
+
+    def _check_logs(self, trace: Trace) -> None:
+        """What is known already, and not what the chains may yet find."""
+        self.require_positive(trace["values"])
+        self.require_positive(
+            np.array([self.options.limits.get(name, (1.0,))[0] for name in self.names])
+        )
+        if trace.info.target and (exact := trace.info.target.exact):
+            self.require_positive(exact.draw(np.random.default_rng(0), 200))
+
+    def _automatic(self, k: int) -> Vector:
         """The mass, with candidates and with a start that would not shrink it by much."""
-        limits = self.reference.limits[self.axes]
-        for reach in self._reaches:
-            limits = _union(limits, reach[self.axes])
-        starts = self._starts[:, self.axes]
-        slack = 0.06 * np.diff(limits) * [-1, 1]
-        wider = _union(limits, np.column_stack([starts.min(axis=0), starts.max(axis=0)]) + slack)
-        return wider if (np.diff(wider) < self._start_zoom * np.diff(limits)).all() else limits
+        axis = self.axes[k]
+        if self.names[axis] in self.options.limits:
+            return np.array(self.options.limits[self.names[axis]])
+        ends = self.reference.frame(axis, self.logs[k])
+        for reach in () if self.logs[k] else self._reaches:
+            ends = _union(ends, reach[axis])
+        truth = self.options.truth
+        for points in (self._starts[:, axis], () if truth is None else truth[[axis]]):
+            wider = _union(ends, np.add.outer(self.even(k, points), 0.06 * np.diff(ends) * [-1, 1]))
+            ends = wider if np.ptp(wider) < self._start_zoom * np.ptp(ends) else ends
+        return self.plain(k, ends)
 
     def _indices(self, axes: AxesChoice) -> list[int]:
         indices = []
@@ -142,5 +243,6 @@ def _proposal_reach(trace: Trace) -> Iterator[Array]:
         yield padded(np.quantile(values, [0.03, 0.97], axis=0).T, 0.05)
 
 
-def _union(a: Array, b: Array) -> Array:
-    return np.column_stack([np.minimum(a[:, 0], b[:, 0]), np.maximum(a[:, 1], b[:, 1])])
+def _union(ends: Vector, more: Array) -> Vector:
+    values = np.append(ends, more)
+    return np.array([np.nanmin(values), np.nanmax(values)])

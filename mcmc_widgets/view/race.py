@@ -7,6 +7,7 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.formatting import number
+from mcmc_widgets.graphics.layout import Group, beside
 from mcmc_widgets.graphics.marks import Axis, Drawing, Mark, Plot, xy
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import decades, round_up, ticked
@@ -64,26 +65,26 @@ class RaceCharts:
             return None
         self._shown = [old if new is old[0] else (new, np.log10(errors(new))) for new, old in pairs]
         plot, marks = self._bars([1000 * efficiency(each) for each in latest])
-        plots = [plot]
+        groups = [Group("Effective draws for the cost", [plot])]
         if self._has_truth:
             curves = [curve for _, curve in self._shown]
-            plots.append(_error_plot(curves))
+            groups.append(Group("Error of the running mean", [_error_plot(curves)]))
             marks += [Mark(ERRORS, "strong", curve, series(k)) for k, curve in enumerate(curves)]
+        cards, plots = beside(groups, 1 / len(groups))
         fresh, self._plots = fresh or plots != self._plots, plots
-        return Drawing(plots, fresh, [], marks, [], {})
+        return Drawing(plots, fresh, [], marks, [], {}, cards=cards)
 
     def _bars(self, rates: Sequence[float]) -> tuple[Plot, list[Mark]]:
-        longest = round_up(1.05 * max([rate for rate in rates if rate > 0], default=9))
+        longest = round_up(1.5 * max([rate for rate in rates if rate > 0], default=9))
         across = ticked(0, longest, "ESS for 1,000 evaluations", 5)
-        box = ((0, 1.0), (0, 0.5), (0.45 if self._has_truth else 1, -1.5), (1, -3.1))
+        box = ((0, 0.6), (0, 0), (1, -1.5), (1, -3.0))
         marks = []
         for k, (panel, rate) in enumerate(zip(self._panels, rates, strict=True)):
             length, said = (rate, number(rate, 3)) if rate >= 0 else (0, "no estimate yet")
-            outline = xy([0, length, length, 0], [k + 0.56, k + 0.56, k + 0.92, k + 0.92])
+            outline = xy([0, length, length, 0], [k + 0.14, k + 0.14, k + 0.86, k + 0.86])
             marks.append(Mark(BARS, "bar", outline, series(k)))
-            marks.append(
-                Mark(BARS, "label", xy(0.01 * longest, k + 0.3), text=f"{panel.title}: {said}")
-            )
+            where = xy(length + 0.015 * longest, k + 0.5)
+            marks.append(Mark(BARS, "bar label", where, text=f"{panel.title}: {said}"))
         return Plot(BARS, box, across, Axis(len(rates), 0), label=BARS), marks
 
 
@@ -92,6 +93,6 @@ def _error_plot(curves: Sequence[Array]) -> Plot:
     points = points[np.isfinite(points).all(axis=1)]
     right, bottom = math.ceil(points[:, 0].max()), max(math.floor(points[:, 1].min()), -3)
     top = min(max(math.ceil(points[:, 1].max()), 1), 4)
-    box = ((0.45, 5.5), (0, 0.5), (1, -2.6), (1, -3.1))
+    box = ((0, 4.8), (0, 0.4), (1, -2.4), (1, -3.0))
     across, up = decades(1, right, "evaluations"), decades(bottom, top, "error, in sds")
     return Plot(ERRORS, box, across, up, label=ERRORS)

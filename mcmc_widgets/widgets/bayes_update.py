@@ -41,8 +41,8 @@ class BayesUpdate(CanvasWidget):
         draw = button("Draw", "The data's density at a prior and at a posterior draw", self.draw)
         canvas = Canvas(self._picture(0), moves=False)
         canvas.on_msg(lambda _canvas, message, _buffers: self._receive(message))
-        settings = box([*self.controls.values(), draw], "mcmc-settings", widgets.VBox)
-        super().__init__(canvas, [canvas, settings], "mcmc-single", threading.RLock())
+        settings = box([*self.controls.values(), draw], "mcmc-transport")
+        super().__init__(canvas, [settings, canvas], "mcmc-single mcmc-timeless", threading.RLock())
 
     @property
     def posterior(self) -> Any:
@@ -75,7 +75,7 @@ class BayesUpdate(CanvasWidget):
                 self._push()
 
     def _push(self) -> None:
-        self._canvas.send_frames("snapshot", [self._picture(0)], revision=0, error="")
+        self._canvas.send_frames("snapshot", [self._picture(0)], shown=1, revision=0, error="")
 
     def _picture(self, patience: float) -> Frame:
         return Frame(0, [draw_update(self._update, self._limits, self._truth, self._noise)])

@@ -9,11 +9,14 @@ import ipywidgets as widgets
 
 from mcmc_widgets.graphics.canvas.canvas import Canvas
 from mcmc_widgets.graphics.marks import Frame
+from mcmc_widgets.view.export import REFERENCE_SECONDS
 
 if TYPE_CHECKING:
     from mcmc_widgets.graphics.mpl.figures import Picture
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+STILL_SECONDS = 2
+"""How long the still that is saved with a notebook waits for the reference density."""
 
 
 def box(children: list[Any], classes: str, kind: Any = widgets.Box) -> Any:
@@ -45,12 +48,24 @@ class CanvasWidget(widgets.Box):  # type: ignore[misc]
         self._canvas, self._lock = canvas, lock
         super().__init__([box(parts, f"mcmc-grid {classes}")], _dom_classes=["mcmc-explorer"])
 
-    def figure(self) -> "Picture":
-        """What is on screen, as a matplotlib `Figure`."""
-        from mcmc_widgets.graphics.mpl.still import still
+    def figure(
+        self, figsize: tuple[float, float] | None = None, font_size: float | None = None
+    ) -> "Picture":
+        """What is on screen, as a matplotlib `Figure`.
+
+        Parameters
+        ----------
+        figsize
+            Its width and height in inches.
+        font_size
+            In points. Marks scale to match. By default it follows `figsize`.
+        """
+        from mcmc_widgets.graphics.mpl.still import Size, still
 
         with self._lock:
-            return still(self._picture(patience=2).drawings)
+            frame = self._picture(REFERENCE_SECONDS)
+            self._raise_failure()
+            return still(frame.drawings, Size(figsize, font_size))
 
     def close(self) -> None:
         """Take the widget off the page, and stop all its traffic."""
@@ -60,6 +75,15 @@ class CanvasWidget(widgets.Box):  # type: ignore[misc]
     def _picture(self, patience: float) -> Frame:
         """The whole of what is on screen, after up to `patience` seconds of work on it."""
         raise NotImplementedError
+
+    def _raise_failure(self) -> None:
+        """That of any part of the last picture. On screen, it is only shown."""
+
+    def _png(self) -> bytes:
+        from mcmc_widgets.graphics.mpl.still import Size, still
+
+        with self._lock:
+            return still(self._picture(STILL_SECONDS).drawings, Size()).png(tinted=True)
 
     def _ipython_display_(self, **_: Any) -> None:
         from IPython import get_ipython
@@ -76,8 +100,8 @@ class CanvasWidget(widgets.Box):  # type: ignore[misc]
         # one, which the style sheet hides. Colab and VS Code are out of that style sheet's reach.
         names = getattr(get_ipython(), "user_ns", {})
         if "google.colab" in sys.modules or "__vsc_ipynb_file__" in names:
-            display(live | {"image/png": self.figure().png(tinted=True)}, raw=True)
+            display(live | {"image/png": self._png()}, raw=True)
         else:
             self.add_class("mcmc-with-still")
             display(live, raw=True)
-            display({"image/png": self.figure().png(tinted=True)}, raw=True)
+            display({"image/png": self._png()}, raw=True)

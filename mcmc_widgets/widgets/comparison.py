@@ -16,6 +16,7 @@ from mcmc_widgets.model.coerce import TargetLike
 from mcmc_widgets.run import Run
 from mcmc_widgets.samplers.protocol.declaration import Sampler
 from mcmc_widgets.view.animation import Animation
+from mcmc_widgets.view.options import Distribution, Estimate, Limits, Truth, ViewKeywords
 from mcmc_widgets.widgets.controls.transport import FASTEST, as_speed
 from mcmc_widgets.widgets.playback import PlaybackWidget
 
@@ -58,6 +59,11 @@ def compare(
     autoplay: bool = False,
     axes: AxesChoice | None = None,
     charts: str | Sequence[str] | None = None,
+    estimate: Estimate | None = None,
+    limits: Limits | None = None,
+    scales: Mapping[str, str] | None = None,
+    overlay: Distribution | None = None,
+    truth: Truth | None = None,
     **unknown: object,
 ) -> Comparison:
     """Race two to four samplers on one target, from one start and one seed.
@@ -69,7 +75,7 @@ def compare(
     pace
         With `"cost"`, all have spent the same number of density and gradient evaluations at every
         moment. With `"step"`, all have taken the same number of steps.
-    start, seed, chains, speed, autoplay, axes, charts
+    start, seed, chains, speed, autoplay, axes, charts, estimate, limits, scales, overlay, truth
         As for `explore`. `speed` is evaluations or steps a second.
 
     Examples
@@ -96,7 +102,10 @@ def compare(
     }
     for live in runs.values():
         live.limit = MAX_HISTORY_BYTES / len(runs)
-    animation = Animation(runs, axes, charts, by_cost=pace == "cost")
+    view = ViewKeywords(
+        estimate=estimate, limits=limits, scales=scales, overlay=overlay, truth=truth
+    )
+    animation = Animation(runs, axes, charts, view, by_cost=pace == "cost")
     # Every chain's evaluations count, so at the speed for one, a cloud would hardly move.
     usual = min(SPEEDS[pace] * (len(starts) if animation.by_cost else 1), FASTEST / 5)
     return Comparison(animation, as_speed(speed, usual), autoplay, [None] * len(runs))

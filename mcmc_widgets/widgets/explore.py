@@ -1,6 +1,7 @@
 """`explore`: the way in."""
 
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 from mcmc_widgets.base.arguments import as_seed
 from mcmc_widgets.base.arrays import AxesChoice, StartLike
@@ -9,11 +10,23 @@ from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.live.live_run import LiveRun, live_starts
 from mcmc_widgets.model.coerce import TargetLike
 from mcmc_widgets.samplers.protocol.declaration import Sampler
+from mcmc_widgets.samplers.protocol.settings import Settings
+from mcmc_widgets.view.options import Distribution, Estimate, Limits, Truth, ViewKeywords
 from mcmc_widgets.widgets.explorer import Explorer
 from mcmc_widgets.widgets.gallery import Gallery
 from mcmc_widgets.widgets.presets import DEFAULT_SAMPLER, TARGETS
 
-OPTIONS = ("start", "chains", "seed", "speed", "autoplay", "axes", "charts", "controls")
+OPTIONS = (
+    "start",
+    "chains",
+    "seed",
+    "speed",
+    "autoplay",
+    "axes",
+    "charts",
+    "controls",
+    *ViewKeywords.__annotations__,
+)
 
 
 def explore(
@@ -28,6 +41,11 @@ def explore(
     axes: AxesChoice | None = None,
     charts: str | Sequence[str] | None = None,
     controls: Mapping[str, tuple[float, float]] | None = None,
+    estimate: Estimate | None = None,
+    limits: Limits | None = None,
+    scales: Mapping[str, str] | None = None,
+    overlay: Distribution | None = None,
+    truth: Truth | None = None,
     **settings: object,
 ) -> Explorer:
     """Watch a sampler explore a target. With no target, this is the gallery.
@@ -49,9 +67,18 @@ def explore(
     axes
         The one or two parameters to plot, by name or number.
     charts
-        Those to show, by name. By default `["posterior", "trace"]`.
+        Those to show, by name. By default, those that suit the target and the sampler.
     controls
         Slider ranges, such as `{"step_size": (0.01, 10)}`.
+    estimate
+        What the `estimate` chart averages: a parameter's name, or a function of parameters by
+        name, such as `lambda alpha, beta: -alpha / beta`.
+    limits, scales
+        By parameter, the range of its axis and its scale: `{"x": (-6, 6)}`, `{"tau": "log"}`.
+    overlay
+        A distribution to draw over the posterior: SciPy's, or any with `logpdf` and `rvs`.
+    truth
+        A point to mark. By name, it may leave out some parameters.
     **settings
         For the sampler. Without a `step_size`, one is picked to suit the target's scale.
 
@@ -62,6 +89,13 @@ def explore(
     >>> explorer
     <Explorer of random_walk on x[0], x[1], at step 100>
     """
+    view = ViewKeywords(
+        estimate=estimate, limits=limits, scales=scales, overlay=overlay, truth=truth
+    )
+    # A sampler's own setting keeps its name.
+    declared = view.keys() & Settings(sampler).keys()
+    settings |= {name: each for name, each in view.items() if name in declared and each is not None}
+    view = cast(ViewKeywords, {name: each for name, each in view.items() if name not in declared})
     bound = BoundSampler(sampler, settings, OPTIONS)
     model, starts = live_starts(
         next(iter(TARGETS.values()))() if target is None else target, start, chains
@@ -69,4 +103,6 @@ def explore(
     require_right_gradient(model)
     live = LiveRun(model, bound, starts, as_seed(seed))
     kind = Gallery if target is None else Explorer
-    return kind(live, speed=speed, autoplay=autoplay, axes=axes, charts=charts, controls=controls)
+    return kind(
+        live, speed=speed, autoplay=autoplay, axes=axes, charts=charts, controls=controls, view=view
+    )

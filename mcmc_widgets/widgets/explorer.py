@@ -12,6 +12,7 @@ from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.run import Run
 from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.view.caption import caption_of
+from mcmc_widgets.view.options import ViewKeywords
 from mcmc_widgets.widgets.code import reproduction, sampler_source
 from mcmc_widgets.widgets.controls.transport import as_speed, button
 from mcmc_widgets.widgets.playback import PlaybackWidget
@@ -41,10 +42,14 @@ class Explorer(PlaybackWidget):
         axes: AxesChoice | None = None,
         charts: str | Sequence[str] | None = None,
         controls: Mapping[str, tuple[float, float]] | None = None,
+        view: ViewKeywords | None = None,
     ) -> None:
         self._code_shown = False
         super().__init__(
-            Animation({"": recording}, axes, charts), as_speed(speed, SPEED), autoplay, [controls]
+            Animation({"": recording}, axes, charts, view),
+            as_speed(speed, SPEED),
+            autoplay,
+            [controls],
         )
         self._listing = widgets.HTML(_dom_classes=["mcmc-code"])
         self.children[0].children += (self._listing,)
@@ -117,6 +122,7 @@ class Explorer(PlaybackWidget):
             tip = "Fit the settings to the posterior"
             buttons.append(button("Tune", tip, self._by_hand(self._tune_on_screen)))
         toggle = widgets.ToggleButton(self._code_shown, description="Show code")
+        toggle.add_class("mcmc-show-code")
         toggle.observe(
             self._by_hand(lambda change: setattr(self, "_code_shown", change.new)), "value"
         )

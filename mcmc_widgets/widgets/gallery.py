@@ -22,6 +22,7 @@ class Gallery(Explorer):
 
     def __init__(self, live: LiveRun, **options: Any) -> None:
         super().__init__(live, **options)
+        self._usual_charts = self.charts if options.get("charts") is None else None
         self._seed, self._count, self._picking = live.seed, live.trace.chains, False
         self._samplers = {**BUILT_IN, live.sampler.name: live.sampler.sampler}
         self._target = widgets.Dropdown(options=list(TARGETS), description="target")
@@ -79,7 +80,14 @@ class Gallery(Explorer):
     ) -> None:
         model, starts = live_starts(target, start, chains)
         live = LiveRun(model, BoundSampler(self._samplers[sampler], settings), starts, self._seed)
-        animation = Animation({"": live}, charts=self.charts)
+        animation = Animation({"": live})
+        # Charts that the user chose stay, where they suit. Otherwise each pairing has its own.
+        if self.charts == self._usual_charts:
+            self._usual_charts = [chart.name for chart in animation.charts]
+        else:
+            self._usual_charts = None
+            suited = animation.suited_charts()
+            animation.show_charts([name for name in self.charts if name in suited] or suited[:1])
         self._sliders = self._sliders_for(animation, [None])
         self._player.load(animation)
         self._build_controls()

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-import ipywidgets as widgets
 import numpy as np
 import traitlets
 
@@ -19,6 +18,7 @@ from mcmc_widgets.graphics.marks import Frame
 from mcmc_widgets.run import Run
 from mcmc_widgets.samplers.protocol.settings import SettingValues
 from mcmc_widgets.view.animation import Animation
+from mcmc_widgets.view.charts import CHARTS
 from mcmc_widgets.view.export import ExportOptions, animate
 from mcmc_widgets.view.panel import Panel
 from mcmc_widgets.widgets.canvas_widget import CanvasWidget, box, close_all
@@ -54,18 +54,19 @@ class PlaybackWidget(CanvasWidget):
             burn=self._by_hand(self._burn),
         )
         self._pickers = box([], "mcmc-pickers")
-        self._settings = [
-            box([], f"mcmc-settings mcmc-settings-{k}", widgets.VBox) for k in range(len(ranges))
-        ]
-        parts = [self._pickers, player.canvas, *self._settings, self._transport.box]
+        self._settings = [box([], f"mcmc-settings mcmc-settings-{k}") for k in range(len(ranges))]
+        transport = self._transport
+        parts = [self._pickers, transport.box, player.canvas, *self._settings, transport.burn_in]
         super().__init__(player.canvas, parts, animation.css_classes, player.lock)
         player.on_show = self._show
         player.on_move = partial(setattr, self, "step")
         self.observe(self._follow_step, "step")
         player.handlers = {
             "step": lambda message: self._step(message["direction"]),
-            "zoom": lambda message: self._animation.projection.zoom(message["limits"]),
-            "start": lambda message: self._start_at(message["point"]),
+            "zoom": lambda message: self._zoom(message["limits"]),
+            "start": lambda message: self._start_at(self._plain(message["point"])),
+            "pick": lambda message: self._pick_axes(message["plot"], message["at"]),
+            "chart": lambda message: self._toggle_chart(message["name"], message["shown"]),
         }
         self._axis_pickers: list[Any] = []
         self._build_controls()
@@ -105,6 +106,7 @@ class PlaybackWidget(CanvasWidget):
     def charts(self, names: str | Sequence[str]) -> None:
         with self._player.changing():
             self._animation.show_charts(names)
+            self._offer_charts()
 
     @property
     def axes(self) -> list[str]:
@@ -115,8 +117,7 @@ class PlaybackWidget(CanvasWidget):
     @axes.setter
     def axes(self, axes: AxesChoice) -> None:
         with self._player.changing():
-            self._animation.projection.choose(axes)
-            self._build_axis_pickers()
+            self._choose_axes(axes)
 
     def animate(self, path: str | Path, **options: Unpack[ExportOptions]) -> Path:
         """Write everything up to what is on screen as a `.gif`, an `.mp4` or an `.html` page.
@@ -126,7 +127,9 @@ class PlaybackWidget(CanvasWidget):
         frames
             How many to spread the steps over. By default each step has one.
         fps, dpi
-            Frames a second, and for video, the resolution: one chain is 7.2 inches wide.
+            Frames a second, and for video, the resolution.
+        figsize, font_size
+            For video, as in `figure`.
         progress
             Whether an export of over a second shows a progress bar.
         """
@@ -214,6 +217,32 @@ class PlaybackWidget(CanvasWidget):
         self._player.place(0)
         self._show_settings()
 
+    def _plain(self, even: Sequence[Any]) -> list[Any]:
+        """For each axis, the values at places that the browser gives in even units."""
+        projection = self._animation.projection
+        return [projection.plain(k, even[k]).tolist() for k in range(len(projection.axes))]
+
+    def _zoom(self, limits: Sequence[Sequence[float]] | None) -> None:
+        self._animation.projection.zoom(None if limits is None else self._plain(limits))
+
+    def _choose_axes(self, axes: AxesChoice) -> None:
+        self._animation.projection.choose(axes)
+        self._build_axis_pickers()
+
+    def _pick_axes(self, plot: str, shares: Sequence[float]) -> None:
+        if (axes := self._animation.pick(plot, shares)) is not None:
+            self._choose_axes(axes)
+
+    def _toggle_chart(self, name: str, shown: bool) -> None:
+        others = [each for each in self.charts if each != name]
+        self.charts = [*others, name] if shown else others
+
+    def _offer_charts(self) -> None:
+        self._canvas.menu = [
+            [name, CHARTS[name].title or name, name in self.charts]
+            for name in self._animation.suited_charts()
+        ]
+
     def _start_at(self, point: list[float]) -> None:
         """Parameters that are not on the axes keep their present values."""
         if not self._live_runs:
@@ -237,6 +266,7 @@ class PlaybackWidget(CanvasWidget):
     def _build_controls(self) -> None:
         """Put in the controls that depend on the target and the sampler."""
         self._build_axis_pickers()
+        self._offer_charts()
         old = [child for each in self._settings for child in each.children]
         for holder, sliders in zip(self._settings, self._sliders, strict=False):
             holder.children = [*sliders.values(), *self._extras()]
@@ -269,10 +299,15 @@ class PlaybackWidget(CanvasWidget):
                 slider.send_state()
 
     def _picture(self, patience: float) -> Frame:
+        if patience:
+            self._animation.hold_reference(self._player.tick)
         if self._animation.projection.refine(patience) and self._player.watched:
             with self._player.changing():
                 pass
         return self._animation.frame(None, self._player.tick, seconds=math.inf if patience else 0)
+
+    def _raise_failure(self) -> None:
+        self._animation.raise_failure()
 
     def _ipython_display_(self, **_: Any) -> None:
         self._player.watched = True

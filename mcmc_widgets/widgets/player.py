@@ -5,22 +5,26 @@ The browser owns the clock, and nothing here runs unless it or the user asks. Th
 """
 
 import contextlib
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from mcmc_widgets.base.errors import RunError
 from mcmc_widgets.graphics.canvas.canvas import Canvas
+from mcmc_widgets.graphics.marks import Frame
 from mcmc_widgets.results.diagnostics.convergence import array_stats
 from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.view.batcher import FrameBatcher
+from mcmc_widgets.view.panel import described
 
 BUDGET, SHORT_BUDGET = 0.06, 0.015
 """Seconds of sampling: for a pull, and for one from off screen or just after a change."""
 SNAPSHOT_SECONDS = 0.15
 """How long a snapshot waits for expensive numbers. If they take longer, another follows."""
 CHORE_SECONDS = 0.03
+STEP_SPEED = 1.5
+"""In steps a second: the pace at which Step draws its one."""
 PUSH_GAP = 0.1
 """The least time between snapshots that code causes. More would meet the server's rate limit."""
 
@@ -89,7 +93,7 @@ class Player:
             try:
                 yield
             except Exception as error:
-                self.error, self.canvas.playing = _described(error), False
+                self.error, self.canvas.playing = described(error), False
                 if self._depth > 1 or not by_hand:
                     raise
             finally:
@@ -111,8 +115,8 @@ class Player:
         began, canvas, ending = time.perf_counter(), self.canvas, False
         try:
             self.place(self.animation.prepare(self.tick), tween=self._tweened)
-            speed, seconds = 1.5 if self._tweened else 0, 0 if canvas.playing else SNAPSHOT_SECONDS
-            frames = [self.animation.frame(None, self.tick, speed=speed, seconds=seconds)]
+            frames = self._snapshot()
+            shown = len(frames)
             if canvas.playing:
                 more, ending = self._batcher.after(
                     self.tick, self._least, canvas.speed, SHORT_BUDGET
@@ -122,10 +126,11 @@ class Player:
             self._fail(error)
             return
         found = self.animation.failure_at(self.tick)
-        failure = _described(found[1]) if found else ""
+        failure = described(found[1]) if found else ""
         canvas.send_frames(
             "snapshot",
             frames,
+            shown=shown,
             revision=self._revision,
             error=self.error or failure,
             ending=ending,
@@ -136,9 +141,36 @@ class Player:
         self.want_chores()
         self._next_push = time.perf_counter() + max(PUSH_GAP, 5 * (time.perf_counter() - began))
 
+    def _snapshot(self) -> list[Frame]:
+        """The whole picture. If its verdict is to wait, the picture before it comes first."""
+        animation, canvas, frames, before = self.animation, self.canvas, [], None
+        if self.tick and (self._tweened or canvas.asking):
+            before = self.tick - 1
+            seconds = SNAPSHOT_SECONDS if canvas.asking else 0
+            frames.append(animation.frame(None, before, speed=math.inf, seconds=seconds))
+        speed, seconds = (
+            STEP_SPEED if self._tweened else 0,
+            0 if canvas.playing else SNAPSHOT_SECONDS,
+        )
+        return [*frames, animation.frame(before, self.tick, speed=speed, seconds=seconds)]
+
+    def _drag(self, message: Mapping[str, Any], current: bool) -> None:
+        """While it is paused, only the chart that is dragged is drawn again."""
+        frames = []
+        try:
+            if not self.animation.charts[message["card"]].dragged(message["dx"], message["dy"]):
+                return
+            if current and not (self.canvas.playing or self.canvas.asking):
+                frames.append(self.animation.frame(self.tick, self.tick, seconds=0))
+            else:
+                self._revision += 1
+                self._push()
+        finally:  # The browser holds back further drags until it hears.
+            self.canvas.send_frames("dragged", frames)
+
     def _fail(self, error: Exception) -> None:
         self.canvas.playing = False
-        self.canvas.send({"kind": "error", "error": _described(error)})
+        self.canvas.send({"kind": "error", "error": described(error)})
 
     def _receive(self, message: Mapping[str, Any]) -> None:
         with self.lock:
@@ -163,6 +195,8 @@ class Player:
                 self._push()
         elif kind == "chores":
             self._do_chores()
+        elif kind == "drag":
+            self._drag(message, current)
         elif kind in self.handlers:
             with self.changing(by_hand=True):
                 self._zoomed |= kind == "zoom"
@@ -186,7 +220,8 @@ class Player:
         """Have the browser call back, so that slow work is done between its other messages."""
         if not self.watched or self._chores_wanted:
             return
-        if self._is_behind or not (self._prepared and self.animation.projection.reference.finished):
+        finished = self.animation.projection.reference.finished
+        if self._is_behind or self._has_new_draws or not (self._prepared and finished):
             self._chores_wanted = True
             self.canvas.send({"kind": "chores"})
 
@@ -194,6 +229,11 @@ class Player:
     def _is_behind(self) -> bool:
         """Whether it is paused, with numbers on screen that are not yet those of its step."""
         return not self.canvas.playing and self.animation.is_behind(self.tick)
+
+    @property
+    def _has_new_draws(self) -> bool:
+        """Whether it is paused, on draws that the reference density has not seen."""
+        return not self.canvas.playing and not self.animation.has_held(self.tick)
 
     def _follow_playing(self, _change: object) -> None:
         with self.lock:
@@ -208,12 +248,9 @@ class Player:
             self.animation.catch_up(self.tick, CHORE_SECONDS)
             if not self._is_behind:
                 self._push()
+        elif self._has_new_draws:
+            self.animation.hold_reference(self.tick)
         elif self.animation.projection.refine(CHORE_SECONDS):
             self._revision += 1
             self._push()
         self.want_chores()
-
-
-def _described(error: BaseException) -> str:
-    plain = isinstance(error, RunError) or type(error) is ValueError
-    return str(error) if plain else f"{type(error).__name__}: {error}"

@@ -17,7 +17,9 @@ def drawn(sampler, steps=3, target=None, **options):
 
 
 def points(marks, role):
-    return np.concatenate([mark.points for mark in marks if mark.role == role])
+    return np.concatenate(
+        [mark.points for mark in marks if mark.role == role and mark.plot != "close-up"]
+    )
 
 
 WALK = drawn(samplers.random_walk, 30_000)[0]._animation
@@ -38,11 +40,12 @@ def test_frames_in_turn_give_the_picture_that_one_frame_gives(ticks):
 
 def test_the_histogram_is_a_density_of_the_draws():
     explorer, drawing = drawn(samplers.random_walk, 5000)
-    outline = points(drawing.marks, "histogram")[:82]
-    edges, top = outline[::2, 0], drawing.plots[1].y.high
+    outline = points(drawing.marks, "histogram")[: 4 * 36]
+    edges, top = np.linspace(*drawing.plots[0].x[:2], 37), drawing.plots[1].y.high
     counts = np.histogram(explorer.run["theta1"], edges)[0]
     expected = np.minimum(counts / 5000 / np.diff(edges), top)
-    assert outline[1:-1:2, 1] == pytest.approx(expected, abs=top / 160 + 1e-9)
+    assert outline[1::4, 1] == pytest.approx(expected, abs=top / 160 + 1e-9)
+    assert ((edges[:-1] < outline[::4, 0]) & (outline[3::4, 0] < edges[1:])).all()
 
 
 def test_the_ring_is_two_sds_of_the_proposal():
@@ -62,7 +65,7 @@ def test_langevin_is_drift_and_then_noise_in_the_users_coordinates():
 
 def test_doublings_are_drawn_in_turn_from_the_start_outwards():
     explorer, drawing = drawn(samplers.nuts, step_size=0.05)
-    rounds = [mark for mark in drawing.marks if mark.role == "path"]
+    rounds = [mark for mark in drawing.marks if mark[:2] == ("posterior", "path")]
     assert [len(mark.points) - 1 for mark in rounds[:2]] == [1, 2]
     assert rounds[0].points[0] == pytest.approx(explorer.run.draws[0, -2])
     assert sorted(mark.span for mark in rounds) == [mark.span for mark in rounds]

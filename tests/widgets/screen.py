@@ -43,4 +43,5 @@ class Screen:
         self._chores |= message["kind"] == "chores"
         self.error = message.get("error", self.error)
         if message["kind"] == "snapshot":
-            self.revision, (self.tick, _, self.drawings) = message["revision"], message["frames"][0]
+            self.revision = message["revision"]
+            self.tick, _, self.drawings = message["frames"][message["shown"] - 1]

@@ -1,4 +1,4 @@
-"""The files of `js/`, for the widget and for the exported page alike."""
+"""The files of `js/` and `css/`, for the widget and for the exported page alike."""
 
 import re
 from functools import cache
@@ -10,6 +10,12 @@ IMPORT = re.compile(r'^import .* from "\./(.+)";\n', re.MULTILINE)
 @cache
 def asset(name: str) -> str:
     return (files(__package__) / "js" / name).read_text(encoding="utf-8")
+
+
+def style_sheet() -> str:
+    """Later files overrule earlier ones."""
+    parts = (files(__package__) / "css" / f"{name}.css" for name in ("look", "layout", "present"))
+    return "\n".join(part.read_text(encoding="utf-8") for part in parts)
 
 
 def script(entry: str) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from string import Template
 
-from mcmc_widgets.graphics.canvas.assets import asset, script
+from mcmc_widgets.graphics.canvas.assets import asset, script, style_sheet
 from mcmc_widgets.graphics.canvas.wire import LOOKS, pack
 from mcmc_widgets.graphics.marks import Frame
 
@@ -29,7 +29,7 @@ def write_page(path: Path, frames: Iterator[Frame], *, title: str, layout: str, 
         title=html.escape(title),
         layout=layout,
         unit=unit,
-        css=asset("board.css"),
+        css=style_sheet(),
         script=script("page.js"),
         frames=_deflated(text.encode()),
         points=_deflated(b"".join(buffers)),

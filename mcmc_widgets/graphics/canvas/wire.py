@@ -4,13 +4,19 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from mcmc_widgets.graphics.layout import TALL
 from mcmc_widgets.graphics.marks import Axis, Drawing, Frame, Mark, Plot, unit_points
-from mcmc_widgets.graphics.style import COLOURS, STYLES
+from mcmc_widgets.graphics.style import COLOURS, STYLES, VERDICT
 
 GRAIN = 2048
 """Places are rounded to this many across a plot, which no eye can see and which compresses well."""
 
-LOOKS = {"colours": COLOURS, "styles": {role: style._asdict() for role, style in STYLES.items()}}
+LOOKS = {
+    "colours": COLOURS,
+    "styles": {role: style._asdict() for role, style in STYLES.items()},
+    "verdict": VERDICT,
+    "tall": TALL,
+}
 
 
 def pack(frames: Sequence[Frame]) -> tuple[list[list[object]], bytes]:
@@ -27,8 +33,12 @@ def pack(frames: Sequence[Frame]) -> tuple[list[list[object]], bytes]:
 
 def _drawing(drawing: Drawing) -> dict[str, object]:
     places = {plot.name: place for place, plot in enumerate(drawing.plots)}
+    laid_out = drawing.fresh or drawing.renewed
     return {
-        "plots": [_plot(plot) for plot in drawing.plots] if drawing.fresh else None,
+        "fresh": drawing.fresh,
+        "renewed": list(drawing.renewed),
+        "cards": [card._asdict() for card in drawing.cards] if laid_out else None,
+        "plots": [_plot(plot) for plot in drawing.plots] if laid_out else None,
         "lasting": [_mark(mark, places) for mark in drawing.lasting],
         "marks": [_mark(mark, places) for mark in drawing.marks],
         "legend": [list(key) for key in drawing.legend],
@@ -45,8 +55,16 @@ def _mark(mark: Mark, places: Mapping[str, int]) -> list[object]:
 
 
 def _plot(plot: Plot) -> dict[str, object]:
-    return {"box": plot.box, "framed": plot.framed, "axes": [_axis(plot.x), _axis(plot.y)]}
+    fields = {name: value for name, value in plot._asdict().items() if name not in ("x", "y")}
+    return {**fields, "axes": [_axis(plot.x), _axis(plot.y)]}
 
 
 def _axis(axis: Axis) -> dict[str, object]:
-    return {**axis._asdict(), "low": float(axis.low), "high": float(axis.high)}
+    """In even units, so that the browser need know nothing of logarithms."""
+    return {
+        "low": axis.scaled(axis.low),
+        "high": axis.scaled(axis.high),
+        "label": axis.label,
+        "ticks": [(axis.scaled(value), text) for value, text in axis.ticks],
+        "follows": axis.follows,
+    }

@@ -12,13 +12,17 @@ from matplotlib.patheffects import withStroke
 from matplotlib.text import Text
 
 from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.graphics.marks import Mark
 from mcmc_widgets.graphics.mpl.figures import literal
+from mcmc_widgets.graphics.mpl.text import width_of
 from mcmc_widgets.graphics.style import COLOURS, STYLES, Style
 
 EM = 13
-"""The font size in pixels."""
+"""The font size, in pixels, that styles are given for."""
 POINT = 0.72
 """Points in a pixel, at 100 dots an inch."""
+LETTER = (0.6, 1.2)
+"""The width of a monospace letter and the height of a line, in font sizes."""
 MARKERS = {
     "": "",
     "dot": "o",
@@ -34,13 +38,11 @@ def light(colour: str) -> str:
     return COLOURS[colour][0]
 
 
-def artists_of(
-    role: str, colour: str, text: str, pixels: Array, unit: Array, room: Array
-) -> list[Artist]:
-    """`pixels` are the mark's points on the figure, `unit` the same across its plot, and `room`
-    the plot's size."""
-    style = STYLES[role]
-    shade = light(colour or style.colour)
+def artists_of(mark: Mark, pixels: Array, unit: Array, room: Array, em: float) -> list[Artist]:
+    """`pixels` are the mark's points on the figure, `unit` the same across its plot, `room` the
+    plot's size, and `em` the font's."""
+    style = STYLES[mark.role].scaled(em / EM)
+    shade = light(mark.colour or style.colour)
     match style.kind:
         case "points" | "line":
             return [line(style, shade, pixels)]
@@ -54,7 +56,7 @@ def artists_of(
                 [LineCollection(segments, colors=shade, alpha=fade, lw=width)] if fade.size else []
             )
         case "area":
-            return [PathPatch(_rings(pixels), facecolor=shade, alpha=style.alpha, linewidth=0)]
+            return [_area(style, shade, pixels)]
         case "arrow":
             return _arrow(style, shade, pixels[0], pixels[1])
         case "ring":
@@ -62,26 +64,34 @@ def artists_of(
             ends = pixels[1:] - pixels[0]
             quarters = np.cos(angles) * ends + np.sin(angles) * np.roll(ends, -1, axis=0)
             outline = pixels[0] + quarters.swapaxes(0, 1).reshape(-1, 2)
-            return [Polygon(outline, fc=(shade, style.alpha), ec=shade, lw=style.width * POINT)]
+            return [_area(style, shade, np.vstack([outline, outline[:1]]))]
         case "text":
-            (x, y), (u, v) = pixels[0], unit[0]
-            size = 0.9 * EM
-            if style.grid:
-                size = min(size, *(room / style.grid / (0.6, 1.2)))
-            return [
-                Text(
-                    x,
-                    y,
-                    literal(text),
-                    color=shade,
-                    fontsize=size * POINT,
-                    family="monospace" if style.font == "mono" else None,
-                    weight="bold" if style.font == "bold" else "normal",
-                    ha=style.align or ("left" if u < 0.35 else "right" if u > 0.65 else "center"),
-                    va="top" if v > 0.95 else "center",
-                    path_effects=[withStroke(linewidth=2, foreground=light("paper"))],
-                )
-            ]
+            return [_text(style, shade, mark.text, pixels[0], unit[0], room, em)]
+
+
+def _text(
+    style: Style, shade: str, text: str, at: Array, unit: Array, room: Array, em: float
+) -> Text:
+    align = style.align or ("left" if unit[0] < 0.35 else "right" if unit[0] > 0.65 else "center")
+    if style.grid:
+        size = min(0.9 * em, *(room / style.grid / LETTER))
+    else:
+        spans = {"left": 1 - unit[0], "right": unit[0], "center": 2 * min(unit[0], 1 - unit[0])}
+        width = width_of(text, bold=style.font == "bold")
+        size = float(np.clip(room[0] * spans[align] / max(width, 1), 0.5 * em, 0.9 * em))
+    halo = withStroke(linewidth=0.2 * em * POINT, foreground=light("paper"))
+    return Text(
+        at[0],
+        at[1],
+        literal(text),
+        color=shade,
+        fontsize=max(size * POINT, 1),
+        family="monospace" if style.font == "mono" else None,
+        weight="bold" if style.font == "bold" else "normal",
+        ha=align,
+        va="top" if unit[1] > 0.95 else "center_baseline",
+        path_effects=[] if style.grid else [halo],
+    )
 
 
 def line(style: Style, shade: str, points: Array) -> Line2D:
@@ -102,17 +112,23 @@ def line(style: Style, shade: str, points: Array) -> Line2D:
     )
 
 
-def _rings(points: Array) -> Path:
-    gaps = np.isnan(points[:, 0])
+def _area(style: Style, shade: str, points: Array) -> PathPatch:
+    gaps = np.isnan(points[:, 0] + points[:, 1])
     codes = np.where(np.append(True, gaps[:-1]), Path.MOVETO, Path.LINETO)
-    return Path(points[~gaps], codes[~gaps])
+    return PathPatch(
+        Path(points[~gaps], codes[~gaps]),
+        facecolor=(shade, style.alpha),
+        edgecolor=shade if style.outlined else "none",
+        linewidth=style.width * POINT,
+        linestyle="--" if style.dashed else "-",
+    )
 
 
 def _arrow(style: Style, shade: str, tail: Array, tip: Array) -> list[Artist]:
     length = float(np.hypot(*(tip - tail)))
     if not length > 1:
         return []
-    back = (tail - tip) * min((6 + 2 * style.width) / length, 0.7)
+    back = (tail - tip) * min(4.4 * style.width / length, 0.7)
     side = 0.42 * back[::-1] * [1, -1]
     head = Polygon([tip, tip + back + side, tip + back - side], color=shade, linewidth=0)
     return [line(style, shade, np.array([tail, tip + back])), head]

@@ -1,116 +1,118 @@
-"""The matplotlib painter: a frame as a `Figure`, or frame after frame as pixels."""
+"""The matplotlib painter: a frame as a `Figure`."""
 
-import textwrap
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.patches import Patch
+from matplotlib.patches import FancyBboxPatch, Patch
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
-from numpy.typing import NDArray
 
-from mcmc_widgets.graphics.marks import Drawing, Key, Mark, Plot, unit_points
+from mcmc_widgets.base.arguments import as_number
+from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.graphics.layout import in_pixels
+from mcmc_widgets.graphics.marks import Axis, Card, Drawing, Key, Mark, Plot, unit_points
 from mcmc_widgets.graphics.mpl.artists import EM, POINT, artists_of, light, line
 from mcmc_widgets.graphics.mpl.figures import Picture, literal
+from mcmc_widgets.graphics.mpl.text import width_of
+from mcmc_widgets.graphics.mpl.words import LEGEND_SIZE, Words
 from mcmc_widgets.graphics.style import STYLES
 
-BOLD = ("title", "status")
-LINE = 17
-"""The height of a line of words, in pixels."""
+TICK_SIZE = 0.85
+CHARTS_SHARE = 0.25
+"""Of a comparison's height, for the charts under its panels."""
+UNDER, OVER, INSET = 1, 2, 3
+"""Values of `zorder`."""
+INCHES, POINTS = (2, 50), (4, 72)
+
+
+class Size(NamedTuple):
+    """As the user gave it."""
+
+    figsize: tuple[float, float] | None = None
+    font_size: float | None = None
+
+    def in_pixels(self, usual: Array) -> tuple[Array, float]:
+        """The figure's size and the font's, at 100 dots an inch. The font follows the figure."""
+        size = usual
+        if self.figsize is not None:
+            if np.shape(self.figsize) != (2,):
+                raise ValueError(f"figsize must be (width, height), not {self.figsize!r}.")
+            size = 100 * np.array([_between("figsize", each, INCHES) for each in self.figsize])
+        if self.font_size is None:
+            return size, EM * float(np.sqrt(np.prod(size / usual)))
+        return size, _between("font_size", self.font_size, POINTS) / POINT
+
+
+def _between(name: str, value: float, ends: tuple[float, float]) -> float:
+    if not ends[0] <= (number := as_number(name, value)) <= ends[1]:
+        raise ValueError(f"{name} must lie between {ends[0]} and {ends[1]}, not {number:g}.")
+    return number
 
 
 class FigureLayout:
     """A figure with room for the sheets of a frame: panels side by side, and any charts below."""
 
-    def __init__(self, drawings: Sequence[Drawing], dpi: float = 100) -> None:
+    def __init__(self, drawings: Sequence[Drawing], size: Size, dpi: float = 100) -> None:
         """It has room for the words of `drawings`. Longer ones that come later are set smaller."""
-        count = len(drawings)
-        panels = max(count - 1, 1)
-        wide, high = (720, 610) if count == 1 else (420 if panels == 2 else 330, 600)
-        usual = (1, 2, 2) if count == 1 else (2, 5, 3)
-        self._lines = [
-            max(least, *(len(_wrapped(each.words.get(name, ""), name, wide)) for each in drawings))
-            for name, least in zip(("status", "caption", "finding"), usual, strict=True)
-        ]
-        high += LINE * (sum(self._lines) - sum(usual))
-        below = 0 if count == 1 else 220
-        self._size = np.array([wide * panels, high + below])
-        self._cells = [(wide * k, below, wide, high) for k in range(panels)]
-        self._cells += [(0, 0, wide * panels, below)] * (count - panels)
+        panels = [each for each in drawings if each.words]
+        self._size, self._em = size.in_pixels(_usual_size(panels))
+        below = CHARTS_SHARE * self._size[1] if len(drawings) > len(panels) else 0
+        wide, high = self._size[0] / len(panels), self._size[1]
+        self._cells = [(wide * k, below, wide * (k + 1), high) for k in range(len(panels))]
+        self._cells.append((0, 0.4 * self._em, self._size[0], below))
+        self._words = Words(panels, np.array([wide, high - below]), self._em)
         self.figure = Picture(figsize=tuple(self._size / 100), dpi=dpi, facecolor=light("paper"))
         # From pixels at 100 dots an inch, so that the figure can be saved at any resolution.
         self._transform = Affine2D().scale(0.01) + self.figure.dpi_scale_trans
-        self._axes: list[dict[str, Axes]] = [{} for _ in range(count)]
+        self._axes: list[dict[str, Axes]] = [{} for _ in drawings]
+        self._cards: list[list[Artist]] = [[] for _ in drawings]
 
     def set_up(self, sheet: int, drawing: Drawing) -> None:
-        """Put in the axes and the legend."""
-        for old in self._axes[sheet].values():
+        """Put in the cards, the axes and the legend."""
+        for old in (*self._axes[sheet].values(), *self._cards[sheet]):
             old.remove()
-        left, bottom, wide, high = self._cells[sheet]
-        legend_lines = 2.4 if wide > 600 else 4.2
-        above = LINE * (1.4 * bool(drawing.words.get("title")) + 0.4)
-        under = LINE * (0.5 + (sum(self._lines) + legend_lines if drawing.words else 1))
-        room = (left + 4, bottom + under, wide - 8, high - above - under)
-        self._axes[sheet] = {plot.name: self._axes_for(plot, room) for plot in drawing.plots}
+        left, bottom, right, top = self._cells[sheet]
+        above, below = (self._words.above, self._words.below) if drawing.words else (0, 0)
+        # A sheet's boxes run downwards, and a figure's pixels upwards.
+        room = np.array([left, above - top, right, -bottom - below])
+        room[::2] += [0.3 * self._em, -0.3 * self._em]
+        cards, boxes = in_pixels(drawing.cards, drawing.plots, room, self._em)
+        self._cards[sheet] = [
+            self.figure.add_artist(self._adopt(artist, 0))
+            for card, box in zip(drawing.cards, cards, strict=True)
+            for artist in self._card(card, box)
+        ]
+        self._axes[sheet] = {
+            plot.name: self._axes_for(plot, box, cards[plot.card])
+            for plot, box in zip(drawing.plots, boxes, strict=True)
+        }
         if drawing.legend:
-            self._axes[sheet][drawing.plots[0].name].legend(
-                [_handle(key) for key in drawing.legend],
-                [literal(key.text) + " " for key in drawing.legend],
-                loc="upper left",
-                bbox_to_anchor=(left + 8, bottom + under - 3),
-                bbox_transform=self._transform,
-                frameon=False,
-                fontsize=0.8 * EM * POINT,
-                ncols=max(wide // 140, 2),
-                borderpad=0,
-                borderaxespad=0,
-                columnspacing=0.9,
-                labelspacing=0.35,
-                handletextpad=0.4,
-                handlelength=1.6,
-            )
+            corner = (left + 0.8 * self._words.em, bottom + self._words.legend_top)
+            self._add_legend(self._axes[sheet][drawing.plots[0].name], drawing.legend, corner)
 
     def artists(self, sheet: int, plots: Sequence[Plot], marks: Sequence[Mark]) -> list[Artist]:
-        """Ready to be drawn or added, each with a `zorder` of 1, or of 2 if it lies on top."""
+        """Ready to be drawn or added."""
         made, ends = [], np.cumsum([len(mark.points) for mark in marks], dtype=int)
+        insets = {plot.name for plot in plots if plot.inset}
         for mark, unit in zip(marks, np.split(unit_points(plots, marks), ends), strict=False):
-            if STYLES[mark.role].until <= 1 or not np.isfinite(unit).any():
+            style, axes = STYLES[mark.role], self._axes[sheet][mark.plot]
+            if style.until <= 1 or style.live or not np.isfinite(unit).any():
                 continue
-            axes = self._axes[sheet][mark.plot]
             box = axes.get_position(original=True)
-            pixels = (box.p0 + unit * box.size) * self._size
-            for artist in artists_of(
-                mark.role, mark.colour, mark.text, pixels, unit, np.multiply(box.size, self._size)
-            ):
+            room = np.multiply(box.size, self._size)
+            zorder = INSET if mark.plot in insets else OVER if style.top else UNDER
+            for artist in artists_of(mark, box.p0 * self._size + unit * room, unit, room, self._em):
                 artist.set_clip_box(axes.bbox)
-                made.append(self._adopt(artist, 1 + STYLES[mark.role].top))
+                made.append(self._adopt(artist, zorder))
         return made
 
     def words(self, sheet: int, drawing: Drawing) -> list[Artist]:
-        if not drawing.words:
-            return []
-        left, bottom, wide, high = self._cells[sheet]
-        status, caption, finding = self._lines
-        made = []
-        for name, top, most in (
-            ("title", bottom + high - 4, 1),
-            ("status", bottom + LINE * (status + caption + finding) + 4, status),
-            ("caption", bottom + LINE * (caption + finding) + 4, caption),
-            ("finding", bottom + LINE * finding + 4, finding),
-        ):
-            text, scale = drawing.words.get(name, ""), 1.0
-            while len(lines := _wrapped(text, name, wide / scale)) * scale > most:
-                scale *= 0.9
-            size, weight = 0.88 * EM * POINT * scale, "bold" if name in BOLD else "normal"
-            text = literal("\n".join(lines))
-            words = Text(left + 12, top, text, va="top", size=size, weight=weight)
-            words.set_color(light("red" if name == "finding" else "ink"))
-            made.append(self._adopt(words, 2))
-        return made
+        left, bottom, _, top = self._cells[sheet]
+        texts = self._words.texts(drawing, left, bottom, top) if drawing.words else ()
+        return [self._adopt(text, OVER) for text in texts]
 
     def _adopt(self, artist: Artist, zorder: int) -> Artist:
         artist.set_figure(self.figure)
@@ -118,88 +120,109 @@ class FigureLayout:
         artist.set_zorder(zorder)
         return artist
 
-    def _axes_for(self, plot: Plot, room: tuple[float, ...]) -> Axes:
-        x, y, wide, high = room
-        left, right = (x + share * wide + ems * EM for share, ems in plot.box[::2])
-        top, bottom = (y + (1 - share) * high - ems * EM for share, ems in plot.box[1::2])
-        box = np.array([[left, bottom], [right - left, top - bottom]]) / self._size
-        axes = self.figure.add_axes(tuple(box.ravel()), facecolor="none", frame_on=plot.framed)
+    def _card(self, card: Card, box: Array) -> list[Artist]:
+        (left, top, right, bottom), em = box * [1, -1, 1, -1], self._em
+        size = min(0.95 * em, (right - left - 2 * em) / max(width_of(card.title, bold=True), 1))
+        outline = FancyBboxPatch(
+            (left, bottom),
+            right - left,
+            top - bottom,
+            boxstyle=f"round,pad=0,rounding_size={0.6 * em}",
+            fill=False,
+            edgecolor=light("rule"),
+            linewidth=POINT * em / EM,
+        )
+        title = Text(left + em, top - 1.25 * em, literal(card.title), color=light("ink"))
+        title.set(size=max(size * POINT, 1), weight="bold", verticalalignment="center")
+        return [outline, title]
+
+    def _axes_for(self, plot: Plot, box: Array, card: Array) -> Axes:
+        (left, top, right, bottom), em = box * [1, -1, 1, -1], self._em
+        size = np.maximum([right - left, top - bottom], 1)
+        place = np.array([[left, bottom], size]) / self._size
+        axes = self.figure.add_axes(tuple(place.ravel()), facecolor="none", frame_on=plot.framed)
         axes.set_label(plot.label)
         axes.spines[:].set_color(light("rule"))
-        axes.tick_params(colors=light("muted"), labelsize=0.85 * EM * POINT, length=3, pad=2)
-        for drawn, axis in ((axes.xaxis, plot.x), (axes.yaxis, plot.y)):
-            drawn.set_ticks([value for value, _ in axis.ticks], [text for _, text in axis.ticks])
-            drawn.set_label_text(literal(axis.label), fontsize=0.95 * EM * POINT)
-            drawn.labelpad = 2
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.set(xscale="log" if plot.x.log else "linear", yscale="log" if plot.y.log else "linear")
+        axes.minorticks_off()
+        axes.tick_params(
+            colors=light("muted"), labelsize=TICK_SIZE * em * POINT, length=0, pad=0.4 * em * POINT
+        )
+        spare = (left - card[0], card[2] - right)
+        for drawn, axis, ticks, length in (
+            (axes.xaxis, plot.x, _apart(plot.x, size[0], TICK_SIZE * em, spare), size[0]),
+            (axes.yaxis, plot.y, _apart(plot.y, size[1], TICK_SIZE * em, None), size[1] + 1.5 * em),
+        ):
+            drawn.set_ticks([value for value, _ in ticks], [literal(text) for _, text in ticks])
+            fitting = min(0.92 * em, length / max(width_of(axis.label), 1))
+            drawn.set_label_text(literal(axis.label), size=fitting * POINT, color=light("muted"))
+            drawn.labelpad = 0.15 * em * POINT
         axes.set(xlim=(plot.x.low, plot.x.high), ylim=(plot.y.low, plot.y.high))
         return axes
 
+    def _add_legend(self, axes: Axes, legend: Sequence[Key], corner: tuple[float, float]) -> None:
+        axes.legend(
+            [_handle(key, self._words.em) for key in legend],
+            [literal(key.text) for key in legend],
+            loc="upper left",
+            bbox_to_anchor=corner,
+            bbox_transform=self._transform,
+            frameon=False,
+            fontsize=LEGEND_SIZE * self._words.em * POINT,
+            labelcolor=light("muted"),
+            ncols=self._words.legend_columns(legend),
+            borderpad=0,
+            borderaxespad=0,
+            columnspacing=0.9,
+            labelspacing=0.35,
+            handletextpad=0.4,
+            handlelength=1.6,
+        )
 
-def _wrapped(text: str, name: str, pixels: float) -> list[str]:
-    width = int((pixels - 20) / (6.9 if name in BOLD else 6.1))
-    return [line for part in text.splitlines() for line in textwrap.wrap(part, width)]
+
+def _usual_size(panels: Sequence[Drawing]) -> Array:
+    cards = len(panels[0].cards)
+    if len(panels) == 1:
+        return np.array([760 if cards == 1 else 1080 if cards <= 4 else 1400, 660], float)
+    return np.array([max(370 * len(panels), 940), 620 + 220 * cards], float)
 
 
-def _handle(key: Key) -> Artist:
+def _apart(
+    axis: Axis, pixels: float, size: float, spare: tuple[float, float] | None
+) -> list[tuple[float, str]]:
+    """Ticks that do not touch. Across, nor do they pass the `spare` pixels at either end."""
+    widths = [size * width_of(text) if spare else 0 for _, text in axis.ticks]
+    room = max(widths, default=0) + (0.6 if spare else 1.2) * size
+    before, after = spare or (1, 1)
+    kept, last = [], np.inf
+    for tick, width in zip(axis.ticks, widths, strict=True):
+        at = pixels * axis.share(tick[0])
+        if abs(at - last) >= room and width / 2 - before <= at <= pixels + after - width / 2:
+            kept.append(tick)
+            last = at
+    return kept
+
+
+def _handle(key: Key, em: float) -> Artist:
     style = STYLES[key.role]
     shade = light(key.colour or style.colour)
     if style.kind in ("area", "ring"):
-        return Patch(facecolor=(shade, style.alpha), edgecolor=shade if style.top else "none")
-    return line(style._replace(size=min(style.size, 5)), shade, np.empty((0, 2)))
+        edge = shade if style.outlined else "none"
+        return Patch(
+            facecolor=(shade, style.alpha), edgecolor=edge, ls="--" if style.dashed else "-"
+        )
+    style = style._replace(size=min(style.size, 5), alpha=max(style.alpha, 0.7))
+    return line(style.scaled(em / EM), shade, np.empty((0, 2)))
 
 
-def still(drawings: Sequence[Drawing | None]) -> Picture:
+def still(drawings: Sequence[Drawing | None], size: Size) -> Picture:
     """A frame whose every sheet is fresh."""
     whole = [drawing for drawing in drawings if drawing]
-    layout = FigureLayout(whole)
+    layout = FigureLayout(whole, size)
     for sheet, drawing in enumerate(whole):
         layout.set_up(sheet, drawing)
         marks = layout.artists(sheet, drawing.plots, [*drawing.lasting, *drawing.marks])
         for artist in marks + layout.words(sheet, drawing):
             layout.figure.add_artist(artist)
     return layout.figure
-
-
-class VideoPainter:
-    """Paints frames in turn. Axes and lasting marks are painted once, the rest each time."""
-
-    def __init__(self, last: Sequence[Drawing], dpi: float) -> None:
-        self._layout, count = FigureLayout(last, dpi), len(last)
-        self._legends = [drawing.legend for drawing in last]
-        self._canvas: Any = FigureCanvasAgg(self._layout.figure)
-        self._lasting: list[list[Artist]] = [[] for _ in range(count)]
-        self._passing: list[list[Artist]] = [[] for _ in range(count)]
-        self._background: Any = None
-
-    def paint(self, drawings: Sequence[Drawing | None]) -> NDArray[np.uint8]:
-        """RGBA pixels, which the next frame overwrites."""
-        layout, canvas, new = self._layout, self._canvas, []
-        for sheet, drawing in enumerate(drawings):
-            if drawing is None:
-                continue
-            if drawing.fresh:
-                layout.set_up(sheet, drawing._replace(legend=self._legends[sheet]))
-                self._lasting[sheet], self._background = [], None
-            added = layout.artists(sheet, drawing.plots, drawing.lasting)
-            self._lasting[sheet] += added
-            new += added
-            passing = layout.artists(sheet, drawing.plots, drawing.marks)
-            self._passing[sheet] = passing + layout.words(sheet, drawing)
-        lasting = [artist for sheet in self._lasting for artist in sheet]
-        if self._background is None:
-            canvas.draw()
-            new = lasting
-        else:
-            canvas.restore_region(self._background)
-        self._draw(new, 1)
-        self._background = canvas.copy_from_bbox(layout.figure.bbox)
-        passing = [artist for sheet in self._passing for artist in sheet]
-        self._draw(passing, 1)
-        self._draw(lasting + passing, 2)
-        return np.asarray(canvas.buffer_rgba())
-
-    def _draw(self, artists: Sequence[Artist], zorder: int) -> None:
-        renderer = self._canvas.get_renderer()
-        for artist in artists:
-            if artist.zorder == zorder:
-                artist.draw(renderer)

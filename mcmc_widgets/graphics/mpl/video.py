@@ -3,39 +3,99 @@
 import contextlib
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import matplotlib
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image
 
-from mcmc_widgets.graphics.marks import Frame
+from mcmc_widgets.graphics.marks import Drawing, Frame, Mark
 from mcmc_widgets.graphics.mpl.figures import in_tints
-from mcmc_widgets.graphics.mpl.still import VideoPainter
+from mcmc_widgets.graphics.mpl.still import INSET, OVER, UNDER, FigureLayout, Size
 
 UNCHANGED = 255
 """The GIF's transparent colour."""
-
+MAX_GIF_FPS = 50
+"""A GIF counts in hundredths of a second, and viewers slow down a frame that lasts only one."""
 
 Pixels: TypeAlias = NDArray[np.uint8]
 
 
-def write_video(path: Path, frames: Iterator[Frame], last: Frame, fps: float, dpi: float) -> None:
+class VideoPainter:
+    """Paints frames in turn. Axes and lasting marks are painted once, the rest each time."""
+
+    def __init__(self, last: Sequence[Drawing], size: Size, dpi: float) -> None:
+        self._layout = FigureLayout(last, size, dpi)
+        self._legends = [drawing.legend for drawing in last]
+        self._canvas: Any = FigureCanvasAgg(self._layout.figure)
+        self._marks: list[list[Mark]] = [[] for _ in last]
+        self._lasting: list[list[Artist]] = [[] for _ in last]
+        self._passing: list[list[Artist]] = [[] for _ in last]
+        self._background: Any = None
+
+    def paint(self, drawings: Sequence[Drawing | None]) -> Pixels:
+        """RGBA pixels, which the next frame overwrites."""
+        canvas = self._canvas
+        new = [a for sheet, each in enumerate(drawings) if each for a in self._take(sheet, each)]
+        lasting = [artist for sheet in self._lasting for artist in sheet]
+        if self._background is None:
+            canvas.draw()
+            new = lasting
+        else:
+            canvas.restore_region(self._background)
+        self._draw(new, UNDER)
+        self._background = canvas.copy_from_bbox(self._layout.figure.bbox)
+        passing = [artist for sheet in self._passing for artist in sheet]
+        self._draw(passing, UNDER)
+        self._draw(lasting + passing, OVER)
+        self._draw(passing, INSET)
+        return np.asarray(canvas.buffer_rgba())
+
+    def _take(self, sheet: int, drawing: Drawing) -> list[Artist]:
+        """Gives the lasting artists that are new."""
+        layout, marks = self._layout, list(drawing.lasting)
+        if drawing.fresh or drawing.renewed:
+            layout.set_up(sheet, drawing._replace(legend=self._legends[sheet]))
+            kept = {plot.name for plot in drawing.plots if plot.card not in drawing.renewed}
+            if not drawing.fresh:
+                marks = [mark for mark in self._marks[sheet] if mark.plot in kept] + marks
+            self._marks[sheet], self._lasting[sheet], self._background = [], [], None
+        added = layout.artists(sheet, drawing.plots, marks)
+        self._marks[sheet] += marks
+        self._lasting[sheet] += added
+        passing = layout.artists(sheet, drawing.plots, drawing.marks)
+        self._passing[sheet] = passing + layout.words(sheet, drawing)
+        return added
+
+    def _draw(self, artists: Sequence[Artist], zorder: int) -> None:
+        renderer = self._canvas.get_renderer()
+        for artist in artists:
+            if artist.zorder == zorder:
+                artist.draw(renderer)
+
+
+def write_video(
+    path: Path, frames: Iterator[Frame], last: Frame, size: Size, fps: float, dpi: float
+) -> None:
     """The legend and the room for words are taken from `last`, which must be whole."""
-    painter = VideoPainter([drawing for drawing in last.drawings if drawing], dpi)
+    painter = VideoPainter([drawing for drawing in last.drawings if drawing], size, dpi)
     pictures = (painter.paint(frame.drawings) for frame in frames)
     (_write_gif if path.suffix == ".gif" else _write_mp4)(path, pictures, fps)
 
 
 def _write_gif(path: Path, pictures: Iterator[Pixels], fps: float) -> None:
     """`Image.save` would hold every frame at once, so Pillow's frame encoder is called here."""
-    options: Any = {"duration": max(1000 / fps, 20), "transparency": UNCHANGED, "disposal": 1}
-    previous = None
+    options: Any = {"transparency": UNCHANGED, "disposal": 1}
+    previous, fps = None, min(fps, MAX_GIF_FPS)
     with path.open("wb") as file:
-        for rgba in pictures:
+        for k, rgba in enumerate(pictures):
+            # Each frame ends at the hundredth nearest its time, so rounding does not add up.
+            options["duration"] = 10 * (round(100 * (k + 1) / fps) - round(100 * k / fps))
             image = in_tints(rgba)
             indices = np.array(image)
             if previous is None:

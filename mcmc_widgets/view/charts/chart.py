@@ -16,7 +16,7 @@ class Chart:
     name: ClassVar[str]
     """As users give it in `charts=`."""
     title = ""
-    """Over its card and in the Charts menu, in words that a class can read."""
+    """For the Charts menu, in words that a class can read."""
     height = 1.0
     """In proportion to the other charts in its column."""
     takes_clicks: ClassVar[bool] = False
@@ -25,6 +25,11 @@ class Chart:
     def __init__(self, projection: Projection) -> None:
         self.projection = projection
         """That of the main chart, unless this one makes its own."""
+
+    @property
+    def heading(self) -> str:
+        """Over its card."""
+        return self.title
 
     @classmethod
     def unsuited(cls, trace: Trace) -> str:

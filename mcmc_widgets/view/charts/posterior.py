@@ -7,16 +7,24 @@ from mcmc_widgets.graphics.ticks import bare, margin
 from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.layers import POSTERIOR_LAYERS
+from mcmc_widgets.view.layers.close_up import CloseUp, close_up_plot
 from mcmc_widgets.view.layers.contours import Contours
+from mcmc_widgets.view.layers.landmarks import Landmarks
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.layers.posterior_view import MAIN, MARGINALS, PosteriorView
 from mcmc_widgets.view.moment import Moment
+
+TOP, RIGHT = 0.11, 0.915
+"""Where the marginals end and begin, in shares of the card."""
 
 
 class PosteriorChart(Chart):
     name = "posterior"
     title = "The posterior"
-    height = 4.0
+
+    @property
+    def heading(self) -> str:
+        return ""
 
     @classmethod
     def wanted(cls, trace: Trace) -> bool:
@@ -27,32 +35,41 @@ class PosteriorChart(Chart):
 
     def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:
         view = PosteriorView(self.projection, moment)
-        layers = [Contours(view), *(POSTERIOR_LAYERS[name](view) for name in moment.kind.layers)]
-        return self._plots(view.peaks, moment.compact), list(layers)
+        plots, contours = self._plots(view.peaks, moment.compact), Contours(view)
+        behind = [mark for mark in contours.density() if mark.plot == MAIN]
+        chains = [POSTERIOR_LAYERS[name](view) for name in moment.kind.layers]
+        close_up = CloseUp(plots[0], behind, chains, plane=self.projection.is_plane)
+        return [*plots, close_up_plot(plots[0], behind)], [contours, Landmarks(view), close_up]
 
     def _plots(self, peaks: Sequence[float], compact: bool) -> list[Plot]:
-        across = self.projection.axis(0, 5 if compact else 9)
+        across, bottom = self.projection.axis(0, 5 if compact else 8), (1, -3.0)
         if not self.projection.is_plane:
             density = Axis(-0.03 * peaks[0], peaks[0], "density")
-            return [
-                Plot(MAIN, ((0, margin(density)), (0, 0.3), (1, -1), (1, -3.1)), across, density)
-            ]
-        up = self.projection.axis(1, 6 if compact else 8)
-        left, bottom = (0, margin(up)), (1, -3.1)
-        top, right = MARGINALS
+            box = ((0, margin(density)), (0, 0.3), (1, -1), bottom)
+            return [Plot(MAIN, box, across, density, framed=False, gestures=("zoom",))]
+        up = self.projection.axis(1, 6 if compact else 7)
+        left, (top, right) = (0, margin(up)), MARGINALS
         return [
-            Plot(MAIN, (left, (0.13, 0.3), (0.9, -0.3), bottom), across, up),
+            Plot(
+                MAIN,
+                (left, (TOP, 0.3), (RIGHT, -0.3), bottom),
+                across,
+                up,
+                framed=False,
+                aspect=self.projection.aspect,
+                gestures=("zoom",),
+            ),
             Plot(
                 top,
-                (left, (0, 0.2), (0.9, -0.3), (0.13, 0)),
+                (left, (0, 0), (RIGHT, -0.3), (TOP, 0)),
                 bare(across),
-                Axis(0, peaks[0]),
+                Axis(-0.03 * peaks[0], peaks[0]),
                 framed=False,
             ),
             Plot(
                 right,
-                ((0.9, 0), (0.13, 0.3), (1, -0.2), bottom),
-                Axis(0, peaks[1]),
+                ((RIGHT, 0), (TOP, 0.3), (1, 0), bottom),
+                Axis(-0.03 * peaks[1], peaks[1]),
                 bare(up),
                 framed=False,
             ),

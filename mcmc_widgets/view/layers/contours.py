@@ -1,7 +1,7 @@
 """What lies behind the chains: contours, marginal curves, and any envelope or prior."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -17,20 +17,32 @@ class Contours(PosteriorLayer):
     """The reference density."""
 
     def backdrop(self, moment: Moment) -> Iterator[Mark]:
-        projection, reference = self.projection, self.projection.reference
+        yield from self.density()
+        reference = self.projection.reference
+        if reference.note:
+            across, up = self.view.sides
+            # With nothing to show yet, a note can only be about the work in hand.
+            waiting = not reference.finished and self.projection.curves[0][1] is None
+            corner = xy(across.at(0.015), up.at(0.985))
+            yield Mark(MAIN, "progress" if waiting else "note", corner, text=reference.note)
+
+    def added(self, moment: Moment, since: int) -> Iterable[Mark]:
+        self.projection.require_positive(moment.trace["values"][:, since:])
+        return ()
+
+    def density(self) -> Iterator[Mark]:
+        projection = self.projection
+        for rings in projection.shades:
+            yield Mark(MAIN, "density", pieces(rings))
         for rings in projection.contours:
-            yield Mark(MAIN, "mass", pieces(rings))
             yield Mark(MAIN, "contour", pieces(rings), text="50, 80, 95, 99% of mass")
         for k, (values, density) in enumerate(projection.curves):
-            if density is not None:
-                points = xy(density, values) if k else xy(values, density)
-                yield Mark(self.view.marginals[k], "curve", points, text=reference.curve)
-        if reference.note:
-            (left, right), (bottom, top) = [*projection.limits.tolist(), (0, self.view.peaks[0])][
-                :2
-            ]
-            corner = xy(left + 0.015 * (right - left), top - 0.015 * (top - bottom))
-            yield Mark(MAIN, "note", corner, text=reference.note)
+            if density is None:
+                continue
+            points = xy(density, values) if k else xy(values, density)
+            if not projection.is_plane:
+                yield Mark(MAIN, "mass", np.vstack([points, xy(values[[-1, 0]], 0)]), "deep")
+            yield Mark(self.view.marginals[k], "curve", points, text=projection.reference.curve)
 
 
 class Source(PosteriorLayer):
@@ -44,9 +56,8 @@ class Source(PosteriorLayer):
         elif view.envelope and info.space.aligned_dim == len(self.axes) == 2:
             yield Mark(MAIN, "reference", self._rings(view.envelope), text="envelope")
         elif not view.envelope and len(self.axes) == 1 and exact and exact.prior:
-            yield Mark(
-                MAIN, "reference", xy(values, exact.prior(self.axes[0], values)), text="prior"
-            )
+            prior = exact.prior(self.axes[0], values) * self.projection.stretch(0, values)
+            yield Mark(MAIN, "reference", xy(values, prior), text="prior")
 
     def _rings(self, envelope: Callable[[Array], Vector]) -> Array:
         grid = Grid.over(padded(self.projection.limits, 0.3), 121)

@@ -27,7 +27,8 @@ class Draws(PosteriorLayer):
         for start, stop, grey in moment.stretches(since):
             dots = values[:, moment.thinned(start, stop, MAX_DOTS // chains)][..., self.axes]
             for chain in range(chains):
-                yield Mark(MAIN, role, dots[chain], grey or series(moment.colour + chain))
+                name = "" if chain else "draws left out" if grey else "draws"
+                yield Mark(MAIN, role, dots[chain], grey or series(moment.colour + chain), name)
 
 
 class ClimbPath(PosteriorLayer):

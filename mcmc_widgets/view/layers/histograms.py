@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Flags, Vector
-from mcmc_widgets.graphics.marks import Mark, bars, xy
+from mcmc_widgets.graphics.marks import Mark, spaced_bars, xy
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.view.layers.posterior_view import PosteriorLayer, PosteriorView
 from mcmc_widgets.view.moment import Moment
@@ -20,7 +20,7 @@ class Histograms(PosteriorLayer):
 
     def __init__(self, view: PosteriorView) -> None:
         super().__init__(view)
-        self._bins = 40 if self.projection.is_plane else 60
+        self._bins = 36 if self.projection.is_plane else 60
         self._edges: list[Vector] = []
         self._counted_to = math.inf
 
@@ -38,7 +38,11 @@ class Histograms(PosteriorLayer):
         limits, bounds = self.projection.limits, moment.trace.info.space.value_bounds[self.axes]
         inside = np.clip(limits, bounds[:, :1], bounds[:, 1:])  # So that no bar straddles a bound.
         limits = np.where(np.diff(inside) > 0, inside, limits)
-        self._edges = [np.linspace(low, high, self._bins + 1) for low, high in limits]
+        spacings = (np.geomspace if log else np.linspace for log in self.projection.logs)
+        self._edges = [
+            spaced(low, high, self._bins + 1)
+            for spaced, (low, high) in zip(spacings, limits, strict=True)
+        ]
         # With a bin at each end for what is out of view.
         self._counts = np.zeros((len(self._edges), self._bins + 2))
         self._counted_to, self._draws = 0, 0
@@ -53,10 +57,10 @@ class Histograms(PosteriorLayer):
         for k, (edges, peak) in enumerate(zip(self._edges, self.view.peaks, strict=True)):
             # No finer than a pixel, so that most bars are the same from one frame to the next.
             pixel = peak / (80 if self.projection.is_plane else 300)
-            heights = self._counts[k, 1:-1] / (total * (edges[1] - edges[0]))
-            outline = bars(edges, np.rint(np.minimum(heights, peak) / pixel) * pixel)
+            heights = self._counts[k, 1:-1] / (total * np.diff(self.projection.even(k, edges)))
+            outline = spaced_bars(edges, np.rint(np.minimum(heights, peak) / pixel) * pixel)
             across, plot = slice(None, None, -1 if k else 1), self.view.marginals[k]
-            yield Mark(plot, "histogram", outline[:, across], series(moment.colour))
+            yield Mark(plot, "histogram", outline[:, across], series(moment.colour), "histogram")
             if (cut := heights > peak).any():
                 tops = xy((edges[:-1] + edges[1:])[cut] / 2, 0.93 * peak)
                 yield Mark(plot, "cut off", tops[:, across], text="bar cut off")

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mcmc_widgets.base.arrays import Array, Indices, Vector
 from mcmc_widgets.graphics.marks import Mark, xy
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.results.kinds.markov_chain import MAX_FOLLOWED
@@ -17,13 +16,10 @@ MAX_LINES = 6
 
 
 class TraceLayer(Layer):
-    """`plots` has one for each of `axes`. A lone parameter runs down, under its density."""
+    """`plots` has one for each of `axes`."""
 
     def __init__(self, plots: Sequence[str], axes: Sequence[int]) -> None:
         self._plots = list(zip(plots, axes, strict=True))
-
-    def _against_time(self, steps: Indices, values: Vector) -> Array:
-        return xy(steps, values) if len(self._plots) > 1 else xy(values, steps)
 
 
 class Lines(TraceLayer):
@@ -38,7 +34,7 @@ class Lines(TraceLayer):
             for chain, line in enumerate(values[:, rows] if len(steps) > 1 else ()):
                 colour = grey or series(moment.colour + chain)
                 for plot, axis in self._plots:
-                    yield Mark(plot, "trace", self._against_time(steps, line[:, axis]), colour)
+                    yield Mark(plot, "trace", xy(steps, line[:, axis]), colour)
 
 
 class CandidatesInTurn(TraceLayer):
@@ -47,4 +43,4 @@ class CandidatesInTurn(TraceLayer):
     def added(self, moment: Moment, since: int) -> Iterator[Mark]:
         for role, colour, _, step, values in candidates_since(moment, since):
             for plot, axis in self._plots:
-                yield Mark(plot, role, self._against_time(step, values[:, axis]), colour)
+                yield Mark(plot, role, xy(step, values[:, axis]), colour)

@@ -15,6 +15,8 @@ from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer, Poster
 from mcmc_widgets.view.moment import Moment
 
 SDS = 2
+BELL_SDS, BELL_HEIGHT = np.linspace(-3, 3, 61), 0.3
+"""With one parameter: where the proposal's curve is drawn, and its share of the plot's height."""
 NAMES = {
     "spread": f"proposal, {SDS} sd",
     "drift": "drift",
@@ -77,10 +79,10 @@ class StepMarks:
             """With one parameter, what has no height of its own gets a lane above the last."""
             return xy(points[:, 0], next(lanes, here[1])) if self._flat else points
 
-        if step.spread is not None:
-            ring = self._ring(centre, step.spread)
-            name = self._names["spread"]
-            yield Mark(MAIN, "reach" if self._flat else "spread", level(ring), text=name)
+        if step.spread is not None and self._flat:
+            yield Mark(MAIN, "bell", self._bell(centre, step.spread), text="proposal, scaled")
+        elif step.spread is not None:
+            yield Mark(MAIN, "spread", self._ring(centre, step.spread), text=self._names["spread"])
         if step.links:
             lines = [level(self._place(link)) for link in step.links[: 3 if self._flat else None]]
             yield Mark(MAIN, "link", pieces(lines), text=self._names["links"])
@@ -134,7 +136,23 @@ class StepMarks:
                 yield Mark(MAIN, "path", points[outward], colour, text, span)
 
     def _ring(self, centre: Vector, spread: float | Array) -> Array:
-        """The shadow of the proposal's ellipsoid, by the moves that go farthest on screen."""
+        """The shadow of the proposal's ellipsoid."""
+        moves = SDS * self._widest_moves(centre, spread)
+        if len(moves) == 1:
+            return self._place([centre - moves[0], centre + moves[0]])[[0, 0, 1, 0, 0]]
+        return self._place(np.vstack([centre, centre + moves, centre - moves]))
+
+    def _bell(self, centre: Vector, spread: float | Array) -> Array:
+        """The proposal's density along the one axis, at a height that can be seen at any width."""
+        move = self._widest_moves(centre, spread)[0]
+        x = self._place(centre + np.outer(BELL_SDS, move))[:, 0]
+        density = np.exp(-(BELL_SDS**2) / 2) / np.abs(np.gradient(self._projection.even(0, x)))
+        density = np.nan_to_num(density / density[BELL_SDS.size // 2], posinf=0)
+        heights = BELL_HEIGHT * self._view.peaks[0] * density
+        return xy([x[0], *x, x[-1]], [0, *heights, 0])
+
+    def _widest_moves(self, centre: Vector, spread: float | Array) -> Array:
+        """As rows, the moves of one sd of the proposal that go farthest on screen."""
         factor = (
             spread
             if isinstance(spread, np.ndarray) and spread.ndim == 2
@@ -142,11 +160,7 @@ class StepMarks:
         )
         near = self._values(np.vstack([centre, centre + 1e-3 * factor.T]))[:, self._view.axes]
         slopes = np.nan_to_num((near[1:] - near[0]) / np.diff(self._projection.limits)[:, 0])
-        moves = SDS * (factor @ np.linalg.qr(slopes)[0]).T
-        if self._flat or len(moves) == 1:
-            ends = self._place([centre - moves[0], centre + moves[0]])
-            return ends if self._flat else ends[[0, 0, 1, 0, 0]]
-        return self._place(np.vstack([centre, centre + moves, centre - moves]))
+        return np.asarray((factor @ np.linalg.qr(slopes)[0]).T)
 
     def _directions(self, dim: int) -> Array:
         """Unit moves, as rows: all, unless only the plotted coordinates can show on screen."""

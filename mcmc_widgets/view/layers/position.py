@@ -24,11 +24,11 @@ class Trail(PosteriorLayer):
         length = max((TRAIL if moment.slow else FAST_TRAIL) // moment.trace.chains, 4)
         recent = moment.trace["values"][:MAX_FOLLOWED, -length - 1 :][..., self.axes]
         for chain, points in enumerate(recent):
-            colour = series(moment.colour + chain)
+            colour, name = series(moment.colour + chain), "" if chain else "last steps"
             yield (
-                Mark(MAIN, "trail", points[:-1], colour)
+                Mark(MAIN, "trail", points[:-1], colour, name)
                 if moment.slow
-                else Mark(MAIN, "recent", points, colour)
+                else Mark(MAIN, "recent", points, colour, name)
             )
 
 
@@ -50,14 +50,12 @@ class Position(PosteriorLayer):
 
     def _pointer(self, point: Vector, values: Vector | None, colour: str) -> Iterator[Mark]:
         """At the edge of the view, an arrow towards a point that is outside it."""
-        (left, right), (bottom, top) = [*self.projection.limits.tolist(), (0, self.view.peaks[0])][
-            :2
-        ]
-        middle = np.array([left + right, bottom + top]) / 2
-        way = (point - middle) * [1, 1 if self.projection.is_plane else 0]
-        reach = max(abs(way[0]) / (right - left), abs(way[1]) / (top - bottom))
-        if reach > 0.5:
-            line = middle + np.outer([0.4, 0.41, 0.49], way) / reach
+        across, up = self.view.sides
+        way = np.array([across.share(point[0]), up.share(point[1])]) - 0.5
+        way[1] *= 1 if self.projection.is_plane else 0
+        if (reach := np.abs(way).max()) > 0.5:
+            shares = 0.5 + np.outer([0.4, 0.41, 0.49], way) / reach
+            line = np.array([[across.at(u), up.at(v)] for u, v in shares])
             yield Mark(MAIN, "pointer", line[1:], colour)
             if values is not None:
                 text = f"out of view, at {self.projection.say(values)}"

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.graphics.marks import Axis
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.view.layers.layer import Layer
@@ -30,6 +31,9 @@ class PosteriorView:
         self.ceiling = self._ceiling(moment.trace.info.target)
         """With one parameter, the height of the envelope on the density curve's own scale."""
         self.peaks = [self._peak(k) for k in range(len(self.axes))]
+        up = projection.axis(1, 1) if projection.is_plane else Axis(0, self.peaks[0])
+        self.sides = projection.axis(0, 1), up
+        """The main plot's ranges, across and up."""
 
     def plotted(self, trace: Trace, positions: Array) -> Array:
         """The plotted values at these positions."""
@@ -41,13 +45,14 @@ class PosteriorView:
             return None
         if density is None or not density.max() > 0:
             return None
-        top = int(density.argmax())
-        log_evidence = target.fork().probe(values[[top]]) - math.log(density[top])
-        return lambda x: np.exp(envelope(x[:, None]) - log_evidence)
+        top, stretch = int(density.argmax()), self.projection.stretch
+        height = density[top] / stretch(0, values[top])
+        log_evidence = target.fork().probe(values[[top]]) - math.log(height)
+        return lambda x: np.exp(envelope(x[:, None]) - log_evidence) * stretch(0, x)
 
     def _peak(self, k: int) -> float:
         values, density = self.projection.curves[k]
-        flat = 1 / float(values[-1] - values[0])
+        flat = 1 / float(np.ptp(self.projection.even(k, values)))
         if density is None or not density.max() > 0:
             return 6 * flat
         # A spike, as in a funnel, would leave no room for the rest of the curve.

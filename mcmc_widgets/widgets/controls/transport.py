@@ -21,7 +21,7 @@ def as_speed(speed: Any, default: float) -> float:
 
 
 def button(name: str, tip: str, action: Callable[[], None]) -> Any:
-    made = widgets.Button(description=name, tooltip=tip)
+    made = widgets.Button(description=name, tooltip=tip, _dom_classes=[f"mcmc-{name.lower()}"])
     made.on_click(lambda _: action())
     return made
 
@@ -40,10 +40,12 @@ class Transport:
         burn: Callable[[int], None],
     ) -> None:
         self.play = widgets.ToggleButton(canvas.playing, description=canvas.action, tooltip="Space")
+        self.play.add_class("mcmc-play")
         self.speed = float_slider("speed", canvas.speed, 1, FASTEST)
         self.speed.readout_format = ",.0f"
         self.scrubber = widgets.IntSlider(max=1, description=unit, readout_format=",d")
         self.burn_in = widgets.IntSlider(max=1, description="burn-in", readout_format=",d")
+        self.burn_in.add_class("mcmc-burn-in")
         self._showing = False
         for slider, act in ((self.scrubber, seek), (self.burn_in, burn)):
             slider.observe(lambda change, act=act: self._showing or act(change.new), "value")
@@ -58,7 +60,7 @@ class Transport:
             button("Step", "Right arrow", lambda: step(1)),
             button("Reset", "Back to the start, with these settings", reset),
         ]
-        self.box = box([*buttons, self.speed, self.scrubber, self.burn_in], "mcmc-transport")
+        self.box = box([*buttons, self.speed, self.scrubber], "mcmc-transport")
 
     def show(self, tick: int, reached: int, burn_in: int) -> None:
         self._showing = True

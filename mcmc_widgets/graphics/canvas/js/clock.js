@@ -1,14 +1,17 @@
 // Plays a queue of frames, each for its own time, and sleeps when there is nothing to do.
 
-import { applyFrame, Scene } from "./scene.js";
+import { Scene } from "./scene.js";
 
 const JITTER = 5;
 /** After a stall, playback catches up by no more than this many milliseconds. */
 const CATCH_UP = 34;
+/** The milliseconds for which a verdict that was asked for stays, before play goes on. */
+const ANSWER = 1200;
 
 export class Clock {
-  /** @param {(now: number) => void} onBeat */
-  constructor(onBeat) {
+  /** @param {Looks} looks @param {(now: number) => void} onBeat */
+  constructor(looks, onBeat) {
+    this.looks = looks;
     this.onBeat = onBeat;
     /** @type {Scene[]} */
     this.scenes = [];
@@ -18,12 +21,44 @@ export class Clock {
     /** When the next frame is due. */
     this.due = 0;
     this.request = 0;
+    this.asking = false;
+    /** The tick whose verdict has been given. */
+    this.answered = -1;
   }
 
   /** @param {Frame} frame @param {number} now */
   show(frame, now) {
-    applyFrame(this.scenes, frame, now);
+    frame.drawings.forEach((drawing, i) => {
+      if (drawing) (this.scenes[i] ??= new Scene(this.looks, drawing)).take(drawing, now);
+      if (drawing) this.scenes[i].held = this.asking && frame.tick !== this.answered && Boolean(drawing.words.question);
+    });
     this.tick = frame.tick;
+  }
+
+  /** Whether the step on screen waits for its verdict. */
+  get held() {
+    return this.scenes.some((scene) => scene.held);
+  }
+
+  /** Whether it has come as far as it may, without that verdict. @param {number} now */
+  waits(now) {
+    return this.held && !this.scenes.some((scene) => scene.moves(now));
+  }
+
+  /** Stop the steps after this one before their verdicts, or cease to. @param {boolean} asking */
+  ask(asking) {
+    this.answer();
+    [this.asking, this.answered] = [asking, this.tick];
+  }
+
+  /** Give any verdict that is held back, and say whether there was one. */
+  answer() {
+    if (!this.held) return false;
+    const now = performance.now();
+    for (const scene of this.scenes) scene.release(now);
+    [this.answered, this.due] = [this.tick, now + ANSWER];
+    this.wake();
+    return true;
   }
 
   /** @param {Frame[]} frames */
@@ -34,7 +69,8 @@ export class Clock {
   }
 
   clear() {
-    [this.queue, this.due] = [[], 0];
+    this.queue = [];
+    if (!this.asking) this.due = 0;
   }
 
   /** The milliseconds until the queue runs dry. */
@@ -51,13 +87,13 @@ export class Clock {
   beat(now) {
     this.request = 0;
     if (this.queue.length) this.due = Math.max(this.due, now - CATCH_UP);
-    while (this.queue.length && now >= this.due - JITTER) {
+    while (this.queue.length && !this.held && now >= this.due - JITTER) {
       const frame = /** @type {Frame} */ (this.queue.shift());
       this.show(frame, now);
       this.due += 1000 * frame.seconds;
     }
     this.onBeat(now);
-    const tweening = this.scenes.some((scene) => scene.phase(now) < 1);
+    const tweening = this.scenes.some((scene) => scene.moves(now));
     if (this.queue.length || now < this.due || tweening) this.wake();
   }
 }

@@ -6,6 +6,8 @@ import { Clock } from "./clock.js";
 import { unpack } from "./wire.js";
 
 const FRAME = 1000 / 60;
+/** So many drags may be on their way at once, which hides a round trip of as many frames. */
+const DRAGS_AHEAD = 3;
 
 export class Feed {
   /** @param {Model} model */
@@ -13,7 +15,7 @@ export class Feed {
     this.model = model;
     /** @type {Set<Board>} */
     this.boards = new Set();
-    this.clock = new Clock((now) => this.beat(now));
+    this.clock = new Clock(model.get("looks"), (now) => this.beat(now));
     /** Of the last snapshot. Python ignores what is said of an older one. */
     this.revision = -1;
     /** The pull that is awaited, if any. */
@@ -28,11 +30,15 @@ export class Feed {
     this.ending = false;
     this.error = "";
     this.connected = true;
+    /** How far the pointer has dragged since Python was last told, and how often it has yet to answer. */
+    this.drag = { card: 0, dx: 0, dy: 0, awaited: 0 };
     const { frames, buffer } = model.get("opening");
     this.clock.show(unpack(frames, buffer)[0], 0);
     model.on("msg:custom", (message, buffers) => this.receive(message, buffers));
     model.on("change:playing", () => this.toggled());
     model.on("change:speed", () => this.restart());
+    model.on("change:asking", () => this.clock.ask(model.get("asking")));
+    this.clock.ask(model.get("asking"));
   }
 
   /** Every message says which tick is on screen. @param {string} kind @param {object} more */
@@ -47,22 +53,41 @@ export class Feed {
     if (this.reported !== this.clock.tick) this.say("at");
   }
 
-  /** @param {boolean} playing */
-  play(playing) {
-    this.model.set("playing", playing);
+  /** @param {string} name @param {unknown} value */
+  set(name, value) {
+    this.model.set(name, value);
     if (this.connected) this.model.save_changes();
   }
 
+  /** @param {boolean} playing */
+  play(playing) {
+    this.set("playing", playing);
+  }
+
   label() {
-    this.model.set("action", this.model.get("playing") ? "Pause" : "Play");
-    if (this.connected) this.model.save_changes();
+    this.set("action", this.model.get("playing") ? "Pause" : "Play");
+  }
+
+  /** Forwards, a verdict that is held back comes first. @param {number} direction */
+  step(direction) {
+    if (direction < 0 || !this.clock.answer()) this.say("step", { direction });
+  }
+
+  /** Drags add up while Python is busy, so the picture never trails the pointer. @param {number} card */
+  dragged(card, dx = 0, dy = 0) {
+    const { drag } = this;
+    Object.assign(drag, { card, dx: drag.dx + dx, dy: drag.dy + dy });
+    if (drag.awaited >= (this.model.get("playing") ? 1 : DRAGS_AHEAD) || !(drag.dx || drag.dy)) return;
+    this.say("drag", { card, dx: drag.dx, dy: drag.dy });
+    Object.assign(drag, { dx: 0, dy: 0, awaited: drag.awaited + 1 });
   }
 
   toggled() {
     // Set within this same event, the label would reach the button's model but not the page.
     queueMicrotask(() => this.label());
     this.restart();
-    if (!this.model.get("playing")) this.say("stop");
+    if (this.model.get("playing")) this.clock.answer();
+    else this.say("stop");
   }
 
   restart() {
@@ -100,13 +125,20 @@ export class Feed {
     if (message.kind === "error") return this.showError(message.error);
     const frames = unpack(message.frames, buffers[0]);
     const now = performance.now();
+    if (message.kind === "dragged") {
+      for (const frame of frames) clock.show(frame, now);
+      clock.wake();
+      this.drag.awaited = Math.max(this.drag.awaited - 1, 0);
+      return this.dragged(this.drag.card);
+    }
     if (message.kind === "snapshot") {
       clock.clear();
-      clock.show(/** @type {Frame} */ (frames.shift()), now);
+      // A step that has a verdict to wait for comes after the picture before it.
+      for (const frame of frames.splice(0, message.shown)) clock.show(frame, now);
       [this.revision, this.reported] = [message.revision, clock.tick];
       this.showError(message.error);
       for (const board of this.boards) {
-        if (message.zoomed) for (const { sheet } of board.cards) sheet.zoom = null;
+        if (message.zoomed) for (const { sheet } of board.panels) sheet.zoom = null;
         board.paint(now, true);
       }
     } else if (message.ticket === this.ticket) {
@@ -126,7 +158,7 @@ export class Feed {
   /** @param {number} now */
   beat(now) {
     for (const board of this.boards) board.paint(now);
-    if (this.ending && !this.clock.queue.length) this.play(false);
+    if ((this.ending && !this.clock.queue.length) || this.clock.waits(now)) this.play(false);
     this.pull();
   }
 

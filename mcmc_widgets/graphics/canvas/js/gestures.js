@@ -1,36 +1,40 @@
-// The pointer and the zoom keys on a sheet. The picture follows at once, and Python redraws it.
+// The pointer and the zoom keys on a sheet. A zoom or a pan shows at once, and Python redraws it.
 
 import { Sheet } from "./sheet.js";
 
 const DOUBLE_CLICK = 280;
 const SETTLE = 140;
+/** The pixels that the pointer may slip in a click. */
+const SLIP = 4;
 
 /**
  * @param {Sheet} sheet
  * @param {() => void} repaint
- * @param {(kind: string, more?: object) => void} say
+ * @param {{ say: (kind: string, more?: object) => void, dragged: (card: number, dx: number, dy: number) => void }} feed
  */
-export function listenForGestures(sheet, repaint, say) {
+export function listenForGestures(sheet, repaint, feed) {
   const { canvas } = sheet;
   let [clickTimer, zoomTimer] = [0, 0];
-  /** @type {{ x: number, y: number, limits: Limits, moved: boolean } | null} */
+  /** @type {{ plot: number, down: PointerEvent, at: number[], limits: Limits, moved: boolean } | null} */
   let drag = null;
 
   /** @returns {Limits} */
   const limits = () => sheet.zoom ?? sheet.plots[0].axes.map(({ low, high }) => [low, high]);
-  /** From 0 to 1 across the main plot. @param {MouseEvent} event */
-  const shares = ({ clientX, clientY }) => {
-    const [{ left, top, right, bottom }, page] = [sheet.places[0], canvas.getBoundingClientRect()];
+  /** From 0 to 1 across a plot. @param {MouseEvent} event */
+  const shares = ({ clientX, clientY }, plot = 0) => {
+    const [{ left, top, right, bottom }, page] = [sheet.places[plot], canvas.getBoundingClientRect()];
     return [(clientX - page.left - left) / (right - left), (bottom - clientY + page.top) / (bottom - top)];
   };
-  /** @param {MouseEvent} event */
-  const inside = (event) => shares(event).every((share) => share >= 0 && share <= 1);
+  /** @param {number} plot @param {"zoom" | "click" | "drag"} gesture */
+  const takes = (plot, gesture) => sheet.plots[plot]?.gestures.includes(gesture);
+  /** The plot that the pointer is on, or -1. @param {MouseEvent} event */
+  const under = (event) => sheet.plots.findIndex((_, i) => shares(event, i).every((share) => share >= 0 && share <= 1));
   /** @param {Limits} wanted */
   const show = (wanted) => {
-    [sheet.zoom, sheet.painted] = [wanted, -1];
+    [sheet.zoom, sheet.piles] = [wanted, null];
     repaint();
     clearTimeout(zoomTimer);
-    zoomTimer = setTimeout(() => say("zoom", { limits: wanted }), SETTLE);
+    zoomTimer = setTimeout(() => feed.say("zoom", { limits: wanted }), SETTLE);
   };
   /** @param {number} factor @param {number[]} about */
   const zoom = (factor, about) =>
@@ -43,42 +47,49 @@ export function listenForGestures(sheet, repaint, say) {
 
   canvas.tabIndex = 0;
   canvas.addEventListener("wheel", (event) => {
-    if (!event.ctrlKey && !event.metaKey) return;
+    if (!(event.ctrlKey || event.metaKey) || !takes(under(event), "zoom")) return;
     event.preventDefault();
     zoom(Math.exp(Math.max(-25, Math.min(event.deltaY, 25)) / 100), shares(event));
   });
   canvas.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
-    if (ctrlKey || metaKey) return;
-    if (key === "0") say("zoom", { limits: null });
+    if (ctrlKey || metaKey || !takes(0, "zoom")) return;
+    if (key === "0") feed.say("zoom", { limits: null });
     if (["+", "=", "-"].includes(key)) zoom(key === "-" ? 1.4 : 1 / 1.4, [0.5, 0.5]);
   });
   canvas.addEventListener("pointerdown", (event) => {
-    if (event.button || !inside(event)) return;
-    const [x, y] = shares(event);
-    drag = { x, y, limits: limits(), moved: false };
+    const plot = under(event);
+    clearTimeout(clickTimer);
+    if (event.button || !sheet.plots[plot]?.gestures.length) return;
+    drag = { plot, down: event, at: shares(event, plot), limits: limits(), moved: false };
     canvas.setPointerCapture(event.pointerId);
   });
   canvas.addEventListener("pointermove", (event) => {
-    if (!drag) return;
-    const [x, y] = shares(event);
-    const by = [drag.x - x, drag.y - y];
-    drag.moved ||= Math.hypot(...by) > 0.01;
+    const plot = drag?.plot ?? under(event);
+    canvas.style.cursor = takes(plot, "zoom") ? "crosshair" : takes(plot, "drag") ? "grab" : takes(plot, "click") ? "pointer" : "";
+    if (!drag || !sheet.plots[plot]) return;
+    drag.moved ||= Math.hypot(event.clientX - drag.down.clientX, event.clientY - drag.down.clientY) > SLIP;
     if (!drag.moved) return;
-    show(drag.limits.map(([low, high], i) => [low + by[i] * (high - low), high + by[i] * (high - low)]));
+    const at = shares(event, plot);
+    const by = [at[0] - drag.at[0], at[1] - drag.at[1]];
+    if (takes(plot, "zoom")) {
+      show(drag.limits.map(([low, high], i) => [low - by[i] * (high - low), high - by[i] * (high - low)]));
+    } else if (takes(plot, "drag")) {
+      feed.dragged(sheet.plots[plot].card, by[0], by[1]);
+      drag.at = at;
+    }
   });
   canvas.addEventListener("pointercancel", () => (drag = null));
   canvas.addEventListener("pointerup", () => {
-    clearTimeout(clickTimer);
-    if (drag && !drag.moved) {
-      const at = [drag.x, drag.y];
-      const point = limits().map(([low, high], i) => low + at[i] * (high - low));
-      clickTimer = setTimeout(() => say("start", { point }), DOUBLE_CLICK);
-    }
+    const { plot = -1, at = [], moved = true } = drag ?? {};
     drag = null;
+    if (moved) return;
+    if (takes(plot, "zoom")) {
+      const point = limits().map(([low, high], i) => low + at[i] * (high - low));
+      clickTimer = setTimeout(() => feed.say("start", { point }), DOUBLE_CLICK);
+    } else if (takes(plot, "click")) feed.say("pick", { plot: sheet.plots[plot].name, at });
   });
-  canvas.addEventListener("pointerdown", () => clearTimeout(clickTimer));
-  canvas.addEventListener("dblclick", () => {
+  canvas.addEventListener("dblclick", (event) => {
     clearTimeout(clickTimer);
-    say("zoom", { limits: null });
+    if (takes(under(event), "zoom")) feed.say("zoom", { limits: null });
   });
 }

@@ -1,21 +1,35 @@
-// Space plays and pauses, and the arrows step, unless the control in focus has a use for them.
+// Space plays and pauses, the arrows and a clicker's keys step, and F presents, unless the control
+// in focus has a use for them.
+
+import { Screen } from "./screen.js";
+
+/** @type {Record<string, number>} */
+const DIRECTIONS = { ArrowLeft: -1, ArrowRight: 1, PageUp: -1, PageDown: 1 };
+const TYPED_IN = "select, pre, textarea, input:not([type=range], [type=checkbox]), [contenteditable]";
 
 /**
- * @param {EventTarget} root
- * @param {{ toggle: () => void, step: (direction: number) => void }} actions
+ * @param {HTMLElement} root
+ * @param {Screen} screen
+ * @param {{ toggle: () => void, step: (direction: number) => void } | null} actions If it has steps.
  * @param {AddEventListenerOptions} options
  */
-export function listenForKeys(root, { toggle, step }, options = {}) {
-  /** @param {Event} event */
+export function listenForKeys(root, screen, actions, options = {}) {
+  /** @param {KeyboardEvent} event */
   const listener = (event) => {
-    const { key, target, ctrlKey, metaKey, altKey } = /** @type {KeyboardEvent} */ (event);
+    const { key, target, ctrlKey, metaKey, altKey } = event;
     const focus = /** @type {Element} */ (target);
-    if (ctrlKey || metaKey || altKey || focus.closest("input, select, pre, [contenteditable]")) return;
-    const direction = { ArrowLeft: -1, ArrowRight: 1 }[key];
-    if (key === " " && !focus.closest("button")) toggle();
-    else if (direction && !focus.closest("[role=slider]")) step(direction);
+    // A clicker must work whichever control was touched last.
+    const clicker = screen.presenting && key.startsWith("Page");
+    const inMenu = root.querySelector(".mcmc-tools:focus-within .mcmc-menu:not([hidden])");
+    if (ctrlKey || metaKey || altKey) return;
+    if (key === "Escape" && screen.presenting && !inMenu) screen.leave();
+    else if (!clicker && focus.closest(TYPED_IN)) return;
+    else if (key === "f" || key === "F") screen.toggle();
+    else if (actions && key === " " && !focus.closest("button, input")) actions.toggle();
+    else if (actions && key in DIRECTIONS && (clicker || !focus.closest("input, [role=slider]"))) actions.step(DIRECTIONS[key]);
     else return;
     event.preventDefault();
+    event.stopPropagation();
   };
-  root.addEventListener("keydown", listener, options);
+  root.addEventListener("keydown", listener, { ...options, capture: true });
 }

@@ -18,13 +18,18 @@ const [WIDE, HIGH] = [26, 22];
  */
 export function fillLegend(holder, keys, brush) {
   const place = { left: 0, top: 0, right: WIDE, bottom: HIGH, x0: 0, y0: 0, dx: WIDE, dy: HIGH };
-  const entries = keys.map(([role, colour, text]) => {
+  const shown = keys.filter(([role]) => brush.exact || !brush.looks.styles[role].exact);
+  const entries = shown.map(([role, colour, text]) => {
     const canvas = document.createElement("canvas");
-    [canvas.width, canvas.height] = [3 * WIDE, 3 * HIGH];
+    [canvas.width, canvas.height] = [4 * WIDE, 4 * HIGH];
     const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-    pen.scale(3, 3);
-    const points = SAMPLES[brush.looks.styles[role].kind] ?? [0.12, 0.5, 0.88, 0.5];
-    paintMark(pen, { plot: 0, role, colour, points }, place, { ...brush, em: 12 }, 1);
+    pen.scale(4, 4);
+    const style = brush.looks.styles[role];
+    const points = SAMPLES[style.kind] ?? [0.12, 0.5, 0.88, 0.5];
+    // One faint mark is seen only among many.
+    const alpha = style.kind === "area" || style.outlined ? style.alpha : Math.max(style.alpha, 0.7);
+    const looks = { ...brush.looks, styles: { [role]: { ...style, alpha, size: Math.max(style.size, 2.4) } } };
+    paintMark(pen, { plot: 0, role, colour, points }, place, { ...brush, looks, em: 12 }, 1);
     const entry = document.createElement("span");
     entry.style.backgroundImage = `url(${canvas.toDataURL()})`;
     entry.textContent = text;

@@ -3,6 +3,7 @@
 import { Board } from "./board.js";
 import { Clock } from "./clock.js";
 import { listenForKeys } from "./keys.js";
+import { Tools } from "./tools.js";
 import { unpack } from "./wire.js";
 
 /** @param {string} name @returns {any} */
@@ -20,10 +21,10 @@ const [playButton, scrubber, speed] = ["play", "scrubber", "speed"].map(named);
 const numbers = new Map(frames.map((frame, i) => [frame.tick, i]));
 let playing = false;
 
-const clock = new Clock((now) => {
+const clock = new Clock(looks, (now) => {
   board.paint(now, true);
   scrubber.value = current();
-  if (playing && !clock.queue.length) play(false);
+  if (playing && (!clock.queue.length || clock.waits(now))) play(false);
 });
 clock.show(frames[0], -Infinity);
 const board = new Board(named("board"), looks, clock.scenes);
@@ -38,7 +39,7 @@ function seek(wanted) {
   const goal = Math.max(0, Math.min(wanted, frames.length - 1));
   const onward = goal === current() + 1;
   let from = goal;
-  while (!onward && !frames[from].drawings.every((drawing) => drawing?.plots)) from--;
+  while (!onward && !frames[from].drawings.every((drawing) => drawing?.fresh)) from--;
   for (const frame of frames.slice(from, goal + 1)) clock.show(frame, onward ? performance.now() : -Infinity);
   play(false);
   board.paint(performance.now(), true);
@@ -46,7 +47,7 @@ function seek(wanted) {
 
 /** @param {boolean} wanted */
 function play(wanted) {
-  if (wanted && current() === frames.length - 1) seek(0);
+  if (wanted && !clock.answer() && current() === frames.length - 1) seek(0);
   playing = wanted;
   playButton.textContent = playing ? "Pause" : "Play";
   clock.clear();
@@ -60,11 +61,16 @@ function play(wanted) {
   clock.enqueue(playing ? frames.slice(current() + 1).map(paced) : []);
 }
 
-const actions = { toggle: () => play(!playing), step: (/** @type {number} */ by) => seek(current() + by) };
+const actions = {
+  toggle: () => play(!playing),
+  step: (/** @type {number} */ by) => (by > 0 && clock.answer()) || seek(current() + by),
+};
+const root = named("root");
+const tools = new Tools(root, board, { asking: () => clock.asking, ask: (asking) => clock.ask(asking) });
 playButton.addEventListener("click", actions.toggle);
 named("back").addEventListener("click", () => actions.step(-1));
 named("step").addEventListener("click", () => actions.step(1));
 named("reset").addEventListener("click", () => seek(0));
 scrubber.addEventListener("input", () => seek(Number(scrubber.value)));
 speed.addEventListener("change", () => play(playing));
-listenForKeys(document.body, actions);
+listenForKeys(document.body, tools.screen, actions);

@@ -3,8 +3,11 @@
 /** @typedef {CanvasRenderingContext2D} Pen */
 /** @typedef {[number, number]} Point */
 
-/** @param {number} em */
-export const font = (em) => `${em}px system-ui, sans-serif`;
+const SANS = '-apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif';
+const MONO = 'ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
+
+/** @param {number} em @param {string} kind */
+export const font = (em, kind = "") => `${kind === "bold" ? 600 : 400} ${em}px ${kind === "mono" ? MONO : SANS}`;
 
 /**
  * @param {Pen} pen
@@ -17,7 +20,7 @@ export function paintMark(pen, mark, place, brush, phase) {
   const style = brush.looks.styles[mark.role];
   const [begin, end] = mark.span ?? style.span;
   const waiting = phase < begin && style.kind !== "mover";
-  if (waiting || phase >= style.until || !mark.points.length) return;
+  if (waiting || phase >= style.until || !mark.points.length || (style.exact && !brush.exact)) return;
   const grown = phase >= end ? 1 : Math.max((phase - begin) / (end - begin), 0);
   /** @type {Point[]} */
   const points = [];
@@ -28,7 +31,9 @@ export function paintMark(pen, mark, place, brush, phase) {
   pen.fillStyle = pen.strokeStyle = brush.colour(mark.colour || style.colour);
   pen.globalAlpha = style.alpha;
   pen.lineWidth = style.width * scale;
-  pen.lineJoin = pen.lineCap = "round";
+  // Round joins would take most of the time that a long thin line does.
+  pen.lineJoin = style.width > 1 ? "round" : "bevel";
+  pen.lineCap = style.width > 1 ? "round" : "butt";
   pen.setLineDash(style.dashed ? [5 * scale, 4 * scale] : []);
   /** @param {Point[]} where */
   const stamp = (where) => paintShapes(pen, where, style.shape, style.size * scale, brush);
@@ -39,8 +44,7 @@ export function paintMark(pen, mark, place, brush, phase) {
     case "mover":
       return stamp([between(points[0], points[1], grown)]);
     case "area":
-      trace(pen, points);
-      return pen.fill("evenodd");
+      return paintArea(pen, points, style);
     case "line": {
       const shown = partOf(points, grown);
       trace(pen, shown);
@@ -56,10 +60,7 @@ export function paintMark(pen, mark, place, brush, phase) {
     case "arrow":
       return paintArrow(pen, points[0], between(points[0], points[1], grown));
     case "ring":
-      trace(pen, ringOutline(points));
-      pen.fill();
-      pen.globalAlpha = 0.9;
-      return pen.stroke();
+      return paintArea(pen, ringOutline(points), style);
     case "text":
       return paintText(pen, mark, style, place, brush);
   }
@@ -89,6 +90,14 @@ function trace(pen, points) {
   }
 }
 
+/** @param {Pen} pen @param {Point[]} points @param {Style} style */
+function paintArea(pen, points, style) {
+  trace(pen, points);
+  pen.fill("evenodd");
+  pen.globalAlpha = 1;
+  if (style.outlined) pen.stroke();
+}
+
 /** @param {Point[]} points @returns {Point[]} */
 function ringOutline([centre, ...ends]) {
   return Array.from({ length: 65 }, (_, i) => {
@@ -103,7 +112,7 @@ function ringOutline([centre, ...ends]) {
 function paintArrow(pen, tail, tip) {
   const length = Math.hypot(tip[0] - tail[0], tip[1] - tail[1]);
   if (!(length > 1)) return;
-  const neck = between(tip, tail, Math.min((6 + 2 * pen.lineWidth) / length, 0.7));
+  const neck = between(tip, tail, Math.min((4.4 * pen.lineWidth) / length, 0.7));
   const [dx, dy] = [0.42 * (neck[1] - tip[1]), 0.42 * (tip[0] - neck[0])];
   trace(pen, [tail, neck]);
   pen.stroke();
@@ -137,7 +146,7 @@ function paintText(pen, { text = "", points: unit }, style, place, brush) {
   const [x, y] = [place.x0 + unit[0] * place.dx, place.y0 + unit[1] * place.dy];
   const [across, down] = style.grid ?? [0, 0];
   const size = Math.min(0.95 * brush.em, place.dx / across / 0.6, -place.dy / down / 1.2);
-  pen.font = style.font === "mono" ? `${size}px monospace` : `${style.font} ${font(size)}`;
+  pen.font = font(size, style.font);
   pen.textAlign = style.align || (unit[0] < 0.35 ? "left" : unit[0] > 0.65 ? "right" : "center");
   pen.textBaseline = unit[1] > 0.95 ? "top" : "middle";
   if (!style.grid) halo(pen, brush, () => pen.strokeText(text, x, y));
@@ -147,7 +156,7 @@ function paintText(pen, { text = "", points: unit }, style, place, brush) {
 /** @param {Pen} pen @param {Brush} brush @param {() => void} stroke */
 function halo(pen, brush, stroke) {
   pen.save();
-  [pen.strokeStyle, pen.lineWidth] = [brush.colour("paper"), 3];
+  [pen.strokeStyle, pen.lineWidth] = [brush.colour("paper"), brush.em / 4.5];
   stroke();
   pen.restore();
 }

@@ -1,37 +1,70 @@
 // What one sheet shows now. Any number of views may paint it.
 
+/** The milliseconds that are left of a step's tween once its verdict is given. */
+const AFTER_VERDICT = 250;
+
 export class Scene {
-  /** @param {Drawing} drawing */
-  constructor(drawing) {
+  /** @param {Looks} looks @param {Drawing} drawing */
+  constructor(looks, drawing) {
+    this.looks = looks;
+    /** @type {Card[]} */
+    this.cards = [];
     /** @type {Plot[]} */
     this.plots = [];
-    /** @type {Mark[]} */
-    this.lasting = [];
-    this.latest = drawing;
-    this.since = 0;
+    /** The lasting marks of each card. A card that starts blank gets a new array. @type {Mark[][]} */
+    this.piles = [];
+    /** How many of each pile were there before the latest drawing, if the pile was. @type {number[]} */
+    this.earlier = [];
+    this.latest = this.previous = drawing;
+    /** When the tween began, and how many milliseconds it takes. */
+    this.since = this.lasts = 0;
+    /** Whether it stops short of the verdict. */
+    this.held = false;
   }
 
   /** @param {Drawing} drawing @param {number} now */
   take(drawing, now) {
-    if (drawing.plots) [this.plots, this.lasting] = [drawing.plots, []];
-    this.lasting.push(...drawing.lasting);
-    [this.latest, this.since] = [drawing, now];
+    if (drawing.cards && drawing.plots) [this.cards, this.plots] = [drawing.cards, drawing.plots];
+    if (drawing.fresh) this.piles = this.cards.map(() => []);
+    this.earlier = this.piles.map((pile, card) => (drawing.fresh || drawing.renewed.includes(card) ? Infinity : pile.length));
+    for (const card of drawing.renewed) this.piles[card] = [];
+    for (const mark of drawing.lasting) this.piles[this.plots[mark.plot].card].push(mark);
+    this.previous = drawing.fresh ? drawing : this.latest;
+    [this.latest, this.since, this.lasts] = [drawing, now, 900 * drawing.tween];
+  }
+
+  /** Where its tween stops. */
+  get end() {
+    return this.held ? this.looks.verdict - 0.01 : 1;
   }
 
   /** How far the tween has come, from 0 to 1. @param {number} now */
   phase(now) {
-    const { tween } = this.latest;
-    return tween ? Math.max(0, Math.min((now - this.since) / (900 * tween), 1)) : 1;
+    return this.lasts ? Math.max(0, Math.min((now - this.since) / this.lasts, this.end)) : this.end;
   }
-}
 
-/**
- * @param {Scene[]} scenes
- * @param {Frame} frame
- * @param {number} now
- */
-export function applyFrame(scenes, frame, now) {
-  frame.drawings.forEach((drawing, i) => {
-    if (drawing) (scenes[i] ??= new Scene(drawing)).take(drawing, now);
-  });
+  /** @param {number} now */
+  moves(now) {
+    return this.phase(now) < this.end;
+  }
+
+  /** Go on from the verdict. @param {number} now */
+  release(now) {
+    if (!this.held) return;
+    [this.held, this.lasts] = [false, AFTER_VERDICT / (1 - this.looks.verdict)];
+    this.since = now - this.looks.verdict * this.lasts;
+  }
+
+  /** The passing marks, none of which gives the verdict away before its time. @param {number} phase */
+  marks(phase) {
+    const { styles, verdict } = this.looks;
+    if (phase >= verdict) return this.latest.marks;
+    const old = this.previous.marks.filter((mark) => styles[mark.role].lags);
+    return [...old, ...this.latest.marks.filter((mark) => !styles[mark.role].lags)];
+  }
+
+  /** How many of a card's lasting marks show. @param {number} card @param {number} phase */
+  count(card, phase) {
+    return Math.min(this.piles[card].length, phase < this.looks.verdict ? this.earlier[card] : Infinity);
+  }
 }

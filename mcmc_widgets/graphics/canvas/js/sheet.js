@@ -1,6 +1,7 @@
 // A canvas that paints a scene. Lasting marks pile up off screen, so every frame costs the same.
 
-import { paintAxes, placeOf } from "./axes.js";
+import { paintAxes, paintCard } from "./axes.js";
+import { layOut } from "./layout.js";
 import { paintMark } from "./paint.js";
 import { Scene } from "./scene.js";
 
@@ -12,31 +13,33 @@ export class Sheet {
     this.layers = [document.createElement("canvas"), document.createElement("canvas")];
     this.dark = false;
     /** @type {Brush} */
-    this.brush = { looks, em: 13, colour: (name) => looks.colours[name][Number(this.dark)] };
+    this.brush = { looks, em: 13, exact: true, colour: (name) => looks.colours[name][Number(this.dark)] };
     this.width = 0;
     this.height = 0;
     /** @type {Plot[]} */
     this.plots = [];
     /** @type {Place[]} */
     this.places = [];
+    /** Of each card, in pixels. @type {number[][]} */
+    this.boxes = [];
     /** @type {Limits | null} */
     this.zoom = null;
-    /** @type {Mark[]} */
-    this.lasting = [];
-    /** How many of those marks the layers hold, or -1 if they must be painted afresh. */
-    this.painted = -1;
+    /** The piles that the layers show, or null if they must be painted afresh. @type {Mark[][] | null} */
+    this.piles = null;
+    /** For each card, its pile and how much of that the layers hold. @type {[Mark[], number][]} */
+    this.painted = [];
   }
 
-  /** Take the size and the theme from the page. Says whether either has changed. */
+  /** Take the size, the font size and the theme from the page. Says whether any has changed. */
   measure() {
     const { clientWidth: width, clientHeight: height } = this.canvas;
-    const [red, green, blue] = (getComputedStyle(this.canvas).color.match(/[\d.]+/g) ?? []).map(Number);
-    const dark = red + green + blue > 384;
+    const { color, fontSize } = getComputedStyle(this.canvas);
+    const [red, green, blue] = (color.match(/[\d.]+/g) ?? []).map(Number);
+    const [dark, em] = [red + green + blue > 384, parseFloat(fontSize) || 13];
     const pixels = Math.round(width * devicePixelRatio);
     const same = width === this.width && height === this.height && pixels === this.canvas.width;
-    if (same && dark === this.dark) return false;
-    [this.width, this.height, this.dark, this.painted] = [width, height, dark, -1];
-    this.brush.em = Math.max(11.5, Math.min(width / 50, height / 32, 17));
+    if (same && dark === this.dark && em === this.brush.em) return false;
+    [this.width, this.height, this.dark, this.brush.em, this.piles] = [width, height, dark, em, null];
     for (const canvas of [this.canvas, ...this.layers]) {
       [canvas.width, canvas.height] = [pixels, Math.round(height * devicePixelRatio)];
     }
@@ -45,31 +48,53 @@ export class Sheet {
 
   /** @param {Scene} scene @param {number} phase */
   paint(scene, phase) {
-    if (!this.width || !this.height) return;
+    const { width, height } = this;
+    if (!width || !height) return;
     const [pen, under, over] = [this.canvas, ...this.layers].map((canvas) => this.penOf(canvas));
-    if (scene.lasting !== this.lasting || this.painted < 0) {
-      [this.plots, this.lasting, this.painted] = [scene.plots, scene.lasting, 0];
-      const { width, height, brush, zoom } = this;
-      this.places = this.plots.map((plot) => placeOf(plot, width, height, brush.em, zoom));
-      for (const layer of [under, over]) layer.clearRect(0, 0, width, height);
-      this.plots.forEach((plot, i) => paintAxes(over, plot, this.places[i], brush));
+    if (scene.piles !== this.piles || scene.plots !== this.plots) {
+      [this.boxes, this.places] = layOut(scene, width, height, this.brush, this.zoom);
+      this.plots = scene.plots;
     }
-    const lasting = scene.lasting.slice(this.painted);
-    this.painted = scene.lasting.length;
+    if (scene.piles !== this.piles) {
+      [this.piles, this.painted] = [scene.piles, []];
+      for (const layer of [under, over]) layer.clearRect(0, 0, width, height);
+    }
+    const lasting = scene.piles.flatMap((pile, card) => {
+      const [shown, count] = this.painted[card] ?? [];
+      const wanted = scene.count(card, phase);
+      const kept = shown === pile && count <= wanted;
+      if (!kept) this.blank(scene, card, under, over);
+      this.painted[card] = [pile, wanted];
+      return pile.slice(kept ? count : 0, wanted);
+    });
+    const passing = scene.marks(phase);
     [under, over].forEach((layer, top) => {
       this.paintMarks(layer, lasting, Boolean(top), 1);
       pen.globalCompositeOperation = top ? "source-over" : "copy";
-      pen.drawImage(layer.canvas, 0, 0, this.width, this.height);
+      pen.drawImage(layer.canvas, 0, 0, width, height);
       pen.globalCompositeOperation = "source-over";
-      this.paintMarks(pen, scene.latest.marks, Boolean(top), phase);
+      this.paintMarks(pen, passing, Boolean(top), phase);
     });
+  }
+
+  /** @param {Scene} scene @param {number} card @param {CanvasRenderingContext2D} under @param {CanvasRenderingContext2D} over */
+  blank(scene, card, under, over) {
+    const box = this.boxes[card];
+    for (const layer of [under, over]) layer.clearRect(box[0], box[1], box[2] - box[0], box[3] - box[1]);
+    paintCard(under, scene.cards[card], box, this.brush);
+    this.plots.forEach((plot, i) => plot.card === card && paintAxes(under, plot, this.places[i], box, this.brush));
   }
 
   /** @param {CanvasRenderingContext2D} pen @param {Mark[]} marks @param {boolean} top @param {number} phase */
   paintMarks(pen, marks, top, phase) {
-    this.places.forEach((place, plot) => {
-      const own = marks.filter((m) => m.plot === plot && this.brush.looks.styles[m.role].top === top);
-      if (!own.length) return;
+    const { styles } = this.brush.looks;
+    /** @type {Mark[][]} */
+    const byPlot = [];
+    for (const mark of marks) {
+      if ((this.plots[mark.plot].inset || styles[mark.role].top) === top) (byPlot[mark.plot] ??= []).push(mark);
+    }
+    byPlot.forEach((own, plot) => {
+      const place = this.places[plot];
       pen.save();
       pen.beginPath();
       pen.rect(place.left, place.top, place.right - place.left, place.bottom - place.top);

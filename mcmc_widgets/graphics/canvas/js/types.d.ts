@@ -12,13 +12,18 @@ interface Style {
   span: [number, number];
   until: number;
   font: "" | "bold" | "mono";
-  align: "" | "left" | "right";
+  align: "" | "left" | "center" | "right";
   grid: [across: number, down: number] | null;
+  outlined: boolean;
+  lags: boolean;
+  exact: boolean;
 }
 
 interface Looks {
   colours: Record<string, [string, string]>;
   styles: Record<string, Style>;
+  verdict: number;
+  tall: number;
 }
 
 interface Mark {
@@ -39,13 +44,30 @@ interface Axis {
   follows: number | null;
 }
 
+/** Left, top, right and bottom: each a share of the room, and so many font sizes. */
+type Box = [share: number, ems: number][];
+
+interface Card {
+  title: string;
+  box: Box;
+  tall: Box;
+}
+
 interface Plot {
-  box: [number, number][];
+  name: string;
+  box: Box;
   framed: boolean;
+  card: number;
+  aspect: number;
+  inset: boolean;
+  gestures: ("zoom" | "click" | "drag")[];
   axes: [Axis, Axis];
 }
 
 interface Drawing {
+  fresh: boolean;
+  renewed: number[];
+  cards: Card[] | null;
   plots: Plot[] | null;
   lasting: Mark[];
   marks: Mark[];
@@ -78,6 +100,8 @@ interface Brush {
   colour: (name: string) => string;
   /** The font size, in pixels. */
   em: number;
+  /** Whether the marks that show the right answer are painted. */
+  exact: boolean;
 }
 
 type Limits = [number, number][];
@@ -88,4 +112,5 @@ interface Model {
   save_changes(): void;
   send(message: object): void;
   on(event: string, listener: (...parts: any[]) => void): void;
+  off(event: string, listener: (...parts: any[]) => void): void;
 }

@@ -4,6 +4,7 @@ import { Board } from "./board.js";
 import { Feed } from "./feed.js";
 import { listenForGestures } from "./gestures.js";
 import { listenForKeys } from "./keys.js";
+import { Tools } from "./tools.js";
 
 /** Stock sliders give their handles and readouts no accessible name. @param {Element} root */
 function nameSliders(root) {
@@ -15,24 +16,42 @@ function nameSliders(root) {
   }
 }
 
-/** @param {Element} root @param {Feed} feed @param {AbortSignal} signal */
+/** @param {HTMLElement} root @param {Board} board @param {Feed} feed @param {AbortSignal} signal */
+function addTools(root, board, feed, signal) {
+  const { model } = feed;
+  const moves = model.get("moves");
+  const questions = { asking: () => model.get("asking"), ask: (/** @type {boolean} */ on) => feed.set("asking", on) };
+  const tools = new Tools(root, board, moves ? questions : null, { signal });
+  const follow = () => {
+    tools.offer(model.get("menu"), (name, shown) => feed.say("chart", { name, shown }));
+    tools.showAsking();
+  };
+  follow();
+  for (const event of ["change:menu", "change:asking"]) {
+    model.on(event, follow);
+    signal.addEventListener("abort", () => model.off(event, follow));
+  }
+  const actions = { toggle: () => feed.play(!model.get("playing")), step: (/** @type {number} */ by) => feed.step(by) };
+  listenForKeys(root, tools.screen, moves ? actions : null, { signal });
+  /** @param {any} event */
+  const answerFirst = (event) => event.target.closest(".mcmc-step") && feed.clock.answer() && event.stopPropagation();
+  root.addEventListener("click", answerFirst, { capture: true, signal });
+}
+
+/** @param {HTMLElement} root @param {Feed} feed @param {AbortSignal} signal */
 function joinControls(root, feed, signal) {
   // Plain keys are for the control in focus. JupyterLab would take them as commands.
   /** @param {any} event */
   const keep = (event) => {
     const modified = event.ctrlKey || event.metaKey || event.altKey;
     const forJupyter = event.key === "Escape" || (event.key === "Enter" && event.shiftKey);
-    if (!modified && !forJupyter) event.stopPropagation();
+    if (root.matches(".mcmc-presenting") || (!modified && !forJupyter)) event.stopPropagation();
   };
   root.addEventListener("keydown", keep, { signal });
   for (const kind of ["pointerdown", "pointermove", "keydown", "click", "change"]) {
     /** @param {any} event */
     const report = (event) => (kind !== "pointermove" || event.buttons) && feed.report();
     root.addEventListener(kind, report, { capture: true, signal });
-  }
-  if (feed.model.get("moves")) {
-    const toggle = () => feed.play(!feed.model.get("playing"));
-    listenForKeys(root, { toggle, step: (direction) => feed.say("step", { direction }) }, { signal });
   }
   nameSliders(root);
   // Controls arrive after the canvas does, and the gallery replaces them.
@@ -57,19 +76,20 @@ function render(el, feed) {
   // Off screen, frames are few and long.
   board.onSight = () => feed.restart();
   board.showError(feed.error);
-  for (const { sheet } of board.cards) {
+  for (const { sheet } of board.panels) {
     if (!feed.model.get("moves") || !sheet.canvas.dataset.step) continue;
     const repaint = () => board.paint(performance.now());
-    listenForGestures(sheet, repaint, (kind, more) => feed.say(kind, more));
+    listenForGestures(sheet, repaint, feed);
   }
   // A view is rendered before it is put in its box, and first has a size after that.
   const placed = new ResizeObserver(() => {
-    const root = el.closest(".mcmc-explorer");
+    const root = /** @type {HTMLElement | null} */ (el.closest(".mcmc-explorer"));
     if (!root) return;
     placed.disconnect();
     joinControls(root, feed, closing.signal);
+    addTools(root, board, feed, closing.signal);
   });
-  placed.observe(board.cards[0].sheet.canvas);
+  placed.observe(board.panels[0].sheet.canvas);
   feed.label();
   feed.say("hello");
   return () => {

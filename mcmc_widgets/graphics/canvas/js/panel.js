@@ -1,0 +1,95 @@
+// One sheet with its words. Every text goes in as text, never as markup.
+
+import { fillLegend } from "./legend.js";
+import { Scene } from "./scene.js";
+import { Sheet } from "./sheet.js";
+
+/** @param {string} name @param {HTMLElement} parent */
+export function part(name, parent, tag = "div") {
+  const element = parent.appendChild(document.createElement(tag));
+  if (name) element.className = `mcmc-${name}`;
+  return element;
+}
+
+/** @param {Node} node @param {string} text */
+export function write(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+/** Three texts, of which the second stands out. @param {Element} element @param {string[]} texts */
+function writeStressed(element, texts) {
+  if (!element.firstChild) element.append("", document.createElement("strong"), "");
+  texts.forEach((text, i) => write(element.childNodes[i], text));
+}
+
+export class Panel {
+  /** @param {HTMLElement} holder @param {Looks} looks @param {string} name */
+  constructor(holder, looks, name) {
+    const card = part(`card mcmc-${name}`, holder);
+    const head = part("head", card);
+    this.title = part("title", head);
+    this.readout = part("readout", head);
+    this.finding = part("finding", this.readout);
+    this.status = part("status", head);
+    this.picture = part("picture", card);
+    this.legend = part("legend", card);
+    this.caption = part("words", card);
+    this.sheet = new Sheet(looks);
+    this.picture.append(this.sheet.canvas);
+    this.sheet.canvas.setAttribute("role", "img");
+    this.sheet.canvas.setAttribute("aria-label", "Plot");
+    /** What the legend was last filled from. */
+    this.keys = "";
+    /** @type {Drawing | null} */
+    this.shown = null;
+    this.phase = 1;
+  }
+
+  /** @param {Scene} scene @param {number} phase @param {boolean} worded */
+  paint(scene, phase, worded) {
+    const { sheet } = this;
+    const drawing = scene.latest;
+    if (worded) this.word(scene);
+    if (drawing === this.shown && phase === this.phase && sheet.piles) return;
+    if (scene.plots !== sheet.plots) {
+      const names = scene.plots[0].axes.map((axis) => axis.label).filter(Boolean);
+      const label = names.length ? `Plot of ${names.reverse().join(" against ")}` : scene.cards[0].title;
+      sheet.canvas.setAttribute("aria-label", label || "Plot");
+      this.picture.style.setProperty("--cards", String(scene.cards.length));
+    }
+    sheet.paint(scene, phase);
+    [this.shown, this.phase] = [drawing, phase];
+    if ("status" in drawing.words) sheet.canvas.dataset.step = String(drawing.step);
+  }
+
+  /** @param {Scene} scene */
+  word({ latest, previous, held }) {
+    const { sheet } = this;
+    const { words } = latest;
+    this.caption.classList.toggle("mcmc-caption", "caption" in words);
+    writeStressed(this.title, ["", words.title ?? "", words.subtitle ? ` ${words.subtitle}` : ""]);
+    write(this.caption, (held ? words.question : words.caption) ?? "");
+    // The numbers, too, would give the verdict away.
+    const { status = "", finding = "" } = held ? previous.words : words;
+    write(this.finding, finding.replaceAll("\n", "\n⚠ "));
+    const count = finding.split("\n").length;
+    this.finding.dataset.count = count > 1 ? `${count} findings. ` : "";
+    const figures = status.split(" · ");
+    while (this.status.children.length > figures.length) this.status.lastChild?.remove();
+    figures.forEach((text, i) => {
+      const [, name = text, value = "", rest = ""] = text.match(/^(.*? )(−?\d\S*)(.*)$/) ?? [];
+      writeStressed(this.status.children[i] ?? part("", this.status, "span"), [name, value, rest]);
+    });
+    const keys = JSON.stringify([latest.legend, sheet.dark, sheet.brush.exact]);
+    if (keys !== this.keys) fillLegend(this.legend, latest.legend, sheet.brush);
+    this.keys = keys;
+  }
+
+  /** Words have a fixed room, so that nothing jumps. Where they need more, keys can scroll them. */
+  allowScrolling() {
+    for (const each of [this.readout, this.legend, this.caption, this.status]) {
+      if (each.scrollHeight > each.clientHeight + 1) each.tabIndex = 0;
+      else each.removeAttribute("tabindex");
+    }
+  }
+}

@@ -1,0 +1,51 @@
+"""Text that is measured, so that none is cut off or overlaps."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+SAMPLE = 100
+HINTING = 1.04
+"""How much wider than its outline small text can be, once it is fitted to pixels."""
+
+
+@cache
+def _advance(letter: str, bold: bool) -> float:
+    font = FontProperties(size=SAMPLE, weight="bold" if bold else "normal")
+    between, bare = (
+        text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+        for text in (f"|{letter}|", "||")
+    )
+    return HINTING * float(between - bare) / SAMPLE
+
+
+def width_of(text: str, *, bold: bool = False) -> float:
+    """In font sizes."""
+    return sum(_advance(letter, bold) for letter in text)
+
+
+def wrapped(text: str, ems: float, *, bold: bool = False) -> list[str]:
+    """Lines of up to so many font sizes. A word that is longer is broken."""
+    return [line for paragraph in text.splitlines() for line in _lines(paragraph, ems, bold)]
+
+
+def fitted(text: str, ems: float, lines: float, *, bold: bool = False) -> tuple[list[str], float]:
+    """Its lines, and the scale at which they take no more room than so many."""
+    scale = 1.0
+    while len(made := wrapped(text, ems / scale, bold=bold)) * scale > lines:
+        scale *= 0.93
+    return made, scale
+
+
+def _lines(paragraph: str, ems: float, bold: bool) -> Iterator[str]:
+    line, used = "", 0.0
+    for letter in paragraph:
+        if line and letter != " " and used + _advance(letter, bold) > ems:
+            whole, space, rest = line.rpartition(" ")
+            yield whole if space else line
+            line = rest if space else ""
+            used = width_of(line, bold=bold)
+        line, used = line + letter, used + _advance(letter, bold)
+    yield line
