@@ -96,7 +96,7 @@ class Projection:
         with np.errstate(over="ignore"):
             return np.asarray(np.power(10.0, even) if self.logs[k] else even, float)
 
-    def stretch(self, k: int, values: ArrayLike) -> Array:
+    def jacobian(self, k: int, values: ArrayLike) -> Array:
         """What turns a density of the `k`th plotted parameter into one along its axis."""
         return np.multiply(values, math.log(10)) if self.logs[k] else np.ones(np.shape(values))
 
@@ -156,7 +156,7 @@ class Projection:
         """A point's plotted parameters, with as many digits as the picture can show."""
         parts = []
         for k, value in enumerate(values[self.axes].tolist()):
-            width = np.ptp(self.even(k, self.limits[k])) * self.stretch(k, abs(value) or 1)
+            width = np.ptp(self.even(k, self.limits[k])) * self.jacobian(k, abs(value) or 1)
             parts.append(to_resolution(value, float(width) / 100))
         if len(self.names) == 1:
             return parts[0]

@@ -56,7 +56,7 @@ class Source(PosteriorLayer):
         elif view.envelope and info.space.aligned_dim == len(self.axes) == 2:
             yield Mark(MAIN, "reference", self._rings(view.envelope), text="envelope")
         elif not view.envelope and len(self.axes) == 1 and exact and exact.prior:
-            prior = exact.prior(self.axes[0], values) * self.projection.stretch(0, values)
+            prior = exact.prior(self.axes[0], values) * self.projection.jacobian(0, values)
             yield Mark(MAIN, "reference", xy(values, prior), text="prior")
 
     def _rings(self, envelope: Callable[[Array], Vector]) -> Array:

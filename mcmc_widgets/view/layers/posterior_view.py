@@ -45,10 +45,10 @@ class PosteriorView:
             return None
         if density is None or not density.max() > 0:
             return None
-        top, stretch = int(density.argmax()), self.projection.stretch
-        height = density[top] / stretch(0, values[top])
+        top, jacobian = int(density.argmax()), self.projection.jacobian
+        height = density[top] / jacobian(0, values[top])
         log_evidence = target.fork().probe(values[[top]]) - math.log(height)
-        return lambda x: np.exp(envelope(x[:, None]) - log_evidence) * stretch(0, x)
+        return lambda x: np.exp(envelope(x[:, None]) - log_evidence) * jacobian(0, x)
 
     def _peak(self, k: int) -> float:
         values, density = self.projection.curves[k]
