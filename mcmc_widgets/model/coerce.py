@@ -1,4 +1,4 @@
-"""Accept a `Target`, a plain function or a SciPy distribution wherever a target is wanted."""
+"""Accept a `Target`, a function, a SciPy distribution or a PyMC model as a target."""
 
 from typing import Protocol, TypeAlias
 
@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arrays import PointLike
 from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.model.adapters.recognition import adapter_for, is_instance
 from mcmc_widgets.model.functions import UserFunction
-from mcmc_widgets.model.messages import adapter_for
 from mcmc_widgets.model.target import Target
 
 
@@ -17,12 +17,21 @@ class Distribution(Protocol):
     def logpdf(self, x: ArrayLike, /) -> ArrayLike: ...
 
 
-TargetLike: TypeAlias = Target | Distribution | UserFunction
+class PyMCModel(Protocol):
+    """A `pm.Model`."""
+
+    @property
+    def value_vars(self) -> object: ...
+
+
+TargetLike: TypeAlias = Target | Distribution | PyMCModel | UserFunction
 
 
 def as_target(target: TargetLike, start: PointLike | None = None) -> Target:
     """A `Target` of the caller's own, with nothing remembered, that starts at `start` if given."""
-    if hasattr(target, "logpdf") or hasattr(target, "logpmf"):
+    if is_instance(target, "pymc", "Model"):
+        target = Target.from_pymc(target)
+    elif hasattr(target, "logpdf") or hasattr(target, "logpmf"):
         from mcmc_widgets.model.adapters.scipy import from_scipy
 
         target = from_scipy(target)
@@ -32,8 +41,8 @@ def as_target(target: TargetLike, start: PointLike | None = None) -> Target:
         raise TargetError(f"For a {type(target).__name__} from that library, use {adapter}.")
     if not callable(target):
         raise TargetError(
-            "target must be a Target, a log-density function or a SciPy distribution, "
-            f"not {type(target).__name__}."
+            "target must be a Target, a log-density function, a SciPy distribution or a PyMC "
+            f"model, not {type(target).__name__}."
         )
     if getattr(target, "__annotations__", {}).get("return") is Target:
         raise TargetError(f"Call it to get the target: targets.{target.__name__}().")

@@ -10,6 +10,10 @@ UserFunction: TypeAlias = Callable[..., Any]
 """It takes a position and any extra arguments. What it returns has yet to be checked."""
 
 
+class AdaptedFunction:
+    """A function of another library, whose methods already take NumPy arrays."""
+
+
 @dataclass(frozen=True)
 class Functions:
     """A log-density and what is known of its gradient. None of them is yet safe to call."""
@@ -20,7 +24,7 @@ class Functions:
     """Value and gradient in one call, where a library's autodiff gives both at once."""
     args: tuple[object, ...] = ()
     gradient_is_tested: bool = False
-    """Whether the gradient is known to be right, and need not be checked before a run."""
+    """Whether the gradient is known to be right, or `renewed` checks it, so that a run need not."""
 
     def renewed(self, start: Vector) -> "Functions":
         """These functions as a new run from `start` should have them."""

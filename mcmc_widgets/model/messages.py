@@ -1,33 +1,25 @@
 """What to tell a user whose function misbehaved. None of this runs while all is well."""
 
+import dis
 import inspect
 import math
-import traceback
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from types import TracebackType
 
 import numpy as np
 
 from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.model.adapters.recognition import adapter_for, adapter_in_use
+from mcmc_widgets.model.functions import AdaptedFunction, UserFunction
 
 OUTSIDE = "Return -np.inf outside the support, or declare bounds."
-ADAPTERS = {
-    "torch": "Target.from_torch",
-    "jax": "Target.from_jax",
-    "jaxlib": "Target.from_jax",
-    "tensorflow": "Target.from_tensorflow",
-    "tensorflow_probability": "Target.from_tensorflow",
-    "pymc": "Target.from_pymc",
-    "pytensor": "Target.from_pymc",
-}
+START = "Does start have one value for each parameter?"
+UNPACKING = ("UNPACK_SEQUENCE", "UNPACK_EX")
+PACKAGE = Path(__file__).parents[1]
 
 
-def adapter_for(value: object) -> str | None:
-    """The adapter for the library that `value` comes from, if there is one."""
-    return ADAPTERS.get(type(value).__module__.partition(".")[0])
-
-
-def as_log_density(value: Any, where: Callable[[], str]) -> float:
+def as_log_density(value: object, where: Callable[[], str]) -> float:
     """The float in a result that was not a plain float."""
     if value is None:
         raise TargetError(
@@ -38,7 +30,7 @@ def as_log_density(value: Any, where: Callable[[], str]) -> float:
             f"log_density returned a tuple at {where()}. Return the log-density alone, as one "
             "number; a gradient goes in grad=."
         )
-    if np.ma.is_masked(value) and np.size(value) == 1:
+    if isinstance(value, np.ma.MaskedArray) and value.size == 1 and np.ma.is_masked(value):
         return math.nan  # As an array, it would read 0.
     try:
         array = np.asarray(value)
@@ -60,7 +52,7 @@ def _not_a_number(value: object, where: str) -> str:
     return f"log_density returned a {type(value).__name__} at {where}. {advice}"
 
 
-def raised(role: str, function: Callable[..., Any], error: Exception, where: str) -> TargetError:
+def raised(role: str, function: UserFunction, error: Exception, where: str) -> TargetError:
     """The error to raise from one that the user's `function` raised."""
     if isinstance(error, TargetError):
         return TargetError(f"{error} (At {where}.)")
@@ -68,31 +60,55 @@ def raised(role: str, function: Callable[..., Any], error: Exception, where: str
     return TargetError(f"{seen} {_advice(function, error)}".rstrip())
 
 
-def _advice(function: Callable[..., Any], error: Exception) -> str:
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    if isinstance(error, TypeError) and "positional argument" in str(error):
+def _advice(function: UserFunction, error: Exception) -> str:
+    calls = calls_of(error)
+    files = [call.tb_frame.f_code.co_filename for call in calls]
+    adapted = isinstance(getattr(function, "__self__", None), AdaptedFunction)
+    if isinstance(error, TypeError) and _was_never_entered(function, calls):
         return (
             "It gets all the parameters as one array: unpack them inside (mu, sigma = x), "
             "and pass data through args=."
         )
-    adapter = _adapter_in_use(function, [frame.f_globals.get("__name__", "") for frame in frames])
-    if adapter:
+    if isinstance(error, IndexError) or (isinstance(error, ValueError) and _unpacks(calls)):
+        return START
+    if not adapted and (adapter := adapter_in_use(function, files)):
         return f"It gets a NumPy array. For a function written in that library, use {adapter}."
-    if isinstance(error, IndexError) or "values to unpack" in str(error):
-        return "Does start have one value for each parameter?"
     if isinstance(error, ValueError | ArithmeticError):
         return f"Is that point outside the support? {OUTSIDE}"
-    return ""
+    return START if adapted else ""
 
 
-def _adapter_in_use(function: Callable[..., Any], modules: list[str]) -> str | None:
-    """Look for another library in the traceback, and in the names that the function uses."""
-    if inspect.isfunction(function):
-        used = inspect.getclosurevars(function)
-        for value in (*used.globals.values(), *used.nonlocals.values()):
-            modules.append(value.__name__ if inspect.ismodule(value) else type(value).__module__)
-    found = (ADAPTERS.get(module.partition(".")[0]) for module in modules)
-    return next(filter(None, found), None)
+def calls_of(error: BaseException) -> list[TracebackType]:
+    """Each call that was under way when `error` was raised, outermost first."""
+    calls, call = [], error.__traceback__
+    while call is not None:
+        calls.append(call)
+        call = call.tb_next
+    return calls
+
+
+def _was_never_entered(function: UserFunction, calls: list[TracebackType]) -> bool:
+    """Whether the call itself failed: the kit's own, or that of a decorator around `function`."""
+    codes = [call.tb_frame.f_code for call in calls]
+    if codes and Path(codes[-1].co_filename).is_relative_to(PACKAGE):
+        return True
+    inner = inspect.unwrap(function)
+    if not inspect.isfunction(inner) or inner.__code__ in codes:
+        return False
+    try:
+        inspect.signature(inner).bind("x")
+    except TypeError:
+        return True
+    return False
+
+
+def _unpacks(calls: list[TracebackType]) -> bool:
+    """Whether the innermost call stopped at a line such as `mu, sigma = x`."""
+    return any(
+        instruction.offset == call.tb_lasti and instruction.opname in UNPACKING
+        for call in calls[-1:]
+        for instruction in dis.get_instructions(call.tb_frame.f_code)
+    )
 
 
 def bad_start(value: float, where: str) -> TargetError:

@@ -7,13 +7,16 @@ from typing import TypeAlias, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mcmc_widgets.base.arguments import as_vector, suggestion
+from mcmc_widgets.base.arguments import as_floats, as_vector, suggestion
 from mcmc_widgets.base.arrays import Array, PointLike, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.formatting import describe
-from mcmc_widgets.base.names import Variable, as_names, columns_named, labels_of
+from mcmc_widgets.base.names import Variable, as_names, columns_named, element_names, labels_of
 
 Bounds: TypeAlias = Mapping[str, tuple[float | None, float | None]]
+
+REACHED = 1e-6
+"""The share of a value's size, or of its move, by which a position may miss it."""
 
 
 class Space:
@@ -23,8 +26,14 @@ class Space:
     """
 
     def __init__(
-        self, names: Sequence[str], bounds: Bounds | None = None, variables: Sequence[Variable] = ()
+        self,
+        names: Sequence[str],
+        bounds: Bounds | None = None,
+        variables: Sequence[Variable] = (),
+        default: Vector | None = None,
     ) -> None:
+        self.default = default
+        """A position that supplies what a dict leaves out, if a dict may do so."""
         self.variables = tuple(variables)
         """The arrays that `names` are the entries of, where their source has said."""
         self.names = list(names)
@@ -55,7 +64,9 @@ class Space:
 
     def position(self, point: PointLike) -> Vector:
         """The position that a user means by `point`."""
-        return as_point(point, self.coordinate_names)
+        if self.default is None or not _is_labelled(point, self.names):
+            return as_point(point, self.coordinate_names)
+        return self.moved(self.default, _entries(point, self.names))
 
     def moved(self, position: Vector, values: Mapping[str, float]) -> Vector:
         """`position`, changed so as to have these values."""
@@ -81,13 +92,21 @@ class TransformedSpace(Space):
         forward: Callable[[Vector], Vector],
         log_jacobian: Callable[[Vector], float],
         variables: Sequence[Variable] = (),
+        *,
+        inverse: Callable[[Vector], Vector] | None = None,
+        value_bounds: Array | None = None,
+        default: Vector | None = None,
     ) -> None:
-        super().__init__(coordinate_names, variables=variables)
+        """`inverse` undoes `forward`, and ignores the values that are derived from others."""
+        super().__init__(coordinate_names, variables=variables, default=default)
         self.names, self._forward, self._log_jacobian = list(names), forward, log_jacobian
+        self._inverse = inverse
+        unbounded = np.tile([-math.inf, math.inf], (len(self.names), 1))
+        self._value_bounds = unbounded if value_bounds is None else value_bounds
 
     @property
     def value_bounds(self) -> Array:
-        return np.tile([-math.inf, math.inf], (len(self.names), 1))
+        return self._value_bounds
 
     @property
     def aligned_dim(self) -> int:
@@ -100,19 +119,83 @@ class TransformedSpace(Space):
     def log_jacobian(self, position: Vector) -> float:
         return float(self._log_jacobian(position))
 
+    def position(self, point: PointLike) -> Vector:
+        """A dict has values, or else all the coordinates by name. An array is a position."""
+        coordinates = set(labels_of(point) or ()) == set(self.coordinate_names)
+        if coordinates and not set(self.coordinate_names) <= set(self.names):
+            return as_point(point, self.coordinate_names)
+        return super().position(point)
+
     def moved(self, position: Vector, values: Mapping[str, float]) -> Vector:
-        raise ValueError("This model is sampled in other coordinates, so it cannot start here.")
+        from scipy.optimize import least_squares
+
+        index = {name: column for column, name in enumerate(self.names)}
+        columns, wanted = [index[name] for name in values], np.array(list(values.values()), float)
+        for name, value, (low, high) in zip(
+            values, wanted, self.value_bounds[columns], strict=True
+        ):
+            if not low < value < high:
+                raise TargetError(
+                    f"{name}={value:g} is outside the support: {name} must lie strictly between "
+                    f"{low:g} and {high:g}."
+                )
+        everything = np.array(self.values(position))
+        scale = np.abs(wanted) + np.abs(wanted - everything[columns])
+        scale[scale == 0] = 1
+        everything[columns] = wanted
+
+        def miss(candidate: Vector) -> Vector:
+            relative: Vector = (self.values(candidate)[columns] - wanted) / scale
+            return relative
+
+        with np.errstate(all="ignore"):
+            moved = position if self._inverse is None else np.array(self._inverse(everything))
+            if not np.isfinite(moved).all():
+                moved = position
+            # A derived value, or one share of a simplex, has no inverse of its own.
+            if REACHED < np.abs(miss(moved)).max() < math.inf:
+                moved = least_squares(miss, moved, gtol=None, max_nfev=100).x
+            if not np.abs(miss(moved)).max() <= REACHED:
+                raise TargetError(f"The model has no point with {describe(list(values), wanted)}.")
+        return moved
 
 
 def as_point(start: PointLike, names: Sequence[str] | None = None) -> Vector:
     """A start. One with labels is matched to `names` by label, whatever its order."""
-    labels = labels_of(start)
-    if labels is not None and (isinstance(start, Mapping) or set(labels) & set(names or labels)):
-        if names is not None and set(labels) != set(names):
-            raise TargetError(f"start has the labels {labels}, but the names are {list(names)}.")
-        by_label = cast(Mapping[str, float], start)
-        start = [by_label[name] for name in names or labels]
-    return as_vector("start", start)
+    if not _is_labelled(start, names):
+        return as_vector("start", start)
+    entries = _entries(start, names)
+    if names is not None and set(entries) != set(names):
+        raise TargetError(f"start has the labels {list(entries)}, but the names are {list(names)}.")
+    return np.array([entries[name] for name in names or entries])
+
+
+def _is_labelled(point: PointLike, names: Sequence[str] | None) -> bool:
+    """A Series whose index has nothing to do with `names` counts as a plain array."""
+    labels = labels_of(point)
+    if labels is None:
+        return False
+    return isinstance(point, Mapping) or any(
+        columns_named(each, names or labels) for each in labels
+    )
+
+
+def _entries(point: PointLike, names: Sequence[str] | None) -> dict[str, float]:
+    """A number for each entry of each array in a labelled point."""
+    entries: dict[str, float] = {}
+    for label, value in cast(Mapping[str, ArrayLike], point).items():
+        array = as_floats("start", value)
+        if names is None:
+            own = element_names(label, np.shape(value))
+        elif not (own := [names[column] for column in columns_named(label, names)]):
+            raise TargetError(
+                f"start has the labels {labels_of(point)}, but {label!r} is not a parameter. "
+                f"{suggestion(label, names)}"
+            )
+        if np.ndim(value) > 0 and array.size != len(own):
+            raise TargetError(f"start has {array.size} values for {label}, which has {len(own)}.")
+        entries.update(zip(own, np.resize(array, len(own)).tolist(), strict=True))
+    return entries
 
 
 def _as_limits(bounds: Bounds | None, names: Sequence[str]) -> tuple[Vector, Vector]:
@@ -137,5 +220,6 @@ def _as_limits(bounds: Bounds | None, names: Sequence[str]) -> tuple[Vector, Vec
 
 def space_of(start: PointLike, names: Iterable[str] | None, bounds: Bounds | None) -> Space:
     """From the arguments of `Target`. Without `names`, the labels of `start` serve."""
-    names = labels_of(start) if names is None else names
+    if names is None and labels_of(start):
+        names = _entries(start, None)
     return Space(as_names(names, as_point(start).size), bounds)

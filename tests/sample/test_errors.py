@@ -12,9 +12,18 @@ from tests.agreement import one_chain, sampled
 from tests.models import failing_after, gamma, normal, wall
 
 
+def unpacks(x):
+    mu, sigma = x
+    return -(mu**2) - sigma**2
+
+
 @pytest.mark.parametrize(
     ("log_density", "start", "words"),
     [
+        (unpacks, [0, 1, 2], "one value for each parameter"),
+        (np.errstate(all="ignore")(lambda mu, sigma: 0.0), [0, 1], "one array.*args="),
+        (lambda x: unpacks(), 0, r"^(?!.*one array).*TypeError"),
+        (lambda x: float("too many values to unpack"), 0, "outside the support"),
         (wall, -1, r"-inf at the start, x\[0\]=-1.*underflowed"),
         (lambda x: np.log(np.prod(np.full(2000, 0.4))), 0, "underflowed"),
         (lambda x: -np.sum((np.array([1, np.nan]) - x) ** 2), 0, "NaN at the start.*the data"),

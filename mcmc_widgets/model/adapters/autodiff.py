@@ -1,20 +1,65 @@
-"""What the adapters share: a target whose value and gradient come from one call."""
+"""What the adapters share: a library's function as a target that is checked before each run."""
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from mcmc_widgets.base.arrays import PointLike
-from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.base.arrays import PointLike, Vector
+from mcmc_widgets.model.adapters.audit import AuditedFunction
+from mcmc_widgets.model.adapters.compilation import Compilation
+from mcmc_widgets.model.adapters.library import LibraryFunction
+from mcmc_widgets.model.adapters.precision import require_precision
 from mcmc_widgets.model.fit import Fit
-from mcmc_widgets.model.functions import Functions, UserFunction
+from mcmc_widgets.model.functions import AdaptedFunction, Functions
+from mcmc_widgets.model.gradient_faults import WrongGradient, gradient_faults
+from mcmc_widgets.model.messages import calls_of
 from mcmc_widgets.model.space import Bounds, Space, space_of
 from mcmc_widgets.model.target import Target
 
 
+@dataclass
+class Source:
+    """What a target is made from, and the compilation that its latest run used."""
+
+    space: Space
+    latest: Compilation
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditedFunctions(Functions):
+    """Functions that are compiled again if they have changed, and checked, for each new run."""
+
+    source: Source
+
+    @classmethod
+    def of(cls, source: Source, start: Vector) -> "AuditedFunctions":
+        audited = AuditedFunction(source.latest, source.space, start)
+        return cls(audited.value, fused=audited.fused, gradient_is_tested=True, source=source)
+
+    def renewed(self, start: Vector) -> "AuditedFunctions":
+        space, latest = self.source.space, self.source.latest
+        function = latest.function
+        outdated = latest.is_outdated()
+        # This refuses a start that is outside the bounds, or that the function itself fails at.
+        direct = _Trial([function]) if outdated else _Direct(function)
+        Target.from_parts(Functions(direct.value), space, start)
+        if outdated or not latest.is_right_at(start):
+            latest = self.source.latest = Compilation(function, space, start, latest.doubted)
+        function.begin_run(start)
+        fused = latest.evaluators.fused
+        require_precision(fused, space, start)
+        target = Target.from_parts(Functions(latest.evaluators.value, fused=fused), space, start)
+        if faults := gradient_faults(target):
+            require_precision(fused, space, start, reach=math.inf)
+            advice = f"That gradient is from autodiff. {function.gradient_advice}"
+            raise WrongGradient("\n".join([*faults, advice]))
+        return self.of(self.source, start)
+
+
 def autodiff_target(
-    value: UserFunction,
-    fused: UserFunction,
+    precisions: Sequence[LibraryFunction],
     start: PointLike,
     *,
     names: Iterable[str] | None = None,
@@ -23,21 +68,48 @@ def autodiff_target(
     grad: None = None,
     fit: Fit | None = None,
 ) -> Target:
-    """A target on `value`, whose gradient is that of `fused`, tried once at the start."""
+    """A target on the first of `precisions` that runs at the start."""
     if grad is not None:
         raise TypeError("The library's autodiff gives the gradient: leave grad out.")
-    functions = Functions(value, fused=fused, gradient_is_tested=True)
-    target = Target.from_parts(functions, space or space_of(start, names, bounds), start, fit=fit)
+    space = space or space_of(start, names, bounds)
+    trial = _Trial(precisions)
+    x = Target.from_parts(Functions(trial.value), space, start).start
+    source = Source(space, Compilation(trial.function, space, x))
+    target = Target.from_parts(AuditedFunctions.of(source, x), space, x, fit=fit)
     with np.errstate(all="ignore"):
-        target.value_and_grad(target.start)
+        target.value_and_grad(x)
     return target
 
 
-def first_that_works(builders: list[Callable[[], Target]]) -> Target:
-    """The first target that can be built, from the fastest and most exact to the most lenient."""
-    for build in builders[:-1]:
-        try:
-            return build()
-        except TargetError:
-            continue
-    return builders[-1]()
+class _Direct(AdaptedFunction):
+    """A function with no compiler in between, for a target to say what is wrong with a start."""
+
+    def __init__(self, function: LibraryFunction) -> None:
+        self.function = function
+
+    def value(self, x: Vector) -> object:
+        return self.function.eager().value(x)
+
+
+class _Trial(_Direct):
+    """The first call of a function, which settles its precision."""
+
+    def __init__(self, precisions: Sequence[LibraryFunction]) -> None:
+        super().__init__(precisions[0])
+        self._precisions = precisions
+
+    def value(self, x: Vector) -> object:
+        progress = {}
+        for function in self._precisions:
+            try:
+                function.try_at(x)
+            except Exception as error:
+                progress[function] = [call.tb_lasti for call in calls_of(error)]
+            else:
+                self.function = function
+                return super().value(x)
+        # The wrong precision fails early, so the call that got furthest met the real fault. It is
+        # made again, as an error that was kept would keep its tensors in the way of the next try.
+        self.function = max(progress, key=progress.__getitem__)
+        self.function.try_at(x)
+        return super().value(x)

@@ -1,55 +1,111 @@
 """JAX functions as targets."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+import contextlib
+import gc
+import pickle
+from typing import Any, cast
 
 import jax
-import jax.experimental
 import jax.numpy as jnp
-import numpy as np
+from jax.experimental import checkify
 
 from mcmc_widgets.base.arguments import as_args
-from mcmc_widgets.base.arrays import Vector
-from mcmc_widgets.model.adapters.autodiff import autodiff_target, first_that_works
+from mcmc_widgets.base.arrays import PointLike, Vector
+from mcmc_widgets.model.adapters.autodiff import autodiff_target
+from mcmc_widgets.model.adapters.jax_precision import (
+    UNTRACEABLE,
+    ahead_of_time,
+    eagerly,
+    enable_x64,
+    jaxprs_in,
+    trace,
+)
+from mcmc_widgets.model.adapters.library import Evaluators, LibraryFunction, unpacked
+from mcmc_widgets.model.functions import UserFunction
 from mcmc_widgets.model.target import Target
 
-# Older releases of JAX keep it in `experimental`.
-enable_x64 = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64
+STATIC_INDICES = "jax_check_static_indices"
 
 
-def from_jax(fn: Callable[..., Any], start: Any, **options: Any) -> Target:
-    """Compiled and in float64, giving up each only for a model that cannot have it.
-
-    A Python `if` on a parameter cannot be compiled, and a float32 loop carry cannot be widened.
-    """
-    ways = [(True, True), (True, False), (False, True)]
-    return first_that_works([partial(_build, fn, *way, start, dict(options)) for way in ways])
+def from_jax(fn: UserFunction, start: PointLike, args: object = (), **options: Any) -> Target:
+    """In float64, or in float32 for a model that cannot be widened, such as by a loop's carry."""
+    precisions = [JaxFunction(fn, as_args(args), wide) for wide in (True, False)]
+    return autodiff_target(precisions, start, **options)
 
 
-def _build(
-    fn: Callable[..., Any], compiled: bool, wide: bool, start: Any, options: dict[str, Any]
-) -> Target:
-    args = as_args(options.pop("args", ()))
+class JaxFunction(LibraryFunction):
+    """A JAX function of one array, which is float64 if `wide`."""
 
-    def value(x: Any) -> Any:
-        return fn(jnp.asarray(x), *args)
+    compilers = ("jax.jit",)
+    gradient_advice = "It cannot see through stop_gradient, and it takes a custom_jvp on trust."
 
-    def packed(x: Any) -> Any:
-        # One array back costs one transfer, where a pair would cost two.
-        result, gradient = jax.value_and_grad(lambda point: jnp.reshape(value(point), ()))(x)
-        return jnp.append(gradient, result)
+    def __init__(self, fn: UserFunction, args: tuple[object, ...], wide: bool) -> None:
+        self._fn, self._args, self._wide = fn, args, wide
 
-    run_value, run_packed = (jax.jit(value), jax.jit(packed)) if compiled else (value, packed)
+    def __getstate__(self) -> bytes:
+        return pickled(vars(self))
 
-    def call(function: Callable[[Vector], Any], x: Vector) -> Any:
-        # A context, so that the user's own precision setting is left as it was.
-        with enable_x64(wide):
-            result = function(x)
-        return result if result is None else np.asarray(result)
+    def __setstate__(self, state: bytes) -> None:
+        with enable_x64(True):  # Or a float64 array would arrive as float32.
+            vars(self).update(pickle.loads(state))
 
-    def fused(x: Vector) -> tuple[Any, Any]:
-        result = call(run_packed, x)
-        return result[-1], result[:-1]
+    def eager(self) -> Evaluators:
+        return unpacked(eagerly(self._value, self._wide), eagerly(self._packed, self._wide))
 
-    return autodiff_target(lambda x: call(run_value, x), fused, start, **options)
+    def compiled(self, compiler: str, x: Vector) -> Evaluators | None:
+        with contextlib.suppress(*UNTRACEABLE):
+            value = ahead_of_time(self._value, x, self._wide)
+            return unpacked(value, ahead_of_time(self._packed, x, self._wide))
+        gc.collect()
+        return None
+
+    def try_at(self, x: Vector) -> None:
+        """JAX moves an index that is out of range to the nearest end, unless asked to object."""
+        try:
+            complaint = ahead_of_time(self._index_errors, x, self._wide)(x)
+        except UNTRACEABLE:
+            pass
+        else:
+            if complaint is not None and (message := cast(checkify.Error, complaint).get()):
+                raise IndexError(message.strip())
+            return
+        gc.collect()  # The error's frames held the data in our precision.
+        self._try_eagerly_at(x)
+
+    def _index_errors(self, x: jax.Array) -> object:
+        traced = trace(self._value, x).jaxpr
+        if any(_may_overrun(step) for each in jaxprs_in(traced) for step in each.jaxpr.eqns):
+            return None
+        return checkify.checkify(lambda x: self._value(x), checkify.index_checks)(x)[0]
+
+    def _try_eagerly_at(self, x: Vector) -> None:
+        before = jax.config.values.get(STATIC_INDICES)
+        if before is None:  # Older releases have no such setting.
+            return super().try_at(x)
+        try:
+            jax.config.update(STATIC_INDICES, True)
+            return super().try_at(x)
+        finally:
+            jax.config.update(STATIC_INDICES, before)
+
+    def _value(self, x: jax.Array) -> object:
+        return self._fn(jnp.asarray(x), *self._args)
+
+    def _packed(self, x: jax.Array) -> jax.Array:
+        value, gradient = jax.value_and_grad(lambda x: jnp.reshape(self._value(x), ()))(x)
+        return jnp.append(gradient, value)
+
+
+def pickled(state: dict[str, object]) -> bytes:
+    """As bytes, lambdas included, so that the other side can choose when to load them."""
+    from joblib import wrap_non_picklable_objects
+
+    return pickle.dumps(wrap_non_picklable_objects(state, keep_wrapper=False))
+
+
+def _may_overrun(equation: Any) -> bool:
+    """Whether the user has said what an index out of range means, as with `mode="clip"`."""
+    mode, fill = equation.params.get("mode"), equation.params.get("fill_value")
+    modes = jax.lax.GatherScatterMode
+    # NaN is the default filling, and the one value that differs from itself.
+    return mode is modes.CLIP or (mode is modes.FILL_OR_DROP and fill is not None and fill == fill)

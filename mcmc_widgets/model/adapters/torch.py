@@ -3,65 +3,110 @@
 import math
 import warnings
 from collections.abc import Callable
-from functools import cached_property, partial
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
+from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import as_args
-from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.arrays import PointLike, Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.adapters.autodiff import autodiff_target, first_that_works
+from mcmc_widgets.model.adapters.autodiff import autodiff_target
+from mcmc_widgets.model.adapters.library import NOT_CONNECTED, Evaluators, LibraryFunction
+from mcmc_widgets.model.functions import UserFunction
 from mcmc_widgets.model.target import Target
 
+ResultT = TypeVar("ResultT")
 
-def from_torch(fn: Callable[..., Any], start: Any, **options: Any) -> Target:
+
+def from_torch(fn: UserFunction, start: PointLike, args: object = (), **options: Any) -> Target:
     """In float64, or in float32 for a model whose own tensors will not mix with that."""
-    args = as_args(options.pop("args", ()))
     start = start.detach().numpy() if isinstance(start, torch.Tensor) else start
-
-    def build(wide: bool) -> Target:
-        model = Model(fn, args, wide)
-        return autodiff_target(model.value, model.fused, start, **options)
-
-    return first_that_works([partial(build, True), partial(build, False)])
+    precisions = [TorchFunction(fn, as_args(args), each) for each in (torch.float64, torch.float32)]
+    return autodiff_target(precisions, start, **options)
 
 
-class Model:
-    """A PyTorch function of NumPy arrays. It is traced at the start, if that is safe."""
+class TorchFunction(LibraryFunction):
+    """A PyTorch function of one tensor of `dtype`."""
 
-    def __init__(self, fn: Callable[..., Any], args: tuple[Any, ...], wide: bool) -> None:
-        self._fn, self._args, self._wide = fn, args, wide
-        self._start: Any = None
+    compilers = ("tracing",)
+    gradient_advice = (
+        "It cannot see through .data, .detach(), .item(), .numpy() or torch.tensor(...), nor into "
+        "an nn.Module whose weights are set by vector_to_parameters or load_state_dict: pass those "
+        "through torch.func.functional_call."
+    )
 
-    def __getstate__(self) -> dict[str, Any]:
-        # A trace cannot be pickled, so another process makes its own.
-        return {key: value for key, value in vars(self).items() if not key.startswith("_traced")}
+    def __init__(self, fn: UserFunction, args: tuple[object, ...], dtype: torch.dtype) -> None:
+        self._fn, self._args, self._dtype = fn, args, dtype
+        self._home_dtype: torch.dtype | None = None
+        """In another process, the default dtype of the user's own."""
 
-    def value(self, x: Vector) -> Any:
-        if self._start is None:
-            self._start = x.copy()  # A target's first call is at its start.
-        result = _first(self._traced_value, self._value, self._tensor(x))
-        if not isinstance(result, torch.Tensor):
-            return result
-        return result.item() if result.numel() == 1 else result.detach().numpy()
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_home_dtype": self._home_dtype or torch.get_default_dtype()}
 
-    def fused(self, x: Vector) -> tuple[float, Any]:
-        result, gradient = _first(self._traced_both, self._both, self._tensor(x))
-        if gradient is None and result.item() > -math.inf:
-            raise TargetError(
-                "The result is not connected to the parameters, so it has no gradient. Avoid "
-                ".item(), .numpy() and torch.tensor(...) inside the function."
-            )
-        return result.item(), None if gradient is None else gradient.numpy()
+    def eager(self) -> Evaluators:
+        return self._on_arrays(self._value, self._both)
 
-    def _tensor(self, x: Vector) -> Any:
-        return torch.from_numpy(x) if self._wide else torch.from_numpy(x).float()
+    def compiled(self, compiler: str, x: Vector) -> Evaluators | None:
+        return self._as_at_home(self._traced)(x)
 
-    def _value(self, point: Any) -> Any:
+    def _traced(self, x: Vector) -> Evaluators | None:
+        """None for a function that looks at its values, since a trace would fix its branches."""
+        from torch.fx.experimental.proxy_tensor import make_fx
+
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            value = torch.jit.trace(lambda x: self._value(x), self._tensor(x), check_trace=False)
+            if any(each.category is torch.jit.TracerWarning for each in caught):
+                return None
+            # The backward pass is written out as plain operations, so that autograd need not run.
+            # Fake tensors have no values, so this refuses torch.equal too, which gives no warning.
+            flatten = make_fx(lambda x: self._both(x), None, "fake", _allow_non_fake_inputs=True)
+            both = torch.jit.trace(flatten(self._tensor(x)), self._tensor(x), check_trace=False)
+            for _ in range(
+                3
+            ):  # A trace is optimised after its first calls, which alters last bits.
+                value(self._tensor(x))
+                both(self._tensor(x))
+        return self._on_arrays(value, both)
+
+    def _on_arrays(self, on_tensor: UserFunction, both_on_tensor: UserFunction) -> Evaluators:
+        def value(x: Vector) -> Any:
+            result = on_tensor(self._tensor(x))
+            if not isinstance(result, torch.Tensor):
+                return result
+            return result.item() if result.numel() == 1 else result.detach().numpy()
+
+        def fused(x: Vector) -> tuple[float, ArrayLike | None]:
+            result, gradient = both_on_tensor(self._tensor(x))
+            if gradient is None and result.item() > -math.inf:
+                raise TargetError(f"{NOT_CONNECTED} {self.gradient_advice}")
+            return result.item(), None if gradient is None else gradient.numpy()
+
+        return Evaluators(self._as_at_home(value), self._as_at_home(fused))
+
+    def _as_at_home(self, function: Callable[[Vector], ResultT]) -> Callable[[Vector], ResultT]:
+        if self._home_dtype is None:
+            return function
+
+        def call(x: Vector) -> ResultT:
+            before = torch.get_default_dtype()
+            try:
+                torch.set_default_dtype(self._home_dtype)
+                return function(x)
+            finally:  # joblib uses this process again, for other work.
+                torch.set_default_dtype(before)
+
+        return call
+
+    def _tensor(self, x: Vector) -> torch.Tensor:
+        tensor = torch.from_numpy(x.copy())
+        return tensor if self._dtype is torch.float64 else tensor.float()
+
+    def _value(self, point: torch.Tensor) -> object:
         return self._fn(point, *self._args)
 
-    def _both(self, point: Any) -> tuple[Any, Any]:
+    def _both(self, point: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor | None]:
         with torch.enable_grad():
             leaf = point.detach().requires_grad_()
             # A clone, since a leaf may not be edited in place, and some functions do that.
@@ -69,48 +114,3 @@ class Model:
             if not result.requires_grad:
                 return result, None
             return result.detach(), torch.autograd.grad(result, leaf, allow_unused=True)[0]
-
-    @cached_property
-    def _traced_value(self) -> Any:
-        return _traced(lambda: lambda x: self._value(x), self._value, self._tensor(self._start))
-
-    @cached_property
-    def _traced_both(self) -> Any:
-        """The backward pass written out as plain operations, so that autograd need not run."""
-
-        def flatten() -> Any:
-            from torch.fx.experimental.proxy_tensor import make_fx
-
-            # Fake tensors have no values, so a graph that depends on values is refused.
-            graph = make_fx(lambda x: self._both(x), None, "fake", _allow_non_fake_inputs=True)
-            return graph(self._tensor(self._start))
-
-        return self._traced_value and _traced(flatten, self._both, self._tensor(self._start))
-
-
-def _traced(make: Callable[[], Any], eager: Callable[[Any], Any], point: Any) -> Any:
-    """None for a function that looks at its values, since a trace would fix its branches."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        try:
-            traced = torch.jit.trace(make(), point.clone(), check_trace=False)
-            for _ in range(3):  # It is optimised after the first calls, which can alter last bits.
-                traced(point.clone())
-            # Some values, such as those of `x.data`, become constants with no warning.
-            nearby = point + (point.abs() + 0.1) * torch.linspace(0.01, 0.02, len(point))
-            close = 100 * torch.finfo(point.dtype).eps
-            results = traced(nearby.clone()), eager(nearby.clone())
-            torch.testing.assert_close(*results, rtol=close, atol=close)
-        except Exception:
-            return None
-    return None if any(each.category is torch.jit.TracerWarning for each in caught) else traced
-
-
-def _first(traced: Any, eager: Callable[[Any], Any], point: Any) -> Any:
-    """Where the trace fails, the function itself gives the better traceback."""
-    try:
-        return eager(point) if traced is None else traced(point)
-    except RuntimeError:
-        if traced is None:
-            raise
-    return eager(point)

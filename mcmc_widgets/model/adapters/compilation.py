@@ -1,0 +1,110 @@
+"""`Compilation`: the fastest form of a function that agrees with the function itself."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.model.adapters.library import Evaluators, LibraryFunction
+from mcmc_widgets.model.space import Space
+
+DISTANCES = (1e-6, 1e-3, 0.03, 0.3, 1.0, 1.0, 3.0, 10.0)
+"""From the start, in units of `1 + |start|`. The posterior's own scale is not yet known."""
+ABSOLUTE, RELATIVE = 1e-3, 2e-6
+"""How far rounding moves a log-density, when a compiler reorders its sums in float32."""
+OVERFLOWING = 1e9
+"""So far below the start, the order of operations decides what overflows."""
+
+
+class Compilation:
+    """A function compiled with its data as they are now, or left eager if no compiler is right.
+
+    Only the choice is pickled. Another process compiles in the same way, so that it gives the
+    same draws to the last bit.
+    """
+
+    def __init__(
+        self, function: LibraryFunction, space: Space, start: Vector, doubted: Sequence[Vector] = ()
+    ) -> None:
+        self.function = function
+        self.doubted = list(doubted)
+        """Points at which a run has found a compiled form wrong."""
+        self._points = [start, *doubted, *_around(start, space)]
+        self._expected = [outcome(self.eager.value, x) for x in self._points]
+        self._repeatable = not differ(outcome(self.eager.value, start), self._expected[0])
+        self.compiler: str | None = None
+        self.evaluators = self.eager
+        for compiler in function.compilers:
+            try:
+                compiled = function.compiled(compiler, start)
+            except Exception:  # Whatever the reason, the next way may work, and eager does.
+                continue
+            if compiled is not None and self._agrees(compiled):
+                self.compiler, self.evaluators = compiler, compiled
+                break
+
+    def __getstate__(self) -> dict[str, object]:
+        return {key: each for key, each in vars(self).items() if key not in ("eager", "evaluators")}
+
+    @cached_property
+    def eager(self) -> Evaluators:
+        return self.function.eager()
+
+    @cached_property
+    def evaluators(self) -> Evaluators:
+        """What a run calls. It is worked out here only after a move to another process."""
+        if self._repeatable and not self._matches(self.eager.value):
+            raise TargetError(
+                "The function gives other values in a worker process than here. Does it read "
+                "data, or a precision, that was set after its module was imported? Pass data "
+                "through args=, or use n_jobs=1."
+            )
+        if self.compiler is None:
+            return self.eager
+        return self.function.compiled(self.compiler, self._points[0]) or self.eager
+
+    def is_outdated(self) -> bool:
+        """Whether the function has changed since it was compiled, if only in the last bit."""
+        now = (outcome(self.eager.value, x) for x in self._points)
+        return any(a != b for a, b in zip(now, self._expected, strict=True))
+
+    def is_right_at(self, start: Vector) -> bool:
+        """Whether the compiled form agrees at `start`, and wherever it has been doubted."""
+        return all(
+            not differ(outcome(self.evaluators.value, x), outcome(self.eager.value, x))
+            for x in (start, *self.doubted)
+        )
+
+    def _agrees(self, compiled: Evaluators) -> bool:
+        return self._matches(compiled.value) and self._matches(lambda x: compiled.fused(x)[0])
+
+    def _matches(self, value: Callable[[Vector], object]) -> bool:
+        floor = self._expected[0] - OVERFLOWING
+        pairs = zip((outcome(value, x) for x in self._points), self._expected, strict=True)
+        return not any(max(pair) > floor and differ(*pair) for pair in pairs)
+
+
+def outcome(value: Callable[[Vector], object], x: Vector) -> float:
+    """The log-density at `x`. An error, NaN and `-inf` are alike: no chain may go there."""
+    try:
+        with np.errstate(all="ignore"):
+            number = float(np.asarray(value(x)).item())
+    except Exception:
+        return -math.inf
+    return -math.inf if math.isnan(number) else number
+
+
+def differ(a: float, b: float, leeway: float = 1.0) -> bool:
+    """Whether two log-densities are further apart than `leeway` times rounding explains."""
+    return not math.isclose(a, b, rel_tol=leeway * RELATIVE, abs_tol=leeway * ABSOLUTE)
+
+
+def _around(start: Vector, space: Space) -> list[Vector]:
+    """Points in opposite pairs, so that both sides of a nearby branch are tried."""
+    rng = np.random.default_rng(0)
+    steps = [each * (1 + np.abs(start)) * rng.standard_normal(start.size) for each in DISTANCES]
+    points = [start + sign * step for step in steps for sign in (1, -1)]
+    return [np.where((space.low < x) & (x < space.high), x, start) for x in points]

@@ -1,0 +1,63 @@
+"""`LibraryFunction`: all that an adapter has to say about its library."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcmc_widgets.base.arrays import Vector
+
+NOT_CONNECTED = "The result is not connected to the parameters, so autodiff finds no gradient."
+
+Value: TypeAlias = Callable[[Vector], ArrayLike]
+Fused: TypeAlias = Callable[[Vector], tuple[ArrayLike, ArrayLike | None]]
+
+
+class Evaluators(NamedTuple):
+    """A log-density on NumPy arrays, alone and with its gradient. Neither edits its argument."""
+
+    value: Value
+    fused: Fused
+
+
+def unpacked(value: Callable[[Vector], object], packed: Callable[[Vector], object]) -> Evaluators:
+    """From a library's arrays. `packed` gives the gradient and then the value, in one transfer."""
+
+    def plain(x: Vector) -> Any:
+        result = value(x)
+        if result is None or isinstance(result, tuple):
+            return result  # For the target to explain.
+        array = np.asarray(result)
+        return array.item() if array.size == 1 else array
+
+    def fused(x: Vector) -> tuple[float, Vector]:
+        array = np.asarray(packed(x))
+        return float(array[-1]), array[:-1]
+
+    return Evaluators(plain, fused)
+
+
+class LibraryFunction(ABC):
+    """A user's function in one precision. It holds nothing that cannot be pickled."""
+
+    compilers: tuple[str, ...] = ()
+    """The ways to compile it, fastest first."""
+    gradient_advice: str
+    """What makes this library's autodiff go wrong."""
+
+    @abstractmethod
+    def eager(self) -> Evaluators:
+        """The function as the user would call it, which is right by definition."""
+
+    def compiled(self, compiler: str, x: Vector) -> Evaluators | None:
+        """Compiled for points like `x`. None, or any error, means that it cannot be."""
+        return None
+
+    def try_at(self, x: Vector) -> None:
+        """Raise if the function cannot run at `x` in this precision."""
+        self.eager().value(x)
+
+    def begin_run(self, x: Vector) -> None:  # noqa: B027
+        """Bring anything else that was compiled up to date, for a run that starts at `x`."""
