@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.base.errors import SamplerError, SamplingWarning, TargetError
+from mcmc_widgets.checks.density import check_density
+from mcmc_widgets.checks.draws import check_draws
 from mcmc_widgets.checks.gradient import check_gradient
 from mcmc_widgets.checks.sampler import check_sampler
 from mcmc_widgets.model.fit import Fit
@@ -30,6 +32,8 @@ __all__ = [
     "Target",
     "TargetError",
     "bayes_update",
+    "check_density",
+    "check_draws",
     "check_gradient",
     "check_sampler",
     "compare",

@@ -18,3 +18,7 @@ class Report:
         if self:
             return f"{self.subject} passed: {self.tried}."
         return "\n".join([f"{self.subject} failed:", *(f"- {line}" for line in self.problems)])
+
+
+class Failed(Exception):
+    """Ends a check at its first fault. The arguments are the report's `problems`."""

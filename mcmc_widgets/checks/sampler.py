@@ -1,59 +1,58 @@
-"""Test whether a sampler leaves its target as it is."""
+"""Test whether a sampler leaves its target as it is, and comes to cover it."""
 
-import itertools
-import math
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+import inspect
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 from numpy.random import Generator
 
 from mcmc_widgets.base.arguments import as_seed
-from mcmc_widgets.base.arrays import Array
-from mcmc_widgets.base.errors import BlowUp, RunError, TargetError
-from mcmc_widgets.checks.report import Report
-from mcmc_widgets.engine.batch.batch import Batch
-from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
+from mcmc_widgets.base.errors import BlowUp, RunError
+from mcmc_widgets.base.formatting import count
+from mcmc_widgets.checks import movement
+from mcmc_widgets.checks.examination import Examination
+from mcmc_widgets.checks.report import Failed, Report
+from mcmc_widgets.checks.subject import Plan, SamplerOrLoop, Subject
+from mcmc_widgets.checks.trials import Trial, own_trial, standard_trials
+from mcmc_widgets.engine.bound_sampler import Setup
 from mcmc_widgets.engine.planning import untuned_setup
 from mcmc_widgets.engine.starts import stream
-from mcmc_widgets.engine.stepper import Stepper
-from mcmc_widgets.model.coerce import as_target
-from mcmc_widgets.model.target import Target
-from mcmc_widgets.results.diagnostics.convergence import mcse_mean
-from mcmc_widgets.results.kinds import kind_of
-from mcmc_widgets.samplers.hamiltonian.nuts import nuts
-from mcmc_widgets.samplers.protocol.declaration import Sampler
+from mcmc_widgets.model.coerce import TargetLike
 
-SCALES = (1, 0.3, 3, 0.1, 5, 0.03, 0.01)
-"""A fault can cancel out at one ratio of step to scale, but not at all of them."""
-FALSE_ALARMS = 0.002
-"""The chance that a right sampler looks wrong, shared out among all the comparisons."""
-SECOND_LOOK = 0.05
-"""The chance that it then looks wrong again, and fails."""
-BUDGET = 40_000
-"""Evaluations after which a trial of short chains stops."""
-
-
-class Trial(NamedTuple):
-    label: str
-    target: Target
-    reference: Array
-    """`(chain, draw, dim)`, from the target."""
+SHORT = Plan(chains=400, fewest_steps=3, most_steps=20, budget=20_000)
+ON_ONE_TARGET = Plan(chains=1000, fewest_steps=3, most_steps=20, budget=100_000)
+LONG = Plan(chains=16, fewest_steps=200, most_steps=2000, budget=64_000)
+WITH_MEMORY = Plan(chains=24, fewest_steps=300, most_steps=300, budget=0, skip=200)
+"""Memory, such as other walkers or a learned shape, does not start from the target."""
+LIKENESS_TRIALS = 6
+"""On how many of the targets the moves are compared with those of `like`."""
 
 
 def check_sampler(
-    sampler: Sampler, *, target: Any = None, seed: int = 0, **settings: Any
+    sampler: SamplerOrLoop,
+    *,
+    target: TargetLike | None = None,
+    like: SamplerOrLoop | None = None,
+    seed: int = 0,
+    **settings: object,
 ) -> Report:
     """Check that a sampler is right, and if it is not, say what is off.
 
     Hundreds of chains start from exact draws and take a few steps. They must move, and their
-    distribution must not. A sampler with memory (`state=`) gets fewer, longer chains instead.
+    distribution must not. Then a few long chains must each cover the target. A sampler with
+    memory (`state=`) gets only longer chains, on fewer targets.
 
     Parameters
     ----------
+    sampler
+        A generator function, or a plain `loop(target, x, rng, n)` that returns `n` positions.
     target
-        For a sampler that is written for one model. Unless it has exact answers, NUTS supplies
-        the reference. By default, Normals of one and two parameters with sds from 0.01 to 5.
+        For a sampler that is written for one model. Unless it has exact answers or is a SciPy
+        distribution, NUTS supplies the reference. By default, Normals of one to five parameters
+        with sds from 0.01 to 5, and targets with bounds.
+    like
+        A sampler whose moves it must also match in distribution, at the same settings.
     **settings
         For the sampler.
 
@@ -66,144 +65,97 @@ def check_sampler(
     lazy failed:
     - It never moves.
     """
-    method, seed = BoundSampler(sampler, settings, ("target", "seed")), as_seed(seed)
+    if like is not None and callable(sampler) and "like" in inspect.signature(sampler).parameters:
+        settings, like = {**settings, "like": like}, None
+    seed = as_seed(seed)
     rng = stream(seed, 0, 1)
-    long = method.signature.has_memory or not method.kind.warms_up
-    if target is None:
-        trials = [t for t in _normals(rng, long) if not method.declaration.needs(t.target)]
-        method.check_target((trials or [next(_normals(rng, long))])[0].target)
-    else:
-        trials = [_reference(as_target(target), seed, rng)]
-        method.check_target(trials[0].target)
-    moves: dict[int, list[Array]] = {}
-    for trial in trials:
-        setup = Setup(method.settings, method.coordinates(trial.target))
-        setup = setup if target is None else untuned_setup(trial.target, method)
-        shape = (24, 200, 300) if long else (400, 0, 20) if target is None else (1000, 0, 20)
-        try:
-            paths = _paths(method, setup, trial, rng, *shape)
-            problems = _compare(trial, paths[:, 1:], FALSE_ALARMS / len(trials))
-            # Marks may hang on this, so a fault has to show in fresh chains too.
-            confirmed = problems and _compare(
-                trial, _paths(method, setup, trial, rng, *shape)[:, 1:], SECOND_LOOK
-            )
-        except RunError as error:
-            wide = " It is too wide." if isinstance(error, BlowUp) else ""
-            return Report(method.name, "", (f"On {trial.label}: {error}{wide}",))
-        if confirmed:
-            return Report(method.name, "", problems)
-        jumps = np.diff(paths, axis=1) / trial.reference.std(axis=(0, 1))
-        moves.setdefault(trial.target.dim, []).append(jumps.reshape(-1, trial.target.dim))
-    for dim, jumps_seen in moves.items():
-        names = next(
-            trial.target.space.coordinate_names for trial in trials if trial.target.dim == dim
+    own = None if target is None else own_trial(target, seed, rng)
+    simplest = (own or next(standard_trials(rng, few=True))).target
+    subject = Subject(sampler, settings, simplest)
+    model = None if like is None else Subject(like, {}, simplest)
+    bound = subject.sampler
+    has_memory = bound.signature.has_memory or not bound.kind.warms_up
+    trials = [own] if own else list(standard_trials(rng, few=has_memory))
+    trials = [trial for trial in trials if not bound.declaration.needs(trial.target)]
+    if not trials:
+        bound.check_target(simplest)
+    plan = WITH_MEMORY if has_memory else ON_ONE_TARGET if own else SHORT
+    try:
+        done = [_invariance(subject, trial, plan, rng, own=own is not None) for trial in trials]
+        _movement(done)
+        _long_run(max(done, key=_promise), rng, one_mode=own is None)
+        if model is not None:
+            _likeness(done, model)
+    except Failed as failure:
+        return Report(bound.name, "", failure.args)
+    tried = "the target" if own else count(len(trials), "target")
+    alike = "" if model is None else f"; its moves match those of {model.sampler.name}"
+    return Report(bound.name, f"short and long chains move, and their draws match {tried}{alike}")
+
+
+def _invariance(
+    subject: Subject, trial: Trial, plan: Plan, rng: Generator, *, own: bool
+) -> Examination:
+    sampler = subject.sampler
+    # The standard targets sweep the scale, so there the step is left as it is.
+    as_given = Setup(sampler.settings, sampler.coordinates(trial.target))
+    setup = untuned_setup(trial.target, sampler) if own else as_given
+    with _reporting(trial):
+        examination = Examination(subject, setup, trial, plan, rng)
+        _require(trial, filter(None, [movement.confinement(examination.paths)]))
+        _require(trial, examination.distribution(), trial.hint)
+    return examination
+
+
+def _movement(done: Sequence[Examination]) -> None:
+    """A step may be far too long for one scale, so it is enough to move at some."""
+    for dim in sorted({each.trial.target.dim for each in done}):
+        same = [each for each in done if each.trial.target.dim == dim]
+        jumps = [np.diff(each.paths, axis=1) / each.trial.reference.sd for each in same]
+        if problem := movement.immobility(jumps, same[0].trial.reference.names):
+            raise Failed(problem)
+
+
+def _promise(examination: Examination) -> tuple[bool, float]:
+    """Long chains tell most on a plane with no bounds, at the scale where they mix best."""
+    trial = examination.trial
+    is_plane = trial.target.dim == 2 and bool(np.isinf(trial.target.space.low).all())
+    return is_plane, movement.agility(examination.paths, trial.reference)
+
+
+def _long_run(short: Examination, rng: Generator, *, one_mode: bool) -> None:
+    trial = short.trial
+    with _reporting(trial):
+        plan = LONG._replace(skip=short.plan.skip)
+        long = Examination(short.subject, short.setup, trial, plan, rng)
+        hint = (
+            f"Its first steps are right, but not {long.steps:,} of them. Does something change as "
+            "it runs, such as a temperature or a step size?"
         )
-        if problem := _immobility(np.concatenate(jumps_seen), names):
-            return Report(method.name, "", (problem,))
-    tried = "the target" if target is not None else f"{len(trials)} Normal targets"
-    return Report(method.name, f"it moves, and its draws match {tried}")
+        _require(trial, long.distribution(), hint)
+        _require(trial, long.coverage(one_mode=one_mode))
 
 
-def _normals(rng: Generator, long: bool) -> Iterator[Trial]:
-    for sd, dim in itertools.product(SCALES[:1] if long else SCALES, (1, 2)):
-        root = sd * np.array([[1, 0], [0.6, 0.8]])[:dim, :dim]
-        precision = -np.linalg.inv(root @ root.T)
-        target = Target(
-            lambda x, a: x.dot(a.dot(x)) / 2 - 1,
-            np.zeros(dim),
-            grad=lambda x, a: a.dot(x),
-            args=(precision,),
-        )
-        label = f"a Normal with sd {sd}" + (" in two dimensions" if dim == 2 else "")
-        yield Trial(label, target, rng.standard_normal((1, 40_000, dim)) @ root.T)
+def _likeness(done: Sequence[Examination], model: Subject) -> None:
+    hint = "Its draws are right, so it is another sampler, or a setting means something else in it."
+    possible = [each for each in done if not model.sampler.declaration.needs(each.trial.target)]
+    if not possible:
+        model.sampler.check_target(done[0].trial.target)
+    for each in possible[:LIKENESS_TRIALS]:
+        with _reporting(each.trial):
+            _require(each.trial, each.likeness(model), hint)
 
 
-def _reference(target: Target, seed: int, rng: Generator) -> Trial:
-    if target.exact is not None:
-        return Trial("the target", target, target.exact.draw(rng, 40_000)[None])
-    batch = Batch(
-        target, BoundSampler(nuts, {}), None, chains=4, warmup=500, draws=2000, thin=1, seed=seed
-    )
-    batch.run()
-    trace = batch.trace()
-    assert trace is not None
-    kind = kind_of(trace)
-    evidence = kind.evidence(trace, 0)
-    for finding in kind.diagnose(evidence):
-        if finding.code not in ("wall", "nan", "max_depth"):
-            raise TargetError(f"NUTS cannot supply reference draws for this target. {finding}")
-    return Trial("the target", target, evidence.column("position"))
+def _require(trial: Trial, problems: Iterable[str], hint: str = "") -> None:
+    if lines := [f"On {trial.label}, {problem}" for problem in problems]:
+        raise Failed(*lines, *filter(None, [hint]))
 
 
-def _paths(
-    method: BoundSampler,
-    setup: Setup,
-    trial: Trial,
-    rng: Generator,
-    chains: int,
-    skip: int,
-    steps: int,
-) -> Array:
-    """`(chain, 1 + step, dim)`: chains from reference draws, without their first `skip` steps."""
-    starts = rng.choice(trial.reference.reshape(-1, trial.target.dim), chains, replace=False)
-    stepper = Stepper(trial.target.fork(), method, setup, starts, rng.spawn(chains))
-    blocks = [starts[None]]
-    while stepper.step < skip + steps and (skip or stepper.cost.sum() < BUDGET * chains / 400):
-        batch = stepper.take(skip + steps - stepper.step if skip else 1)
-        if stepper.failure is not None:
-            raise stepper.failure
-        assert batch is not None
-        blocks.append(batch.columns["position"].swapaxes(0, 1))
-    return np.concatenate(blocks)[skip:].swapaxes(0, 1)
-
-
-def _compare(trial: Trial, paths: Array, false_alarms: float) -> tuple[str, ...]:
-    """Compare centres, widths and dependence, on ranks so that no tail can upset the errors."""
-    from scipy.special import stdtrit
-
-    names, reference = trial.target.space.coordinate_names, trial.reference
-    dim, ordered = len(names), np.sort(reference.reshape(-1, len(names)), axis=0)
-    first, second = (axis[:50] for axis in np.triu_indices(dim, 1))
-
-    def features(draws: Array) -> Array:
-        ranks = [np.searchsorted(ordered[:, i], draws[..., i]) for i in range(dim)]
-        u = np.stack(ranks, axis=-1) / len(ordered) - 0.5
-        return np.concatenate([u, np.abs(u), u[..., first] * u[..., second]], axis=-1)
-
-    expected, seen = features(reference), features(paths).mean(axis=1)
-    independent = len(reference) == 1
-    known_to = expected[0].std(axis=0) / len(ordered) ** 0.5 if independent else mcse_mean(expected)
-    error = np.hypot(seen.std(axis=0, ddof=1) / math.sqrt(len(seen)), known_to)
-    scores = (seen.mean(axis=0) - expected.mean(axis=(0, 1))) / error
-    off = np.abs(scores) > -stdtrit(len(seen) - 1, false_alarms / scores.size / 2)
-    problems = []
-    for i, name in enumerate(names):
-        if off[i]:
-            shift = (paths[..., i].mean() - ordered[:, i].mean()) / ordered[:, i].std()
-            problems.append(
-                f"On {trial.label}, {name} is shifted: its mean is {shift:+.2g} sd off."
-            )
-        ratio = paths[..., i].std() / ordered[:, i].std()
-        # A shift alone also pushes ranks outwards, so then the spread itself has to be off.
-        if off[dim + i] and (not off[i] or abs(ratio - 1) > 0.1):
-            word = "wide" if (ratio > 1 if off[i] else scores[dim + i] > 0) else "narrow"
-            problems.append(
-                f"On {trial.label}, {name} is too {word}: its sd is {ratio:.3g} times the "
-                "right one."
-            )
-    for pair in np.flatnonzero(off[2 * dim :])[: 0 if problems else 3]:
-        a, b = names[first[pair]], names[second[pair]]
-        problems.append(f"On {trial.label}, the correlation of {a} and {b} is wrong.")
-    return tuple(problems[:6])
-
-
-def _immobility(jumps: Array, names: list[str]) -> str:
-    """Staying put leaves every distribution as it is, so it has to be ruled out apart."""
-    moved = (np.abs(jumps) > 1e-4).mean(axis=0) > 0.002
-    if not moved.any():
-        return "It never moves."
-    if not moved.all():
-        return f"It never moves in {names[int(np.argmin(moved))]}."
-    if len(names) > 1 and np.linalg.eigvalsh(np.corrcoef(jumps.T))[0] < 1e-12:
-        return "It never moves off one line. Does each parameter get its own random number?"
-    return ""
+@contextmanager
+def _reporting(trial: Trial) -> Iterator[None]:
+    """An error in the sampler is a failed check, and no error of the marker's."""
+    try:
+        yield
+    except RunError as error:
+        wide = " It is too wide." if isinstance(error, BlowUp) else ""
+        raise Failed(f"On {trial.label}: {error}{wide}") from error

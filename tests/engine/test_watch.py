@@ -8,6 +8,7 @@ import pytest
 import mcmc_widgets as mw
 from mcmc_widgets import targets
 from mcmc_widgets.engine.bound_sampler import BoundSampler
+from mcmc_widgets.samplers import declare
 from tests import students
 from tests.agreement import findings, moments_miss, sampled
 from tests.models import gamma, nan_outside
@@ -67,3 +68,51 @@ def test_bounds_are_walls_and_nan_is_never_accepted():
     run = sampled(nan_outside, students.walk, start=0.5, step_size=0.4)
     assert moments_miss(run.draws, 0.625, 0.02604**0.5) < 4
     assert "nan" in findings(run)
+
+
+@declare(target_accept=0.3)
+def verdict_only(target, x, rng, step_size=1.0):
+    while True:
+        proposal = x + step_size * rng.standard_normal(x.size)
+        accepted = np.log(rng.random()) < target(proposal) - target(x)
+        x = proposal if accepted else x
+        yield mw.Step(x, proposal=proposal, accepted=accepted)
+
+
+@declare(target_accept=0.3)
+def position_only(target, x, rng, step_size=1.0):
+    for position in students.walk(target, x, rng, step_size):
+        yield mw.Step(position)
+
+
+@pytest.mark.parametrize("sampler", [verdict_only, position_only])
+def test_a_step_with_no_accept_prob_is_tuned_on_whether_it_moved(sampler):
+    run = sampled(targets.gaussian(), sampler, chains=2, warmup=1000, draws=1000)
+    # In one or two dimensions, a step three times too long or short falls outside these.
+    assert 0.15 < run.acceptance_rate < 0.5
+    assert moments_miss(run.draws, 0, 1) < 4
+
+
+def counter(seen):
+    @declare(target_accept=0.3)
+    def counting(target, x, rng, step_size=1.0, state=0):
+        for position in students.walk(target, x, rng, step_size):
+            state += 1
+            seen.append(state)
+            yield mw.Step(position, state=state)
+
+    return counting
+
+
+def test_state_survives_warm_up():
+    seen = []
+    sampled(targets.gaussian(), counter(seen), chains=1, warmup=100, draws=20)
+    assert seen[-120:] == list(range(1, 121))
+
+
+def test_state_survives_tune():
+    seen = []
+    explorer = mw.explore(targets.gaussian(), counter(seen), seed=1)
+    explorer.tune()
+    explorer.advance(20)
+    assert max(seen) >= explorer.run.trace.steps > 100

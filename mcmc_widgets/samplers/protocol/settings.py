@@ -17,6 +17,8 @@ LENGTH = re.compile(
 GREEK = re.compile(r"(^|_)(alpha|beta|gamma|a)$")
 # A name that begins or ends like these is a count, whatever else is in it.
 COUNT = re.compile(r"^(n|num|number|max|min)_|^n[A-Z]|_(count|steps)$|^(batch|window|block)_size$")
+# These stay below 1, even when they are called a rate.
+SHARE = re.compile(r"cool|decay|anneal|shrink|accept")
 
 SettingValues: TypeAlias = Mapping[str, Any]
 """By name. Only the sampler knows their types."""
@@ -117,5 +119,6 @@ def _read(parameter: inspect.Parameter, function: Callable[..., object]) -> Sett
         counts = isinstance(default, numbers.Integral) and (hint is int or not length)
         kind = int if counts else float
     limits = next((extra for extra in extras if isinstance(extra, Range)), None)
-    is_share = isinstance(default, float) and 0 < default < 1 and not LENGTH.search(parameter.name)
+    may_grow = LENGTH.search(parameter.name) and not SHARE.search(parameter.name)
+    is_share = isinstance(default, float) and 0 < default < 1 and not may_grow
     return Setting(default, kind, limits, NO_SLIDER not in extras, is_share)

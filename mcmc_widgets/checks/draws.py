@@ -1,0 +1,108 @@
+"""Test whether draws, however they were made, are from a target."""
+
+import warnings
+
+import numpy as np
+
+from mcmc_widgets.base.arguments import as_seed
+from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.base.formatting import count, describe
+from mcmc_widgets.checks.reference import Reference, beyond_chance
+from mcmc_widgets.checks.report import Report
+from mcmc_widgets.checks.trials import right_draws
+from mcmc_widgets.engine.starts import stream
+from mcmc_widgets.model.coerce import TargetLike, as_target
+from mcmc_widgets.model.target import Target
+from mcmc_widgets.results.diagnostics.convergence import Convergence
+from mcmc_widgets.results.interchange.arrays import from_draws
+
+FALSE_ALARMS = 0.001
+MIN_ESS = 100
+"""With fewer effective draws almost anything would pass, and their error is itself unsure."""
+ESS_PER_FREEDOM = 5
+"""An error that rests on an estimated ESS is about as unsure as one from batches this long."""
+MAX_PROBED = 2000
+"""How many of the draws the density is called at, to see that it is not zero."""
+
+
+def check_draws(draws: object, target: TargetLike, *, seed: int = 0) -> Report:
+    """Check that draws are from `target`, allowing for their autocorrelation.
+
+    Parameters
+    ----------
+    draws
+        A `Run`, or anything that `Run.from_draws` takes, in the order in which they were made.
+    target
+        Unless it has exact answers or is a SciPy distribution, NUTS supplies the reference.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> check_draws(np.random.default_rng(1).normal(0, 2, 4000), stats.norm())
+    draws failed:
+    - x is too wide: its sd is 2... times the right one.
+    """
+    model, seed = as_target(target), as_seed(seed)
+    try:
+        values = _values(draws, model.names)
+    except ValueError as error:
+        return Report("draws", "", (str(error),))
+    if problem := _impossible(values, model):
+        return Report("draws", "", (problem,))
+    right = model.space.values(right_draws(target, model, seed, stream(seed, 0, 1)))
+    reference = Reference(right, model.names)
+    features = reference.measure(values)
+    sizes = Convergence(features)["ess_bulk"]
+    # A parameter that never changes has no ESS. That is right only if the target's does not.
+    centres = np.where(reference.sd > 0, np.nan_to_num(sizes[: len(model.names)]), np.inf)
+    ess, total = float(centres.min()), values[..., 0].size
+    sizes = np.where(np.isnan(sizes), ess, sizes)
+    # Draws that miss a tail show no variance there, so the target's own is the least believed.
+    spread = np.maximum(features.std(axis=(0, 1)), reference.feature_sd)
+    scores = reference.scores(features.mean(axis=(0, 1)), spread / np.sqrt(np.maximum(sizes, 1)))
+    off = beyond_chance(scores, max(ess / ESS_PER_FREEDOM, 1), FALSE_ALARMS)
+    problems = reference.differences(values, scores, off)
+    if ess < MIN_ESS:
+        problems.append(
+            f"{count(total, 'draw')} of {model.names[int(centres.argmin())]} are worth {int(ess)} "
+            f"independent ones, and it takes {MIN_ESS} to judge. Run longer, cut the burn-in, or "
+            "tune the step."
+        )
+    tried = f"{count(total, 'draw')}, worth {ess:,.0f} independent ones, match the target"
+    return Report("draws", tried, tuple(problems))
+
+
+def _values(draws: object, names: list[str]) -> Array:
+    """`(chain, draw, dim)`. Columns that have the target's names are taken by name."""
+    if hasattr(draws, "evidence"):  # A `Run`, which lies above this layer.
+        values, given = draws.evidence.draws, draws.evidence.names
+    else:
+        labelled = hasattr(draws, "columns")
+        with warnings.catch_warnings(action="ignore"):  # What is not finite is reported below.
+            trace = from_draws(draws, names if len(names) == 1 and not labelled else None)
+        values, given = trace["values"][:, 1:], trace.names
+    if set(names) <= set(given):
+        return np.asarray(values[..., [given.index(name) for name in names]])
+    if len(given) != len(names):
+        raise ValueError(
+            f"The draws have {count(len(given), 'column')}, but the target has "
+            f"{count(len(names), 'parameter')}."
+        )
+    return np.asarray(values)
+
+
+def _impossible(values: Array, target: Target) -> str:
+    points = values.reshape(-1, values.shape[2])
+    if not len(points):
+        return "There are no draws."
+    low, high = target.space.value_bounds.T
+    wrong = ~(np.isfinite(points) & (points >= low) & (points <= high)).all(axis=1)
+    if target.space.aligned_dim:
+        stride = -(-len(points) // MAX_PROBED)
+        with np.errstate(all="ignore"):
+            wrong[::stride] |= np.isneginf(target.many(points[::stride]))
+    if not wrong.any():
+        return ""
+    first = int(np.argmax(wrong))
+    where = describe(target.names, points[first])
+    return f"Draw {first % values.shape[1]:,}, {where}, is not inside the target's support."

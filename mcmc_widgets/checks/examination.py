@@ -1,0 +1,100 @@
+"""One sampler on one target: the chains that are run, and what is asked of them."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+
+from mcmc_widgets.base.arrays import Array, Flags, Vector
+from mcmc_widgets.checks import movement
+from mcmc_widgets.checks.likeness import Moves, shared_settings, unlikeness
+from mcmc_widgets.checks.reference import beyond_chance, over_chains
+from mcmc_widgets.checks.subject import Plan, Subject
+from mcmc_widgets.checks.trials import Trial
+from mcmc_widgets.engine.bound_sampler import Setup
+
+FIRST_LOOK = 0.0005
+"""The chance that a right sampler looks wrong in one examination, of which there are about 30."""
+SECOND_LOOK = 0.01
+"""The chance that the same feature then looks wrong in fresh chains, so that it fails."""
+
+
+class Examination:
+    """Chains from right draws, whose distribution a right sampler leaves as it is."""
+
+    def __init__(
+        self, subject: Subject, setup: Setup, trial: Trial, plan: Plan, rng: Generator
+    ) -> None:
+        self.subject, self.setup, self.trial, self.plan = subject, setup, trial, plan
+        self._rng, self._reference = rng, trial.reference
+        self._starts = self._fresh_starts()
+        self.steps = subject.affordable_steps(trial.target, setup, self._starts, plan, rng)
+        self.paths = self._run(subject, setup, self._starts)
+        """`(chain, 1 + step, dim)`."""
+
+    def distribution(self) -> list[str]:
+        """How the draws differ from the target."""
+
+        def scores(paths: Array) -> Vector:
+            return self._reference.scores(*over_chains(self._reference.measure(paths[:, 1:])))
+
+        first = scores(self.paths)
+        off = self._confirmed(first, lambda: scores(self._again(self._fresh_starts())))
+        return self._reference.differences(self.paths[:, 1:], first, off) if off.any() else []
+
+    def coverage(self, *, one_mode: bool) -> list[str]:
+        """What keeps long chains from covering the target.
+
+        A right sampler may keep to the mode that it starts in. So unless there is known to be
+        only one, the chains have to part ways even from a common start.
+        """
+        for fault in (movement.halting, movement.trapping):
+            if fault(self.paths, self._reference):
+                starts = self._fresh_starts()
+                if not one_mode:
+                    starts[:] = starts[np.argmax(self.trial.target.many(starts))]
+                if words := fault(self._again(starts), self._reference):
+                    return [words]
+        return []
+
+    def likeness(self, like: Subject) -> list[str]:
+        """How its moves differ from those of `like`, at the same settings."""
+        shared = like.sampler.signature.check(shared_settings(self.setup.settings, like.sampler))
+        setup = self.setup._replace(settings=like.sampler.settings | shared)
+
+        def moves(paths: Array, starts: Array) -> tuple[Moves, Moves]:
+            theirs = self._run(like, setup, starts)
+            return Moves(paths, self._reference), Moves(theirs, self._reference)
+
+        def again() -> Vector:
+            starts = self._fresh_starts()
+            return unlikeness(*moves(self._again(starts), starts))
+
+        ours, theirs = moves(self.paths, self._starts)
+        if not self._confirmed(unlikeness(ours, theirs), again).any():
+            return []
+        numbers = (f"{k}={v:g}" for k, v in setup.settings.items() if isinstance(v, int | float))
+        return [
+            f"its moves are not those of {like.sampler.name}({', '.join(numbers)}), which "
+            f"{theirs}. It {ours}."
+        ]
+
+    def _confirmed(self, scores: Vector, again: Callable[[], Vector]) -> Flags:
+        """Marks may hang on this, so a fault has to show in fresh chains too, and the same way."""
+        freedom = self.plan.chains - 1
+        off = beyond_chance(scores, freedom, FIRST_LOOK)
+        if off.any():
+            second = again()[off]
+            same_way = np.sign(second) == np.sign(scores[off])
+            off[off.copy()] = beyond_chance(second, freedom, SECOND_LOOK) & same_way
+        return off
+
+    def _fresh_starts(self) -> Array:
+        return self._rng.choice(self._reference.draws, self.plan.chains, replace=False)
+
+    def _again(self, starts: Array) -> Array:
+        return self._run(self.subject, self.setup, starts)
+
+    def _run(self, subject: Subject, setup: Setup, starts: Array) -> Array:
+        target, skip = self.trial.target.fork(), self.plan.skip
+        return subject.paths(target, setup, starts, skip + self.steps, self._rng)[:, skip:]

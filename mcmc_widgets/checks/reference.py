@@ -1,0 +1,118 @@
+"""Draws that are known to be right, and how others differ from them."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Flags, Vector
+from mcmc_widgets.results.diagnostics.convergence import mcse_mean
+
+TAIL = 0.05
+"""The share of the mass, on each side, that counts as a tail."""
+MAX_PAIRS = 50
+MAX_PROBLEMS = 6
+
+
+class Feature(NamedTuple):
+    """One thing about a draw whose average is compared."""
+
+    what: Literal["centre", "width", "tails", "dependence"]
+    axis: int
+    partner: int = 0
+
+
+class Reference:
+    """Of `(chain, draw, dim)` draws from a target. A lone chain is of independent draws.
+
+    Others are compared with them on ranks, so that no heavy tail can upset the standard errors.
+    """
+
+    def __init__(self, draws: Array, names: Sequence[str]) -> None:
+        self.names, dim = names, len(names)
+        self.draws = draws.reshape(-1, dim)
+        self.sd: Vector = self.draws.std(axis=0)
+        self._ordered = np.sort(self.draws.T, axis=1)
+        self._first, self._second = (axis[:MAX_PAIRS] for axis in np.triu_indices(dim, 1))
+        pairs = zip(self._first.tolist(), self._second.tolist(), strict=True)
+        self.features = [
+            *(Feature("centre", axis) for axis in range(dim)),
+            *(Feature("width", axis) for axis in range(dim)),
+            *(Feature("tails", axis) for axis in range(dim)),
+            *(Feature("dependence", *pair) for pair in pairs),
+        ]
+        own = self.measure(draws)
+        self._expected: Vector = own.mean(axis=(0, 1))
+        self.feature_sd: Vector = own.std(axis=(0, 1))
+        independent = self.feature_sd / math.sqrt(len(self.draws))
+        self._known_to = independent if len(draws) == 1 else np.nan_to_num(mcse_mean(own))
+
+    def ranks(self, draws: Array) -> Array:
+        """For each coordinate, the share of the mass below it, less a half."""
+        below = [row.searchsorted(draws[..., i]) for i, row in enumerate(self._ordered)]
+        return np.asarray(np.stack(below, axis=-1) / len(self.draws) - 0.5)
+
+    def measure(self, draws: Array) -> Array:
+        """Each of `features`, along the last axis."""
+        u = self.ranks(draws)
+        products = u[..., self._first] * u[..., self._second]
+        return np.concatenate([u, np.abs(u), np.abs(u) > 0.5 - TAIL, products], axis=-1)
+
+    def scores(self, means: Vector, errors: Vector) -> Vector:
+        """By how many standard errors the means of the features are off."""
+        return standardised(means - self._expected, np.hypot(errors, self._known_to))
+
+    def differences(self, draws: Array, scores: Vector, off: Flags) -> list[str]:
+        """The features that are `off`, in words, leaving out those that follow from others."""
+        draws = draws.reshape(-1, len(self.names))
+        found = {each: scores[k] for k, each in enumerate(self.features) if off[k]}
+        lines = [line for i in range(len(self.names)) for line in self._marginal(draws, i, found)]
+        if not lines:
+            lines = [self._dependence(draws, each) for each in found if each.what == "dependence"]
+        return lines[:MAX_PROBLEMS]
+
+    def _marginal(self, draws: Array, axis: int, found: dict[Feature, float]) -> list[str]:
+        name, seen, right = self.names[axis], draws[:, axis], self.draws[:, axis]
+        ratio, lines = seen.std() / right.std(), []
+        if shifted := Feature("centre", axis) in found:
+            means = f"{seen.mean():.4g} and should be {right.mean():.4g}"
+            shift = (seen.mean() - right.mean()) / right.std()
+            lines.append(f"{name} is shifted: its mean is {means} ({shift:+.2g} sd off).")
+        outwards = found.get(Feature("width", axis)) or found.get(Feature("tails", axis))
+        # A shift alone also pushes ranks outwards, so then the spread itself has to be off.
+        if not outwards or (shifted and abs(ratio - 1) < 0.1):
+            return lines
+        if shifted or ((ratio > 1) == (outwards > 0) and abs(ratio - 1) > 0.02):
+            word = "wide" if ratio > 1 else "narrow"
+            return [*lines, f"{name} is too {word}: its sd is {ratio:.3g} times the right one."]
+        distances = np.abs(self.ranks(draws)[:, axis])
+        return [
+            f"{name} has the wrong shape: {np.mean(distances < 0.25):.0%} of its draws are in the "
+            f"middle 50% of the target, and {np.mean(distances > 0.5 - TAIL):.0%} in the outer "
+            f"{2 * TAIL:.0%}."
+        ]
+
+    def _dependence(self, draws: Array, feature: Feature) -> str:
+        pair = [feature.axis, feature.partner]
+        seen, right = (np.corrcoef(each[:, pair].T).flat[1] for each in (draws, self.draws))
+        a, b = (self.names[axis] for axis in pair)
+        return f"{a} and {b} have the wrong correlation: {seen:.2f}, and not {right:.2f}."
+
+
+def over_chains(values: Array) -> tuple[Vector, Vector]:
+    """The means of `(chain, step, feature)` values, and their errors: chains are independent."""
+    means = values.mean(axis=1)
+    return means.mean(axis=0), means.std(axis=0, ddof=1) / math.sqrt(len(means))
+
+
+def standardised(differences: Vector, errors: Vector) -> Vector:
+    with np.errstate(all="ignore"):
+        return np.where(np.abs(differences) < 1e-12, 0.0, differences / errors)
+
+
+def beyond_chance(scores: Vector, freedom: float, false_alarms: float) -> Flags:
+    """Which scores are too large, if chance may make one so with probability `false_alarms`."""
+    from scipy.special import stdtrit
+
+    return np.asarray(np.abs(scores) > -stdtrit(freedom, false_alarms / scores.size / 2))

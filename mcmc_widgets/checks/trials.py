@@ -1,0 +1,132 @@
+"""The targets on which a sampler is tried, each with draws that are known to be right."""
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.base.names import element_names
+from mcmc_widgets.checks.reference import Reference
+from mcmc_widgets.engine.batch.batch import Batch
+from mcmc_widgets.engine.bound_sampler import BoundSampler
+from mcmc_widgets.model.adapters.scipy import draw_from
+from mcmc_widgets.model.coerce import TargetLike, as_target
+from mcmc_widgets.model.target import Target
+from mcmc_widgets.results.kinds import kind_of
+from mcmc_widgets.samplers.hamiltonian.nuts import nuts
+
+SCALES = (1, 0.3, 3, 0.1, 5, 0.03, 0.01)
+"""A fault can cancel out at one ratio of step to scale, but not at all of them."""
+EXACT_DRAWS = 40_000
+DIVERGENT_SHARE = 0.0025
+"""So few divergences move a reference by far less than its Monte Carlo error."""
+AT_A_BOUND = (
+    "It is right where there is no bound, so look at what it does at one. A proposal outside "
+    "must be rejected, and that counts as a step: do not draw again, and do not clip."
+)
+IN_MORE_DIMENSIONS = (
+    "It is right in one and two dimensions, so look at what depends on their number."
+)
+
+
+class Trial(NamedTuple):
+    label: str
+    target: Target
+    reference: Reference
+    hint: str = ""
+    """What it suggests if this is the first trial that a sampler fails."""
+
+
+def standard_trials(rng: Generator, *, few: bool) -> Iterator[Trial]:
+    """The simplest first. With `few`, one scale and no more than two dimensions."""
+    for sd, dim in itertools.product(SCALES[:1] if few else SCALES, (1, 2)):
+        yield _normal(sd, dim, rng)
+    for sd in () if few else SCALES[:3]:
+        yield _normal(sd, 5, rng)._replace(hint=IN_MORE_DIMENSIONS)
+    for mean in SCALES[:1] if few else SCALES[:4]:
+        yield _exponential(mean, rng)
+    for side in () if few else (1, 5):
+        yield _square(side, rng)
+
+
+def _trial(label: str, target: Target, draws: Array, hint: str = "") -> Trial:
+    return Trial(label, target, Reference(draws[None], target.names), hint)
+
+
+def _normal(sd: float, dim: int, rng: Generator) -> Trial:
+    """Neighbouring parameters have a correlation of 0.6."""
+    axes = np.arange(dim)
+    covariance = sd**2 * 0.6 ** np.abs(axes[:, None] - axes)
+    target = Target(
+        lambda x, a: x.dot(a.dot(x)) / 2 - 1,
+        np.zeros(dim),
+        grad=lambda x, a: a.dot(x),
+        args=(-np.linalg.inv(covariance),),
+    )
+    draws = rng.standard_normal((EXACT_DRAWS, dim)) @ np.linalg.cholesky(covariance).T
+    label = f"a Normal with sd {sd}" + (f" in {dim} dimensions" if dim > 1 else "")
+    return _trial(label, target, draws)
+
+
+def _exponential(mean: float, rng: Generator) -> Trial:
+    """Its mode is on its bound."""
+    slope = np.array([-1 / mean])
+    target = Target(
+        lambda x: -x[0] / mean - 1, [mean], grad=lambda x: slope.copy(), bounds={"x": (0, None)}
+    )
+    draws = rng.exponential(mean, (EXACT_DRAWS, 1))
+    return _trial(f"an Exponential with mean {mean}", target, draws, AT_A_BOUND)
+
+
+def _square(side: float, rng: Generator) -> Trial:
+    """Bounded on every side, with a density that rises as `exp(x / side)` to the upper bounds."""
+    names = element_names("x", (2,))
+    target = Target(
+        lambda x: (x[0] + x[1]) / side - 3,
+        [side / 2, side / 2],
+        grad=lambda x: np.full(2, 1 / side),
+        bounds=dict.fromkeys(names, (0, side)),
+    )
+    draws = side * np.log(rng.uniform(1, np.e, (EXACT_DRAWS, 2)))
+    return _trial(f"a slope over a square of side {side}", target, draws, AT_A_BOUND)
+
+
+def own_trial(given: TargetLike, seed: int, rng: Generator) -> Trial:
+    """On the user's target."""
+    target = as_target(given)
+    draws = right_draws(given, target, seed, rng)
+    return Trial("the target", target, Reference(draws, target.space.coordinate_names))
+
+
+def exact_draws(given: TargetLike, target: Target, rng: Generator, count: int) -> Array | None:
+    """`(count, dim)`, if `given`, of which `target` was made, can be drawn from directly."""
+    if target.exact is not None:
+        return target.exact.draw(rng, count)
+    if hasattr(given, "rvs") or hasattr(given, "sample"):
+        return draw_from(given, rng, count)
+    return None
+
+
+def right_draws(given: TargetLike, target: Target, seed: int, rng: Generator) -> Array:
+    """`(chain, draw, dim)` positions: exact ones as one chain, or else those of NUTS."""
+    if (draws := exact_draws(given, target, rng, EXACT_DRAWS)) is not None:
+        return draws[None]
+    # With its usual step, NUTS diverges on the steep side that a bound's logarithm makes.
+    careful = BoundSampler(nuts, {"target_accept": 0.95})
+    batch = Batch(target, careful, None, chains=4, warmup=500, draws=2000, thin=1, seed=seed)
+    batch.run()
+    trace = batch.trace()
+    assert trace is not None
+    kind = kind_of(trace)
+    evidence = kind.evidence(trace, 0)
+    harmless = {"wall", "nan", "error", "max_depth"}
+    if len(evidence.divergences.step) <= DIVERGENT_SHARE * evidence.total("steps"):
+        harmless.add("divergences")
+    for finding in kind.diagnose(evidence):
+        if finding.code not in harmless:
+            raise TargetError(f"NUTS cannot supply reference draws for this target. {finding}")
+    return evidence.column("position")

@@ -1,0 +1,66 @@
+"""`check_draws`."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import signal, stats
+
+import mcmc_widgets as mw
+from tests.agreement import sampled
+
+RNG = np.random.default_rng(0)
+PLANE = mw.targets.gaussian(correlation=0.8)
+RIGHT = PLANE.exact.draw(RNG, 4000)
+
+
+def autoregressive(rho, size, seed=0):
+    noise = np.random.default_rng(seed).standard_normal(size)
+    return signal.lfilter([np.sqrt(1 - rho**2)], [1, -rho], noise)
+
+
+@pytest.mark.parametrize(
+    ("draws", "target"),
+    [
+        (RIGHT, PLANE),
+        (RIGHT.reshape(4, -1, 2), PLANE),
+        (RIGHT[:, 0].reshape(4, -1), stats.norm()),
+        (RNG.standard_cauchy(500).tolist(), stats.cauchy()),
+        (np.abs(autoregressive(0.9, 10_000)), stats.halfnorm()),
+    ],
+)
+def test_right_draws_pass(draws, target):
+    assert mw.check_draws(draws, target)
+
+
+def test_a_run_or_a_table_is_read_by_name():
+    target = mw.targets.banana()
+    exact = target.exact.draw(np.random.default_rng(1), 2000)
+    assert mw.check_draws(pd.DataFrame(exact, columns=target.names).iloc[:, ::-1], target)
+    assert mw.check_draws(sampled(PLANE, draws=500), PLANE)
+
+
+def test_autocorrelation_raises_no_false_alarm():
+    target = mw.targets.gaussian(1)
+    assert all(mw.check_draws(autoregressive(0.9, 5000, seed), target) for seed in range(30))
+
+
+@pytest.mark.parametrize(
+    ("draws", "target", "words"),
+    [
+        (RIGHT + np.array([0, 0.15]), PLANE, f"{PLANE.names[1]} is shifted"),
+        (RIGHT * 0.85, PLANE, "too narrow"),
+        (RNG.standard_normal((4000, 2)), PLANE, "wrong correlation"),
+        (RNG.laplace(0, 0.5**0.5, 20_000), stats.norm(), "wrong shape"),
+        (RIGHT[:, 0], stats.halfnorm(), "support"),
+        (np.maximum(RNG.exponential(size=1000) - 0.05, 0), stats.expon(), "support"),
+        (np.vstack([RIGHT, [0, np.nan]]), PLANE, "Draw 4,000"),
+        (RIGHT[:, 0], PLANE, "1 column, but the target has 2"),
+        (autoregressive(0.999, 2000), stats.norm(), "Run longer"),
+        (np.zeros(1000), stats.norm(), "worth 0"),
+        (RIGHT[:5], PLANE, "it takes 100"),
+    ],
+)
+def test_wrong_draws_are_told_what_is_off(draws, target, words):
+    report = mw.check_draws(draws, target)
+    assert not report
+    assert words in str(report)
