@@ -8,7 +8,7 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Array, Flags, Vector
 from mcmc_widgets.checks import movement
 from mcmc_widgets.checks.likeness import Moves, shared_settings, unlikeness
-from mcmc_widgets.checks.reference import beyond_chance, over_chains
+from mcmc_widgets.checks.reference import beyond_chance
 from mcmc_widgets.checks.subject import Plan, Subject
 from mcmc_widgets.checks.trials import Trial
 from mcmc_widgets.engine.bound_sampler import Setup
@@ -36,7 +36,7 @@ class Examination:
         """How the draws differ from the target."""
 
         def scores(paths: Array) -> Vector:
-            return self._reference.scores(*over_chains(self._reference.measure(paths[:, 1:])))
+            return self._reference.chain_scores(paths[:, 1:])
 
         first = scores(self.paths)
         off = self._confirmed(first, lambda: scores(self._again(self._fresh_starts())))

@@ -63,6 +63,17 @@ class Reference:
         """By how many standard errors the means of the features are off."""
         return standardised(means - self._expected, np.hypot(errors, self._known_to))
 
+    def chain_scores(self, paths: Array) -> Vector:
+        """`scores` for `(chain, step, dim)` draws from independent chains."""
+        means, errors = over_chains(self.measure(paths))
+        # A few slow chains may all miss a tail, and so agree about it for no good reason. A
+        # skewed feature is believed no more than the centre and width of its parameter are.
+        dim = len(self.names)
+        relative = standardised(errors, self.feature_sd)[: 2 * dim].reshape(2, dim).max(axis=0)
+        least = self.feature_sd * relative[[each.axis for each in self.features]]
+        errors[2 * dim :] = np.fmax(errors, least)[2 * dim :]
+        return self.scores(means, errors)
+
     def differences(self, draws: Array, scores: Vector, off: Flags) -> list[str]:
         """The features that are `off`, in words, leaving out those that follow from others."""
         draws = draws.reshape(-1, len(self.names))

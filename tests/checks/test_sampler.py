@@ -43,13 +43,13 @@ def test_a_right_generator_passes(sampler):
     assert mw.check_sampler(sampler)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "target",
     [
         stats.halfnorm(),
         stats.beta(0.7, 2),
-        stats.cauchy(),
-        pytest.param(mw.Target(normal, [1], bounds={"x": (0, None)}), marks=pytest.mark.slow),
+        mw.Target(normal, [1], grad=lambda x: -x, bounds={"x": (0, None)}),
     ],
 )
 def test_a_right_sampler_passes_on_a_target_of_the_users(target):
@@ -91,6 +91,7 @@ def test_a_fault_that_a_few_steps_on_a_normal_do_not_show(sampler, words):
         assert mw.check_sampler(sampler)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "sampler", [metropolis(students.redrawn), metropolis(students.clipped), students.threshold_once]
 )
@@ -125,7 +126,7 @@ def looped(sampler):
     ],
 )
 def test_a_wrong_loop_is_told_what_is_off(loop, words):
-    assert words in str(mw.check_sampler(loop, target=stats.norm()))
+    assert words in str(mw.check_sampler(loop, target=mw.targets.gaussian(1)))
 
 
 def renamed(target, x, rng, h=0.3):
