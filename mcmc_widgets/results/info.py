@@ -1,7 +1,7 @@
 """What a trace knows of how it was made, besides its columns."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.model.space import Space
@@ -60,6 +60,24 @@ class FullStep(NamedTuple):
     """Those that it is in."""
 
 
+class Line(NamedTuple):
+    """One statement of a sampler's source, or the head of a compound one."""
+
+    text: str
+    depth: int
+    """How far it is indented."""
+    numbers: range = range(0)
+    """The lines of its file that it takes up."""
+    names: tuple[str, ...] = ()
+    """The variables that it sets."""
+    branch: range | None = None
+    """For an `if`, the lines of its file that run when the test holds."""
+
+
+LineValues: TypeAlias = dict[int, tuple[object, ...]]
+"""For each `Line` that ran, by its place in the listing: what it set, or how its test came out."""
+
+
 class StepSource(Protocol):
     """Where a trace gets the steps of which it keeps only columns."""
 
@@ -70,3 +88,9 @@ class StepSource(Protocol):
 
     def preview(self, start: int, count: int) -> list[FullStep]:
         """The first steps after a restart at `start`, whether or not they have been taken."""
+
+    def listing(self) -> list[Line]:
+        """The sampler's loop. It is empty if the source cannot be had."""
+
+    def line_values(self, step: int, position: Array, proposal: Array) -> LineValues | None:
+        """Those of the first chain, in the step that led to these points."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.model.space import Space
-from mcmc_widgets.results.info import Example, FullStep, RunInfo, Segment, StepSource
+from mcmc_widgets.results.info import Example, FullStep, LineValues, RunInfo, Segment, StepSource
 
 Column: TypeAlias = NDArray[Any]
 """Indexed `[chain, step, ...]`. What chains in lockstep share is stored as one chain."""
@@ -124,6 +124,13 @@ class Trace:
             return None
         position, proposal = self.columns["position"][:, step], self.columns["proposal"][:, step]
         return self.source.full_step(step + self._offset, position, proposal, replay=replay)
+
+    def line_values(self, step: int) -> LineValues | None:
+        """What each line of the sampler set in a step, which is taken again to find out."""
+        if self.source is None:
+            return None
+        position, proposal = self.columns["position"][:, step], self.columns["proposal"][:, step]
+        return self.source.line_values(step + self._offset, position, proposal)
 
     def preview(self, count: int) -> list[FullStep]:
         """The first steps of the last segment, or as many as can be had."""

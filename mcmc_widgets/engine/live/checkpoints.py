@@ -3,13 +3,15 @@
 import bisect
 from collections import deque
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.engine.live.line_values import LineReader, same_numbers
 from mcmc_widgets.engine.stepper import Block, Stepper
-from mcmc_widgets.results.info import FullStep, StepSource
+from mcmc_widgets.results.info import FullStep, Line, LineValues, StepSource
 
 SPACING_SECONDS = 0.03
 """How much work lies between two checkpoints of a single chain, and so what a replay costs."""
@@ -18,6 +20,8 @@ MAX_FROM_RESTART = 20_000
 """How many steps are replayed for a sampler that can only be started from its beginning."""
 RECENT_NUMBERS = 2048
 """Steps are kept whole until later ones hold this many coordinates."""
+MEMORY_TEST_STEPS = 12
+"""After so many steps, a count or a running total shows in a generator's variables."""
 
 
 class Checkpoint(NamedTuple):
@@ -72,6 +76,8 @@ class Checkpoints(StepSource):
         self._recent = Window(self._size)
         self._replay: tuple[Checkpoint, Stepper, Window] | None = None
         self._previews: dict[int, list[FullStep]] = {}
+        self._reading: tuple[Checkpoint, Stepper] | None = None
+        self._read: tuple[int, LineValues | None] = (0, None)
 
     def frozen(self) -> "Checkpoints":
         """A copy that later changes to the run leave as it is."""
@@ -83,6 +89,7 @@ class Checkpoints(StepSource):
         """Forget the future, and save where `stepper` begins."""
         past = [each for each in self._saved if each.stepper.step < stepper.step]
         self._recent, self._replay, self._previews = Window(self._size), None, {}
+        self._reading, self._read = None, (0, None)
         self._saved = [*past, Checkpoint.of(stepper, is_restart=True)]
         self.nbytes = sum(each.nbytes for each in self._saved)
 
@@ -98,25 +105,11 @@ class Checkpoints(StepSource):
 
     def stepper_at(self, step: int) -> Stepper:
         """One that has been brought to `step` again, for a sampler that is resumable."""
-        stepper = self._before(step + 1)[-1].resumed()
-        while stepper.step < step and stepper.take(step - stepper.step):
-            pass
-        return stepper
+        return _brought_to(step, self._before(step + 1)[-1].resumed())
 
     def full_step(
         self, step: int, position: Array, proposal: Array, *, replay: bool
     ) -> FullStep | None:
-        def is_right(found: FullStep) -> bool:
-            to_user = found.coordinates.to_user
-            return all(
-                np.array_equal(to_user(each.position), position[chain])
-                and (
-                    each.proposal is None
-                    or np.array_equal(to_user(each.proposal), proposal[chain], equal_nan=True)
-                )
-                for chain, each in enumerate(found.steps)
-            )
-
         if (recent := self._recent.get(step)) or not replay:
             return recent
         earlier = self._before(step)
@@ -128,7 +121,9 @@ class Checkpoints(StepSource):
             tries.reverse()
         with np.errstate(all="ignore"):
             replayed = (self._replayed(checkpoint, step) for checkpoint in tries)
-            return next((found for found in replayed if found and is_right(found)), None)
+            return next(
+                (each for each in replayed if each and _led_to(each, position, proposal)), None
+            )
 
     def preview(self, start: int, count: int) -> list[FullStep]:
         if len(self._previews.setdefault(start, [])) < count:
@@ -136,10 +131,51 @@ class Checkpoints(StepSource):
             stepper, steps = restart.resumed(), list[FullStep]()
             while len(steps) < count and (block := stepper.take(count - len(steps))):
                 steps += [FullStep(row, block.coordinates) for row in block.rows]
-            if isinstance(stepper.failure, KeyboardInterrupt):
-                raise stepper.failure
+            _pass_on_interrupt(stepper)
             self._previews[start] = steps
         return self._previews[start][:count]
+
+    def listing(self) -> list[Line]:
+        return self._reader.listing
+
+    def line_values(self, step: int, position: Array, proposal: Array) -> LineValues | None:
+        if self._read[0] != step:
+            earlier = self._before(step)
+            restart = next(each for each in reversed(earlier) if each.is_restart)
+            tries = [] if self._hides_memory else [earlier[-1]]
+            if step - restart.stepper.step <= MAX_FROM_RESTART:
+                tries.append(restart)
+            read = (self._read_from(each, step, position, proposal) for each in tries)
+            self._read = step, next((values for values in read if values is not None), None)
+        return self._read[1]
+
+    @cached_property
+    def _reader(self) -> LineReader:
+        return LineReader(self._saved[0].stepper)
+
+    @cached_property
+    def _hides_memory(self) -> bool:
+        """Whether the generator's variables differ if it is started in mid-run, as a count does."""
+        if self._saved[0].stepper.sampler.resumable:
+            return False
+        stepper = _brought_to(MEMORY_TEST_STEPS, self._saved[0].resumed())
+        twin = Checkpoint.of(stepper, is_restart=False).resumed()
+        (_, own), (_, afresh) = self._reader.step(stepper), self._reader.step(twin)
+        _pass_on_interrupt(stepper, twin)
+        return not same_numbers(own, afresh)
+
+    def _read_from(
+        self, checkpoint: Checkpoint, step: int, position: Array, proposal: Array
+    ) -> LineValues | None:
+        reading, self._reading = self._reading, None  # An interrupt would leave it half done.
+        if not (reading and reading[0] is checkpoint and reading[1].step < step):
+            reading = (checkpoint, checkpoint.resumed())
+        block, values = self._reader.step(_brought_to(step - 1, reading[1]))
+        _pass_on_interrupt(reading[1])
+        self._reading = reading
+        if block and _led_to(FullStep(block.rows[0], block.coordinates), position, proposal):
+            return values
+        return None
 
     def _before(self, step: int) -> list[Checkpoint]:
         return self._saved[: bisect.bisect_left(self._saved, step, key=lambda c: c.stepper.step)]
@@ -153,10 +189,34 @@ class Checkpoints(StepSource):
         _, stepper, window = replay
         while stepper.step < step and (block := stepper.take(step - stepper.step)):
             window.add(block)
-        if isinstance(stepper.failure, KeyboardInterrupt):
-            raise stepper.failure
+        _pass_on_interrupt(stepper)
         self._replay = replay
         return window.get(step)
+
+
+def _brought_to(step: int, stepper: Stepper) -> Stepper:
+    while stepper.step < step and stepper.take(step - stepper.step):
+        pass
+    return stepper
+
+
+def _pass_on_interrupt(*steppers: Stepper) -> None:
+    for stepper in steppers:
+        if isinstance(stepper.failure, KeyboardInterrupt):
+            raise stepper.failure
+
+
+def _led_to(found: FullStep, position: Array, proposal: Array) -> bool:
+    """Whether a replayed step is the one that the trace holds."""
+    to_user = found.coordinates.to_user
+    return all(
+        np.array_equal(to_user(each.position), position[chain])
+        and (
+            each.proposal is None
+            or np.array_equal(to_user(each.proposal), proposal[chain], equal_nan=True)
+        )
+        for chain, each in enumerate(found.steps)
+    )
 
 
 def _weight(state: object) -> int:

@@ -3,14 +3,33 @@
 from collections.abc import Sequence
 
 from mcmc_widgets.base.arguments import suggestion
-from mcmc_widgets.view.charts.autocorrelation import AutocorrelationChart
 from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.charts.code import CodeChart
+from mcmc_widgets.view.charts.draws.autocorrelation import AutocorrelationChart
+from mcmc_widgets.view.charts.draws.estimate import EstimateChart
+from mcmc_widgets.view.charts.draws.pairs import PairsChart
+from mcmc_widgets.view.charts.dynamics.energy import EnergyChart
+from mcmc_widgets.view.charts.dynamics.phase import PhaseChart
+from mcmc_widgets.view.charts.dynamics.surface import SurfaceChart
+from mcmc_widgets.view.charts.fit import FitChart
 from mcmc_widgets.view.charts.posterior import PosteriorChart
 from mcmc_widgets.view.charts.trace import TraceChart
 from mcmc_widgets.view.projection import Projection
 
 CHARTS: dict[str, type[Chart]] = {
-    chart.name: chart for chart in (PosteriorChart, TraceChart, AutocorrelationChart)
+    chart.name: chart
+    for chart in (
+        PosteriorChart,
+        FitChart,
+        TraceChart,
+        CodeChart,
+        PairsChart,
+        AutocorrelationChart,
+        EstimateChart,
+        EnergyChart,
+        PhaseChart,
+        SurfaceChart,
+    )
 }
 
 

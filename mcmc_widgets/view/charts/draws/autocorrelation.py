@@ -23,6 +23,7 @@ PLOT = "autocorrelation"
 
 class AutocorrelationChart(Chart):
     name = "autocorrelation"
+    title = "How alike nearby draws are"
     height = 1.6
 
     def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:

@@ -1,0 +1,100 @@
+"""See what each line of a sampler sets in one step, as a debugger would."""
+
+import inspect
+import sys
+from collections.abc import Sequence
+from types import CodeType, FrameType
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mcmc_widgets.engine.live.listing import listing_of
+from mcmc_widgets.engine.stepper import Block, Stepper
+from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.results.info import Line, LineValues
+
+if TYPE_CHECKING:
+    from _typeshed import TraceFunction
+
+
+class LineReader:
+    """The source of a stepper's sampler, and the means to watch it take a step."""
+
+    def __init__(self, stepper: Stepper) -> None:
+        self._code = _generator_code(stepper)
+        self.listing = listing_of(self._code) if self._code else []
+
+    def step(self, stepper: Stepper) -> tuple[Block | None, LineValues]:
+        """Take one step, and note what the first chain's generator does in it."""
+        notes, before = _Notes(self.listing), sys.gettrace()
+
+        def on_call(frame: FrameType, event: str, _: object) -> "TraceFunction | None":
+            return on_line if frame.f_code is self._code else None
+
+        def on_line(frame: FrameType, event: str, _: object) -> "TraceFunction | None":
+            notes.arrive(frame, frame.f_lineno if event == "line" else 0)
+            if event != "return":
+                return on_line
+            frame.f_trace = None
+            sys.settrace(before)  # It has yielded, and the other chains can go at full speed.
+            return None
+
+        sys.settrace(on_call)
+        try:
+            return stepper.take(1), notes.values
+        finally:
+            sys.settrace(before)
+
+
+class _Notes:
+    """The values so far. Of an inner loop, only the last round is kept."""
+
+    def __init__(self, listing: Sequence[Line]) -> None:
+        self.values: LineValues = {}
+        self._listing, self._last = listing, 0
+
+    def arrive(self, frame: FrameType, number: int) -> None:
+        """The frame is about to run this line of its file, so it has finished the last."""
+        for row, line in enumerate(self._listing):
+            if self._last not in line.numbers:
+                continue
+            if row in self.values and number not in line.numbers and self._opens_a_round(row):
+                self.values = {each: own for each, own in self.values.items() if each < row}
+            if line.branch is not None:
+                self.values[row] = (number in line.branch,)
+            else:
+                variables = frame.f_locals
+                self.values[row] = tuple(_kept(variables.get(name)) for name in line.names)
+        self._last = number
+
+    def _opens_a_round(self, row: int) -> bool:
+        head = self._listing[row - 1]
+        return row > 1 and head.text.startswith(("for ", "while "))
+
+
+def _kept(value: object) -> object:
+    """Safe from what later lines do to it in place."""
+    return value.copy() if isinstance(value, np.ndarray | list) else value
+
+
+def _generator_code(stepper: Stepper) -> CodeType | None:
+    function = inspect.unwrap(stepper.sampler.sampler)
+    if inspect.isgeneratorfunction(function):
+        return getattr(function, "__code__", None)
+    # A function that returns another's generator, or a callable object, has to be asked.
+    seen = seen_from(stepper.setup.coordinates, stepper.target.fork())
+    try:
+        steps = function(
+            seen, seen.start.copy(), np.random.default_rng(0), **stepper.setup.settings
+        )
+    except Exception:  # The run itself will say what is wrong with it.
+        return None
+    return steps.gi_code if inspect.isgenerator(steps) else None
+
+
+def same_numbers(one: LineValues, other: LineValues) -> bool:
+    """Whether the same lines ran, and set the same numbers and arrays."""
+    pairs = (pair for row in one for pair in zip(one[row], other[row], strict=True))
+    return one.keys() == other.keys() and all(
+        repr(a) == repr(b) for a, b in pairs if isinstance(a, int | float | np.generic | np.ndarray)
+    )

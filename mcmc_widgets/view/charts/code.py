@@ -1,0 +1,210 @@
+"""The sampler's own source, with this step's values beside the lines that set them."""
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.formatting import number, to_resolution
+from mcmc_widgets.graphics.marks import Axis, Mark, Plot, xy
+from mcmc_widgets.graphics.style import LISTING
+from mcmc_widgets.results.info import FullStep, Line, LineValues
+from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.view.caption import step_in_full
+from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.layers.layer import Layer
+from mcmc_widgets.view.moment import Moment
+from mcmc_widgets.view.projection import Projection
+
+COLUMNS, ROWS = LISTING
+MAX_LINES = 40
+SHORT, MEDIUM, LONG = 7, 18, 26
+"""Lengths of a value. Room is set aside for one of these few, so that the code holds still."""
+NARROWER = 0.88
+"""The width of a value's characters over that of the code's."""
+MARGIN = 0.3
+"""In rows, above and below the listing."""
+
+
+class CodeChart(Chart):
+    name = "code"
+    title = "The code, with this step's values"
+    height = 2.6
+
+    @classmethod
+    def unsuited(cls, trace: Trace) -> str:
+        if trace.source is None:
+            return "A finished run keeps only its draws. Use explore(target, sampler)."
+        return "" if trace.source.listing() else f"The source of {trace.info.sampler} is not found."
+
+    def key(self, moment: Moment) -> Hashable:
+        return self.projection.version
+
+    def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:
+        assert moment.trace.source is not None
+        lines = moment.trace.source.listing()
+        if len(lines) > MAX_LINES:
+            lines = [*lines[: MAX_LINES - 1], Line("…", 1)]
+        plots = _plots(max(len(lines) + 1, 9))
+        self.height = CodeChart.height * max(len(lines) / ROWS, 1)
+        return plots, [Listing(lines, plots, self.projection)]
+
+
+def _plots(rows: int) -> list[Plot]:
+    """Each counts rows downwards. Text is sized to fit `ROWS` in a plot, so more need several."""
+    tall = min(rows, ROWS)
+    whole = rows + 2 * MARGIN
+    tops = [min(top, rows - tall) for top in range(0, rows, tall)]
+    return [
+        Plot(
+            f"code from {top}",
+            ((0, 0), (top / whole, -0.2), (1, 0), ((top + tall + 2 * MARGIN) / whole, -0.2)),
+            Axis(0, 1),
+            Axis(top + tall - 0.5 + MARGIN, top - 0.5 - MARGIN),
+            framed=False,
+        )
+        for top in tops
+    ]
+
+
+class Listing(Layer):
+    """A row for each line, and a last one for a remark."""
+
+    def __init__(self, lines: Sequence[Line], plots: Sequence[Plot], projection: Projection):
+        self._lines, self._plots, self._projection = lines, plots, projection
+        self._bare = [self._code(row, 0) for row in range(len(lines))]
+
+    def current(self, moment: Moment) -> Iterator[Mark]:
+        trace = moment.trace
+        values = trace.line_values(moment.step) if moment.slow and moment.step else None
+        if values is None:
+            yield from self._bare
+            if moment.step:
+                lost = "This step could not be repeated to read its values."
+                yield self._remark(lost if moment.slow else "Pause to see a step's values.")
+            return
+        wording = Wording(trace, step_in_full(trace), self._projection)
+        verdict, answers = self._verdict(values, wording)
+        if verdict in values:
+            corners = xy([0, 1, 1, 0], verdict + np.array([-0.5, -0.5, 0.5, 0.5]))
+            yield Mark(self._plot(verdict), "highlight", corners)
+        for row, line in enumerate(self._lines):
+            said = wording.of(values.get(row, ()))
+            # What a line after the verdict leaves room for must not give the verdict away.
+            yield self._code(row, MEDIUM if row > verdict and line.names else len(said))
+            if said:
+                role, colour = "answer" if row >= answers else "value", wording.colour(values[row])
+                yield Mark(self._plot(row), role, xy(0.99, row), colour, said)
+        if remark := wording.remark():
+            yield self._remark(remark)
+
+    def _verdict(self, values: LineValues, wording: "Wording") -> tuple[int, int]:
+        """The row that decides the step, and the first that would give the decision away."""
+        tests = [row for row, line in enumerate(self._lines) if line.branch and line.depth == 1]
+        if not tests or wording.step.proposal is None:
+            return len(self._lines), len(self._lines)
+        verdict = tests[-1]
+        if [type(each) for each in values.get(verdict - 1, ())] in ([bool], [np.bool_]):
+            verdict -= 1
+        drawn = [row for row, own in values.items() if _equal(own, wording.step.u)]
+        return verdict, min([verdict, *drawn])
+
+    def _code(self, row: int, beside: int) -> Mark:
+        """A line, shortened to leave room for a value of so many characters."""
+        line = self._lines[row]
+        taken = next(length for length in (0, SHORT, MEDIUM, LONG) if length >= beside)
+        text = "  " * line.depth + _abridged(
+            line, COLUMNS - 2 * line.depth - int(NARROWER * taken) - 2
+        )
+        colour = "muted" if line.text.startswith("yield") else ""
+        return Mark(self._plot(row), "code", xy(0.01, row), colour, text)
+
+    def _remark(self, text: str) -> Mark:
+        row = len(self._lines)
+        return Mark(self._plot(row), "code", xy(0.01, row), "muted", _shortened(text, COLUMNS - 2))
+
+    def _plot(self, row: int) -> str:
+        return self._plots[row // ROWS].name
+
+
+class Wording:
+    """The values of one step, as text and in the colours that they have on the main chart."""
+
+    def __init__(self, trace: Trace, full: FullStep, projection: Projection) -> None:
+        self.step, self._coordinates = full.steps[0], full.coordinates
+        self._space, self._projection = trace.info.space, projection
+        self._start = full.coordinates.from_user(trace["position"][0, -2])
+        aligned = bool(self._space.aligned_dim)
+        self._is_users = aligned and full.coordinates.is_identity
+        self._axes = projection.axes if aligned else list(range(min(self._space.dim, 2)))
+        narrowest = float(np.diff(projection.reference.limits[projection.axes]).min())
+        self._resolution = min(0.01, narrowest / 100) if self._is_users else 0.01
+
+    def of(self, values: Sequence[object]) -> str:
+        """Those of one line: as many as fit, and as far as they are numbers."""
+        said = list(dict.fromkeys(self._said(each) or "…" for each in values))
+        if said in ([], ["…"]):
+            return ""
+        whole = ", ".join(said)
+        fits = len(whole) <= MEDIUM or len(said) == 1
+        return _shortened(whole if fits else f"{said[0]}, …", LONG)
+
+    def colour(self, values: Sequence[object]) -> str:
+        step, value = self.step, values[0]
+        if len(values) > 1 or not isinstance(value, np.ndarray) or step.proposal is None:
+            return ""
+        if step.drift is not None and np.array_equal(value, step.drift):
+            return "green"
+        noise = step.proposal - self._start - (0 if step.drift is None else step.drift)
+        is_noise = value.shape == noise.shape and np.allclose(value, noise, atol=0)
+        return "orange" if is_noise or np.array_equal(value, step.proposal) else ""
+
+    def remark(self) -> str:
+        """Where the sampler does not move in the user's coordinates, how to read its points."""
+        if self._is_users:
+            return ""
+        step = self.step
+        name, z = ("x", step.position) if step.proposal is None else ("proposal", step.proposal)
+        values = self._space.values(self._coordinates.to_user(z))
+        return f"# Mapped coordinates. In yours, {name} = {self._projection.say(values)}"
+
+    def _said(self, value: object) -> str:
+        if isinstance(value, bool | np.bool_):
+            return str(value)
+        if isinstance(value, int | np.integer):
+            return f"{value:,}".replace("-", "−")
+        if isinstance(value, float | np.floating):
+            return self._number(float(value))
+        if isinstance(value, np.ndarray) and value.ndim <= 1 and value.dtype.kind in "fiu":
+            return self._vector(np.atleast_1d(value))
+        position = getattr(value, "position", None)
+        return f"at {self._vector(position)}" if isinstance(position, np.ndarray) else ""
+
+    def _vector(self, vector: Vector) -> str:
+        shown = vector[self._axes] if vector.size == self._space.dim else vector[:2]
+        parts = [self._number(float(each)) for each in shown]
+        if vector.size == 1:
+            return parts[0]
+        return f"({', '.join(parts)}{', …' if vector.size > shown.size else ''})"
+
+    def _number(self, value: float) -> str:
+        if math.isfinite(value) and abs(value) < self._resolution:
+            return number(value)
+        return to_resolution(value, self._resolution)
+
+
+def _equal(values: Sequence[object], wanted: float) -> bool:
+    return len(values) == 1 and isinstance(values[0], float) and values[0] == wanted
+
+
+def _abridged(line: Line, most: int) -> str:
+    """Without a long list of names, or else without its end, so that what it does still shows."""
+    names, equals, rest = line.text.partition(" = ")
+    if len(line.text) > most and len(line.names) > 1 and len(names) > MEDIUM and equals:
+        return _shortened(f"{line.names[0]}, … = {rest}", most)
+    return _shortened(line.text, most)
+
+
+def _shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"

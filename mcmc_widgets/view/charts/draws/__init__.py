@@ -1,0 +1,1 @@
+"""Charts of the draws so far, taken together."""

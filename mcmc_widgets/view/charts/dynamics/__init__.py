@@ -1,0 +1,1 @@
+"""Charts of a particle that rolls on minus the log-density."""

@@ -1,0 +1,25 @@
+"""What the charts of a particle's motion share."""
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.samplers.protocol.step import Step
+
+
+def has_trajectories(trace: Trace) -> bool:
+    """Whether its steps can be had whole, with the momenta along them."""
+    if not trace.info.declaration.gradient:
+        return False
+    return any(full.steps[0].dynamics is not None for full in trace.preview(1))
+
+
+def start_of(step: Step) -> int:
+    """Where in its path a trajectory began."""
+    return 0 if step.stages is None else int(np.argmin(step.stages))
+
+
+def place_of(point: Vector, step: Step) -> int:
+    """Where in its path a trajectory came to `point`."""
+    assert step.path is not None
+    return int(np.argmax((step.path == point).all(axis=1)))

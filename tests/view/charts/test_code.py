@@ -1,0 +1,145 @@
+import functools
+import sys
+
+import numpy as np
+import pytest
+
+import mcmc_widgets as mw
+from mcmc_widgets import samplers, targets
+from mcmc_widgets.engine.live import checkpoints
+from tests import students
+from tests.view.charts.marks import marks_of, shown
+
+
+def listing(explorer, **when):
+    """Each line's text, and the mark of its value."""
+    values = {m.points[0, 1]: m for m in marks_of(explorer, "value", "answer", **when)}
+    lines = marks_of(explorer, "code", **when)
+    return {line.text.strip(): values.get(line.points[0, 1]) for line in lines}
+
+
+def beside(lines, start):
+    (mark,) = (mark for text, mark in lines.items() if text.startswith(start))
+    return mark
+
+
+def numbers(mark):
+    return [float(each) for each in mark.text.strip("()").replace("−", "-").split(", ")]
+
+
+@pytest.fixture
+def many_checkpoints(monkeypatch):
+    monkeypatch.setattr(checkpoints, "SPACING_SECONDS", 0)
+
+
+@pytest.mark.parametrize("chains", [1, 3])
+def test_the_values_are_those_that_the_generator_had(many_checkpoints, chains):
+    def counting(target, x, rng):
+        tries = 0
+        while True:
+            tries += 1
+            jump = rng.normal(size=2)
+            proposal = x + jump
+            jump *= 0
+            if np.log(rng.random()) < target(proposal) - target(x):
+                x = proposal
+            yield x
+
+    explorer = shown("code", targets.banana(), counting, 300, chains=chains)
+    trace = explorer._animation.recordings[0].trace
+    for step in (300, 1, 150, 151, 149):
+        lines = listing(explorer, step=step)
+        jump = trace["proposal"][0, step] - trace["position"][0, step - 1]
+        assert beside(lines, "tries").text == str(step)
+        assert numbers(beside(lines, "jump =")) == pytest.approx(jump, abs=0.005)
+        assert numbers(beside(lines, "jump *=")) == [0, 0]
+        assert beside(lines, "if np.log").text == str(trace["accepted"][0, step])
+        assert (lines["x = proposal"] is not None) == trace["accepted"][0, step]
+
+
+def test_malas_values_have_the_colours_of_its_arrows_and_the_verdict_waits():
+    explorer = shown("code", targets.gaussian(), samplers.mala, 40, step_size=0.3)
+    lines, before = listing(explorer), explorer.run.draws[0, -2]
+    assert numbers(beside(lines, "drift")) == pytest.approx(-0.3 * before, abs=0.005)
+    colours = [beside(lines, name).colour for name in ("drift", "noise =", "proposal", "noise_b")]
+    assert colours == ["green", "orange", "orange", ""]
+    roles = [beside(lines, name).role for name in ("accept_prob", "u =", "accepted =", "if acc")]
+    assert roles == ["value", "answer", "answer", "answer"]
+
+
+def test_of_an_inner_loop_only_the_last_round_is_shown():
+    def rounds(target, x, rng):
+        while True:
+            for k in range(3):
+                if k == 2:
+                    break
+                later = k
+            yield x + later
+
+    lines = listing(shown("code", targets.gaussian(), rounds, 2))
+    assert (beside(lines, "for k").text, lines["if k == 2:"].text) == ("2", "True")
+    assert lines["later = k"] is None
+
+
+def test_mapped_coordinates_are_owned_up_to():
+    target = mw.Target(lambda x: -x[0], {"t": 1}, bounds={"t": (0, None)})
+    explorer = shown("code", target, samplers.mala, 9)
+    lines, tried = listing(explorer), explorer._animation.recordings[0].trace["proposal"][0, 9]
+    assert numbers(beside(lines, "proposal")) == pytest.approx(np.log(tried), abs=0.005)
+    remark = list(lines)[-1]
+    assert remark.startswith("# Mapped coordinates")
+    assert float(remark.split()[-1]) == pytest.approx(tried[0], abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "sampler", [functools.partial(students.langevin, step_size=0.2), students.mala_uncorrected]
+)
+def test_the_generator_behind_a_partial_or_a_factory_is_found(sampler):
+    assert beside(listing(shown("code", targets.gaussian(), sampler, 5)), "noise =") is not None
+
+
+def test_nothing_is_traced_at_speed_and_a_debugger_is_left_in_place():
+    tracers = []
+
+    def spy(target, x, rng):
+        while True:
+            tracers.append(sys.gettrace())
+            x = x + rng.normal(size=2)
+            yield x
+
+    explorer, before = shown("code", targets.gaussian(), spy, 50), sys.gettrace()
+    tracers.clear()
+    explorer._animation.prepare(500)
+    assert not any(listing(explorer, step=500, speed=2000).values())
+    assert set(tracers) == {before}
+    assert any(listing(explorer, step=500).values())
+    assert sys.gettrace() is before
+
+
+def test_a_step_that_cannot_be_repeated_has_no_values():
+    outside = np.random.default_rng(0)
+
+    def careless(target, x, rng):
+        while True:
+            x = outside.normal(size=2)
+            yield x
+
+    lines = listing(shown("code", targets.gaussian(), careless, 20))
+    assert not any(lines.values())
+    assert "could not be repeated" in list(lines)[-1]
+
+
+def test_looking_changes_no_draw_and_no_count():
+    looked, plain = (shown(c, targets.banana(), samplers.nuts, 20) for c in ("code", "trace"))
+    listing(looked, step=7)
+    for explorer in (looked, plain):
+        explorer.advance(200)
+    assert np.array_equal(looked.run.draws, plain.run.draws)
+    assert looked.run.evaluations == plain.run.evaluations
+
+
+def test_a_sampler_with_no_source():
+    names = {}
+    exec("def still(target, x, rng):\n    while True:\n        yield x", names)
+    with pytest.raises(ValueError, match="source of still is not found"):
+        mw.explore(targets.gaussian(), names["still"], charts="code")
