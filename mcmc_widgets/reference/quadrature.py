@@ -1,153 +1,221 @@
-"""The reference of one or two parameters, from the density on ever finer grids."""
+"""The reference of one or two parameters, from the density on a grid that adapts to it."""
 
 import math
-from collections.abc import Generator, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcmc_widgets.base.arrays import Array, Vector
-from mcmc_widgets.model.grid import DensityGrid, Grid
-from mcmc_widgets.model.modes.search import Optima
+from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.modes.climb import Mode
+from mcmc_widgets.model.modes.improper import never_falls
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.reference.pilot import seconds_a_call
-from mcmc_widgets.reference.reference import (
-    INNER,
-    OUTER,
-    PATIENCE,
-    SHARES,
-    ContourGrid,
-    Reference,
-    frame_within,
-    framing,
-    grid_around,
-    padded,
-    sketch,
-    slant,
-)
+from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.reference.mesh import Mesh
+from mcmc_widgets.reference.reference import ContourGrid, Logs
+from mcmc_widgets.reference.searched import SearchedReference, heaviest
+from mcmc_widgets.reference.strays import crowded
+from mcmc_widgets.reference.surface import Scale, Shear, Surface
+from mcmc_widgets.reference.work import Pacer, Work, in_pieces
 
-SPILL = 0.001
-"""The share of the mass at an edge of the grid above which the grid must grow."""
-SMOOTH = 97
-SLOW = 0.01
-"""Seconds a call above which the grids are small."""
+TOLERANCE = 0.004
+"""The share of the mass that may be misplaced along each axis of a grid that has converged.
+It rises as the grid grows, since a slanted wall or a cusp gives way only slowly."""
+MISSED = 1.0
+"""How far a log-density may be above the grid's before the grid has missed something there."""
+DOUBTFUL = 0.15
+"""The same share, past which a grid that ran out of evaluations says so. It errs on the high side,
+and most of what is misplaced stays inside the same contour."""
+UNRESOLVED = 0.1
+"""The share of the mass on ridges too thin to draw, past which the picture says so."""
+FIRST_EVALUATIONS, TRIAL_EVALUATIONS, MAX_EVALUATIONS = 1000, 5000, 60_000
+"""For the first picture, for judging a shear, and for the last picture."""
+MAX_MESH_LINES = 2000
+ROUGH_LINES, MAX_LINES = 150, 1500
+"""A side, in an interim picture and in the last."""
+SUSPECT_GROWTH, ENDLESS_GROWTH = 300, 1e13
+"""The growth of a grid at which its mass may be infinite, and at which it is taken to be."""
+OVERFLOW = 600
+"""An unbounded coordinate so large is about to overflow on its way to a bounded parameter."""
+
+NORMAL = "a rough outline, from the curvature at a mode"
+ROUGH = "a rough outline, from a coarse grid"
+IN_DOUBT = "contours in doubt: the density is too fine for the grid"
+ENDLESS = "no contours: no region was found that holds the mass"
 
 
-class QuadratureReference(Reference):
-    """A lone parameter is given a second on which nothing depends, so one method serves both."""
+class QuadratureReference(SearchedReference):
+    """The density itself, in coordinates with no bounds, sheared to follow any straight ridge.
 
-    def __init__(self, target: Target, found: Optima) -> None:
-        self._target, self._guess = target.fork(), sketch(target, found)
-        self._peaks = np.array([mode.position for mode, _ in found.modes]).reshape(-1, target.dim)
-        self._surface: DensityGrid | None = None
-        self.note = "finding the density's shape…"
-        super().__init__(framing(self._guess))
+    A value that is not a function of one coordinate alone, such as a PyMC model may have, is
+    estimated from the grid's own draws.
+    """
 
-    def _marginal(self, axis: int, values: Vector) -> Vector | None:
-        return None if self._surface is None else self._surface.marginal(axis, values)
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self._unbounded = Coordinates.unbounded(target.space)
+        self._surface: Surface | None = None
+        self._scales: dict[int, Scale] = {}
+        if self._first.modes:  # Even the first grid is a long wait for a slow density.
+            self._use(self._guess, NORMAL)
+            self.curve = "estimated density"
 
-    def _contour_grid(self, i: int, j: int) -> ContourGrid | None:
-        if self._surface is None:
+    def _marginal(self, axis: int, values: Vector, log: bool) -> Vector | None:
+        if self._surface is None or axis not in self._scales:
+            return super()._marginal(axis, values, log)
+        return self._surface.marginal(self._scales[axis], values, log)
+
+    def _contour_grid(self, i: int, j: int, logs: Logs) -> ContourGrid | None:
+        if self._target.dim == 1:
             return None
-        points = self._surface.grid.points()
-        return ContourGrid(
-            points[i], points[j], self._surface.log_density, self._surface.levels(SHARES)
+        if self._surface is None or i not in self._scales or j not in self._scales:
+            return super()._contour_grid(i, j, logs)
+        first, second = self._scales[i], self._scales[j]
+        if first.axis == second.axis:
+            return None  # One is a function of the other, so the mass lies on a line.
+        return self._surface.contour_grid((first, second), logs)
+
+    def _suspects(self, values: Array) -> NDArray[np.bool_]:
+        # A narrow mode may also lie inside a wide one.
+        return super()._suspects(values) | crowded(self._draws, values)
+
+    def _misses(self, position: Vector, log_density: float) -> bool:
+        u = self._unbounded.from_user(position)
+        return self._surface is None or log_density > self._surface.log_density(u) + MISSED
+
+    def _is_typical(self, log_density: float) -> bool:
+        return not self.note and self._surface is not None and log_density > self._surface.lowest
+
+    def _sketch(self, optima: list[Mode]) -> Work[None]:
+        shear = self._shear_at(optima)
+        mesh = yield from self._mesh(optima, shear)
+        yield from self._refine(mesh, shear, FIRST_EVALUATIONS)
+        yield from self._show(mesh, shear, ROUGH_LINES, ROUGH)
+
+    def _map(self, optima: list[Mode]) -> Work[None]:
+        shear = self._shear_at(optima)
+        mesh = yield from self._mesh(optima, shear)
+        yield from self._refine(mesh, shear, TRIAL_EVALUATIONS)
+        if mesh.dim == 2 and self._has_mass(mesh, shear):
+            # A ridge that is straight at a mode may curve, and one with no clear mode may not.
+            information = (yield from Surface.of(mesh, shear, ROUGH_LINES)).information()
+            better = shear._replace(slope=_slope(information))
+            now, then = ([1, s.slope] @ information @ [1, s.slope] for s in (shear, better))
+            if then < now / 2:
+                shear, mesh = better, (yield from self._mesh(optima, better))
+        note = yield from self._refine(mesh, shear, MAX_EVALUATIONS)
+        yield from self._show(mesh, shear, MAX_LINES, note)
+
+    def _shear_at(self, optima: list[Mode]) -> Shear:
+        if self._target.dim == 1:
+            return Shear()
+        information = np.zeros((2, 2))
+        for mode in heaviest([each for each in optima if each.trusted]):
+            scale = mode.coordinates.scale
+            assert scale is not None
+            inverse = np.linalg.inv(scale if scale.ndim == 2 else np.diag(scale))
+            information += inverse.T @ inverse
+        return Shear(_slope(information), float(self._peaks(optima)[0, 0]))
+
+    def _peaks(self, optima: list[Mode]) -> Array:
+        """Where the grid begins. A climb that never arrived says nothing of where the mass is."""
+        arrived = [each for each in optima if not each.rising and abs(each.position).max() < 1e30]
+        # The mass of an optimum that is not a proper peak may be misjudged by any amount.
+        unsure = sorted((e for e in arrived if not e.trusted), key=lambda e: -e.log_density)
+        chosen = heaviest([each for each in arrived if each.trusted]) + unsure
+        peaks = self._unbounded.from_user(
+            np.array([*(e.position for e in chosen), self._target.start])
         )
+        usable = peaks[:-1][np.isfinite(peaks[:-1]).all(axis=1)]
+        return usable if len(usable) else peaks[-1:]
 
-    def _improve(self) -> Iterator[bool]:
-        dim, cost = self._target.dim, seconds_a_call(self._target)
-        coarse, *finer = [7, 13, 25] if cost > SLOW else [25, 61, 141]
-        if dim == 1:
-            coarse, finer = 2 * coarse + 1, [4 * finer[0], 16 * finer[1]]
-        guess = np.column_stack([self._guess, np.arange(len(self._guess)) % 2])[:, :2]
-        surface = yield from self._enclose(guess, coarse, cost > SLOW)
-        if surface is not None and surface.grid.slope:
-            # A ridge that was straight at the mode may curve, and then the shear only hinders.
-            draws = surface.draw(np.random.default_rng(0), 1000)
-            if not slant(draws):
-                surface = yield from self._enclose(draws, coarse, cost > SLOW)
-        if surface is None:
-            self._surface, self.limits = None, framing(self._guess)
-            self.note = "no contours: no region was found that holds the mass"
-            return
-        if cost > 4e-5:  # Or else a finer grid is only a moment away.
-            yield self._show(surface)
-        xs, ts, slope = surface.grid
-        for count in finer:
-            grid = Grid.over(np.array([xs[[0, -1]], ts[[0, -1]]]), count, slope)
-            if cost * count**dim < PATIENCE / 1.5 and (better := (yield from self._measure(grid))):
-                yield self._show(better)
+    def _mesh(self, optima: list[Mode], shear: Shear) -> Work[Mesh]:
+        def measure(points: Array) -> Work[Vector]:
+            u = shear.apply(points)
+            values = yield from in_pieces(self._target.many, self._unbounded.to_user(u))
+            values = values + self._unbounded.log_jacobian(u)
+            return np.where(np.isfinite(values), values, -math.inf)
 
-    def _enclose(
-        self, guess: Array, count: int, eager: bool
-    ) -> Generator[bool, None, DensityGrid | None]:
-        """Move a coarse grid until it just holds the mass. With `eager`, show each attempt."""
-        grid = grid_around(guess, 2, (0.001, 0.999))
-        box = self._within_bounds(np.array([grid.xs, grid.ts]), grid.slope)
-        for _ in range(14):
-            surface = yield from self._measure(Grid.over(box, count, grid.slope))
-            if surface is None:
-                break
-            before, box = box, self._within_bounds(self._refit(surface), grid.slope)
-            if (np.abs(box - before) <= 0.01 * np.diff(box))[: self._target.dim].all():
-                return surface
-            if eager:
-                yield self._show(surface)
-        return None
+        mesh = Mesh(measure, self._target.dim)
+        yield from mesh.cover(shear.apply(self._peaks(optima), -1))
+        return mesh
 
-    def _measure(self, grid: Grid) -> Generator[bool, None, DensityGrid | None]:
-        dim, values = self._target.dim, []
-        grid = grid._replace(ts=np.array([0.0, 1.0]), slope=0.0) if dim == 1 else grid
-        points = np.stack(grid.points(), axis=-1)
-        for point in points[:, 0, :1] if dim == 1 else points.reshape(-1, 2):
-            values.append(self._target.probe(point))
-            yield False
-        heights = np.reshape(values, (grid.xs.size, -1)) + np.zeros(grid.ts.size)
-        # A density can be infinite on a bound. Capped so, its edge weighs about what it should.
-        for rows in (heights, heights[::-1], heights.T, heights.T[::-1])[: 2 * dim]:
-            cap = 2 * rows[1] - rows[2] + math.log(2)
-            np.minimum(rows[0], cap, out=rows[0], where=cap > rows[1])
-        return DensityGrid(grid, heights) if heights.max() > -math.inf else None
+    def _refine(self, mesh: Mesh, shear: Shear, evaluations: int) -> Work[str]:
+        """Until it has converged or has so many points. Gives the note that it then deserves."""
+        pacer = Pacer()
+        while self._has_mass(mesh, shear):
+            yield from mesh.measure_noise()
+            survey = mesh.survey()
+            tolerance = TOLERANCE * (1 + mesh.heights.size / TRIAL_EVALUATIONS)
+            spent = mesh.heights.size > evaluations or max(mesh.heights.shape) > MAX_MESH_LINES
+            if spent or not (yield from mesh.improve(survey, tolerance)):
+                error = max(each.sum() for each in survey.errors)
+                return ENDLESS if survey.spills else IN_DOUBT if error > DOUBTFUL else ""
+            if self.note != "" and pacer.is_due():
+                yield from self._show(mesh, shear, ROUGH_LINES, ROUGH)
+        return ENDLESS
 
-    def _refit(self, surface: DensityGrid) -> Array:
-        """A box that grows where mass spills out, and shrinks where there is next to none."""
-        xs, ts, slope = surface.grid
-        box = np.array([xs[[0, -1]], ts[[0, -1]]])
-        tight, peaks = surface.cropped(depth=12), self._peaks.copy()
-        peaks[:, 1:] -= slope * (peaks[:, :1] - xs[0])
-        for axis in range(self._target.dim):
-            mass, width = surface.mass.sum(axis=1 - axis), box[axis, 1] - box[axis, 0]
-            spills = mass[[0, -1]] * mass.size / 25 > SPILL / 2
-            held = [*tight[axis], *peaks[:, axis]]
-            box[axis] += spills * np.array([-0.6, 0.6]) * width
-            if not spills.any() and max(held) - min(held) < 0.6 * width:
-                box[axis] = padded(np.array([min(held), max(held)]), 0.05)
-        box[1] += slope * (box[0, 0] - xs[0])
-        return box
+    def _show(self, mesh: Mesh, shear: Shear, most_lines: int, note: str) -> Work[None]:
+        surface = None
+        if note != ENDLESS and self._has_mass(mesh, shear):
+            surface = yield from Surface.of(mesh, shear, most_lines)
+        if surface is None or self._overflows(surface.draws):
+            self._surface = None
+            self._give_up(ENDLESS)
+        else:
+            draws = surface.draws if note != ROUGH else surface.draws[:2000]
+            values = yield from in_pieces(self._values, draws)
+            scales = {}
+            for column, axis in _sources(draws, values).items():
+                scales[column] = self._scale(surface, column, axis)
+                yield False
+            self._surface, self._scales = surface, scales
+            is_exact = note != ROUGH and len(scales) == values.shape[1]
+            self.curve = "exact density" if is_exact else "estimated density"
+            self._use(values, note or (IN_DOUBT if surface.unresolved > UNRESOLVED else ""))
+        yield True
 
-    def _within_bounds(self, box: Array, slope: float) -> Array:
-        """Just inside them, since the density is zero on a bound itself."""
-        inside, target = box.copy(), self._target
-        for axis in range(1 if slope else target.dim):
-            hair = 1e-6 * (
-                min(box[axis, 1], target.space.high[axis])
-                - max(box[axis, 0], target.space.low[axis])
-            )
-            inside[axis] = np.clip(
-                box[axis], target.space.low[axis] + hair, target.space.high[axis] - hair
-            )
-        inside[1] += slope * (inside[0, 0] - box[0, 0])
-        return inside
+    def _has_mass(self, mesh: Mesh, shear: Shear) -> bool:
+        """Whether there is some, and not an infinite amount."""
+        if not (mesh.heights.max() > -math.inf and mesh.growth < ENDLESS_GROWTH):
+            return False
+        if mesh.growth < SUSPECT_GROWTH:
+            return True
+        # In the unbounded coordinates, where a spike at a bound is a tail like any other.
+        here = self._peaks(self._optima or self._first.optima)[0]
+        way = shear.apply(mesh.heaviest_point()) - here
+        return not never_falls(seen_from(self._unbounded, self._target), here, way)
 
-    def _show(self, surface: DensityGrid) -> bool:
-        xs, ts, slope = surface.grid
-        heights = surface.log_density
-        if xs.size < 61 and np.ptp(heights) < 1000:
-            from scipy.interpolate import make_interp_spline
+    def _overflows(self, draws: Array) -> bool:
+        space = self._target.space
+        bounded = np.isfinite(space.low) | np.isfinite(space.high)
+        return bool((np.abs(draws[:, bounded]) > OVERFLOW).any(axis=1).mean() > 0.05)
 
-            fine = Grid.over(np.array([xs[[0, -1]], ts[[0, -1]]]), SMOOTH, slope)
-            heights = make_interp_spline(xs, heights)(fine.xs)
-            heights = make_interp_spline(ts, heights, min(3, ts.size - 1), axis=1)(fine.ts)
-            surface = DensityGrid(fine, heights)
-        self._surface, self.note = surface, "from a coarse grid" if xs.size < 25 else ""
-        self.limits = frame_within(*map(surface.quantiles, (OUTER, INNER)))[: self._target.dim]
-        return True
+    def _values(self, u: Array) -> Array:
+        return self._target.space.values(self._unbounded.to_user(u))
+
+    def _scale(self, surface: Surface, column: int, axis: int) -> Scale:
+        def value(coordinates: Vector) -> Vector:
+            points = np.tile(surface.draws[0], (coordinates.size, 1))
+            points[:, axis] = coordinates
+            return self._values(points)[:, column]
+
+        width = float(np.ptp(np.quantile(surface.draws[:, axis], [0.25, 0.75])))
+        return Scale.of(axis, value, surface.coordinates(axis), width)
+
+
+def _slope(information: Array) -> float:
+    """The direction in which the density changes least, or 0 if that gains little."""
+    (xx, xy), (_, yy) = information
+    return float(-xy / yy) if xy**2 > 0.8 * xx * yy else 0.0
+
+
+def _sources(coordinates: Array, values: Array) -> dict[int, int]:
+    """For each column of `values` that only rises or only falls with a coordinate, which one."""
+    sources: dict[int, int] = {}
+    for axis in range(coordinates.shape[1]):
+        steps = np.diff(values[np.argsort(coordinates[:, axis])], axis=0)
+        one_way = (steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)
+        continuous = (steps != 0).mean(axis=0) > 0.5
+        sources |= dict.fromkeys(np.flatnonzero(one_way & continuous).tolist(), axis)
+    return sources

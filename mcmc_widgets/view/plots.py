@@ -1,4 +1,4 @@
-"""A run's traces, posterior and autocorrelation, with matplotlib and seaborn."""
+"""A run's traces, posterior and autocorrelation, with matplotlib."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -16,6 +16,7 @@ from mcmc_widgets.base.names import columns_for
 from mcmc_widgets.graphics.mpl.artists import light
 from mcmc_widgets.graphics.mpl.figures import Picture, literal
 from mcmc_widgets.graphics.style import series
+from mcmc_widgets.reference.estimated import EstimatedReference
 from mcmc_widgets.reference.reference import ExactReference, framing
 from mcmc_widgets.results.diagnostics.convergence import array_stats
 from mcmc_widgets.results.diagnostics.evidence import Evidence
@@ -123,8 +124,6 @@ def plot_posterior(
 def _density(
     axes: Axes, evidence: Evidence, values: Array, column: int, colour: str, label: str, prior: bool
 ) -> None:
-    import seaborn as sns
-
     exact = evidence.info.target and evidence.info.target.exact
     low, high = framing(values[:, None])[0]
     if exact:
@@ -142,14 +141,29 @@ def _density(
         if prior and exact.prior:
             shade = light("muted")
             axes.plot(x, exact.prior(column, x), "--", color=shade, label="prior", gid="known")
-    shown = values[(values >= low) & (values <= high)]
-    if np.ptp(shown) > 0:
-        sns.kdeplot(x=shown, ax=axes, color=colour, cut=0, linewidth=2, label=literal(label))
-    else:
-        axes.axvline(shown[0], color=colour, label=literal(label))
+    values = values[np.isfinite(values)]
+    if values.size:
+        _estimate(axes, values, (low, high), colour, literal(label))
     axes.set_xlim(low, high)
     axes.autoscale(axis="y")
     axes.set_ylim(bottom=0)
+
+
+def _estimate(
+    axes: Axes, values: Array, view: tuple[float, float], colour: str, label: str
+) -> None:
+    """A curve that ends where the draws do, or a bar for each of a few values."""
+    # Points where the draws crowd too, or a narrow mode could fall between two.
+    crowded = np.quantile(values, np.linspace(0.005, 0.995, 100))
+    x = np.linspace(max(view[0], values.min()), min(view[1], values.max()), 300)
+    x = np.union1d(x, crowded[(crowded > x[0]) & (crowded < x[-1])])
+    density = EstimatedReference(values[:, None]).marginal(0, x)
+    if density is not None:
+        axes.plot(x, density, color=colour, linewidth=2, label=label)
+    else:
+        distinct, counts = np.unique(values, return_counts=True)
+        ends = np.outer(counts / values.size, [0, 1, np.nan]).ravel()
+        axes.plot(np.repeat(distinct, 3), ends, color=colour, linewidth=2, label=label)
 
 
 def _pair(axes: Axes, evidence: Evidence, draws: Array, pair: list[int], colour: str) -> None:

@@ -2,6 +2,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
@@ -52,3 +53,13 @@ def test_markup_constants_and_many_parameters(plot):
     assert len(figure.axes) <= 16
     with pytest.raises(KeyError, match="No parameter is named 'nope'"):
         getattr(run, plot)("nope")
+
+
+@pytest.mark.parametrize(("distribution", "bound"), [(stats.expon(), 0), (stats.beta(3, 1), -1)])
+def test_the_posterior_is_right_at_a_bound(distribution, bound):
+    draws = distribution.rvs((4, 2500), random_state=1)
+    x, density = mw.Run.from_draws(draws[..., None]).plot_posterior().axes[0].lines[0].get_data()
+    # At an end a linear kernel has the variance 1.8 f / (n h), and here h f is over 0.04.
+    error = (1.8 / (draws.size * 0.04)) ** 0.5
+    assert density[bound] == pytest.approx(distribution.pdf(x[bound]), rel=3 * error)
+    assert np.trapezoid(np.abs(density - distribution.pdf(x)), x) < 0.05
