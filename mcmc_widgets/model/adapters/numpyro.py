@@ -18,7 +18,12 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.autodiff import autodiff_target
 from mcmc_widgets.model.adapters.jax import JaxFunction, pickled
-from mcmc_widgets.model.adapters.jax_precision import UNTRACEABLE, ahead_of_time, eagerly
+from mcmc_widgets.model.adapters.jax_precision import (
+    UNTRACEABLE,
+    ahead_of_time,
+    eagerly,
+    enable_x64,
+)
 from mcmc_widgets.model.adapters.variables import (
     first_regular,
     names_of,
@@ -40,7 +45,8 @@ def from_numpyro(model: UserFunction, /, *args: object, **kwargs: object) -> Tar
     """
     if not callable(model):
         raise TargetError(f"from_numpyro takes a model function, not {model!r}.")
-    program = Program(model, args, kwargs)
+    with enable_x64(True):
+        program = Program(model, args, kwargs)
     function = NumPyroFunction(program)
     origin = np.zeros(sum(math.prod(shape) for shape in program.coordinates.values()))
     try:
