@@ -1,11 +1,15 @@
 """`Evidence`: the stretch of a trace that statistics and findings are about."""
 
+import copy
 import math
-from collections.abc import Callable, Hashable, Iterator
-from functools import cached_property
-from typing import TypeAlias
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cached_property, wraps
+from typing import TypeAlias, TypeVar, cast
 
-from mcmc_widgets.base.arrays import Array
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Indices
+from mcmc_widgets.base.names import Placed, variables_in
 from mcmc_widgets.results.diagnostics.convergence import Convergence
 from mcmc_widgets.results.diagnostics.finding import Finding
 from mcmc_widgets.results.trace import Column, Divergences, Trace
@@ -28,7 +32,27 @@ class Evidence:
         self.first = min(max(first, self.segment.start), trace.steps)
         self.memo = {} if memo is None else memo
         """For what also holds of the same stretch when it has grown longer."""
+        self.results: dict[Hashable, object] = {}
+        """Those of the functions that are marked `once`."""
+        self.judged: Evidence | None = None
+        """This stretch as it was when its geometry was last worth working out."""
         self._select = select
+
+    def explained_by(self, judged: "Evidence | None") -> "Evidence":
+        twin = copy.copy(self)
+        twin.judged = judged
+        return twin
+
+    def of_columns(self, columns: list[int]) -> "Evidence":
+        """Enough for a table of just these, so that the rest need not be measured."""
+        twin = Evidence(self.trace, self.first, self._select)
+        twin.names, twin.draws = list(self.named(columns)), self.draws[..., columns]
+        twin.convergence = self.convergence.of_columns(columns)
+        return twin
+
+    def named(self, columns: Iterable[int]) -> tuple[str, ...]:
+        """Their names, in that order and each once."""
+        return tuple(self.names[column] for column in dict.fromkeys(columns))
 
     def column(self, name: str) -> Column:
         """`(chain, draw, ...)`."""
@@ -50,6 +74,35 @@ class Evidence:
         """Warm-up has none, since its steps are not draws."""
         return Convergence(self.draws[:, :0] if self.segment.tuning else self.draws)
 
+    @cached_property
+    def moving(self) -> Indices:
+        """The chains that moved, or all if none did."""
+        frozen = self.convergence.stuck.all(axis=1)
+        return np.flatnonzero(~frozen | frozen.all())
+
+    @cached_property
+    def of_moving(self) -> Convergence:
+        """Of those alone, so that a chain which is stuck hides nothing about the others."""
+        every = len(self.moving) == len(self.draws)
+        return self.convergence if every else Convergence(self.draws[self.moving])
+
+    @cached_property
+    def variables(self) -> list[Placed]:
+        return variables_in(self.names, self.info.space.variables)
+
+    @cached_property
+    def variable_of(self) -> Indices:
+        """For each column, its place in `variables`."""
+        places = np.empty(len(self.names), np.intp)
+        for place, each in enumerate(self.variables):
+            places[each.columns] = place
+        return places
+
+    @property
+    def is_imported(self) -> bool:
+        """Whether another library took the steps, so that advice cannot name our settings."""
+        return self.info.seed is None and not self.trace.cost(self.trace.steps).any()
+
     @property
     def acceptance_rate(self) -> float:
         steps = self.total("steps")
@@ -57,6 +110,20 @@ class Evidence:
 
 
 Check: TypeAlias = Callable[[Evidence], Iterator[Finding]]
+Result = TypeVar("Result")
+
+
+def once(function: Callable[[Evidence], Result]) -> Callable[[Evidence], Result]:
+    """Keep a function's result with the evidence that it is about."""
+
+    @wraps(function)
+    def kept(evidence: Evidence) -> Result:
+        if function not in evidence.results:
+            with np.errstate(all="ignore"):
+                evidence.results[function] = function(evidence)
+        return cast(Result, evidence.results[function])
+
+    return kept
 
 
 def pooled(draws: Array, most: int = 4000) -> Array:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 GRAVITY = (
     "ignored", "zero", "drift", "stuck", "none_kept", "multimodal", "rough", "divergences",
-    "error", "nan", "wall", "max_depth", "not_converged", "low_ess", "biased",
+    "error", "nan", "wall", "max_depth", "not_converged", "low_ess", "low_bfmi", "biased",
 )  # fmt: skip
 """Every code, the gravest first."""
 
@@ -15,6 +15,10 @@ class Finding(NamedTuple):
 
     code: str
     message: str
+    parameters: tuple[str, ...] = ()
+    """The columns at fault, worst first. For a funnel: the scale, then the effects."""
+    chains: tuple[int, ...] = ()
+    """The chains at fault. It is empty where none stands out from the rest."""
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"

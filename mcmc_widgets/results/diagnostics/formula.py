@@ -10,10 +10,12 @@ import numpy as np
 from mcmc_widgets.base.formatting import percent
 from mcmc_widgets.model.modes.roughness import roughness
 from mcmc_widgets.model.target import Target
+from mcmc_widgets.results.diagnostics.convergence import MIN_ESS
 from mcmc_widgets.results.diagnostics.coverage import search_allowance
 from mcmc_widgets.results.diagnostics.evidence import Evidence, pooled
 from mcmc_widgets.results.diagnostics.finding import Finding
-from mcmc_widgets.results.diagnostics.mixing import MIN_ESS
+from mcmc_widgets.results.diagnostics.geometry.gathering import marked_by
+from mcmc_widgets.results.diagnostics.limits import shortfall
 
 MAX_TRIED = 50
 """Parameters that are tried for being ignored: the last, since a start that is too long ends so."""
@@ -40,7 +42,11 @@ def ignored_parameters(evidence: Evidence) -> Iterator[Finding]:
     else:
         cause = "Use every parameter, give it a prior, or leave it out of start."
     listed = f"{names[0]} to {names[-1]}" if run else ", ".join(names)
-    yield Finding("ignored", f"log_density ignores {listed}, so the posterior is improper. {cause}")
+    yield Finding(
+        "ignored",
+        f"log_density ignores {listed}, so the posterior is improper. {cause}",
+        tuple(name for name in names if name in evidence.names),
+    )
 
 
 def _ignored(target: Target) -> list[int]:
@@ -86,6 +92,7 @@ def exact_zeros(evidence: Evidence) -> Iterator[Finding]:
             f"{percent(at_zero.mean())} of the steps sit where log_density is exactly 0.0, beyond "
             f"{target.describe(zero)}, though it is smooth elsewhere. Does a sum skip NaN there, "
             "as pandas' does? Return -np.inf outside the support, or declare bounds.",
+            evidence.named(marked_by(evidence, np.abs(evidence.column("log_density")) < 1e-9)),
         )
 
 
@@ -102,6 +109,7 @@ def rough_density(evidence: Evidence) -> Iterator[Finding]:
             f"log_density {how}. Its gradient is then no guide, which makes "
             f"{evidence.info.sampler} slow. Use a sampler that needs none, such as random_walk, "
             "or make the function smooth.",
+            evidence.named(shortfall(evidence).columns),
         )
 
 

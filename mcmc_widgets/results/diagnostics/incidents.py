@@ -1,17 +1,31 @@
-"""Findings that count what happened along the way. They are cheap, and need no long run."""
+"""Findings that count what happened along the way. They are cheap, and need no long run.
+
+Their causes are read from `evidence.judged`, where the costly work is done once.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from mcmc_widgets.base.arrays import Indices
 from mcmc_widgets.base.formatting import count, describe, number, percent
-from mcmc_widgets.results.diagnostics.evidence import Evidence, pooled
+from mcmc_widgets.results.diagnostics.evidence import Evidence
 from mcmc_widgets.results.diagnostics.finding import Finding, either
+from mcmc_widgets.results.diagnostics.geometry import causes
+from mcmc_widgets.results.diagnostics.geometry.gathering import (
+    OFF_CENTRE,
+    Gathering,
+    marked_by,
+    of_divergences,
+)
+from mcmc_widgets.results.diagnostics.limits import FEW_COLUMNS, shortfall
 
 WALL_SHARE, DEPTH_SHARE = 0.01, 0.05
 """The shares of steps past which meeting a wall, or the depth limit, costs enough to mention."""
 A_FEW = 5
 """So many of either can be bad luck, however short the run."""
+LOPSIDED = 6
+"""A chain is at fault if it has so many times the events that the others have on average."""
 UNLUCKY_STREAK = 100
 """Candidates with none kept, after which the reason is given."""
 
@@ -19,32 +33,65 @@ UNLUCKY_STREAK = 100
 def divergences(evidence: Evidence) -> Iterator[Finding]:
     if not (how_many := len(evidence.divergences.step)):
         return
-    segment = evidence.segment
-    if evidence.info.target is None:
-        smaller = "sample again with a higher target acceptance rate"
-    elif segment.how_to_tune:
-        smaller = f"lower step_size, or {segment.how_to_tune}"
-    else:
-        smaller = "take smaller steps, with target_accept=0.95 or more"
+    judged = evidence.judged if evidence.judged and len(evidence.judged.divergences.step) else None
+    gathering = of_divergences(judged or evidence)
+    cause = causes.of_divergent(judged) if judged else None
+    columns = list(cause.columns) if cause else gathering.columns.tolist()
+    place = _place(evidence, gathering, columns)
+    counts = np.bincount(evidence.divergences.chain, minlength=evidence.trace.chains)
+    chains = _most_of(counts)
+    share = "".join(
+        f"; chain {c} has {counts[c]:,} of the {how_many:,} divergences" for c in chains
+    )
+    advice = cause.words if cause else _against_divergences(evidence, chains)
     yield Finding(
         "divergences",
-        f"{count(how_many, 'divergence')} in {count(evidence.total('steps'), 'step')}"
-        f"{_gathering(evidence)}. The sampler cannot enter where the density curves that sharply, "
-        "so the draws may be biased. "
-        + either("reparameterise (non-centre a hierarchical model)", smaller),
+        f"{count(how_many, 'divergence')} in {count(evidence.total('steps'), 'step')}{place}"
+        f"{share}. The sampler cannot enter where the density curves that sharply, so the draws "
+        f"may be biased. {advice}"
+        + (f" Failing that, {_smaller_steps(evidence)}." if cause else ""),
+        evidence.named(columns),
+        chains,
     )
 
 
-def _gathering(evidence: Evidence) -> str:
-    """The parameter in whose tail the divergences lie, if there is one."""
-    draws, where = pooled(evidence.draws), np.median(evidence.divergences.values, axis=0)
-    ranks = (draws < where).mean(axis=0) + (draws == where).mean(axis=0) / 2
-    ranks[~np.isfinite(draws).all(axis=0)] = 0.5
-    axis = int(np.argmax(np.abs(ranks - 0.5)))
-    if abs(ranks[axis] - 0.5) < 0.2:
-        return f", spread around {describe(evidence.names, where)}"
-    side = "low" if ranks[axis] < 0.5 else "high"
-    return f", gathered where {evidence.names[axis]} is {side} (near {number(where[axis])})"
+def _place(evidence: Evidence, gathering: Gathering, columns: list[int]) -> str:
+    if not columns:
+        few = len(evidence.names) <= FEW_COLUMNS
+        return f", spread around {describe(evidence.names, gathering.where)}" if few else ""
+    name, rank = evidence.names[columns[0]], gathering.ranks[columns[0]]
+    if abs(rank - 0.5) < OFF_CENTRE:
+        return ""
+    near = number(gathering.where[columns[0]])
+    return f", gathered where {name} is {'low' if rank < 0.5 else 'high'} (near {near})"
+
+
+def _smaller_steps(evidence: Evidence) -> str:
+    if evidence.is_imported:
+        return "sample again with a higher target acceptance rate"
+    if evidence.segment.how_to_tune:
+        return f"lower step_size, or {evidence.segment.how_to_tune}"
+    return "take smaller steps, with target_accept=0.95 or more"
+
+
+def _against_divergences(evidence: Evidence, chains: tuple[int, ...]) -> str:
+    elsewhere = f"start chain {chains[0]} where the others are" if chains else ""
+    return either(elsewhere, _smaller_steps(evidence), "reparameterise")
+
+
+def _most_of(counts: Indices) -> tuple[int, ...]:
+    """The chain that has most of some events, if one does."""
+    worst = int(np.argmax(counts))
+    others = (counts.sum() - counts[worst]) / max(len(counts) - 1, 1)
+    alone = counts[worst] > max(LOPSIDED * others, counts.sum() / 2, 2 * A_FEW)
+    return (worst,) if alone and len(counts) > 1 else ()
+
+
+def _blamed(evidence: Evidence, column: str) -> tuple[tuple[str, ...], tuple[int, ...]]:
+    """The parameters and the chain that set apart the steps which one of the counts marks."""
+    steps = evidence.trace[column][:, evidence.first + 1 :]
+    columns = marked_by(evidence, evidence.column(column) > 0)
+    return evidence.named(columns), _most_of(steps.sum(axis=1))
 
 
 def bad_values(evidence: Evidence) -> Iterator[Finding]:
@@ -54,6 +101,7 @@ def bad_values(evidence: Evidence) -> Iterator[Finding]:
             f"{count(errors, 'proposal')} far from the mass raised an error and had to be "
             f"rejected. The first: {evidence.trace.example('errors')} If the density there is "
             "next to zero, the draws are right: return -np.inf there, or declare bounds.",
+            *_blamed(evidence, "errors"),
         )
     if nans := evidence.total("nans"):
         first = evidence.trace.example("nans")
@@ -62,6 +110,7 @@ def bad_values(evidence: Evidence) -> Iterator[Finding]:
             f"{count(nans, 'proposal')} gave NaN and had to be rejected"
             f"{first and f', first at {first}'}. If that is outside the support, declare bounds "
             "or return -np.inf; if not, the function has a bug.",
+            *_blamed(evidence, "nans"),
         )
 
 
@@ -72,13 +121,22 @@ def trajectories(evidence: Evidence) -> Iterator[Finding]:
             "wall",
             f"{percent(blocked / steps)} of trajectories ended at an edge of the support. The "
             "draws are valid but expensive: declare bounds, or reparameterise to remove the edge.",
+            *_blamed(evidence, "blocked"),
         )
     if (exhausted := evidence.total("exhausted")) > max(DEPTH_SHARE * steps, A_FEW):
-        tune = evidence.segment.how_to_tune
+        tune, judged = evidence.segment.how_to_tune, evidence.judged
+        parameters, chains = _blamed(evidence, "exhausted")
+        # What a trajectory is too short to cross is what mixes most slowly.
+        slowest = shortfall(judged).columns.tolist() if judged else []
+        cause = (causes.of_slow(judged, slowest) or causes.pinning(judged)) if judged else None
+        advice = either(tune, tune and "raise step_size", "raise max_depth", "reparameterise")
         yield Finding(
             "max_depth",
-            f"{percent(exhausted / steps)} of trajectories reached max_depth before turning. "
-            + either(tune, tune and "raise step_size", "raise max_depth", "reparameterise"),
+            f"{percent(exhausted / steps)} of trajectories reached max_depth before turning"
+            f"{''.join(f', most of them in chain {chain}' for chain in chains)}. "
+            + (cause.words if cause and not tune else advice),
+            evidence.named(cause.columns if cause else slowest) or parameters,
+            chains,
         )
 
 

@@ -1,97 +1,160 @@
 """Findings about how well the chains mix, read from the draws alone."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from mcmc_widgets.base.arrays import Array
-from mcmc_widgets.base.formatting import beside, count, percent
+from mcmc_widgets.base.formatting import beside, count, number, percent
 from mcmc_widgets.results.diagnostics.convergence import (
+    FAR_APART,
     MIN_DRAWS,
     Convergence,
-    Measure,
     never_moved,
     stuck,
 )
-from mcmc_widgets.results.diagnostics.evidence import Evidence, pooled
+from mcmc_widgets.results.diagnostics.convergence import MAX_R_HAT as MAX_R_HAT
+from mcmc_widgets.results.diagnostics.convergence import MIN_ESS as MIN_ESS
+from mcmc_widgets.results.diagnostics.evidence import Evidence
 from mcmc_widgets.results.diagnostics.finding import Finding, either
+from mcmc_widgets.results.diagnostics.geometry import causes
+from mcmc_widgets.results.diagnostics.geometry.sample import Cause, sample, unit
+from mcmc_widgets.results.diagnostics.limits import disagreeing, lone_chain, shortfall
+from mcmc_widgets.results.diagnostics.wording import chains_in_words, grouped
 
-MAX_R_HAT = 1.01
-MIN_ESS = 100
-"""For each chain, in the bulk and in the tails. Both limits are from Vehtari et al. (2021)."""
-FAR_APART = 1.05
-"""An R-hat that a somewhat longer run will not cure."""
 STRONG_CORRELATION = 0.9
+FAR_OUT = 3
+"""Standard deviations from the other chains at which a stuck chain's place is worth telling."""
 
 
 def stuck_chains(evidence: Evidence) -> Iterator[Finding]:
     still, names = evidence.convergence.stuck, evidence.names
-    if evidence.info.target is not None:
+    if not evidence.is_imported:
         # A derived value may be constant, but every coordinate has to move in some chain.
         positions, names = evidence.column("position"), evidence.info.space.coordinate_names
         still = stuck(positions) | never_moved(positions).all(axis=0)
-    if still.any():
-        chain, axis = np.argwhere(still)[0]
-        what = "never moved" if still[chain].all() else f"never moved in {names[axis]}"
-        tune = evidence.segment.how_to_tune
-        advice = either(
-            tune,
-            "lower step_size" if _step_is_the_users(evidence) else "",
-            "check that the density is not zero all around its start",
-        )
-        yield Finding("stuck", f"Chain {chain} {what}, so ESS and R-hat mean nothing. {advice}")
+    if not still.any():
+        return
+    frozen = still.all(axis=1)
+    chains = np.flatnonzero(frozen if frozen.any() else still.any(axis=1)).tolist()
+    chain = chains[0]
+    if frozen.any():
+        columns, what, cause = _where_stuck(evidence, chain)
+    else:
+        axes = np.flatnonzero(still.any(axis=0))
+        columns = [evidence.names.index(names[i]) for i in axes if names[i] in evidence.names]
+        what, cause = f" in {grouped(evidence, columns) or names[axes[0]]}", None
+    advice = either(
+        "start it where the others are" if len(evidence.moving) < len(still) else "",
+        evidence.segment.how_to_tune,
+        "lower step_size" if _step_is_the_users(evidence) else "",
+        "check that the density is not zero all around its start",
+    )
+    yield Finding(
+        "stuck",
+        f"{chains_in_words(chains).capitalize()} never moved{what}, so ESS and R-hat mean nothing. "
+        + (cause.words if cause else advice),
+        evidence.named([*(cause.columns if cause else ()), *columns]),
+        tuple(np.flatnonzero(still.any(axis=1)).tolist()),
+    )
+
+
+def _where_stuck(evidence: Evidence, chain: int) -> tuple[list[int], str, Cause | None]:
+    """The columns, by how far the chain is from those that moved; that in words; and why."""
+    if chain in evidence.moving:
+        return list(range(len(evidence.names))), "", None
+    rows, here = sample(evidence), evidence.draws[chain, 0]
+    distances = np.nan_to_num(np.abs(here - rows.mean(axis=1)) / rows.std(axis=1), posinf=0)
+    columns = np.argsort(-distances, kind="stable").tolist()
+    for funnel in causes.funnels(evidence):
+        rank = (rows[funnel.scale] < here[funnel.scale]).mean()
+        if (rank if funnel.falls else 1 - rank) < causes.NECK / 4:
+            return columns, " from the neck of a funnel", funnel.cause(evidence)
+    worst = columns[0]
+    if distances[worst] < FAR_OUT:
+        return columns, "", None
+    usual = np.median(rows[worst])
+    place = f"{evidence.names[worst]}={beside(here[worst], usual)}"
+    return columns, f" from {place} (the others are near {beside(usual, here[worst])})", None
 
 
 def disagreement(evidence: Evidence) -> Iterator[Finding]:
-    convergence = _of_moving_chains(evidence)
-    r_hats = np.nan_to_num(convergence["r_hat"], nan=1.0, posinf=math.inf)
-    worst = int(np.argmax(r_hats))
-    if (r_hat := float(r_hats[worst])) <= MAX_R_HAT:
+    if not (columns := disagreeing(evidence).tolist()):
         return
-    if partner := _swaps_with(convergence.draws, worst, evidence.names):
-        advice = f"They swap its label with that of {partner}: constrain the two to be in order."
+    convergence, worst = evidence.of_moving, columns[0]
+    r_hat, cause = float(convergence["r_hat"][worst]), causes.of_slow(evidence, columns)
+    lone = lone_chain(evidence, worst)
+    if cause:
+        advice = cause.words
+    elif lone is not None:
+        advice = _about_a_lone_chain(evidence, lone)
     elif r_hat >= FAR_APART:
         advice = "They may be in different modes, or still on their way: look at the traces."
     elif len(evidence.divergences.step):
         advice = "Deal with the divergences first: a longer run would have the same fault."
     else:
         advice = "That is only just too high: run longer."
-    who = "The chains" if len(convergence.draws) > 1 else "The chain's two halves"
+    if lone is not None:
+        who = f"Chain {lone} disagrees with the others"
+    else:
+        who = (
+            "The chains disagree"
+            if len(convergence.draws) > 1
+            else "The chain's two halves disagree"
+        )
+    which = f" for {evidence.names[worst]}" if len(columns) > 1 else ""
     yield Finding(
         "not_converged",
-        f"{who} disagree about {evidence.names[worst]}: R-hat is "
-        f"{beside(r_hat, MAX_R_HAT, least=3)}, above {MAX_R_HAT}. {advice}",
+        f"{who} about {grouped(evidence, columns)}: R-hat is "
+        f"{beside(r_hat, MAX_R_HAT, least=3)}{which}, above {MAX_R_HAT}. {advice}",
+        evidence.named([*(cause.columns if cause else ()), *columns]),
+        () if lone is None else (lone,),
     )
 
 
+def _about_a_lone_chain(evidence: Evidence, chain: int) -> str:
+    """Being outvoted does not make it wrong: it may be the one that found the mass."""
+    doubt = "They may be in different modes, or it may still be on its way"
+    if "log_density" in evidence.trace:
+        heights = evidence.column("log_density")
+        others = heights[evidence.moving[evidence.moving != chain]]
+        gap = float(np.median(heights[chain]) - np.median(others))
+        if abs(gap) > FAR_OUT * others.std():
+            side, who = (
+                ("lower", "it where they are") if gap < 0 else ("higher", "them where it is")
+            )
+            return f"{doubt}. Its log-density is {side} by {number(abs(gap))}: start {who}."
+    return f"{doubt}: look at the traces."
+
+
 def low_ess(evidence: Evidence) -> Iterator[Finding]:
-    convergence = _of_moving_chains(evidence)
+    convergence = evidence.of_moving
     chains, length, _ = convergence.draws.shape
     if length < MIN_DRAWS:
         if length or not evidence.total("steps"):
             few = f"{count(length, 'draw')} a chain is too few to judge."
             yield Finding("low_ess", f"{few} Run longer.")
         return
-    measures: dict[Measure, str] = {"ess_bulk": "an ESS", "ess_tail": "a tail ESS"}
-    for measure, words in measures.items():
-        sizes = np.nan_to_num(convergence[measure], nan=math.inf)
-        axis = int(np.argmin(sizes))
-        if sizes[axis] < MIN_ESS * chains:
-            shown = min(round(sizes[axis]), MIN_ESS * chains - 1)
-            limit = f"{MIN_ESS * chains:,} ({MIN_ESS} a chain)" if chains > 1 else MIN_ESS
-            cause = _cause(evidence, convergence, axis, float(sizes[axis]))
-            name = evidence.names[axis]
-            yield Finding("low_ess", f"{name} has {words} of {shown:,}, under {limit}. {cause}")
-            return
-
-
-def _of_moving_chains(evidence: Evidence) -> Convergence:
-    """So that a chain which is stuck hides nothing about the others."""
-    frozen = evidence.convergence.stuck.all(axis=1)
-    if frozen.all() or not frozen.any():
-        return evidence.convergence
-    return Convergence(evidence.draws[~frozen])
+    measure, failing = shortfall(evidence)
+    if not (columns := failing.tolist()):
+        return
+    axis, ess = columns[0], float(convergence[measure][columns[0]])
+    words = "an ESS" if measure == "ess_bulk" else "a tail ESS"
+    shown = min(round(ess), MIN_ESS * chains - 1)
+    limit = f"{MIN_ESS * chains:,} ({MIN_ESS} a chain)" if chains > 1 else MIN_ESS
+    others = f" It is also low for {grouped(evidence, columns[1:])}." if len(columns) > 1 else ""
+    # A shape is blamed only once the plain reasons are ruled out.
+    plain = _plain_reason(evidence, ess)
+    cause = None if plain else causes.of_slow(evidence, columns)
+    advice = plain or (cause.words if cause else _other_reason(evidence, convergence, axis))
+    first = cause.columns if cause else (axis, *(_correlated(evidence, axis) or ())[:1])
+    lone = lone_chain(evidence, axis)
+    yield Finding(
+        "low_ess",
+        f"{evidence.names[axis]} has {words} of {shown:,}, under {limit}.{others} {advice}",
+        evidence.named([*first, *columns]),
+        () if lone is None else (lone,),
+    )
 
 
 def _step_is_the_users(evidence: Evidence) -> bool:
@@ -100,19 +163,18 @@ def _step_is_the_users(evidence: Evidence) -> bool:
     return evidence.info.has_step_size and not tuned
 
 
-def _swaps_with(draws: Array, axis: int, names: Sequence[str]) -> str:
-    """A parameter with which the chains disagree about `axis`, but agree on the two in order."""
-    means, spread = draws.mean(axis=1), 3 * draws[..., axis].std(axis=1).mean()
-    own = means[:, [axis]]
-    if np.ptp(own) < spread:
-        return ""
-    lower, higher = np.minimum(own, means), np.maximum(own, means)
-    agree = np.maximum(np.ptp(lower, axis=0), np.ptp(higher, axis=0)) < spread / 3
-    return names[int(np.argmax(agree))] if agree.any() else ""
+def _correlated(evidence: Evidence, axis: int) -> tuple[int, float] | None:
+    """The column that goes with `axis` most closely, and their correlation, if that is strong."""
+    rows = unit(sample(evidence))
+    correlations = rows @ rows[axis]
+    correlations[axis] = 0
+    partner = int(np.argmax(np.abs(correlations)))
+    strong = abs(correlations[partner]) > STRONG_CORRELATION
+    return (partner, float(correlations[partner])) if strong else None
 
 
-def _cause(evidence: Evidence, convergence: Convergence, axis: int, ess: float) -> str:
-    draws, rate = convergence.draws, evidence.acceptance_rate
+def _plain_reason(evidence: Evidence, ess: float) -> str:
+    draws, rate = evidence.of_moving.draws, evidence.acceptance_rate
     goal, tune = evidence.info.declaration.target_accept, evidence.segment.how_to_tune
     if ess > 0.2 * draws[..., 0].size:
         return "The draws are few: run longer."
@@ -123,18 +185,18 @@ def _cause(evidence: Evidence, convergence: Convergence, axis: int, ess: float) 
         if goal and rate > 0.9 > goal + 0.15:
             too_small = f"{percent(rate)} of steps were accepted, but they go nowhere"
             return f"{too_small}: the step is too small. {either(tune, 'raise step_size')}"
+    return ""
+
+
+def _other_reason(evidence: Evidence, convergence: Convergence, axis: int) -> str:
+    draws, rate, tune = convergence.draws, evidence.acceptance_rate, evidence.segment.how_to_tune
     within = draws[..., axis].var(axis=1).mean()
     if len(draws) > 1 and draws[..., axis].mean(axis=1).var() > 4 * within and not tune:
         return "That follows from the chains' disagreement, which a longer run may not cure."
-    some = pooled(draws)
-    some = (some - some.mean(axis=0)) / some.std(axis=0)
-    correlations = np.nan_to_num(some[:, axis] @ some / len(some))
-    correlations[axis] = 0
-    partner = int(np.argmax(np.abs(correlations)))
-    if abs(correlations[partner]) > STRONG_CORRELATION:
+    if partner := _correlated(evidence, axis):
         return (
             f"There is strong correlation between {evidence.names[axis]} and "
-            f"{evidence.names[partner]} ({beside(correlations[partner], -1, 1)}). "
+            f"{evidence.names[partner[0]]} ({beside(partner[1], -1, 1)}). "
             + either(tune, "reparameterise")
         )
     jump = np.abs(np.diff(draws[:, -2000:, axis])).mean()

@@ -22,7 +22,7 @@ class Candidates(Kind):
     incident_checks = (incidents.none_kept, incidents.bad_values, incidents.bias)
     mixing_checks = (mixing.low_ess,)
     density_checks = (coverage.missed_modes,)
-    measures = ("ess_bulk", "r_hat", "ess_tail")
+    measures = ("ess_bulk", "r_hat", "ess_tail_if_low")
     warms_up = False
     previewed_steps = 100
 

@@ -78,10 +78,15 @@ class Kind:
 
     def diagnose(self, evidence: Evidence) -> list[Finding]:
         """The gravest first."""
-        return gravest_first([*self.incidents(evidence), *self.mixing(evidence)])
+        return gravest_first([*self.incidents(evidence, evidence), *self.mixing(evidence)])
 
-    def incidents(self, evidence: Evidence) -> list[Finding]:
-        """In warm-up these are to be expected, and only its being unfinished is told."""
+    def incidents(self, evidence: Evidence, judged: Evidence | None = None) -> list[Finding]:
+        """In warm-up these are to be expected, and only its being unfinished is told.
+
+        Their causes are read from `judged`: the same stretch, now or a little earlier, on which
+        the geometry is worked out once and kept. Without it they are only counted and placed.
+        """
+        evidence = evidence.explained_by(judged)
         tuning = evidence.segment.tuning
         return _found((incidents.stopped_early,) if tuning else self.incident_checks, evidence)
 

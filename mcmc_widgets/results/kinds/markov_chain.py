@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mcmc_widgets.base.formatting import count, number
-from mcmc_widgets.results.diagnostics import coverage, formula, incidents, mixing
+from mcmc_widgets.results.diagnostics import coverage, energy, formula, incidents, mixing
 from mcmc_widgets.results.kinds.kind import Kind
 from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.samplers.protocol.captions import Say
@@ -23,11 +23,11 @@ class MarkovChain(Kind):
         incidents.trajectories,
         incidents.bias,
     )
-    mixing_checks = (mixing.stuck_chains, mixing.disagreement, mixing.low_ess)
+    mixing_checks = (mixing.stuck_chains, mixing.disagreement, mixing.low_ess, energy.low_bfmi)
     density_checks = (coverage.drift, coverage.missed_modes)
     formula_checks = (formula.ignored_parameters, formula.exact_zeros, formula.rough_density)
     known_checks = (formula.known_roughness,)
-    measures = ("ess_bulk", "r_hat", "ess_tail")
+    measures = ("ess_bulk", "r_hat", "ess_tail_if_low")
 
     def for_chains(self, chains: int) -> Kind:
         return Cloud() if chains > MAX_FOLLOWED else self
@@ -43,7 +43,7 @@ class Cloud(MarkovChain):
         exact, now = trace.info.target and trace.info.target.exact, trace["values"][:, -1]
         return [
             f"sd of {trace.names[axis]} {number(now[:, axis].std(), 3)}"
-            + (f" (exact {number(exact.sd[axis], 3)})" if exact else "")
+            + (f" (exact {number(exact.sd[axis], 3)})" if exact and axis < len(exact.sd) else "")
             for axis in axes
         ]
 

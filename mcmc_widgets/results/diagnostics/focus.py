@@ -1,0 +1,63 @@
+"""What to look at first: the order of the columns, and the pair that shows a finding."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mcmc_widgets.results.diagnostics.convergence import MIN_DRAWS
+from mcmc_widgets.results.diagnostics.evidence import Evidence, pooled
+from mcmc_widgets.results.diagnostics.finding import Finding
+from mcmc_widgets.results.diagnostics.geometry import causes
+from mcmc_widgets.results.diagnostics.geometry.sample import MAX_DRAWS, most_related, sample
+from mcmc_widgets.results.diagnostics.limits import disagreeing
+
+MIN_SPAN = 10
+"""A column wants a log axis only if its greatest draw is so many times its least."""
+CROWDED = 0.2
+"""And then if half the draws would lie within this share of a linear axis."""
+
+
+class Picture(NamedTuple):
+    """The axes on which a finding can be seen."""
+
+    columns: tuple[int, ...]
+    """Across, then up. There is one only if the run has no more."""
+    log: tuple[bool, ...]
+    """Whether each wants a log axis. All the draws of one that does are positive."""
+
+
+def worst_first(evidence: Evidence) -> list[int]:
+    """Every column: those that are stuck, those that disagree, and then by bulk ESS.
+
+    Columns with no statistics, such as constants, come last.
+    """
+    sizes = np.nan_to_num(evidence.of_moving["ess_bulk"], nan=np.inf)
+    stuck = evidence.convergence.stuck[evidence.moving].any(axis=0)
+    order = (np.flatnonzero(stuck), disagreeing(evidence), np.argsort(sizes, kind="stable"))
+    return list(dict.fromkeys(np.concatenate(order).tolist()))
+
+
+def picture(evidence: Evidence, finding: Finding | None = None) -> Picture:
+    """For a finding, or without one, for the column that mixes worst."""
+    columns = [evidence.names.index(name) for name in (finding.parameters[:2] if finding else ())]
+    columns = columns or worst_first(evidence)[:1]
+    if evidence.draws.shape[1] < MIN_DRAWS:
+        columns = list(dict.fromkeys([*columns, *range(len(evidence.names))[:2]]))[:2]
+        return Picture(tuple(columns), (False,) * len(columns))
+    if len(columns) == 1:
+        related, _ = most_related(evidence, sample(evidence)[columns[0]])
+        columns += related[related != columns[0]][:1].tolist()
+    return Picture(tuple(columns), tuple(_logs(evidence, columns)))
+
+
+def _logs(evidence: Evidence, columns: Sequence[int]) -> list[bool]:
+    scales = {funnel.scale for funnel in causes.funnels(evidence)}
+    logs = []
+    for column in columns:
+        draws = evidence.draws[..., [column]]
+        low, high, middle = draws.min(), draws.max(), np.median(pooled(draws, MAX_DRAWS))
+        # A funnel's neck is a sliver of a linear axis, however little the sampler got into it.
+        wide = high > MIN_SPAN * low and middle - low < CROWDED * (high - low)
+        logs.append(bool(low > 0 and np.isfinite(high) and (wide or column in scales)))
+    return logs

@@ -1,0 +1,1 @@
+"""The shape of a posterior, worked out from its draws alone."""
