@@ -48,7 +48,7 @@ def gathering(draws: Array, events: Array) -> Gathering:
     """`draws` are `(chain, draw, column)`, and `events` `(event, column)`."""
     if not len(events) or not draws.size:
         return Gathering(np.full(draws.shape[2], np.nan), np.full(draws.shape[2], 0.5), 0)
-    some = pooled(draws, MAX_DRAWS)
+    some = pooled(draws) if draws.shape[2] <= FEW_COLUMNS else pooled(draws, MAX_DRAWS)
     where = np.median(events[:: max(len(events) // MAX_EVENTS, 1)], axis=0)
     ranks = (some < where).mean(axis=0) + (some == where).mean(axis=0) / 2
     ranks[~np.isfinite(some).all(axis=0) | np.isnan(where)] = 0.5
