@@ -10,7 +10,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.results.diagnostics.energy import bfmi
 from mcmc_widgets.results.diagnostics.evidence import Evidence
-from mcmc_widgets.results.info import FullStep
+from mcmc_widgets.results.info import FullStep, Line, LineValues
 from mcmc_widgets.results.trace import Divergences, Trace
 
 if TYPE_CHECKING:
@@ -82,6 +82,13 @@ class StepsOf:
 
     def preview(self, start: int, count: int) -> list[FullStep]:
         return [self._chosen(full) for full in self._trace.until(start).preview(count)]
+
+    def listing(self) -> list[Line]:
+        return self._trace.source.listing() if self._trace.source else []
+
+    def line_values(self, step: int, position: Array, proposal: Array) -> LineValues | None:
+        """They are known only of the chain that was the first."""
+        return self._trace.line_values(step) if self._chains[0] == 0 else None
 
     def _chosen(self, full: FullStep) -> FullStep:
         return full._replace(steps=tuple(full.steps[chain] for chain in self._chains))
