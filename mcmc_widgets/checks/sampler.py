@@ -25,6 +25,8 @@ ON_ONE_TARGET = Plan(chains=1000, fewest_steps=3, most_steps=20, budget=100_000)
 LONG = Plan(chains=16, fewest_steps=200, most_steps=2000, budget=64_000)
 WITH_MEMORY = Plan(chains=24, fewest_steps=300, most_steps=300, budget=0, skip=200)
 """Memory, such as other walkers or a learned shape, does not start from the target."""
+LONG_TRIALS = 2
+"""At one scale, a trapped chain's orbit can beat slowly enough to pass for a drift."""
 LIKENESS_TRIALS = 6
 """On how many of the targets the moves are compared with those of `like`."""
 
@@ -83,7 +85,8 @@ def check_sampler(
     try:
         done = [_invariance(subject, trial, plan, rng, own=own is not None) for trial in trials]
         _movement(done)
-        _long_run(max(done, key=_promise), rng, one_mode=own is None)
+        for short in sorted(done, key=_promise, reverse=True)[: 1 if has_memory else LONG_TRIALS]:
+            _long_run(short, rng, one_mode=own is None)
         if model is not None:
             _likeness(done, model)
     except Failed as failure:
