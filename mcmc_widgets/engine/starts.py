@@ -10,6 +10,7 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Array, PointLike, StartLike, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.engine.bound_sampler import BoundSampler
+from mcmc_widgets.model.adapters.recognition import is_instance
 from mcmc_widgets.model.coerce import TargetLike, as_target
 from mcmc_widgets.model.mapped import seen_from
 from mcmc_widgets.model.modes.search import Optima, search_of
@@ -26,7 +27,7 @@ def resolve_starts(
     target: TargetLike, start: StartLike | None, chains: int
 ) -> tuple[Target, Array | None]:
     """The target at its start and, if `start` has one point a chain, those points."""
-    if hasattr(target, "logpdf"):
+    if hasattr(target, "logpdf") or is_instance(target, "pymc", "Model"):
         target = as_target(target)
     rows = _one_a_chain(start, chains, getattr(target, "dim", None))
     if rows is None:

@@ -162,10 +162,13 @@ class GuardedDensity(Density):
     def afresh(self, start: Vector | None = None) -> Self:
         """The same target with nothing remembered, as the data behind it may have changed."""
         twin = self.fork()
+        start = self.start if start is None else start
+        if start is not self.start:
+            twin.check_start(start)
         twin._assemble(
-            self.functions.renewed(self.start),
+            self.functions.renewed(start),
             self.space,
-            self.start if start is None else start,
+            start,
             self.data_model,
             self._solve,
             self.source,

@@ -174,6 +174,13 @@ class Target(GuardedDensity):
         return from_tensorflow(fn, start, **options)
 
     @staticmethod
+    def from_numpyro(model: UserFunction, /, *args: object, **kwargs: object) -> "Target":
+        """A target from a NumPyro model and its arguments, with its own names and scale."""
+        from mcmc_widgets.model.adapters.numpyro import from_numpyro
+
+        return from_numpyro(model, *args, **kwargs)
+
+    @staticmethod
     def from_pymc(model: object) -> "Target":
         """A target from a PyMC model, with its own names and draws on the constrained scale."""
         from mcmc_widgets.model.adapters.pymc import from_pymc

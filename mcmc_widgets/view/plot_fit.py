@@ -9,7 +9,7 @@ from mcmc_widgets.graphics.mpl.artists import light
 from mcmc_widgets.graphics.mpl.figures import literal
 from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.results.diagnostics.evidence import Evidence, pooled
-from mcmc_widgets.view.plots import AxesLike, _finished, _free_colour, _rows
+from mcmc_widgets.view.plots import AxesLike, axes_rows, free_colour, with_legend
 
 CURVES, FAN = 1000, 30
 """How many draws the band is of, and how many of them have their own curve."""
@@ -28,8 +28,8 @@ def plot_fit(evidence: Evidence, *, ax: AxesLike | None = None, label: str | Non
     curves = np.array([fit.at(fit.grid, each) for each in pooled(evidence.draws, CURVES)])
     curves[~np.isfinite(curves)] = np.nan
     low, median, high = np.quantile(curves, [(1 - BAND) / 2, 0.5, (1 + BAND) / 2], axis=0)
-    (axes,) = _rows(ax, 1)
-    colour = _free_colour(axes)
+    (axes,) = axes_rows(ax, 1)
+    colour = free_colour(axes)
     if not any(each.get_gid() == "data" for each in axes.get_children()):
         _data(axes, fit)
     fan = [np.column_stack([fit.grid, each]) for each in curves[:: max(len(curves) // FAN, 1)]]
@@ -38,7 +38,7 @@ def plot_fit(evidence: Evidence, *, ax: AxesLike | None = None, label: str | Non
     name = literal(label) if label else f"median and {BAND:.0%} band"
     axes.plot(fit.grid, median, color=colour, linewidth=2, label=name)
     axes.set(xlabel=literal(fit.labels[0]), ylabel=literal(fit.labels[1]))
-    return _finished(axes)
+    return with_legend(axes)
 
 
 def _data(axes: Axes, fit: Fit) -> None:

@@ -47,7 +47,7 @@ def plot_trace(
         draws, first = np.hstack([before, draws]), -before.shape[1]
     stride = max(draws.shape[1] // MAX_POINTS, 1)
     steps = np.arange(first, first + draws.shape[1], stride)
-    rows = _rows(ax, len(columns))
+    rows = axes_rows(ax, len(columns))
     for axes, column in zip(rows, columns, strict=True):
         _lines(axes, steps, draws[:, ::stride, column], label, linewidth=0.6)
         if first:
@@ -57,7 +57,7 @@ def plot_trace(
             axes.plot(diverged.step - start - 1, foot, "|", color=light("violet"), transform=where)
         axes.set_ylabel(literal(trace.names[column]))
     rows[-1].set_xlabel("draw (warm-up is shaded)" if first else "draw")
-    return _finished(rows[0])
+    return with_legend(rows[0])
 
 
 def plot_autocorrelation(
@@ -71,7 +71,7 @@ def plot_autocorrelation(
     """One row a parameter, and one line a chain."""
     columns, draws = _columns(evidence.draws, evidence.names, names, MAX_ROWS), evidence.draws
     lags = np.arange(min(as_count("max_lag", max_lag, 1) + 1, draws.shape[1]))
-    rows = _rows(ax, len(columns))
+    rows = axes_rows(ax, len(columns))
     for axes, column in zip(rows, columns, strict=True):
         with np.errstate(all="ignore"):
             correlations = array_stats().autocorr(draws[..., column])[:, lags]
@@ -80,7 +80,7 @@ def plot_autocorrelation(
         axes.set_ylabel(literal(evidence.names[column]))
     rows[0].set_title("autocorrelation", fontsize="medium")
     rows[-1].set_xlabel("lag")
-    return _finished(rows[0])
+    return with_legend(rows[0])
 
 
 def plot_posterior(
@@ -108,8 +108,8 @@ def plot_posterior(
         grid = _figure(1.2 * side, side).subplots(count, count, sharex="col")
     else:
         grid = None
-    diagonal = _rows(ax, count, share=False) if grid is None else list(grid.diagonal())
-    colour = _free_colour(diagonal[0])
+    diagonal = axes_rows(ax, count, share=False) if grid is None else list(grid.diagonal())
+    colour = free_colour(diagonal[0])
     for axes, column in zip(diagonal, columns, strict=True):
         _density(axes, evidence, draws[:, column], column, colour, label or "draws", prior)
         axes.set(xlabel=literal(evidence.names[column]), ylabel="", yticks=[])
@@ -118,7 +118,7 @@ def plot_posterior(
         _pair(grid[i, j], evidence, draws, [columns[j], columns[i]], colour)
         grid[j, i].set_axis_off()
         grid[j, j].set_xlabel("")
-    return _finished(diagonal[0], None if grid is None else grid[0, -1])
+    return with_legend(diagonal[0], None if grid is None else grid[0, -1])
 
 
 def _density(
@@ -198,7 +198,7 @@ def _given(ax: AxesLike) -> list[Axes]:
     return list(ax.axes if isinstance(ax, Figure) else np.ravel(np.array(ax, object)))
 
 
-def _rows(ax: AxesLike | None, count: int, *, share: bool = True) -> Sequence[Axes]:
+def axes_rows(ax: AxesLike | None, count: int, *, share: bool = True) -> Sequence[Axes]:
     """One axes a parameter. A single one that was given takes them all."""
     if ax is None:
         figure = _figure(7, 1.6 + 1.2 * count)
@@ -209,21 +209,21 @@ def _rows(ax: AxesLike | None, count: int, *, share: bool = True) -> Sequence[Ax
     return given * (count // len(given))
 
 
-def _free_colour(axes: Axes) -> str:
+def free_colour(axes: Axes) -> str:
     used = [to_hex(each.get_color()) for each in axes.lines]
     return next((c for c in map(light, map(series, range(7))) if c not in used), light("violet"))
 
 
 def _lines(axes: Axes, x: ArrayLike, chains: Array, label: str | None, **look: Any) -> None:
     """Chains have colours of their own, unless a label names the run as a whole."""
-    shared = _free_colour(axes)
+    shared = free_colour(axes)
     for k, values in enumerate(chains):
         colour = light(series(k)) if label is None else shared
         name = literal(label) if label and k == 0 else None
         axes.plot(x, values, color=colour, alpha=0.8, label=name, **look)
 
 
-def _finished(axes: Axes, legend_in: Axes | None = None) -> Figure:
+def with_legend(axes: Axes, legend_in: Axes | None = None) -> Figure:
     handles, labels = axes.get_legend_handles_labels()
     if labels:
         (legend_in or axes).legend(handles, labels, frameon=legend_in is None, fontsize="small")

@@ -1,7 +1,5 @@
 """NumPyro models as targets."""
 
-# mypy: disable-error-code="import-untyped, import-not-found"
-
 import math
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias, cast
