@@ -2,9 +2,11 @@
 
 import json
 import math
+import warnings
 from pathlib import Path
 
 import numpy as np
+from scipy.integrate import ODEintWarning, odeint
 
 import mcmc_widgets as mw
 
@@ -12,11 +14,15 @@ FOLDER = Path(__file__).parents[2] / "shared" / "reference" / "posteriordb"
 POSITIVE = (0, None)
 
 
+def data_of(name):
+    content = json.loads((FOLDER / f"{name}.json").read_text())
+    return {key: np.array(value, float) for key, value in content["data"].items()}
+
+
 def load(name):
     """The target, and the reference summaries in the order of `reported(name, run)`."""
     content = json.loads((FOLDER / f"{name}.json").read_text())
-    data = {key: np.array(value, float) for key, value in content["data"].items()}
-    return MODELS[name](**data), list(content["reference"].values())
+    return MODELS[name](**data_of(name)), list(content["reference"].values())
 
 
 def reported(name, run):
@@ -82,6 +88,66 @@ def gp_regr(x, y):
     return mw.Target(log_density, [1, 1, 1], names=names, bounds=dict.fromkeys(names, POSITIVE))
 
 
+def lotka_volterra(ts, y_init, y):
+    times, log_counts = np.append(0, ts), np.log(np.vstack([y_init, y]))
+
+    def rates(state, time, a, b, c, d):
+        hares, lynxes = state.tolist()
+        return (a - b * lynxes) * hares, (d * hares - c) * lynxes
+
+    def log_density(theta):
+        first, sd = theta[4:6], theta[6:]
+        with warnings.catch_warnings(action="ignore", category=ODEintWarning):
+            path, report = odeint(
+                rates, first, times, tuple(theta[:4].tolist()), rtol=1e-6, atol=1e-6, full_output=1
+            )
+        if report["tcur"].min() < times[1] or report["tcur"][-1] < times[-1] or not path.min() > 0:
+            return -np.inf
+        misses = [
+            (theta[:4] - [1, 0.05, 1, 0.05]) / [0.5, 0.05, 0.5, 0.05],
+            np.log(first / 10),
+            np.log(sd) + 1,
+            (np.log(path) - log_counts) / sd,
+        ]
+        log_scales = np.log(first).sum() + (times.size + 1) * np.log(sd).sum()
+        return -sum(np.sum(miss**2) for miss in misses) / 2 - log_scales
+
+    names = ["a", "b", "c", "d", "hares", "lynxes", "sd_hares", "sd_lynxes"]
+    start = [1, 0.05, 1, 0.05, 30, 4, 0.5, 0.5]
+    return mw.Target(log_density, start, names=names, bounds=dict.fromkeys(names, POSITIVE))
+
+
+def hierarchy(group, y, predictor=None):
+    """Non-centred intercepts, and slopes too if there is a predictor, with the gradient.
+
+    Each effect has its mean, the log of its scale, and then a `z` for each group. The log of the
+    noise comes last. Means are N(0, 10), and scales are Exp(1).
+    """
+    columns = np.array([np.ones(y.size)] + ([] if predictor is None else [predictor]))
+    groups = group.max() + 1
+
+    def parts(theta):
+        effects = theta[:-1].reshape(len(columns), groups + 2)
+        mean, scale, z = effects[:, :1], np.exp(effects[:, 1:2]), effects[:, 2:]
+        residual = y - ((mean + scale * z)[:, group] * columns).sum(axis=0)
+        return mean, scale, z, np.exp(theta[-1]), residual
+
+    def log_density(theta):
+        mean, scale, z, noise, residual = parts(theta)
+        prior = np.sum(np.log(scale) - scale - mean**2 / 200) - np.sum(z**2) / 2 - noise
+        return prior - (y.size - 1) * theta[-1] - residual @ residual / (2 * noise**2)
+
+    def grad(theta):
+        mean, scale, z, noise, residual = parts(theta)
+        pull = np.array([np.bincount(group, residual * c, groups) for c in columns]) / noise**2
+        by_mean = pull.sum(axis=1, keepdims=True) - mean / 100
+        by_scale = scale * (pull * z).sum(axis=1, keepdims=True) + 1 - scale
+        by_noise = residual @ residual / noise**2 - (y.size - 1) - noise
+        return np.append(np.hstack([by_mean, by_scale, scale * pull - z]), by_noise)
+
+    return mw.Target(log_density, np.zeros(len(columns) * (groups + 2) + 1), grad=grad)
+
+
 MODELS = {
     "earnings": lambda earn, height: regression(height, np.log(earn)),
     "kidiq_momiq": lambda kid_score, mom_iq: regression(
@@ -90,4 +156,5 @@ MODELS = {
     "garch11": garch11,
     "gp_regr": gp_regr,
     "eight_schools": eight_schools,
+    "lotka_volterra": lotka_volterra,
 }
