@@ -24,8 +24,9 @@ def varying(name: str, groups: int) -> object:
 def radon(slopes: bool) -> None:
     data = data_of("radon")
     county = data["county_idx"].astype(int) - 1
-    a = varying("a", county.max() + 1)[county]
-    b = varying("b", county.max() + 1)[county] if slopes else pm.Normal("b", 0, 10)
+    counties = int(county.max()) + 1
+    a = varying("a", counties)[county]
+    b = varying("b", counties)[county] if slopes else pm.Normal("b", 0, 10)
     mean = a + b * data["floor_measure"]
     pm.Normal("y", mean, pm.Exponential("s", 1), observed=data["log_radon"])
 

@@ -11,6 +11,8 @@ from mcmc_widgets.samplers.protocol.settings import SettingValues
 
 def suitable_step(target: Target, sampler: BoundSampler, settings: SettingValues) -> float:
     """A step size from the target's narrowest scale: at the start's own mode, if it has one."""
+    if sampler.declaration.centred:
+        return sampler.step_size_for(target, 1.0, settings)
     if target.exact is not None:
         return sampler.step_size_for(target, target.exact.narrowest, settings)
     at_start, (nearest, *_) = search_of(target).within(0)
@@ -21,7 +23,10 @@ def suitable_step(target: Target, sampler: BoundSampler, settings: SettingValues
 
 def untuned_setup(target: Target, sampler: BoundSampler) -> Setup:
     """The settings as given, with a step size to suit the target if none was."""
-    setup = Setup(sampler.settings, sampler.coordinates(target))
+    if sampler.declaration.centred:
+        setup = Setup(sampler.settings, search_of(target).within(0).guess)
+    else:
+        setup = Setup(sampler.settings, sampler.coordinates(target))
     if "step_size" in sampler.given or not sampler.scales_itself:
         return setup
     return setup.changed(step_size=suitable_step(target, sampler, sampler.settings))
@@ -39,10 +44,9 @@ def tuning_plan(
     A `length` is honoured exactly. None means as long as it takes, up to `MAX_WARMUP` steps.
     """
     setup = Setup(settings, guess).changed(step_size=sampler.step_size_for(target, 1.0, settings))
-    goal = sampler.declaration.target_accept
-    if not goal or (length is not None and length < WarmUp.SHORTEST):
+    if not sampler.declaration.target_accept or (length is not None and length < WarmUp.SHORTEST):
         return setup, None
-    return setup, WarmUp(setup, length, goal)
+    return setup, WarmUp(setup, length, sampler.declaration)
 
 
 def run_info(target: Target, sampler: BoundSampler, seed: int) -> RunInfo:

@@ -11,9 +11,11 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import BlowUp, Runaway, RunError, SamplerError, SettingError
+from mcmc_widgets.engine.adaptation.recorded import Known, RecordedDensity
 from mcmc_widgets.engine.adaptation.warm_up import WarmUp
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
 from mcmc_widgets.engine.columns import Row, columns_of, count_columns
+from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.mapped import seen_from
 from mcmc_widgets.model.modes.improper import IMPROPER
 from mcmc_widgets.model.target import Target
@@ -72,7 +74,7 @@ class Stepper:
         self._points = [setup.coordinates.from_user(x) for x in positions]
         self._size = 1
         self._rows: Iterator[Row] | None = None
-        self._seen = seen_from(setup.coordinates, target)
+        self._known = Known({}, None)
         scale = setup.coordinates.scale
         sizes: list[Array | float] = [setup.coordinates.affine(np.array(self._points))]
         sizes.append(1 if scale is None else scale)
@@ -146,27 +148,31 @@ class Stepper:
         cost = self.cost + np.cumsum(spent[:, :2], axis=0)
         return columns | count_columns(cost, spent[:, 2], spent[:, 3])
 
+    def _started(self, seen: Density) -> Iterator[Row]:
+        chains = zip(self._points, self.streams, self.states, strict=True)
+        settings = self.setup.settings
+        return zip(
+            *(self.sampler.start(seen, z, r, settings, s) for z, r, s in chains), strict=True
+        )
+
     def _steady(self) -> Iterator[Row]:
         if self._rows is None:
-            chains = zip(self._points, self.streams, self.states, strict=True)
-            settings = self.setup.settings
-            generators = [self.sampler.start(self._seen, z, r, settings, s) for z, r, s in chains]
-            self._rows = zip(*generators, strict=True)
+            self._rows = self._started(seen_from(self.setup.coordinates, self.target))
         return self._rows
 
     def _warming(self, setups: list[Setup]) -> Iterator[Row]:
         """Restart the generators after every step, and stop when the coordinates change."""
         coordinates = self.setup.coordinates
+        seen = RecordedDensity(self.target, coordinates, self._known)
         while self.warm_up and self.setup.coordinates is coordinates:
-            row = next(self._steady())
-            self._rows = None
+            row = next(self._started(seen))
             self._points = [step.position for step in row]
             self.states = [step.state for step in row]
-            accept_prob = sum(step.accept_prob for step in row) / len(row)
-            self.setup = self.warm_up.update(accept_prob, self._points)
+            self.setup = self.warm_up.update(row, seen.evaluations)
+            self._known = seen.carry_over(self._points)
             if (new := self.setup.coordinates) is not coordinates:
-                self._points = [new.from_user(coordinates.to_user(z)) for z in self._points]
-                self._seen = seen_from(new, self.target)
+                self._points = [new.whiten(coordinates.affine(z)) for z in self._points]
+                self._known = self._known._replace(evaluations={})
             if self.warm_up.done:
                 self.warm_up = None
             setups.append(self.setup)

@@ -66,9 +66,7 @@ class MappedDensity(Density):
                 return value, gradient
             value = self._corrected(value, u)
             gradient = self._bounds.pull_back(u, gradient, self._jacobian)
-        if self._scale is None:
-            return value, gradient
-        return value, gradient.dot(self._scale) if self._dense else gradient * self._scale
+        return value, self.coordinates.gradient_in_z(gradient)
 
     def check_start(self, x: Vector) -> None:
         self.base.check_start(self.coordinates.to_user(x))
@@ -93,6 +91,8 @@ class MappedDensity(Density):
             axes = self.widths if self._scale is None else self._scale
             step = STEP * self.widths if self._scale is None else STEP
             offsets = STEP * (axes.T if axes.ndim == 2 else np.diag(axes))
+            if low_rank := self.coordinates.low_rank:
+                offsets = low_rank.times(offsets).T
             self._stencil = np.vstack([np.zeros(self.dim), offsets, -offsets]), step
         return self._stencil
 
@@ -110,11 +110,9 @@ class MappedDensity(Density):
 
     def _unconstrained(self, z: ArrayLike) -> Vector:
         z = np.asarray(z, float)
-        if self._scale is None:
-            return z
-        u: Vector = self.coordinates.shift + (
-            self._scale.dot(z) if self._dense else self._scale * z
-        )
+        if self._scale is None or not self._dense:
+            return self.coordinates.affine(z)
+        u: Vector = self.coordinates.shift + self._scale.dot(z)  # Quicker, for a single point.
         return u
 
     def _corrected(self, value: float, u: Vector) -> float:

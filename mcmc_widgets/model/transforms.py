@@ -5,6 +5,7 @@ maps give the user's own `x`.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,10 +67,27 @@ def _selector(chosen: NDArray[np.bool_]) -> slice | NDArray[np.intp]:
     return columns
 
 
+class LowRank(NamedTuple):
+    """A symmetric matrix that stretches a few directions, and leaves the rest as they are."""
+
+    directions: Array
+    """Orthonormal rows."""
+    stretches: Vector
+
+    def times(self, z: Array) -> Array:
+        """Its product with one point or with each of many, rounded alike either way."""
+        along = (self.stretches - 1) * (self.directions @ z[..., None])[..., 0]
+        return np.asarray(z + (along[..., None, :] @ self.directions)[..., 0, :])
+
+    def inverse(self) -> "LowRank":
+        return LowRank(self.directions, 1 / self.stretches)
+
+
 class Coordinates:
     """The map from a sampler's `z` to the user's `x`.
 
-    `scale` is a matrix, a vector that stands for a diagonal one, or None for no affine map.
+    `scale` is a matrix, a vector that stands for a diagonal one, or None for no affine map. Where a
+    matrix would be too large, `low_rank` acts on `z` before a diagonal `scale` does.
     """
 
     def __init__(
@@ -78,8 +96,10 @@ class Coordinates:
         shift: Vector | None = None,
         scale: Array | None = None,
         jacobian: bool = True,
+        low_rank: LowRank | None = None,
     ) -> None:
         self.bounds, self.shift, self.scale, self.jacobian = bounds, shift, scale, jacobian
+        self.low_rank = low_rank
         self.is_identity = bounds is None and scale is None
 
     @classmethod
@@ -90,6 +110,7 @@ class Coordinates:
 
     def whitened(self, shift: Vector, scale: Array) -> "Coordinates":
         """These coordinates, then recentred on `shift` and rescaled by `scale`."""
+        assert self.low_rank is None, "The product would not be of low rank."
         if self.scale is not None:
             shift = self.affine(shift)
             if scale.ndim == 1:
@@ -97,6 +118,22 @@ class Coordinates:
             else:
                 scale = self.scale @ scale if self.scale.ndim == 2 else self.scale[:, None] * scale
         return Coordinates(self.bounds, shift, scale, self.jacobian)
+
+    def with_affine(
+        self, shift: Vector, scale: Array, low_rank: LowRank | None = None
+    ) -> "Coordinates":
+        """The same map of the bounds, with another affine part."""
+        return Coordinates(self.bounds, shift, scale, self.jacobian, low_rank)
+
+    @property
+    def log_volume(self) -> float:
+        """The log of the determinant of the affine part."""
+        if self.scale is None:
+            return 0.0
+        if self.scale.ndim == 2:
+            return float(np.linalg.slogdet(self.scale)[1])
+        stretched = np.log(self.low_rank.stretches).sum() if self.low_rank else 0.0
+        return float(np.log(self.scale).sum() + stretched)
 
     @property
     def slant(self) -> float:
@@ -111,7 +148,8 @@ class Coordinates:
         if self.scale is None or self.shift is None:
             return z
         if self.scale.ndim == 1:
-            return np.asarray(self.shift + self.scale * z)
+            stretched = self.low_rank.times(z) if self.low_rank else z
+            return np.asarray(self.shift + self.scale * stretched)
         # A stack of matrix-vector products, since one matrix product would round differently for
         # batches of different lengths, and a replay has to be exact.
         return np.asarray(self.shift + (self.scale @ z[..., None])[..., 0])
@@ -121,13 +159,35 @@ class Coordinates:
         return u if self.bounds is None else self.bounds.constrain(u)
 
     def from_user(self, x: Array) -> Array:
-        u = x.copy() if self.bounds is None else self.bounds.unconstrain(x)
+        return self.whiten(x.copy() if self.bounds is None else self.bounds.unconstrain(x))
+
+    def whiten(self, u: Array) -> Array:
+        """From `u` to `z`."""
         if self.scale is None or self.shift is None:
             return u
         offset = u - self.shift
-        if self.scale.ndim == 1:
-            return offset / self.scale
-        return np.asarray(np.linalg.solve(self.scale, offset.T).T, float)
+        if self.scale.ndim == 2:
+            return np.asarray(np.linalg.solve(self.scale, offset.T).T, float)
+        z = offset / self.scale
+        return self.low_rank.inverse().times(z) if self.low_rank else z
+
+    def gradient_in_z(self, gradient: Array) -> Array:
+        """The chain rule, from a gradient in `u`, or from one a row."""
+        if self.scale is None:
+            return gradient
+        if self.scale.ndim == 2:
+            return np.asarray(gradient.dot(self.scale))
+        scaled = gradient * self.scale
+        return self.low_rank.times(scaled) if self.low_rank else scaled
+
+    def gradient_in_u(self, gradient: Array) -> Array:
+        """The inverse of `gradient_in_z`."""
+        if self.scale is None:
+            return gradient
+        if self.scale.ndim == 2:
+            return np.asarray(np.linalg.solve(self.scale.T, gradient.T).T, float)
+        unstretched = self.low_rank.inverse().times(gradient) if self.low_rank else gradient
+        return unstretched / self.scale
 
     def log_jacobian(self, z: Array) -> Array | float:
         """What the map adds to the log-density, leaving out the affine part's constant."""

@@ -15,6 +15,7 @@ from mcmc_widgets.samplers.langevin.mala import mala
 from mcmc_widgets.samplers.langevin.sgld import sgld
 from mcmc_widgets.samplers.langevin.ula import ula
 from mcmc_widgets.samplers.metropolis.adaptive_metropolis import adaptive_metropolis
+from mcmc_widgets.samplers.metropolis.crank_nicolson import crank_nicolson
 from mcmc_widgets.samplers.metropolis.metropolis_hastings import metropolis_hastings
 from mcmc_widgets.samplers.metropolis.random_walk import random_walk
 from mcmc_widgets.samplers.protocol.declaration import declare
@@ -27,6 +28,7 @@ __all__ = [
     "accept_reject",
     "adam",
     "adaptive_metropolis",
+    "crank_nicolson",
     "declare",
     "differential_evolution",
     "gibbs",

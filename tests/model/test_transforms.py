@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import mcmc_widgets as mw
 from mcmc_widgets.model.mapped import seen_from
-from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.model.transforms import Coordinates, LowRank
 from tests.models import gamma, normal
 
 # Each kind of bound, and the interval that (0.5, 0.5, 0.5) lies in.
@@ -26,6 +26,9 @@ def frames(draw):
     grad = draw(st.sampled_from([None, lambda x: -x]))
     target = mw.Target(normal, [0.5] * 3, names=list("abc"), bounds=bounds, grad=grad)
     frame, scale = Coordinates.unbounded(target.space), draw(scales)
+    if scale is not None and scale.ndim == 1 and draw(st.booleans()):
+        low_rank = LowRank(np.array([[0.6, 0.8, 0], [0, 0, 1]]), np.array([1.5, 0.2]))
+        return target, frame.with_affine(draw(points) / 4, scale, low_rank)
     return target, frame if scale is None else frame.whitened(draw(points) / 4, scale)
 
 
@@ -60,6 +63,15 @@ def test_the_gradient_is_that_of_the_mapped_density(mapped, z):
     value, gradient = seen.value_and_grad(z)
     assert value == pytest.approx(seen(z))
     assert gradient == pytest.approx(derivative(seen, z), rel=1e-3, abs=1e-3)
+
+
+@given(frames(), points)
+def test_the_affine_part_knows_its_volume_and_carries_gradients_both_ways(mapped, gradient):
+    _, frame = mapped
+    transposed = derivative(frame.affine, np.zeros(3))
+    assert frame.log_volume == pytest.approx(np.linalg.slogdet(transposed)[1], abs=1e-6)
+    assert frame.gradient_in_z(gradient) == pytest.approx(transposed @ gradient, abs=1e-6)
+    assert frame.gradient_in_u(transposed @ gradient) == pytest.approx(gradient, abs=1e-6)
 
 
 def test_a_point_that_rounds_onto_its_bound_is_never_passed_on():

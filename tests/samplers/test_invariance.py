@@ -53,6 +53,9 @@ CONDITIONALS = [lambda x, rng, k=k: 0.6 * x[k] + 0.8 * rng.standard_normal() for
 CASES = {
     "random_walk": ({"step_size": 1.5}, None, ("exp(log_ratio)", "exp(2 * log_ratio)")),
     "mala": ({"step_size": 0.5}, None, ("log_ratio + log_hastings", "log_ratio - log_hastings")),
+    "crank_nicolson": (
+        {"step_size": 0.8}, None, ("log_ratio + log_hastings", "log_ratio"),
+    ),
     "metropolis_hastings": (LOPSIDED, None, ("log_ratio + log_hastings", "log_ratio")),
     "hmc": ({"step_size": 1.1, "n_steps": 2}, None, ("min(0.0, -error)", "min(0.0, error)")),
     "nuts": ({"step_size": 1.1}, None, ("particle, -error, particle", "particle, 0.0, particle")),

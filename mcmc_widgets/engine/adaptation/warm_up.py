@@ -2,101 +2,101 @@
 
 import copy
 import math
+from collections.abc import Sequence
 
-import numpy as np
-
-from mcmc_widgets.base.arrays import Vector
-from mcmc_widgets.engine.adaptation.whitening import diagonal_if_enough, estimate_whitening
+from mcmc_widgets.engine.adaptation.recorded import Evaluations
+from mcmc_widgets.engine.adaptation.step_size import StepSearch
+from mcmc_widgets.engine.adaptation.window import Observation, Window
 from mcmc_widgets.engine.bound_sampler import Setup
+from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.step import Step
 
 MAX_WARMUP = 2000
 """The most steps that a warm-up takes when its length is left open."""
-
-
-class DualAveraging:
-    """Nesterov's dual averaging of the log step size.
-
-    Stan's constants suit trajectories, which are nearly all accepted. At a lower rate each verdict
-    is closer to a coin toss, so the search is calmer, and leans on the first guess as it is.
-    """
-
-    KAPPA, T0 = 0.75, 10
-
-    def __init__(self, step_size: float, target_accept: float) -> None:
-        self._gamma, reach = (0.05, 10) if target_accept > 0.7 else (0.25, 1)
-        self._anchor, self._goal = math.log(reach * step_size), target_accept
-        self._count, self._shortfall, self._average = 0, 0.0, math.log(step_size)
-
-    def update(self, accept_prob: float) -> float:
-        """The step size to try next."""
-        self._count += 1
-        self._shortfall += (self._goal - accept_prob - self._shortfall) / (self._count + self.T0)
-        log_step = self._anchor - math.sqrt(self._count) / self._gamma * self._shortfall
-        log_step = min(max(log_step, -100), 100)
-        self._average += (log_step - self._average) * self._count**-self.KAPPA
-        return math.exp(log_step)
-
-    @property
-    def averaged(self) -> float:
-        """The step size to keep."""
-        return math.exp(self._average)
-
-
-def window_edges(length: int) -> list[int]:
-    """Where the windows that estimate the posterior's shape begin and end.
-
-    As in Stan: a stretch to find the mass, then windows that double, then a stretch for the step
-    size alone. That is a fifth of the whole, as samplers with one proposal a step are noisy.
-    """
-    if length < 40:
-        return []
-    edges, size, end = [min(75, length // 7)], 25, length - max(length // 5, 15)
-    while edges[-1] + 3 * size <= end:
-        edges.append(edges[-1] + size)
-        size *= 2
-    return [*edges, end]
+FIRST_FIT = 6
+"""Steps before the map is first fitted. Under a bad map each may take a thousand gradients."""
+GROWTH = 1.5
+"""Each fit comes this many times as late as the one before."""
+MEMORY = 0.75
+"""The share of the steps so far that a fit may use. The earliest are the least typical."""
+ENOUGH_DRAWS = 25
+"""Effective draws of every parameter, for a map to be believed: they give a width to 15 %."""
+SMALL_GAIN = 0.2
+"""A map has settled when a new fit lowers its `misfit` by less than this."""
+GREAT_CHANGE = math.log(2)
+"""In the log of a map's width, past which the step size that suited the old one is forgotten."""
 
 
 class WarmUp:
-    """Watches `length` steps, and after each says how the next should be taken."""
+    """Watches steps, and after each says how the next should be taken.
+
+    The map is refitted at growing intervals. Once it has settled, or a given `length` is nearly
+    used up, it is left alone, and the step size is tuned to it.
+    """
 
     SHORTEST = 15
-    """In fewer steps than this, dual averaging only makes the first guess worse."""
+    """In fewer steps than this, tuning only makes the first guess worse."""
 
-    def __init__(self, setup: Setup, length: int | None, target_accept: float) -> None:
-        length = MAX_WARMUP // 2 if length is None else length
+    def __init__(self, setup: Setup, length: int | None, declaration: declare) -> None:
         self.setup, self.length, self.taken = setup, length, 0
-        self._first_step, self._goal = setup.settings["step_size"], target_accept
-        self._steps = DualAveraging(self._first_step, target_accept)
-        self._edges = window_edges(length)
-        self._window: list[list[Vector]] = []
-        scale = setup.coordinates.scale
-        self._began_diagonal = scale is None or scale.ndim == 1
+        self._first, self._declaration = setup, declaration
+        self._search = self._new_search(setup.settings["step_size"])
+        self._limit = MAX_WARMUP if length is None else length
+        # A fifth is left for the step size, as samplers with one proposal a step are noisy.
+        self._last_fit = self._limit - max(self._limit // 5, self.SHORTEST)
+        self._next_fit = FIRST_FIT if self._last_fit >= FIRST_FIT else None
+        self._window: Window | None = None
+        self._pending: list[Observation] = []
+        """The steps since the last fit."""
 
     def copy(self) -> "WarmUp":
         """One that goes on from here by itself."""
         twin = copy.copy(self)
-        twin._steps, twin._window = copy.copy(self._steps), list(self._window)
+        twin._search, twin._pending = copy.copy(self._search), list(self._pending)
         return twin
 
     @property
     def done(self) -> bool:
-        return self.taken >= self.length
+        settled = self.length is None and self._next_fit is None and self._search.settled
+        return settled or self.taken >= self._limit
 
-    def update(self, accept_prob: float, positions: list[Vector]) -> Setup:
-        """`positions` has one point a chain, in the current coordinates."""
+    def update(self, row: Sequence[Step], evaluations: Evaluations) -> Setup:
+        """Hear of one step of each chain, and of what they evaluated on the way."""
         self.taken += 1
-        step_size, coordinates = self._steps.update(accept_prob), self.setup.coordinates
-        if self._edges and self._edges[0] < self.taken <= self._edges[-1]:
-            self._window.append(positions)
-            if self.taken in self._edges:
-                coordinates = coordinates.whitened(*estimate_whitening(np.array(self._window)))
-                if self._began_diagonal:
-                    coordinates = diagonal_if_enough(coordinates)
-                # Whitened afresh, the target is again what the first guess was made for.
-                self._steps, self._window = DualAveraging(self._first_step, self._goal), []
-                step_size = self._first_step
-        if self.done:
-            step_size = self._steps.averaged
-        self.setup = Setup({**self.setup.settings, "step_size": step_size}, coordinates)
+        self._search.update(sum(step.accept_prob for step in row) / len(row))
+        coordinates = self.setup.coordinates
+        if self._next_fit is not None:
+            self._pending.append(Observation.of(row, evaluations))
+            if self.taken == self._next_fit:
+                coordinates = self._refit(coordinates)
+        self.setup = Setup(
+            {**self.setup.settings, "step_size": self._search.step_size}, coordinates
+        )
         return self.setup
+
+    def _refit(self, old: Coordinates) -> Coordinates:
+        latest = Window.of(self._pending, old)
+        window = self._window.then(latest) if self._window else latest
+        window = window.recent(math.ceil(MEMORY * self.taken))
+        new = window.fitted(old, self._first.coordinates)
+        gain = window.misfit(old) - window.misfit(new)
+        if new is not old:
+            # After a great change, the target is again what the first step size was chosen for.
+            resized = abs(new.log_volume - old.log_volume) / window.draws.shape[-1]
+            afresh = max(gain, resized) > GREAT_CHANGE
+            self._search = self._new_search(
+                self._first.settings["step_size"] if afresh else self._search.step_size
+            )
+        settled = gain < SMALL_GAIN and window.effective_draws >= ENOUGH_DRAWS
+        self._window, self._pending = window, []
+        if (settled and self.length is None) or self.taken == self._last_fit:
+            self._window = self._next_fit = None
+        else:
+            self._next_fit = min(math.ceil(GROWTH * self.taken), self._last_fit)
+        return new
+
+    def _new_search(self, step_size: float) -> StepSearch:
+        declared = self._declaration
+        assert declared.target_accept is not None
+        return StepSearch(step_size, declared.target_accept, declared.max_step_size)

@@ -1,4 +1,4 @@
-"""Estimate, from a window of draws, the affine map that would make the posterior round."""
+"""Fit a map to draws alone, for a sampler that has no gradients to offer."""
 
 import numpy as np
 
@@ -6,8 +6,37 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.limits import MAX_DENSE_DIM
 from mcmc_widgets.model.transforms import Coordinates
 
-MILD = 10
-"""The `Coordinates.slant` that a diagonal map can put up with."""
+CONTRADICTED = 0.2
+"""By how much, in `draws_misfit`, a fresh start must beat a map for its correlations to go."""
+
+
+def fit_to_draws(draws: Array, old: Coordinates) -> Coordinates:
+    """A map for `draws` of `u`, shaped `(step, chain, dim)`: `old`, unless they show it wrong."""
+    assert old.shift is not None
+    assert old.scale is not None
+    if not np.isfinite(draws.var(axis=0)).all() or not np.ptp(draws, axis=0).max(axis=0).all():
+        return old
+    # Draws alone cannot support a low-rank part.
+    kept = _refined(draws, old.with_affine(old.shift, old.scale) if old.low_rank else old)
+    if old.scale.ndim == 1:
+        return kept
+    fresh = _refined(draws, old.with_affine(old.shift, np.linalg.norm(old.scale, axis=1)))
+    return fresh if draws_misfit(draws, fresh) < draws_misfit(draws, kept) - CONTRADICTED else kept
+
+
+def draws_misfit(draws: Array, coordinates: Coordinates) -> float:
+    """The log of the width of the ball that `coordinates` need to hold `draws`, in units of `u`."""
+    dim = draws.shape[-1]
+    z = coordinates.whiten(draws.reshape(-1, dim))
+    return float(np.log(np.mean(z**2))) / 2 + coordinates.log_volume / dim
+
+
+def _refined(draws: Array, base: Coordinates) -> Coordinates:
+    z = base.whiten(draws.reshape(-1, draws.shape[-1])).reshape(draws.shape)
+    if not z.var(axis=0).max(axis=0).all():
+        return base
+    shift, scale = estimate_whitening(z)
+    return base.whitened(shift, scale) if shift.any() or (scale != 1).any() else base
 
 
 def estimate_whitening(draws: Array) -> tuple[Vector, Array]:
@@ -20,8 +49,6 @@ def estimate_whitening(draws: Array) -> tuple[Vector, Array]:
     dim = draws.shape[-1]
     shift, centred = draws.mean(axis=(0, 1)), draws - draws.mean(axis=0)
     variance = np.mean(centred**2, axis=(0, 1))
-    if not np.isfinite(variance).all() or (np.ptp(draws, axis=0).max(axis=0) == 0).any():
-        return shift, np.ones(dim)
     unit = centred / np.sqrt(variance)
     count = unit.shape[0] * unit.shape[1]
     # Second moments of a chain with lag-one correlation rho are worth this many independent ones.
@@ -34,6 +61,9 @@ def estimate_whitening(draws: Array) -> tuple[Vector, Array]:
     common = log_variance.mean()
     uneven = log_variance - common
     signal = _signal_share(noise=3 * (dim - 1) / cautious, total=float(uneven @ uneven))
+    # Each noise is put at two or three times its expected size, so that chance seldom passes it.
+    common *= _signal_share(noise=6 / dim / cautious, total=float(common**2))
+    shift *= _signal_share(noise=2 * (dim + 2) / cautious, total=float(shift**2 @ (1 / variance)))
     sd = np.exp((common + signal * uneven) / 2)
     if not 1 < dim <= MAX_DENSE_DIM:
         return shift, sd
@@ -46,18 +76,6 @@ def estimate_whitening(draws: Array) -> tuple[Vector, Array]:
         return shift, sd
     correlation[pairs] *= min(signal, 1 - 1 / effective**2)
     return shift, sd[:, None] * np.linalg.cholesky(correlation)
-
-
-def diagonal_if_enough(coordinates: Coordinates) -> Coordinates:
-    """`coordinates` without its correlations, unless they are strong.
-
-    This is for a posterior with no proper peak, such as a funnel. No one covariance describes it,
-    and a dense map makes trajectories turn back from the neck without a divergence to show for it.
-    """
-    if coordinates.scale is None or coordinates.scale.ndim == 1 or coordinates.slant > MILD:
-        return coordinates
-    sd = np.linalg.norm(coordinates.scale, axis=1)
-    return Coordinates(coordinates.bounds, coordinates.shift, sd, coordinates.jacobian)
 
 
 def _signal_share(noise: float, total: float) -> float:

@@ -1,6 +1,7 @@
 """What sliders, warm-up and captions must know about a sampler, declared beside it."""
 
 import functools
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias, TypeVar, cast
@@ -53,6 +54,11 @@ class declare:  # In lower case because it is used as a decorator.
     """Opts in to warm-up, which tunes `step_size` to this rate and whitens the target."""
     step_size: Callable[[Problem], float] | None = None
     """A step size that suits the target, for when none is given."""
+    max_step_size: float = math.inf
+    """The largest step size that means anything. Warm-up stops there, however much is accepted."""
+    centred: bool = False
+    """Its moves assume a target near the origin with a width near 1. Tuned or not, it is run in
+    coordinates that make it so."""
     gradient: bool = False
     """It follows gradients, so bounds are mapped away rather than met as walls."""
     bias: str | Callable[[SettingValues], str] = ""

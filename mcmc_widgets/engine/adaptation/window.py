@@ -1,0 +1,130 @@
+"""The recent steps of warm-up, as the evidence from which a map is fitted."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
+from mcmc_widgets.engine.adaptation.fisher import fit_to_gradients
+from mcmc_widgets.engine.adaptation.recorded import Evaluations
+from mcmc_widgets.engine.adaptation.whitening import draws_misfit, fit_to_draws
+from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.samplers.protocol.step import Step
+
+MAX_CHAINS_WATCHED = 16
+"""Of chains that move in lockstep. More would only take memory."""
+POINTS_A_PATH = 4
+"""Neighbours on a trajectory say much the same."""
+FAITHFUL = 0.5
+"""The acceptance below which a trajectory has strayed too far to speak for the posterior."""
+MAX_POINTS = 1500
+"""With gradients. Any more are thinned, which bounds the memory and the cost of a fit."""
+WALLED = 0.05
+"""The share of steps that must meet a wall for it to be shaping the posterior."""
+
+
+class Observation(NamedTuple):
+    """What one step of warm-up showed, in the coordinates that it was taken in."""
+
+    positions: list[Vector]
+    log_density: float
+    """The chains' average, or NaN if the sampler did not need it."""
+    points: list[Vector]
+    gradients: list[Vector]
+    """One for each of `points`."""
+    met_wall: bool
+
+    @classmethod
+    def of(cls, row: Sequence[Step], evaluations: Evaluations) -> "Observation":
+        row = row[:MAX_CHAINS_WATCHED]
+        points, gradients = [], []
+        for point in (point for step in row for point in _typical_points(step)):
+            found = evaluations.get(point.tobytes())
+            if found and found.gradient is not None and found.value > -math.inf:
+                points.append(point)
+                gradients.append(found.gradient)
+        at = [evaluations.get(step.position.tobytes()) for step in row]
+        log_density = sum(each.value if each else math.nan for each in at) / len(row)
+        met_wall = any(step.blocked or step.log_ratio == -math.inf for step in row)
+        return cls([step.position for step in row], log_density, points, gradients, met_wall)
+
+
+def _typical_points(step: Step) -> list[Vector]:
+    """A trajectory's gradients are paid for, and it stays in the mass, so they count too."""
+    if step.path is None or step.divergent or step.accept_prob < FAITHFUL:
+        return [step.position]
+    path = np.asarray(step.path, float)
+    return [point.copy() for point in path[:: math.ceil(len(path) / POINTS_A_PATH)]]
+
+
+class Window(NamedTuple):
+    """Consecutive steps, in unconstrained coordinates `u`. It is never edited."""
+
+    draws: Array
+    """`(step, chain, dim)`."""
+    log_density: Vector
+    met_wall: Flags
+    points: Array
+    """`(point, dim)`: where there are gradients."""
+    gradients: Array
+    ages: Indices
+    """How many steps before the last each point was met."""
+
+    @classmethod
+    def of(cls, seen: Sequence[Observation], coordinates: Coordinates) -> "Window":
+        draws = np.array([each.positions for each in seen])
+        shape = (-1, draws.shape[-1])
+        points = np.reshape([point for each in seen for point in each.points], shape)
+        gradients = np.reshape([gradient for each in seen for gradient in each.gradients], shape)
+        return cls(
+            coordinates.affine(draws),
+            np.array([each.log_density for each in seen]),
+            np.array([each.met_wall for each in seen]),
+            coordinates.affine(points),
+            coordinates.gradient_in_u(gradients),
+            np.repeat(np.arange(len(seen))[::-1], [len(each.points) for each in seen]),
+        )
+
+    def then(self, later: "Window") -> "Window":
+        earlier = self._replace(ages=self.ages + len(later.draws))
+        return Window(*(np.concatenate(pair) for pair in zip(earlier, later, strict=True)))
+
+    def recent(self, steps: int) -> "Window":
+        """The last `steps` steps, less any at their start in which the chain was still climbing."""
+        heights = self.log_density[-steps:]
+        steps = len(heights) - int(np.argmax(heights >= np.median(heights[len(heights) // 2 :])))
+        steps = max(steps, len(heights) // 2)
+        kept = np.flatnonzero(self.ages < steps)
+        if len(kept) > MAX_POINTS:
+            kept = kept[np.linspace(0, len(kept) - 1, MAX_POINTS).astype(int)]
+        by_step = (self.draws[-steps:], self.log_density[-steps:], self.met_wall[-steps:])
+        return Window(*by_step, self.points[kept], self.gradients[kept], self.ages[kept])
+
+    @property
+    def has_gradients(self) -> bool:
+        """Whether there are gradients that tell the width. They say nothing of a wall."""
+        return len(self.points) >= len(self.draws) and self.met_wall.mean() < WALLED
+
+    def fitted(self, old: Coordinates, guess: Coordinates) -> Coordinates:
+        """The map that these steps call for, which is `old` itself if they cannot improve on it."""
+        if self.has_gradients:
+            return fit_to_gradients(self.points, self.gradients, guess) or old
+        return fit_to_draws(self.draws, old)
+
+    def misfit(self, coordinates: Coordinates) -> float:
+        """How far from round these steps are in `coordinates`, as the log of a width."""
+        if not self.has_gradients:
+            return draws_misfit(self.draws, coordinates)
+        z, gradients = coordinates.whiten(self.points), coordinates.gradient_in_z(self.gradients)
+        return float(np.log(z.var(axis=0).mean() * gradients.var(axis=0).mean())) / 2
+
+    @property
+    def effective_draws(self) -> float:
+        """Roughly, how many independent draws of its slowest parameter it is worth."""
+        steps, chains, _ = self.draws.shape
+        # Half the mean square jump, over the variance, is 1 less the lag-one correlation.
+        jump = np.mean(np.diff(self.draws, axis=0) ** 2, axis=(0, 1)) / 2
+        share = float(np.min(jump / self.draws.var(axis=(0, 1))))
+        return steps * chains * share / max(2 - share, 1) if share > 0 else 0.0
