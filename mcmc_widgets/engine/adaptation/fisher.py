@@ -14,7 +14,7 @@ from mcmc_widgets.base.limits import MAX_DENSE_DIM
 from mcmc_widgets.model.transforms import Coordinates, LowRank
 
 MAX_GROWTH = 10
-"""How many times as wide as the points a map may be. On a straight slope, gradients say "no end"."""
+"""How many times as wide as the points a map may be. A straight slope would set no limit."""
 NOISE = 1.4
 """A direction that is too wide or narrow by less than this factor is left alone: it costs little,
 and a posterior that is not Normal shows many such by chance."""

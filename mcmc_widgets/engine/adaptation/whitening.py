@@ -6,22 +6,39 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.limits import MAX_DENSE_DIM
 from mcmc_widgets.model.transforms import Coordinates
 
+FEWEST = 25
+"""Steps from which anything is concluded."""
 CONTRADICTED = 0.2
-"""By how much, in `draws_misfit`, a fresh start must beat a map for its correlations to go."""
+"""By how much, in the log of a width, plain axes must beat a map's own for it to be dropped."""
+DIFFUSION = 4
+"""The effective draws that a chain seems to have when it has only wandered, and met no edge."""
 
 
 def fit_to_draws(draws: Array, old: Coordinates) -> Coordinates:
     """A map for `draws` of `u`, shaped `(step, chain, dim)`: `old`, unless they show it wrong."""
     assert old.shift is not None
     assert old.scale is not None
-    if not np.isfinite(draws.var(axis=0)).all() or not np.ptp(draws, axis=0).max(axis=0).all():
+    moved = np.isfinite(draws.var(axis=0)).all() and np.ptp(draws, axis=0).max(axis=0).all()
+    if len(draws) < FEWEST or not moved:
         return old
+    flat = draws.reshape(-1, draws.shape[-1])
     # Draws alone cannot support a low-rank part.
-    kept = _refined(draws, old.with_affine(old.shift, old.scale) if old.low_rank else old)
-    if old.scale.ndim == 1:
-        return kept
-    fresh = _refined(draws, old.with_affine(old.shift, np.linalg.norm(old.scale, axis=1)))
-    return fresh if draws_misfit(draws, fresh) < draws_misfit(draws, kept) - CONTRADICTED else kept
+    base = old.with_affine(old.shift, old.scale) if old.low_rank else old
+    if old.scale.ndim == 2:
+        plain = old.with_affine(flat.mean(axis=0), flat.std(axis=0))
+        if _box_width(flat, plain) < _box_width(flat, old) - CONTRADICTED:
+            base = plain
+    z = base.whiten(flat).reshape(draws.shape)
+    if not z.var(axis=0).max(axis=0).all():
+        return old
+    shift, scale = estimate_whitening(z)
+    return base.whitened(shift, scale) if shift.any() or (scale != 1).any() else base
+
+
+def _box_width(points: Array, coordinates: Coordinates) -> float:
+    """The log of the mean side of a box that lies along these axes and holds the points."""
+    sides = np.log(coordinates.whiten(points).std(axis=0))
+    return float(sides.mean()) + coordinates.log_volume / sides.size
 
 
 def draws_misfit(draws: Array, coordinates: Coordinates) -> float:
@@ -29,14 +46,6 @@ def draws_misfit(draws: Array, coordinates: Coordinates) -> float:
     dim = draws.shape[-1]
     z = coordinates.whiten(draws.reshape(-1, dim))
     return float(np.log(np.mean(z**2))) / 2 + coordinates.log_volume / dim
-
-
-def _refined(draws: Array, base: Coordinates) -> Coordinates:
-    z = base.whiten(draws.reshape(-1, draws.shape[-1])).reshape(draws.shape)
-    if not z.var(axis=0).max(axis=0).all():
-        return base
-    shift, scale = estimate_whitening(z)
-    return base.whitened(shift, scale) if shift.any() or (scale != 1).any() else base
 
 
 def estimate_whitening(draws: Array) -> tuple[Vector, Array]:
@@ -52,7 +61,7 @@ def estimate_whitening(draws: Array) -> tuple[Vector, Array]:
     unit = centred / np.sqrt(variance)
     count = unit.shape[0] * unit.shape[1]
     # Second moments of a chain with lag-one correlation rho are worth this many independent ones.
-    rho = max(float(np.mean(unit[1:] * unit[:-1])), 0.5)
+    rho = max(1 - float(np.mean(np.diff(unit, axis=0) ** 2)) / 2, 0.5)
     effective = max(count * (1 - rho**2) / (1 + rho**2), 2.0)
     # A chain that has not crossed the posterior many times looks less correlated than it is.
     cautious = effective**2 / (effective + 10)
@@ -61,9 +70,10 @@ def estimate_whitening(draws: Array) -> tuple[Vector, Array]:
     common = log_variance.mean()
     uneven = log_variance - common
     signal = _signal_share(noise=3 * (dim - 1) / cautious, total=float(uneven @ uneven))
-    # Each noise is put at two or three times its expected size, so that chance seldom passes it.
-    common *= _signal_share(noise=6 / dim / cautious, total=float(common**2))
-    shift *= _signal_share(noise=2 * (dim + 2) / cautious, total=float(shift**2 @ (1 / variance)))
+    # Until then it has not found the centre either, nor shown that the posterior is no wider.
+    crossings = max(effective - DIFFUSION * unit.shape[1], 1e-9)
+    common *= _signal_share(6 / dim / (cautious if common > 0 else crossings), float(common**2))
+    shift *= _signal_share(2 * (dim + 2) / crossings, float(shift**2 @ (1 / variance)))
     sd = np.exp((common + signal * uneven) / 2)
     if not 1 < dim <= MAX_DENSE_DIM:
         return shift, sd
