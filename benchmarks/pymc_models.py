@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pymc as pm
 
+from mcmc_widgets.base.arrays import Array
 from tests.posteriors import data_of
 
 
@@ -15,7 +17,7 @@ def eight_schools() -> None:
     pm.Normal("y", theta, data["sigma"], observed=data["y"])
 
 
-def varying(name: str, groups: int) -> object:
+def varying(name: str, groups: int) -> Any:
     """A non-centred effect for each group."""
     spread = pm.Exponential(f"sigma_{name}", 1) * pm.Normal(f"z_{name}", shape=groups)
     return pm.Normal(f"mu_{name}", 0, 10) + spread
@@ -112,3 +114,9 @@ def built(define: Callable[[], None]) -> pm.Model:
     with pm.Model() as model:
         define()
     return model
+
+
+def free_draws(model: pm.Model, data: Any) -> Array:
+    """A peer's draws of the model's free variables, as `(chain, draw, dim)`."""
+    draws = [data.posterior[variable.name].to_numpy() for variable in model.free_RVs]
+    return np.concatenate([each.reshape(*each.shape[:2], -1) for each in draws], axis=-1)
