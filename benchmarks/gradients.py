@@ -7,6 +7,7 @@ counts, so a busy machine does not change them.
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from statistics import mean
 from typing import Any, NamedTuple
 
@@ -39,9 +40,11 @@ def ours(target: mw.Target, seed: int) -> Spent:
 
         return call
 
-    wrapped = functions._replace(fused=counted("fused"), log_density=counted("log_density"))
+    wrapped = replace(functions, fused=counted("fused"), log_density=counted("log_density"))
     run = quiet_sample(mw.Target.from_parts(wrapped, target.space, target.start), seed=seed)
-    return Spent(smallest_ess(run.draws), calls["fused"], calls["log_density"], run.gradient_evaluations)
+    return Spent(
+        smallest_ess(run.draws), calls["fused"], calls["log_density"], run.gradient_evaluations
+    )
 
 
 def nutpie_rate(model: Any, compiled: Any, seed: int, *, low_rank: bool) -> float:

@@ -33,7 +33,9 @@ def with_walls(target: mw.Target) -> Callable[[Vector], float]:
     function = target.functions.log_density
 
     def log_density(x: Vector) -> float:
-        inside = all(low < value < high for value, (low, high) in zip(x.tolist(), ends, strict=True))
+        inside = all(
+            low < value < high for value, (low, high) in zip(x.tolist(), ends, strict=True)
+        )
         return function(x) if inside else -np.inf
 
     return log_density

@@ -181,7 +181,8 @@ def test_gradients_give_a_normal_from_points_that_are_not_its_draws(seed, dim):
 
 def test_a_guess_is_kept_if_the_points_bear_it_out_and_dropped_if_not():
     rng = np.random.default_rng(0)
-    root = np.linalg.qr(rng.standard_normal((60, 60)))[0] * np.geomspace(0.01, 100, 60)
+    turn = np.linalg.qr(rng.standard_normal((60, 60)))[0]
+    root = turn * np.geomspace(0.01, 100, 60) @ turn.T
     guess, z = axes(60, root), rng.standard_normal((10, 60))
     kept = fit_to_gradients(z @ root.T, -z @ np.linalg.inv(root), guess)
     assert widths(kept, root @ root.T) == pytest.approx(1, rel=1e-3)
