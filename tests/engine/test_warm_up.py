@@ -130,7 +130,7 @@ def test_a_given_length_is_honoured(length):
 def test_an_easy_target_needs_a_short_warm_up_and_a_hopeless_one_meets_the_cap():
     assert warmed(warming(targets.gaussian(5))).step < 200
     hopeless = warmed(warming(targets.gaussian(60), samplers.random_walk))
-    assert 0.8 * MAX_WARMUP < hopeless.step <= MAX_WARMUP
+    assert hopeless.step == MAX_WARMUP
 
 
 @pytest.mark.slow

@@ -41,6 +41,12 @@ class StepSearch:
         at_rest = noise < PRECISION and self._crossings >= FEWEST / 2
         return at_rest or self._log_step == self._ceiling
 
+    def loosen(self) -> None:
+        """The target has changed a little: give half as much weight to the steps so far."""
+        self._crossings //= 2
+        self._count //= 2
+        self._squares /= 2
+
     def update(self, accept_prob: float) -> None:
         error = accept_prob - self._goal
         self._crossings += 1 if error * self._error < 0 else 0

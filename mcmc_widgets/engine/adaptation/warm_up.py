@@ -22,8 +22,8 @@ MEMORY = 0.75
 """The share of the steps so far that a fit may use. The earliest are the least typical."""
 ENOUGH_DRAWS = 25
 """Effective draws of every parameter, for a map to be believed: they give a width to 15 %."""
-SMALL_GAIN = 0.2
-"""A map has settled when a new fit lowers its `misfit` by less than this."""
+SMALL_CHANGE = 0.2
+"""A map has settled when a new fit changes its misfit and the log of its width by less."""
 GREAT_CHANGE = math.log(2)
 """In the log of a map's width, past which the step size that suited the old one is forgotten."""
 
@@ -46,6 +46,7 @@ class WarmUp:
         # A fifth is left for the step size, as samplers with one proposal a step are noisy.
         self._last_fit = self._limit - max(self._limit // 5, self.SHORTEST)
         self._next_fit = FIRST_FIT if self._last_fit >= FIRST_FIT else None
+        self._earliest_end = self._limit
         self._window: Window | None = None
         self._pending: list[Observation] = []
         """The steps since the last fit."""
@@ -58,7 +59,7 @@ class WarmUp:
 
     @property
     def done(self) -> bool:
-        settled = self.length is None and self._next_fit is None and self._search.settled
+        settled = self.taken >= self._earliest_end and self._search.settled
         return settled or self.taken >= self._limit
 
     def update(self, row: Sequence[Step], evaluations: Evaluations) -> Setup:
@@ -81,17 +82,20 @@ class WarmUp:
         window = window.recent(math.ceil(MEMORY * self.taken))
         new = window.fitted(old, self._first.coordinates)
         gain = window.misfit(old) - window.misfit(new)
-        if new is not old:
-            # After a great change, the target is again what the first step size was chosen for.
-            resized = abs(new.log_volume - old.log_volume) / window.draws.shape[-1]
-            afresh = max(gain, resized) > GREAT_CHANGE
-            self._search = self._new_search(
-                self._first.settings["step_size"] if afresh else self._search.step_size
-            )
-        settled = gain < SMALL_GAIN and window.effective_draws >= ENOUGH_DRAWS
+        change = max(gain, abs(new.log_volume - old.log_volume) / window.draws.shape[-1])
+        if change > GREAT_CHANGE:
+            self._search = self._new_search(self._first.settings["step_size"])
+        elif change > SMALL_CHANGE:
+            self._search = self._new_search(self._search.step_size)
+        elif new is not old:
+            self._search.loosen()
+        settled = change < SMALL_CHANGE and window.effective_draws >= ENOUGH_DRAWS
         self._window, self._pending = window, []
         if (settled and self.length is None) or self.taken == self._last_fit:
             self._window = self._next_fit = None
+            if self.length is None:
+                # A chain that was slow to show its shape is as slow to show its acceptance rate.
+                self._earliest_end = self.taken + max(self.taken // 4, self.SHORTEST)
         else:
             self._next_fit = min(math.ceil(GROWTH * self.taken), self._last_fit)
         return new
