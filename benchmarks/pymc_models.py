@@ -63,7 +63,7 @@ def logistic() -> None:
     rng = np.random.default_rng(1)
     unit = rng.standard_normal((600, 25)) + rng.standard_normal((600, 1))
     y = unit @ rng.normal(0, 0.3, 25) + rng.logistic(size=600) > 0
-    design = (unit + 1) * np.geomspace(0.3, 30, 25)
+    design = (unit + 1) * np.geomspace(0.03, 1, 25)
     logit = pm.Normal("a", 0, 5) + design @ pm.Normal("beta", 0, 2, shape=25)
     pm.Bernoulli("y", logit_p=logit, observed=y)
 

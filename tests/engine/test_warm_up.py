@@ -175,8 +175,16 @@ def test_gradients_give_a_normal_from_points_that_are_not_its_draws(seed, dim):
     rng = np.random.default_rng(seed)
     root = np.linalg.qr(rng.standard_normal((dim, dim)))[0] * np.geomspace(0.3, 3, dim)
     covariance, points = root @ root.T, 10 + 3 * rng.standard_normal((5 * dim + 20, dim))
-    fitted = fit_to_gradients(points, -np.linalg.solve(covariance, points.T).T, axes(dim))
+    gradients = -np.linalg.solve(covariance, points.T).T
+    fitted = fit_to_gradients(points, gradients, axes(dim, np.eye(dim)))
     assert np.abs(np.log(widths(fitted, covariance))).max() < np.log(1.1 * NOISE)
+
+
+@pytest.mark.parametrize(("correlation", "ndim"), [(0.9, 1), (0.999, 2)])
+def test_without_a_mode_only_strong_correlation_is_followed(correlation, ndim):
+    root = np.linalg.cholesky([[1, correlation], [correlation, 1]])
+    z = np.random.default_rng(0).standard_normal((200, 2))
+    assert fit_to_gradients(z @ root.T, -z @ np.linalg.inv(root), axes(2)).scale.ndim == ndim
 
 
 def test_a_guess_is_kept_if_the_points_bear_it_out_and_dropped_if_not():

@@ -33,6 +33,11 @@ def test_the_funnel_diverges_in_its_neck(seed):
     )
 
 
+@pytest.mark.parametrize("seed", [2, 3])
+def test_centred_eight_schools_diverges_on_other_seeds(seed):
+    assert "divergences" in findings(sampled(targets.eight_schools(), seed=seed))
+
+
 def test_eight_schools_diverges_until_it_is_non_centred():
     centred = sampled(targets.eight_schools())
     assert centred.divergences > 10

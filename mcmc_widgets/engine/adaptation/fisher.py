@@ -18,6 +18,10 @@ MAX_GROWTH = 10
 NOISE = 1.4
 """A direction that is too wide or narrow by less than this factor is left alone: it costs little,
 and a posterior that is not Normal shows many such by chance."""
+MILD = 10
+"""The ratio of stretches that is put up with where the guess is diagonal for want of a proper peak.
+No one covariance describes a funnel, and a dense map makes trajectories turn back from its neck
+without a divergence to show for it."""
 MAX_RANK = 32
 """Of a map too large to be dense. Each direction adds to the cost of every gradient."""
 MAX_SPAN_POINTS = 250
@@ -44,6 +48,8 @@ def fit_to_gradients(points: Array, gradients: Array, guess: Coordinates) -> Coo
     if centre.size > MAX_DENSE_DIM:
         return base.with_affine(centre, base.scale, low_rank)
     directions, stretches = low_rank
+    if guess.scale.ndim == 1 and max(stretches.max(), 1) / min(stretches.min(), 1) < MILD:
+        return base
     matrix = np.eye(centre.size) + (directions.T * (stretches - 1)) @ directions
     return base.whitened(np.zeros(centre.size), matrix)
 

@@ -38,14 +38,14 @@ def fit_to_draws(draws: Array, old: Coordinates) -> Coordinates:
 def _box_width(points: Array, coordinates: Coordinates) -> float:
     """The log of the mean side of a box that lies along these axes and holds the points."""
     sides = np.log(coordinates.whiten(points).std(axis=0))
-    return float(sides.mean()) + coordinates.log_volume / sides.size
+    return float(sides.mean() + coordinates.log_volume / sides.size)
 
 
 def draws_misfit(draws: Array, coordinates: Coordinates) -> float:
     """The log of the width of the ball that `coordinates` need to hold `draws`, in units of `u`."""
     dim = draws.shape[-1]
     z = coordinates.whiten(draws.reshape(-1, dim))
-    return float(np.log(np.mean(z**2))) / 2 + coordinates.log_volume / dim
+    return float(np.log(np.mean(z**2)) / 2 + coordinates.log_volume / dim)
 
 
 def estimate_whitening(draws: Array) -> tuple[Vector, Array]:

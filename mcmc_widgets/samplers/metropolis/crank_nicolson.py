@@ -13,6 +13,9 @@ from mcmc_widgets.samplers.protocol.declaration import declare
 from mcmc_widgets.samplers.protocol.settings import Range
 from mcmc_widgets.samplers.protocol.step import Step
 
+WIDEST = 1.4
+"""The most noise in a step. Far out in a tail, a leap to the centre would be refused for ages."""
+
 
 def caption(step: Step, say: Say) -> str:
     assert step.notes is not None
@@ -37,14 +40,14 @@ def crank_nicolson(
     rng: Generator,
     *,
     step_size: Annotated[float, Range(0.01, 1)] = 0.5,
-    degrees: Annotated[float, Range(1, 100)] = 8.0,
+    degrees: Annotated[float, Range(1, 100)] = 6.0,
 ) -> Iterator[Step]:
     """Shrink towards the centre and add noise, in a way that leaves a Student t unchanged.
 
     Cotter et al. (2013), with the reference of Karamanis et al. (2022). Only the target's departure
     from the t is put to the test, so a posterior that is roughly Normal can be crossed in one call
-    of its density. At a `step_size` of 1 or more, each proposal forgets where the chain was, but
-    for its distance from the centre. Fewer `degrees` of freedom suit heavier tails.
+    of its density. At a `step_size` of 1 or more, a proposal forgets where the chain was, unless
+    that is far out. Fewer `degrees` of freedom suit heavier tails.
 
     The t is centred on the origin with unit scale. `sample` and `explore` move the target there.
 
@@ -54,14 +57,14 @@ def crank_nicolson(
     >>> next(steps).drift.round(2)
     array([-0.4, -0.2])
     """
-    step_size = min(step_size, 1.0)
-    pull, shape = 1 - math.sqrt(1 - step_size**2), (degrees + x.size) / 2
+    shape = (degrees + x.size) / 2
     log_p = target(x)
     while True:
-        # A t is a Normal with a random variance. Draw that variance, given x.
+        # A t is a Normal with a random sd. Draw that sd, given x.
         radius = degrees + x.dot(x)
-        spread = step_size * math.sqrt(radius / (2 * rng.standard_gamma(shape)))
-        drift = -pull * x
+        sd = math.sqrt(radius / (2 * rng.standard_gamma(shape)))
+        share = min(step_size, 1.0) * min(WIDEST / sd, 1.0)
+        drift, spread = (math.sqrt(1 - share**2) - 1) * x, share * sd
         proposal = x + drift + spread * rng.standard_normal(x.size)
         log_p_proposal = target(proposal)
         log_ratio = log_p_proposal - log_p
