@@ -1,13 +1,12 @@
 """Effective draws for each gradient, beside the better of nutpie's two kinds of mass matrix.
 
 Both sides run four chains of 1,000 draws at their defaults, from the same PyMC model. Warm-up
-counts, and for `sample` so does every gradient of its checks and its search for modes. These are
+counts, and for `sample` so does every gradient of its search for modes. These are
 counts, so a busy machine does not change them.
 """
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from statistics import mean
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ import mcmc_widgets as mw
 from benchmarks.efficiency import SEEDS, has_posteriordb, overall, smallest_ess
 from benchmarks.stopwatch import at_least, installed, quiet_sample
 from benchmarks.table import Row
+from mcmc_widgets.model.functions import Functions
 
 UNIT = "ESS/1,000 gradients"
 
@@ -40,7 +40,7 @@ def ours(target: mw.Target, seed: int) -> Spent:
 
         return call
 
-    wrapped = replace(functions, fused=counted("fused"), log_density=counted("log_density"))
+    wrapped = Functions(counted("log_density"), fused=counted("fused"), gradient_is_tested=True)
     run = quiet_sample(mw.Target.from_parts(wrapped, target.space, target.start), seed=seed)
     return Spent(
         smallest_ess(run.draws), calls["fused"], calls["log_density"], run.gradient_evaluations
