@@ -1,17 +1,27 @@
 """`sample`: drain a sampler into a `Run`."""
 
-import contextlib
+import itertools
+import math
+import sys
+import time
+import traceback
 import warnings
-from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
+from typing import cast
 
 import numpy as np
 
-from mcmc_widgets.base.arguments import as_count, as_seed
+from mcmc_widgets.base.arguments import as_count, as_number, as_seed
 from mcmc_widgets.base.arrays import StartLike
 from mcmc_widgets.base.errors import Runaway, RunError, SamplerError, SamplingWarning
+from mcmc_widgets.base.limits import MAX_CHAINS
+from mcmc_widgets.base.progress import Reading, progress_bar
 from mcmc_widgets.checks.gradient import require_right_gradient
-from mcmc_widgets.engine.batch.batch import Batch
+from mcmc_widgets.engine.batch.advice import faster_ways
+from mcmc_widgets.engine.batch.batch import Batch, require_room
+from mcmc_widgets.engine.batch.goal import Goal
+from mcmc_widgets.engine.batch.plan import ChainPlan
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.starts import resolve_starts
 from mcmc_widgets.model.coerce import TargetLike
@@ -22,15 +32,30 @@ from mcmc_widgets.samplers.protocol.declaration import Sampler
 
 WALK_STEPS = 5
 """For each parameter and each draw, when a random walk stands in for NUTS."""
-OPTIONS = ("draws", "warmup", "chains", "thin", "start", "seed", "progress", "n_jobs")
+WALK_WARMUP = 500
+"""In the same strides."""
+OPTIONS = (
+    "draws",
+    "warmup",
+    "ess",
+    "seconds",
+    "chains",
+    "thin",
+    "start",
+    "seed",
+    "progress",
+    "n_jobs",
+)
 
 
 def sample(
     target: TargetLike,
     sampler: Sampler | None = None,
     *,
-    draws: int = 1000,
-    warmup: int = 1000,
+    draws: int | None = None,
+    warmup: int | None = None,
+    ess: int | None = None,
+    seconds: float | None = None,
     chains: int = 4,
     thin: int = 1,
     start: StartLike | None = None,
@@ -49,7 +74,14 @@ def sample(
         One of `samplers`, or a generator function of your own. By default NUTS, or for a density
         that jumps, is noisy or is rounded, a tuned random walk. `Run.sampler` says which ran.
     draws, warmup, chains, thin
-        Each chain takes `warmup` steps, then keeps every `thin`-th step until it has `draws`.
+        Each chain takes `warmup` steps, then keeps every `thin`-th step until it has `draws`,
+        by default 1,000. Without `warmup`, that lasts as long as tuning takes, or for 1,000 steps
+        where nothing is tuned.
+    ess
+        Draw until every bulk and tail ESS is this or more, and R-hat is at most 1.01. `draws` is
+        then the fewest to make.
+    seconds
+        Stop after so long, with the draws so far.
     start
         One point, around which the chains are scattered, or one point a chain.
     seed
@@ -68,61 +100,97 @@ def sample(
     >>> run.draws.shape, round(run.draws.mean())
     ((4, 1000, 1), 3)
     """
-    draws, warmup = as_count("draws", draws, 1), as_count("warmup", warmup, 0)
+    deadline = time.time() + (
+        math.inf if seconds is None else as_number("seconds", seconds, positive=True)
+    )
     chains, thin, seed = as_count("chains", chains, 1), as_count("thin", thin, 1), as_seed(seed)
+    goal = Goal.of(draws, ess, chains)
+    warmup = None if warmup is None else as_count("warmup", warmup, 0)
+    if chains > MAX_CHAINS:
+        raise ValueError(f"chains={chains:,} is past the limit of {MAX_CHAINS:,}.")
     if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
         raise ValueError(f"n_jobs must be a number of processes, or -1 for all, not {n_jobs!r}.")
     bound = BoundSampler(nuts if sampler is None else sampler, settings, OPTIONS)
-    model, starts = resolve_starts(target, start, chains)
-    bound.check_target(model)
-    require_right_gradient(model)
-    # Looked at for any gradient sampler, so that an interrupted run can say why it was slow.
-    rough = bound.declaration.gradient and bound.tunable and roughness(model)
-    if rough and sampler is None and not settings:
-        # A walk needs about this many steps to go as far as one trajectory does.
-        stride = WALK_STEPS * model.dim
-        bound, warmup, thin = BoundSampler(random_walk, {}), warmup * stride // 2, thin * stride
-    batch = Batch(
-        model, bound, starts, chains=chains, warmup=warmup, draws=draws, thin=thin, seed=seed
-    )
-    # Once there are draws, whatever goes wrong must leave by a way that hands them over.
-    failure: BaseException | None = None
-    try:
+    stage = "checking the model"
+    with progress_bar(lambda: Reading(stage), progress):
+        model, starts = resolve_starts(target, start, chains)
+        bound.check_target(model)
+        require_room(model.space, chains, goal.draws)
+        require_right_gradient(model)
+        stage = "looking for modes"
+        # Also with a sampler named, so that an interrupted run can say why it was slow.
+        rough = bound.declaration.gradient and bound.tunable and roughness(model)
+        if rough and sampler is None and not settings:
+            stride = WALK_STEPS * model.dim
+            bound, thin = BoundSampler(random_walk, {}), thin * stride
+            warmup = stride * (WALK_WARMUP if warmup is None else warmup)
+        plan = ChainPlan(model, bound, starts, chains=chains, warmup=warmup, thin=thin, seed=seed)
+    return Sampling(Batch(plan), n_jobs, progress).until(goal, deadline)
+
+
+class Sampling:
+    """One call of `sample`, which `Run.extend` can take up again."""
+
+    def __init__(self, batch: Batch, n_jobs: int, progress: bool) -> None:
+        self._batch, self._n_jobs, self._progress = batch, n_jobs, progress
+        self._length = 0
+        """The draws a chain that are being run to."""
+
+    def until(self, goal: Goal, deadline: float = math.inf) -> Run:
+        """Once there are draws, whatever goes wrong leaves by a way that hands them over."""
+        run, failure = None, cast(BaseException | None, None)
         try:
-            with _progress_bar(batch.total, progress) as report:
-                batch.run(n_jobs, report)
-        except (Exception, KeyboardInterrupt) as error:
-            failure = error
-        return _finish(batch, failure)
-    except (KeyboardInterrupt, MemoryError) as error:
-        return _finish(batch, failure or error, judged=False)
+            try:
+                with progress_bar(self._reading, self._progress):
+                    run = self._draw(goal, deadline)
+            except (Exception, KeyboardInterrupt) as error:
+                failure = error
+            return _handed_over(run or self._run(goal, failure), failure)
+        except (KeyboardInterrupt, MemoryError) as error:
+            failure = failure or error
+            return _handed_over(self._run(goal, failure), failure, judged=False)
+
+    def extend(self, run: Run, draws: int) -> Run:
+        length = run.trace.steps - run.trace.segment.start + draws
+        length = draws if run.trace.segment.tuning else length
+        require_room(run.trace.info.space, len(self._batch.plan.starts), length)
+        return self.until(Goal(length))
+
+    def _draw(self, goal: Goal, deadline: float) -> Run | None:
+        length: int | None = goal.draws
+        while length:
+            self._length = length
+            self._batch.run(length, self._n_jobs, deadline)
+            run = self._run(goal, None)
+            length = goal.next_length(run.evidence) if run and time.time() < deadline else None
+        return run
+
+    def _run(self, goal: Goal, failure: BaseException | None) -> Run | None:
+        if (trace := self._batch.trace(self._length)) is None:
+            return None
+        trace.info = replace(
+            trace.info,
+            wanted_ess=goal.ess,
+            extendable=True,
+            interrupted=isinstance(failure, KeyboardInterrupt),
+            runaway=str(failure) if isinstance(failure, Runaway) else "",
+        )
+        return Run(trace, trace.segment.start)
+
+    def _reading(self) -> Reading:
+        plan, collector = self._batch.plan, self._batch.collector
+        chains = len(plan.starts)
+        advice = faster_ways(plan.target, plan.sampler, chains, self._n_jobs)
+        if collector.drawn or plan.warmup == 0:
+            return Reading("drawing", collector.drawn, chains * self._length, advice)
+        return Reading("warming up", collector.warmed, plan.warmup and chains * plan.warmup, advice)
 
 
-@contextlib.contextmanager
-def _progress_bar(total: int, shown: bool) -> Iterator[Callable[[int], None]]:
-    if not shown:
-        yield lambda steps: None
-        return
-    from tqdm.auto import tqdm
-
-    with tqdm(total=total, unit="step", unit_scale=True, delay=1, leave=False) as bar:
-
-        def report(steps: int) -> None:
-            bar.update(steps - bar.n)
-
-        yield report
-
-
-def _finish(batch: Batch, failure: BaseException | None, *, judged: bool = True) -> Run:
+def _handed_over(run: Run | None, failure: BaseException | None, *, judged: bool = True) -> Run:
     """Return the run with a warning if it needs one, or raise `failure` with the run in it."""
-    trace = batch.trace(failure)
-    if trace is not None and isinstance(failure, KeyboardInterrupt):
-        trace.info = replace(trace.info, interrupted=True)
-    run = None if trace is None else Run(trace, trace.segment.start)
-    if run is None or (
-        failure and not isinstance(failure, Runaway | KeyboardInterrupt | MemoryError)
-    ):
-        assert failure is not None
+    if run is None:
+        raise failure or SamplerError("No draw was made in time. Allow more seconds.")
+    if failure and not isinstance(failure, Runaway | KeyboardInterrupt | MemoryError):
         raise _carrying(failure, run)
     lines = []
     if isinstance(failure, KeyboardInterrupt | MemoryError):
@@ -132,21 +200,28 @@ def _finish(batch: Batch, failure: BaseException | None, *, judged: bool = True)
     if judged and not isinstance(failure, MemoryError):
         lines += [f"- {finding}" for finding in run.diagnose()]
     if lines:
-        warnings.warn("\n".join(["", *lines]), SamplingWarning, stacklevel=3)
+        message, outside = "\n".join(["", *lines]), _frames_inside()
+        warnings.warn(message, SamplingWarning, stacklevel=outside)
     return run
 
 
-def _carrying(failure: BaseException, run: Run | None) -> BaseException:
+def _frames_inside() -> int:
+    """The `stacklevel`, in the caller, of the user's own line."""
+    package = str(Path(__file__).parent)
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    return len(
+        list(itertools.takewhile(lambda f: f.f_code.co_filename.startswith(package), frames))
+    )
+
+
+def _carrying(failure: BaseException, run: Run) -> RunError:
     """The error to raise, with the draws so far as its `run`."""
-    if run is not None and not isinstance(failure, RunError):
-        cause, failure = (
-            failure,
-            SamplerError(
-                f"Sampling stopped with {type(failure).__name__}: {failure}\n"
-                "The draws so far are in this error's .run."
-            ),
+    if not isinstance(failure, RunError):
+        cause = failure
+        failure = SamplerError(
+            f"Sampling stopped with {type(cause).__name__}: {cause}\n"
+            "The draws so far are in this error's .run."
         )
         failure.__cause__ = cause
-    if isinstance(failure, RunError):
-        failure.run = run
+    failure.run = run
     return failure

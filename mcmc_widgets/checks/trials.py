@@ -12,6 +12,7 @@ from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.names import element_names
 from mcmc_widgets.checks.reference import Reference
 from mcmc_widgets.engine.batch.batch import Batch
+from mcmc_widgets.engine.batch.plan import ChainPlan
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.coerce import TargetLike, as_target
@@ -117,8 +118,8 @@ def right_draws(given: TargetLike, target: Target, seed: int, rng: Generator) ->
         return draws[None]
     # With its usual step, NUTS diverges on the steep side that a bound's logarithm makes.
     careful = BoundSampler(nuts, {"target_accept": 0.95})
-    batch = Batch(target, careful, None, chains=4, warmup=500, draws=2000, thin=1, seed=seed)
-    batch.run()
+    batch = Batch(ChainPlan(target, careful, None, chains=4, warmup=500, thin=1, seed=seed))
+    batch.run(draws=2000)
     trace = batch.trace()
     assert trace is not None
     kind = kind_of(trace)

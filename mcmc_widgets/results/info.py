@@ -26,6 +26,10 @@ class RunInfo:
     """For each chain of a finished run, as given or as tuned."""
     cost: tuple[float, float] = (0, 0)
     """Density and gradient evaluations in all, for a trace with no `cost` column."""
+    wanted_ess: int | None = None
+    """What `sample` was asked to go on until."""
+    extendable: bool = False
+    """Whether `Run.extend` can add to it."""
     interrupted: bool = False
     runaway: str = ""
     """Why sampling stopped early, if a chain ran off."""

@@ -21,6 +21,7 @@ from mcmc_widgets.reference.reference import ExactReference, framing
 from mcmc_widgets.results.diagnostics.convergence import array_stats
 from mcmc_widgets.results.diagnostics.evidence import Evidence
 from mcmc_widgets.results.kinds import kind_of
+from mcmc_widgets.results.summary import finite_columns
 from mcmc_widgets.results.trace import Trace
 
 Names: TypeAlias = str | Sequence[str] | None
@@ -182,7 +183,7 @@ def _columns(draws: Array, known: list[str], names: Names, most: int) -> list[in
     if not draws.shape[1]:
         raise ValueError("This run has no draws to plot yet.")
     if names is None:
-        return list(range(min(len(known), most)))
+        return [int(i) for i in np.flatnonzero(finite_columns(draws))[:most]]
     return [
         i
         for name in ([names] if isinstance(names, str) else names)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
+from mcmc_widgets.engine.adaptation.warm_up import MAX_WARMUP
 from mcmc_widgets.engine.starts import stream
 from tests.agreement import divergent_draws, one_chain, sampled, warm_up
 from tests.models import coin, failing_after, nan_outside, normal
@@ -119,3 +120,33 @@ def test_only_a_long_run_shows_a_progress_bar(capsys):
     assert capsys.readouterr().err == ""
     one_chain(slow, WALK, 90, start=0, step_size=1, progress=True)
     assert "step/s" in capsys.readouterr().err
+
+
+def test_without_warmup_it_lasts_as_long_as_tuning_does():
+    tuned, plain = (
+        sampled(targets.gaussian(), WALK, draws=10, **more) for more in ({}, {"step_size": 1})
+    )
+    assert 0 < tuned.start <= MAX_WARMUP
+    assert plain.start == 1000
+
+
+@pytest.mark.parametrize("sampler", [samplers.nuts, WALK])
+def test_ess_draws_until_there_is_enough(sampler):
+    run = sampled(targets.gaussian(3), sampler, ess=500)
+    summary = run.summary()
+    assert 500 <= summary[["ess_bulk", "ess_tail"]].min(axis=None) < 2500
+    assert summary.r_hat.max() <= 1.01
+    assert np.array_equal(
+        run.draws, sampled(targets.gaussian(3), sampler, draws=run.draws.shape[1]).draws
+    )
+
+
+def test_seconds_only_cuts_a_run_short(monkeypatch):
+    ticks = itertools.count()
+    monkeypatch.setattr(time, "time", lambda: next(ticks))
+    options = {"step_size": 1, "warmup": 0, "draws": 50_000, "chains": 2}
+    cut = sampled(targets.gaussian(), WALK, seconds=12, **options).draws
+    assert 0 < cut.shape[1] < 50_000
+    assert np.array_equal(
+        cut, sampled(targets.gaussian(), WALK, **options | {"draws": cut.shape[1]}).draws
+    )

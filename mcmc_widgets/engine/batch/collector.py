@@ -1,11 +1,14 @@
 """Put the pieces of `sample`'s chains together, finished or not."""
 
+import math
+from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Indices
-from mcmc_widgets.engine.batch.task import NOT_KEPT, Length, Piece
+from mcmc_widgets.engine.batch.task import NOT_KEPT, Piece
 from mcmc_widgets.engine.columns import start_columns
 from mcmc_widgets.results.info import RunInfo, Segment
 from mcmc_widgets.results.trace import COUNTS, Column, Columns, Divergences, Trace
@@ -14,68 +17,95 @@ from mcmc_widgets.results.trace import COUNTS, Column, Columns, Divergences, Tra
 class Collector:
     """Columns with room for the whole run, which each chain fills at its own pace.
 
-    Nothing is copied or allocated at the end, when memory may be short or the user impatient.
+    The draws are not copied at the end, when memory may be short or the user impatient. The first
+    `room` rows after row 0 are for the last steps of warm-up.
     """
 
-    def __init__(self, info: RunInfo, starts: Array, length: Length, segment: Segment) -> None:
-        self._info, self._length, self._segment = info, length, segment
-        rows, first = (
-            1 + length.kept_warmup + length.draws,
-            start_columns(starts, info.space, info.declaration.columns),
-        )
-        self._columns: Columns = {}
-        for name, column in first.items():
-            if name not in NOT_KEPT:
-                self._columns[name] = np.zeros((len(starts), rows, *column.shape[2:]), column.dtype)
-                self._columns[name][:, :1] = column
-        self._pieces: list[Piece] = []
-        """Those with divergences or examples, without their columns."""
-        self._latest: dict[int, tuple[int, Piece]] = {}
-        """For each chain, its last row and its last piece."""
-        self.progress = 0
+    def __init__(self, info: RunInfo, starts: Array, room: int, segment: Segment) -> None:
+        self._info, self._room, self._segment = info, room, segment
+        first = start_columns(starts, info.space, info.declaration.columns)
+        self._starts = {
+            name: np.broadcast_to(column, (len(starts), *column.shape[1:]))
+            for name, column in first.items()
+            if name not in NOT_KEPT
+        }
+        self._columns = {name: column[:, :0] for name, column in self._starts.items()}
+        self._warm_up: list[deque[Piece]] = [deque() for _ in starts]
+        """For each chain, its last pieces of warm-up."""
+        self._latest: dict[int, Piece] = {}
+        self._events: dict[tuple[int, int], Piece] = {}
+        """By chain and in order, the pieces of draws that have divergences or examples."""
+        self.warmed = self.drawn = 0
+        """Steps of warm-up, and draws, by all the chains."""
+
+    def reserve(self, draws: int) -> None:
+        """Make room for so many draws a chain."""
+        rows = 1 + self._room + draws
+        for name, old in self._columns.items():
+            if old.shape[1] < rows:
+                new = np.zeros((len(old), rows, *old.shape[2:]), old.dtype)
+                if name == "steps":
+                    new[:] = 1
+                new[:, : old.shape[1]] = old
+                self._columns[name] = new
 
     def add(self, piece: Piece) -> None:
         """Until the last lines, an interrupt leaves the rows that count as they were."""
-        last, before = self._latest.get(piece.chain, (0, None))
-        if count := piece.columns["position"].shape[1]:
-            last = piece.first + count - 1
+        before, count = self._latest.get(piece.chain), piece.columns["position"].shape[1]
+        if piece.warming:
+            pieces = self._warm_up[piece.chain]
+            pieces.append(piece)
+            while piece.done - pieces[0].done > self._room:
+                pieces.popleft()
+        elif count:
+            stop = 1 + self._room + piece.done
             for name, values in piece.columns.items():
-                self._with_room(name, values)[piece.chain, piece.first : last + 1] = values[0]
+                self._wide_enough(name, values)[piece.chain, stop - count : stop] = values[0]
         piece = piece._replace(columns={})
-        if len(piece.divergences.step) or piece.examples:
-            self._pieces.append(piece)
-        self._latest[piece.chain] = (last, piece)
-        self.progress += piece.progress - (before.progress if before else 0)
+        if not piece.warming and (len(piece.divergences.step) or piece.examples):
+            self._events[piece.chain, len(self._events)] = piece
+        self._latest[piece.chain] = piece
+        more = piece.done - (before.done if before and before.warming == piece.warming else 0)
+        self.warmed += more if piece.warming else 0
+        self.drawn += 0 if piece.warming else more
 
-    def trace(self, runaway: str = "") -> Trace | None:
-        """The largest rectangle of draws, or failing that of warm-up steps."""
-        warmup = self._length.kept_warmup
-        ends = np.zeros(len(self._columns["position"]), int)
-        for chain, (last, _) in self._latest.items():
-            ends[chain] = last
-        lengths = np.sort(ends - warmup if ends.max() > warmup else ends)[::-1]
-        best = int(np.argmax(lengths * np.arange(1, len(lengths) + 1)))
-        if lengths[best] <= 0:
+    def trace(self, most: float = math.inf) -> Trace | None:
+        """The largest rectangle of up to `most` draws, or failing that of warm-up steps."""
+        drawn = np.zeros(len(self._warm_up), int)
+        for chain, piece in self._latest.items():
+            drawn[chain] = 0 if piece.warming else min(piece.done, most)
+        warmed = np.array([pieces[-1].done if pieces else 0 for pieces in self._warm_up])
+        chains, length = _rectangle(drawn if drawn.any() else warmed)
+        if not length:
             return None
-        drawn = ends.max() > warmup
-        end = int(lengths[best]) + (warmup if drawn else 0)
-        chains = np.flatnonzero(ends >= end)
+        draws, warmup = length if drawn.any() else 0, min(int(warmed[chains].min()), self._room)
+        for chain in chains.tolist():
+            self._put_warm_up(chain, warmup)
         adjacent = chains[-1] - chains[0] + 1 == len(chains)
         chosen = slice(chains[0], chains[-1] + 1) if adjacent else chains
-        latest = [self._latest[chain][1] for chain in chains.tolist()]
-        self._count_waits(end)
-        cost = np.sum([piece.cost for _, piece in self._latest.values()], axis=0)
+        rows = slice(self._room - warmup, 1 + self._room + draws)
+        latest = [self._latest[chain] for chain in chains.tolist() if chain in self._latest]
+        waits = [each.waiting if each.done == draws else (0, 0) for each in latest]
+        cost = np.sum([np.zeros(2), *(each.cost for each in self._latest.values())], axis=0)
         step_sizes = tuple(each.step_size for each in latest if each.step_size is not None)
         segments = [self._segment._replace(tuning=True)] if warmup else []
+        events = [piece for _, piece in sorted(self._events.items())]
         return Trace(
-            {name: column[chosen, : end + 1] for name, column in self._columns.items()},
-            replace(self._info, cost=(cost[0], cost[1]), step_sizes=step_sizes, runaway=runaway),
-            [*segments, self._segment._replace(start=warmup)] if drawn else segments,
-            divergences=self._divergences(chains),
-            examples=[each for piece in self._in_order() for each in piece.examples],
+            _with_waits({name: each[chosen, rows] for name, each in self._columns.items()}, waits),
+            replace(self._info, cost=(cost[0], cost[1]), step_sizes=step_sizes),
+            [*segments, self._segment._replace(start=warmup)] if draws else segments,
+            divergences=_divergences(events, chains, warmup),
+            examples=[e._replace(step=e.step + warmup) for each in events for e in each.examples],
         )
 
-    def _with_room(self, name: str, values: Column) -> Column:
+    def _put_warm_up(self, chain: int, steps: int) -> None:
+        """Its last `steps`, and the row before them, go just before its draws."""
+        for name, start in self._starts.items():
+            parts = [start[chain], *(piece.columns[name][0] for piece in self._warm_up[chain])]
+            rows = slice(self._room - steps, self._room + 1)
+            self._columns[name][chain, rows] = np.concatenate(parts)[-steps - 1 :]
+
+    def _wide_enough(self, name: str, values: Column) -> Column:
         """A column, widened if its rows have come to hold sums that it could not."""
         if name not in self._columns:  # Until rows are summed, each is one step.
             self._columns[name] = np.ones(self._columns["position"].shape[:2], np.uint8)
@@ -86,21 +116,30 @@ class Collector:
                 column = self._columns[name] = column.astype(np.min_scalar_type(most))
         return column
 
-    def _count_waits(self, end: int) -> None:
-        """Steps since a chain's last row led to no draw, but belong in its acceptance rate."""
-        for chain, (last, piece) in list(self._latest.items()):
-            if last == end and piece.waiting[0]:
-                self._latest[chain] = (last, piece._replace(waiting=(0, 0)))
-                for name, more in zip(("steps", "accepted"), piece.waiting, strict=True):
-                    total = np.array(int(self._with_room(name, np.array(1))[chain, end]) + more)
-                    self._with_room(name, total)[chain, end] = total
 
-    def _in_order(self) -> list[Piece]:
-        return sorted(self._pieces, key=lambda piece: (piece.chain, piece.progress))
+def _rectangle(lengths: Indices) -> tuple[Indices, int]:
+    """The chains to keep, and the length to cut them to, that leave the most."""
+    longest_first = np.sort(lengths)[::-1]
+    areas = longest_first * np.arange(1, len(lengths) + 1)
+    length = int(longest_first[np.argmax(areas)])
+    return np.flatnonzero(lengths >= length), length
 
-    def _divergences(self, chains: Indices) -> Divergences | None:
-        if not (parts := [piece.divergences for piece in self._in_order()]):
-            return None
-        chain, step, values = (np.concatenate(each) for each in zip(*parts, strict=True))
-        found = Divergences(np.searchsorted(chains, chain), step, values)
-        return found.where(np.isin(chain, chains))
+
+def _with_waits(columns: Columns, waits: Sequence[tuple[int, int]]) -> Columns:
+    """Steps since a chain's last draw led to no draw, but belong in its acceptance rate."""
+    if not any(steps for steps, _ in waits):
+        return columns
+    steps = columns.get("steps", np.ones(columns["accepted"].shape)).astype(np.int64)
+    accepted = columns["accepted"].astype(np.int64)
+    steps[:, -1] += [wait[0] for wait in waits]
+    accepted[:, -1] += [wait[1] for wait in waits]
+    return columns | {"steps": steps, "accepted": accepted}
+
+
+def _divergences(pieces: Sequence[Piece], chains: Indices, offset: int) -> Divergences | None:
+    if not pieces:
+        return None
+    parts = zip(*(piece.divergences for piece in pieces), strict=True)
+    chain, step, values = (np.concatenate(each) for each in parts)
+    found = Divergences(np.searchsorted(chains, chain), step + offset, values)
+    return found.where(np.isin(chain, chains))

@@ -30,21 +30,28 @@ class Outcome(NamedTuple):
 
     pieces: list[Piece]
     """Those that it could not leave in the folder."""
-    unfinished: list[ChainTask]
+    tasks: list[ChainTask]
+    """Nothing, if they could not go on in another process."""
     failure: BaseException | None
 
 
-def in_parallel(tasks: Sequence[ChainTask], n_jobs: int, collect: Callable[[Piece], None]) -> None:
-    """Work until every task is finished, or raise the first failure."""
+def in_parallel(
+    tasks: Sequence[ChainTask],
+    draws: int,
+    deadline: float,
+    n_jobs: int,
+    collect: Callable[[Piece], None],
+) -> list[ChainTask] | None:
+    """As `in_turn`. Gives the tasks as they now are, unless their generators were all they had."""
     from joblib import Parallel, delayed, effective_n_jobs
 
     workers = min(effective_n_jobs(n_jobs), len(tasks))
     groups = [list(tasks[worker::workers]) for worker in range(workers)]
-    while groups:
+    while True:
         with _mailbox(collect) as folder:
             # Without `max_nbytes`, joblib would make the model's large arrays read-only.
             outcomes: list[Outcome] = Parallel(n_jobs, max_nbytes=None, batch_size=1)(
-                delayed(_work)(group, folder) for group in groups
+                delayed(_work)(group, draws, deadline, folder) for group in groups
             )
         for outcome in outcomes:
             for piece in outcome.pieces:
@@ -52,7 +59,10 @@ def in_parallel(tasks: Sequence[ChainTask], n_jobs: int, collect: Callable[[Piec
         for outcome in outcomes:
             if outcome.failure is not None:
                 raise outcome.failure
-        groups = [outcome.unfinished for outcome in outcomes if outcome.unfinished]
+        groups = [outcome.tasks for outcome in outcomes]
+        tasks = sorted(itertools.chain(*groups), key=lambda task: task.chain)
+        if time.time() > deadline or all(task.has(draws) for task in tasks):
+            return tasks or None
 
 
 @contextlib.contextmanager
@@ -84,13 +94,13 @@ def _mailbox(collect: Callable[[Piece], None]) -> Iterator[Path]:
     emptying.result()
 
 
-def _work(tasks: list[ChainTask], folder: Path) -> Outcome:
+def _work(tasks: list[ChainTask], draws: int, deadline: float, folder: Path) -> Outcome:
     shared, pieces = folder.is_dir(), []
     resumable = tasks[0].stepper.sampler.resumable
     wait = REPORT_SECONDS if shared else ROUND_SECONDS if resumable else math.inf
     due, reports = time.perf_counter() + wait, itertools.count()
     try:
-        for piece in in_turn(tasks):
+        for piece in in_turn(tasks, draws, deadline):
             pieces.append(piece)
             if time.perf_counter() < due:
                 continue
@@ -108,7 +118,7 @@ def _work(tasks: list[ChainTask], folder: Path) -> Outcome:
         return Outcome(pieces, [], failure)
     if shared:  # Or they would be lost if another worker died after this one had finished.
         _post(pieces, folder / f"{tasks[0].chain}-{next(reports):09}")
-    return Outcome([] if shared else pieces, [], None)
+    return Outcome([] if shared else pieces, tasks if resumable else [], None)
 
 
 def _post(pieces: list[Piece], draft: Path) -> None:

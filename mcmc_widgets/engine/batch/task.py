@@ -9,7 +9,7 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.base.errors import Runaway, SamplerError
-from mcmc_widgets.engine.stepper import Block, Stepper
+from mcmc_widgets.engine.stepper import BLOCK_STEPS, Block, Stepper
 from mcmc_widgets.model.modes.improper import IMPROPER, never_falls
 from mcmc_widgets.results.info import Example
 from mcmc_widgets.results.trace import COUNTS, Columns, Divergences
@@ -20,41 +20,29 @@ NOT_KEPT = ("proposal", "u", "log_ratio", "cost")
 """The columns that only a widget needs, and that would double the memory of a run."""
 
 
-class Length(NamedTuple):
-    """How long each chain runs, and how many of the last steps of warm-up are kept."""
-
-    warmup: int
-    draws: int
-    thin: int
-    kept_warmup: int
-
-    @property
-    def steps(self) -> int:
-        return self.warmup + self.draws * self.thin
-
-
 class Piece(NamedTuple):
     """What one block of one chain adds to the trace."""
 
     chain: int
-    first: int
-    """The row at which `columns` begin."""
+    warming: bool
+    done: int
+    """The chain's steps of warm-up so far, or its draws so far. `columns` are the last of them."""
     columns: Columns
     divergences: Divergences
+    """These and the examples are numbered by the draw that they led to, from 1."""
     examples: list[Example]
-    progress: int
-    """How much of `Length.steps` the chain has done."""
     cost: Vector
     step_size: float | None
     waiting: tuple[int, int]
-    """The steps taken, and those accepted, since the chain's last row."""
+    """The steps taken, and those accepted, since the chain's last draw."""
 
 
 class ChainTask:
     """A chain that is run a block at a time, here or in another process, with the same result."""
 
-    def __init__(self, chain: int, stepper: Stepper, length: Length) -> None:
-        self.chain, self.stepper, self.length = chain, stepper, length
+    def __init__(self, chain: int, stepper: Stepper, warmup: int | None, thin: int) -> None:
+        """With no `warmup`, that lasts for as long as the stepper is tuning."""
+        self.chain, self.stepper, self._warmup, self._thin = chain, stepper, warmup, thin
         self._warmed = self._counted = 0
         self._carried = np.zeros((len(COUNTS), 1), np.int64)
         self._last_kept = (0, 0.0)
@@ -63,32 +51,39 @@ class ChainTask:
         self._exhausted = 0
 
     @property
-    def progress(self) -> int:
-        return self._warmed + self._counted
+    def progress(self) -> tuple[bool, int]:
+        """By which tasks take turns: all end their warm-up before any draws."""
+        return (False, self._warmed) if self._is_warming else (True, self._counted)
 
-    @property
-    def finished(self) -> bool:
-        return self.progress >= self.length.steps
+    def has(self, draws: int) -> bool:
+        return self._counted >= draws * self._thin
 
-    def work(self) -> Piece | None:
-        """Take one block. Afterwards the stepper may have a failure."""
-        began, left = time.perf_counter(), self.length.warmup - self._warmed
-        block = self.stepper.take(left or self.length.steps - self.progress)
+    def work(self, draws: int) -> Piece | None:
+        """Take one block on the way to so many. Afterwards the stepper may have a failure."""
+        began, warming = time.perf_counter(), self._is_warming
+        left = (self._warmup or BLOCK_STEPS + self._warmed) - self._warmed
+        block = self.stepper.take(left if warming else draws * self._thin - self._counted)
         self._seconds += time.perf_counter() - began
         if block is None:
             return None
-        piece = self._warm_up_piece(block) if left else self._draws_piece(block)
+        piece = self._warm_up_piece(block) if warming else self._draws_piece(block)
         self._watch_for_ridge(block.columns)
         return piece
 
+    @property
+    def _is_warming(self) -> bool:
+        if self._warmup is None:
+            return self.stepper.warm_up is not None
+        return self._warmed < self._warmup
+
     def _warm_up_piece(self, block: Block) -> Piece:
-        rows = block.first + np.arange(len(block.rows))
-        rows -= self.length.warmup - self.length.kept_warmup
-        self._warmed += len(rows)
-        return self._piece(block, rows, rows >= 0, {})
+        self._warmed += len(block.rows)
+        everything = np.ones(len(block.rows), bool)
+        piece = self._piece(block, np.zeros(len(block.rows), np.intp), everything, {})
+        return piece._replace(warming=True, done=self._warmed)
 
     def _draws_piece(self, block: Block) -> Piece:
-        columns, thin = block.columns, self.length.thin
+        columns, thin = block.columns, self._thin
         is_draw = self.stepper.sampler.kind.is_draw(columns["accepted"][0])
         number = self._counted + np.cumsum(is_draw, dtype=np.intp)
         kept = is_draw & (number % thin == 0)
@@ -102,7 +97,7 @@ class ChainTask:
             self.stepper.failure = SamplerError(
                 f"None of {tried:,} candidates in a row was kept. {advice}"
             )
-        rows = self.length.kept_warmup + 1 + (number - is_draw) // thin
+        rows = 1 + (number - is_draw) // thin
         return self._piece(block, rows, kept, counts)
 
     def _summed(self, columns: Columns, kept: Flags) -> Columns:
@@ -114,18 +109,18 @@ class ChainTask:
         return dict(zip(COUNTS, np.diff(at_rows)[:, None], strict=True))
 
     def _piece(self, block: Block, rows: Indices, kept: Flags, counts: Columns) -> Piece:
-        """`rows` has, for each step of the block, the row that it is or that it leads to."""
+        """`rows` has, for each step of the block, the draw that it is or that it leads to."""
         stepper = self.stepper
         chosen = slice(None) if kept.all() else kept
         columns = {n: c[:, chosen] for n, c in block.columns.items() if n not in NOT_KEPT}
         found = Divergences.of(block.columns, stepper.target.space, 0)
         return Piece(
             chain=self.chain,
-            first=int(rows[kept.argmax()]),
+            warming=False,
+            done=self._counted // self._thin,
             columns=columns | counts,
             divergences=found._replace(chain=found.chain + self.chain, step=rows[found.step]),
             examples=[e._replace(step=int(rows[e.step - block.first])) for e in block.examples],
-            progress=self.progress,
             cost=stepper.cost,
             step_size=stepper.setup.settings.get("step_size"),
             waiting=(int(self._carried[0, 0]), int(self._carried[1, 0])),
@@ -145,19 +140,21 @@ class ChainTask:
                 )
 
 
-def in_turn(tasks: Sequence[ChainTask]) -> Iterator[Piece]:
-    """Work until every task is finished, or raise the first failure.
+def in_turn(tasks: Sequence[ChainTask], draws: int, deadline: float) -> Iterator[Piece]:
+    """Work until every task has so many or `time.time()` is `deadline`, or raise a failure.
 
     The chains keep level, so that little has to be cut from any if the work stops early.
     """
-    queue = [(task.progress, place) for place, task in enumerate(tasks) if not task.finished]
+    queue = [(task.progress, place) for place, task in enumerate(tasks) if not task.has(draws)]
     heapq.heapify(queue)
     while queue:
         place = heapq.heappop(queue)[1]
         task = tasks[place]
-        if piece := task.work():
+        if piece := task.work(draws):
             yield piece
         if task.stepper.failure is not None:
             raise task.stepper.failure
-        if not task.finished:
+        if time.time() > deadline:
+            return
+        if not task.has(draws):
             heapq.heappush(queue, (task.progress, place))

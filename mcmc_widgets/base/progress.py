@@ -1,0 +1,65 @@
+"""A progress bar that appears after a second, whatever the program is busy with."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+DELAY, TICK = 1.0, 0.25
+
+
+class Reading(NamedTuple):
+    """What the bar shows."""
+
+    stage: str
+    done: int = 0
+    total: int | None = None
+    advice: str = ""
+    """What would be faster, for when the wait turns out to be long."""
+
+
+LONG_SECONDS = 30
+
+
+@contextlib.contextmanager
+def progress_bar(read: Callable[[], Reading], shown: bool = True) -> Iterator[None]:
+    """While the block runs, a thread calls `read` and draws what it says."""
+    finished = threading.Event()
+    thread = threading.Thread(target=_draw, args=(read, finished), daemon=True)
+    if shown:
+        with contextlib.suppress(RuntimeError):  # Python in a browser has no threads.
+            thread.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        if thread.is_alive():
+            thread.join()
+
+
+def _draw(read: Callable[[], Reading], finished: threading.Event) -> None:
+    began = time.perf_counter()
+    if finished.wait(DELAY):
+        return
+    from tqdm.auto import tqdm
+
+    stage, (since, done_then) = "", (began, 0)
+    with tqdm(
+        unit="step", unit_scale=True, leave=False, mininterval=0, miniters=0, desc=read().stage
+    ) as bar:
+        while True:
+            reading, now = read(), time.perf_counter()
+            if (reading.stage, reading.total) != (stage, bar.total):
+                stage, since, done_then = reading.stage, now, reading.done
+                bar.set_description_str(stage, refresh=False)
+                bar.total = reading.total
+                bar.reset()
+                bar.n = bar.last_print_n = bar.initial = reading.done
+            pace = (now - since) / max(reading.done - done_then, 1)
+            left = pace * ((reading.total or 0) - reading.done) if now - since > 2 else 0
+            if now - began + left > LONG_SECONDS:
+                bar.set_postfix_str(reading.advice, refresh=False)
+            bar.update(reading.done - bar.n)
+            if finished.wait(TICK):
+                return
