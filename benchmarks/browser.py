@@ -44,6 +44,23 @@ MOVE_SLIDER = """async (key) => {
   while (status.textContent.includes("ESS")) await new Promise(requestAnimationFrame);
   return performance.now() - began;
 }"""
+# The pointer moves in every frame, and a frame counts if the canvas was painted in it.
+DRAG = """async (canvas, seconds) => {
+  const pen = canvas.getContext("2d");
+  let [frames, painted, clientX] = [0, false, 900];
+  pen.drawImage = (...parts) => {
+    painted = true;
+    CanvasRenderingContext2D.prototype.drawImage.apply(pen, parts);
+  };
+  const began = await new Promise(requestAnimationFrame);
+  let now = began;
+  while (now < began + 1000 * seconds) {
+    canvas.dispatchEvent(new PointerEvent("pointermove", { clientX: (clientX += 3), clientY: 500 }));
+    now = await new Promise(requestAnimationFrame);
+    [frames, painted] = [frames + painted, false];
+  }
+  return (1000 * frames) / (now - began);
+}"""
 FIRST_FRAME = """async ([source, selector]) => {
   jupyterapp.shell.currentWidget.content.model.cells.get(0).sharedModel.setSource(source);
   const began = performance.now();
@@ -158,6 +175,32 @@ def crowds(notebook):
     yield Row("ten explorers playing", frames, "frames/s", goal="55", met=frames >= 55)
 
 
+def presenting(notebook):
+    page, usual = notebook.page, notebook.page.viewport_size
+    page.set_viewport_size({"width": 1920, "height": 1080})
+    four = "targets.gaussian_mixture(), charts=['posterior', 'fit', 'trace', 'estimate']"
+    pairs = "targets.gaussian(10), charts='pairs'"
+    for name, arguments in (("four charts", four), ("pairs of ten parameters", pairs)):
+        widget = playing(notebook, f"e = mw.explore({arguments}, seed=1, speed=2000); e")
+        widget.press("Present")
+        frames, steps = rates(notebook)
+        widget.press("Exit")
+        met = frames >= 55 and steps >= 1900
+        cell = f"presenting {name}, at 2,000 steps/s"
+        yield Row(cell, frames, "frames/s", goal="55", met=met)
+    widget = playing(notebook, "e = mw.explore(targets.banana(), charts='surface', seed=1); e")
+    widget.press("Pause")
+    widget.press("Present")
+    time.sleep(1.5)
+    page.mouse.move(900, 500)
+    page.mouse.down()
+    frames = widget.canvas.evaluate(DRAG, 4)
+    page.mouse.up()
+    widget.press("Exit")
+    page.set_viewport_size(usual)
+    yield Row("presenting the surface, dragged", frames, "frames/s", goal="55", met=frames >= 55)
+
+
 def first_frames(browser, server):
     def seconds(source, selector):
         times = []
@@ -194,7 +237,7 @@ def rows():
         chromium() as browser,
     ):
         notebook = open_notebook(browser, server)
-        for measure in (frame_rates, at_rest, slider_delay, crowds):
+        for measure in (frame_rates, at_rest, slider_delay, presenting, crowds):
             yield from measure(notebook)
         notebook.close()
         yield from first_frames(browser, server)
