@@ -55,7 +55,8 @@ DRAG = """async (canvas, seconds) => {
   const began = await new Promise(requestAnimationFrame);
   let now = began;
   while (now < began + 1000 * seconds) {
-    canvas.dispatchEvent(new PointerEvent("pointermove", { clientX: (clientX += 3), clientY: 500 }));
+    clientX += 3;
+    canvas.dispatchEvent(new PointerEvent("pointermove", { clientX, clientY: 500 }));
     now = await new Promise(requestAnimationFrame);
     [frames, painted] = [frames + painted, false];
   }
