@@ -50,8 +50,8 @@ class Style(NamedTuple):
     font: Literal["", "bold", "mono"] = ""
     align: Literal["", "left", "center", "right"] = ""
     """Without one, text runs from its point towards the middle of the plot."""
-    grid: tuple[int, int] | None = None
-    """Text is shrunk until so many characters across, and lines down, fit in its plot."""
+    columns: int = 0
+    """Text is shrunk until so many letters fit across its plot, and a line in a unit of height."""
     outlined: bool = False
     """Whether an `area` has a line round it, as a `ring` does."""
     lags: bool = False
@@ -68,6 +68,7 @@ class Style(NamedTuple):
 VERDICT = 0.75
 """When, in the tween of a step, it is accepted or rejected."""
 LISTING = (60, 14)
+"""The letters across, and the lines down, that a side chart has room for."""
 
 
 STYLES = {
@@ -91,10 +92,10 @@ STYLES = {
     "cloud": Style("points", "blue", 0.65, shape="dot", size=2.3),
     "kept": Style("points", "green", 0.8, shape="dot", size=2.3, top=False),
     "thrown": Style("points", "red", 0.35, width=1, shape="cross", size=2, top=False),
-    "trace": Style("line", "blue", 0.85, width=1, top=False),
+    "trace": Style("line", "blue", 0.85, width=1, top=False, lags=True),
     "trail": Style("trail", "blue", 0.9, width=1.8),
     "recent": Style("points", "blue", 0.9, shape="dot", size=2),
-    "spread": Style("ring", "orange", 0.13, width=1.2, dashed=True, outlined=True),
+    "spread": Style("ring", "orange", 0.09, width=1.2, dashed=True, outlined=True),
     "bell": Style("area", "orange", 0.16, width=1.3, dashed=True, outlined=True),
     "link": Style("line", "orange", width=2, shape="dot", size=3, span=(0, 0.3)),
     "others": Style("points", "pink", shape="square", size=3.6),
@@ -119,15 +120,15 @@ STYLES = {
     "data": Style("points", "ink", 0.8, shape="dot", size=2.6),
     "error bar": Style("line", "muted", 0.7, width=1.1),
     "data bars": Style("area", "muted", 0.3, top=False),
-    "fan": Style("line", "blue", 0.2, width=1, top=False),
+    "fan": Style("line", "blue", 0.2, width=1, top=False, lags=True),
     "fit": Style("line", "ink", width=2.4, lags=True),
     "proposed": Style("line", "orange", width=2, dashed=True),
     "band": Style("area", "blue", 0.2, top=False),
     "mesh": Style("line", "muted", 0.5, width=0.7, top=False),
     "highlight": Style("area", "orange", 0.17, top=False),
-    "code": Style("text", "ink", font="mono", align="left", grid=LISTING),
-    "value": Style("text", "ink", font="bold", align="right", grid=LISTING),
+    "code": Style("text", "ink", font="mono", align="left", columns=LISTING[0]),
+    "value": Style("text", "ink", font="bold", align="right", columns=LISTING[0]),
     "answer": Style(
-        "text", "ink", font="bold", align="right", grid=LISTING, span=(VERDICT, VERDICT)
+        "text", "ink", font="bold", align="right", columns=LISTING[0], span=(VERDICT, VERDICT)
     ),
 }

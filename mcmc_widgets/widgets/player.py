@@ -59,6 +59,8 @@ class Player:
         self._next_push = self._next_sync = 0.0
         self._stale = self._zoomed = self._tweened = self._prepared = False
         self._chores_wanted = False
+        self._lagged = False
+        """Whether the last snapshot lacked some numbers, even if code has had them since."""
         self.canvas.observe(self._follow_playing, "playing")
         self.canvas.on_msg(lambda _canvas, message, _buffers: self._receive(message))
 
@@ -113,10 +115,11 @@ class Player:
 
     def _push(self) -> None:
         began, canvas, ending = time.perf_counter(), self.canvas, False
+        self._lagged = False
         try:
             self.place(self.animation.prepare(self.tick), tween=self._tweened)
             frames = self._snapshot()
-            shown = len(frames)
+            shown, self._lagged = len(frames), self.animation.is_behind(self.tick)
             if canvas.playing:
                 more, ending = self._batcher.after(
                     self.tick, self._least, canvas.speed, SHORT_BUDGET
@@ -228,7 +231,7 @@ class Player:
     @property
     def _is_behind(self) -> bool:
         """Whether it is paused, with numbers on screen that are not yet those of its step."""
-        return not self.canvas.playing and self.animation.is_behind(self.tick)
+        return not self.canvas.playing and (self._lagged or self.animation.is_behind(self.tick))
 
     @property
     def _has_new_draws(self) -> bool:
@@ -246,7 +249,7 @@ class Player:
             array_stats()  # The live ESS needs it, and its import would stall the first Play.
         elif self._is_behind:
             self.animation.catch_up(self.tick, CHORE_SECONDS)
-            if not self._is_behind:
+            if not self.animation.is_behind(self.tick):
                 self._push()
         elif self._has_new_draws:
             self.animation.hold_reference(self.tick)

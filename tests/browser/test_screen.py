@@ -55,7 +55,7 @@ def test_play_and_the_main_chart_are_in_view_together(notebook, show, window, th
         quiet(notebook.page)
         for size in ((1366, 650), (1280, 720), (1920, 1080)):
             window(*size, theme)
-            widget.button("Play").evaluate("(button) => button.scrollIntoView()")
+            widget.root.evaluate("(root) => root.scrollIntoView()")
             for part in (widget.button("Play"), widget.canvas):
                 expect(part).to_be_in_viewport(ratio=0.99)
             assert min(widget.root.evaluate(TRACKS)) >= 120

@@ -40,7 +40,7 @@ def light(colour: str) -> str:
 
 def artists_of(mark: Mark, pixels: Array, unit: Array, room: Array, em: float) -> list[Artist]:
     """`pixels` are the mark's points on the figure, `unit` the same across its plot, `room` the
-    plot's size, and `em` the font's."""
+    plot's width and the height of one of its units, and `em` the font size."""
     style = STYLES[mark.role].scaled(em / EM)
     shade = light(mark.colour or style.colour)
     match style.kind:
@@ -73,8 +73,8 @@ def _text(
     style: Style, shade: str, text: str, at: Array, unit: Array, room: Array, em: float
 ) -> Text:
     align = style.align or ("left" if unit[0] < 0.35 else "right" if unit[0] > 0.65 else "center")
-    if style.grid:
-        size = min(0.9 * em, *(room / style.grid / LETTER))
+    if style.columns:
+        size = min(0.9 * em, *(room / (style.columns, 1) / LETTER))
     else:
         spans = {"left": 1 - unit[0], "right": unit[0], "center": 2 * min(unit[0], 1 - unit[0])}
         width = width_of(text, bold=style.font == "bold")
@@ -90,7 +90,7 @@ def _text(
         weight="bold" if style.font == "bold" else "normal",
         ha=align,
         va="top" if unit[1] > 0.95 else "center_baseline",
-        path_effects=[] if style.grid else [halo],
+        path_effects=[] if style.columns else [halo],
     )
 
 

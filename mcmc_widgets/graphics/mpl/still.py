@@ -104,7 +104,9 @@ class FigureLayout:
             box = axes.get_position(original=True)
             room = np.multiply(box.size, self._size)
             zorder = INSET if mark.plot in insets else OVER if style.top else UNDER
-            for artist in artists_of(mark, box.p0 * self._size + unit * room, unit, room, self._em):
+            pixels = box.p0 * self._size + unit * room
+            room[1] /= np.ptp(axes.get_ylim())
+            for artist in artists_of(mark, pixels, unit, room, self._em):
                 artist.set_clip_box(axes.bbox)
                 made.append(self._adopt(artist, zorder))
         return made

@@ -15,7 +15,7 @@ PLOTS = ("first trace", "second trace")
 class TraceChart(Chart):
     name = "trace"
     title = "The trace, step by step"
-    height = 1.3
+    height = 1.6
 
     @classmethod
     def wanted(cls, trace: Trace) -> bool:

@@ -17,7 +17,7 @@ const [WIDE, HIGH] = [26, 22];
  * @param {Brush} brush
  */
 export function fillLegend(holder, keys, brush) {
-  const place = { left: 0, top: 0, right: WIDE, bottom: HIGH, x0: 0, y0: 0, dx: WIDE, dy: HIGH };
+  const place = { left: 0, top: 0, right: WIDE, bottom: HIGH, x0: 0, y0: 0, dx: WIDE, dy: HIGH, line: HIGH };
   const shown = keys.filter(([role]) => brush.exact || !brush.looks.styles[role].exact);
   const entries = shown.map(([role, colour, text]) => {
     const canvas = document.createElement("canvas");

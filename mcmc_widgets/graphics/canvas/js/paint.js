@@ -144,12 +144,12 @@ function paintShapes(pen, points, shape, r, brush) {
 /** @param {Pen} pen @param {Mark} mark @param {Style} style @param {Place} place @param {Brush} brush */
 function paintText(pen, { text = "", points: unit }, style, place, brush) {
   const [x, y] = [place.x0 + unit[0] * place.dx, place.y0 + unit[1] * place.dy];
-  const [across, down] = style.grid ?? [0, 0];
-  const size = Math.min(0.95 * brush.em, place.dx / across / 0.6, -place.dy / down / 1.2);
+  const fitting = style.columns ? Math.min(place.dx / style.columns / 0.6, place.line / 1.2) : Infinity;
+  const size = Math.min(0.95 * brush.em, fitting);
   pen.font = font(size, style.font);
   pen.textAlign = style.align || (unit[0] < 0.35 ? "left" : unit[0] > 0.65 ? "right" : "center");
   pen.textBaseline = unit[1] > 0.95 ? "top" : "middle";
-  if (!style.grid) halo(pen, brush, () => pen.strokeText(text, x, y));
+  if (!style.columns) halo(pen, brush, () => pen.strokeText(text, x, y));
   pen.fillText(text, x, y);
 }
 

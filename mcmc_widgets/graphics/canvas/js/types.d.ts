@@ -13,7 +13,7 @@ interface Style {
   until: number;
   font: "" | "bold" | "mono";
   align: "" | "left" | "center" | "right";
-  grid: [across: number, down: number] | null;
+  columns: number;
   outlined: boolean;
   lags: boolean;
   exact: boolean;
@@ -93,6 +93,8 @@ interface Place {
   y0: number;
   dx: number;
   dy: number;
+  /** The height of one of its units. */
+  line: number;
 }
 
 interface Brush {
