@@ -13,6 +13,7 @@ from mcmc_widgets.results.diagnostics.geometry.sample import (
     arrays,
     sample,
     scores,
+    some_of,
     unit_scores,
 )
 from mcmc_widgets.results.diagnostics.wording import MAX_LISTED, grouped, variable_name
@@ -86,7 +87,8 @@ def _collapsing(evidence: Evidence, scale: int, low: Indices, high: Indices) -> 
         # In a flat vector, such as x[0], ..., x[9], the scale is one of the entries.
         columns = columns[columns != scale]
         # Positive entries that all shrink together are no closer to one another for that.
-        entries = np.log(rows[columns]) if rows[columns].min() > 0 else rows[columns]
+        entries = rows[some_of(columns)]
+        entries = np.log(entries) if entries.min() > 0 else entries
         at_low, at_high = (_deviations(entries[:, end]) for end in (low, high))
         ratio = np.median(at_high.std(axis=0)) / np.median(at_low.std(axis=0))
         falls = bool(ratio > 1)
@@ -128,7 +130,7 @@ def _tapers(values: Vector) -> bool:
 
 def _has_twin(evidence: Evidence, funnel: Funnel, narrowings: Vector, *, shared: bool) -> bool:
     """Whether the effects follow columns that do not narrow, as `mu + tau * z` follows `z`."""
-    rows = sample(evidence)[funnel.effects]
+    rows = sample(evidence)[some_of(funnel.effects)]
     steady = narrowings < np.sqrt(NARROWING)
     steady[[funnel.scale, *funnel.effects]] = False
     some = slice(None, None, -(-len(rows) // MAX_SHOWN))

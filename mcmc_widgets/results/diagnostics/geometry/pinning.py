@@ -11,7 +11,7 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Indices, Vector
 from mcmc_widgets.results.diagnostics.evidence import Evidence
-from mcmc_widgets.results.diagnostics.geometry.sample import Cause, arrays, sample, scores
+from mcmc_widgets.results.diagnostics.geometry.sample import Cause, arrays, sample, scores, some_of
 from mcmc_widgets.results.diagnostics.wording import MAX_LISTED, grouped, variable_name
 
 PINNED = 0.2
@@ -58,10 +58,10 @@ class Pinning(NamedTuple):
 def pinning_of(evidence: Evidence, scales: Sequence[int]) -> Pinning | None:
     """The tightest that has one of these columns as its shared scale."""
     rows = sample(evidence)
-    positive = [c for c in arrays(evidence) if rows[c].min() > 0]
+    positive = [c for c in arrays(evidence) if rows[some_of(c)].min() > 0]
     found: list[Pinning] = []
     for columns in arrays(evidence):
-        entries = rows[columns]
+        entries = rows[some_of(columns)]
         size = np.sqrt(np.mean(entries**2))
         if entries.min() < 0 < entries.max() and STANDARD[0] < size < STANDARD[1]:
             alike = [each for each in positive if len(each) == len(columns)][:MAX_LOCAL]
@@ -74,23 +74,23 @@ def _pinnings(
     evidence: Evidence, columns: Indices, scales: Sequence[int], alike: list[Indices]
 ) -> Iterator[Pinning]:
     rows, none = sample(evidence), np.empty(0, np.intp)
-    entries = rows[columns]
+    entries = rows[some_of(columns)]
     # A shared mean moves every entry too, and taking off the entries' own mean removes it.
     _, logs = _one_sided(entries - entries.mean(axis=0))
-    kept_raw, logs_raw = _one_sided(entries)
+    kept, raw_logs = _one_sided(rows[columns] if alike else entries[:0])
     for scale in scales:
         is_positive = rows[scale].min() > 0
         shared = np.log(rows[scale]) if is_positive else rows[scale]
         # It may be a standard deviation or a variance.
         left = np.min([_left(logs, power * shared) for power in (1, 0.5)], axis=0)
         pinned = _tightest(left)
-        if len(pinned) >= max(len(columns) / 4, 2) and scale not in columns:
+        if len(pinned) >= max(len(entries) / 4, 2) and scale not in columns:
             # Entries near the mean are pinned as tightly as the rest, but do not show it.
-            shown = np.abs(scores(evidence)[columns] @ scores(evidence)[scale])
+            shown = np.abs(scores(evidence) @ scores(evidence)[scale])[columns]
             yield Pinning(scale, columns[np.argsort(-shown)], none, float(left.min()))
         for local in alike if is_positive else ():
-            left = _left(logs_raw, shared + np.log(rows[local[kept_raw]]))
-            if len(pinned := kept_raw[_tightest(left)]) and scale not in local:
+            left = _left(raw_logs, shared + np.log(rows[local[kept]]))
+            if len(pinned := kept[_tightest(left)]) and scale not in local:
                 yield Pinning(scale, columns[pinned], local[pinned], float(left.min()))
 
 

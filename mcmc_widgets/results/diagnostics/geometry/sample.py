@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Indices, Vector
+from mcmc_widgets.results.diagnostics.convergence import PIECE
 from mcmc_widgets.results.diagnostics.evidence import Evidence, once, pooled
 from mcmc_widgets.results.diagnostics.ranks import normal_scores
 
@@ -12,6 +13,7 @@ MAX_DRAWS = 1000
 """About so many are looked at. That fixes a correlation to 0.03, and bounds the cost."""
 MIN_DRAWS = 200
 """With fewer, no shape is claimed."""
+MAX_ENTRIES = 500
 MIN_ENTRIES = 3
 """An array with fewer has no spread across its entries to speak of."""
 
@@ -36,7 +38,11 @@ def sample(evidence: Evidence) -> Array:
 @once
 def scores(evidence: Evidence) -> Array:
     """`sample`, such that the product of two rows is their rank correlation."""
-    return unit_scores(sample(evidence))
+    rows = sample(evidence)
+    result, size = np.empty_like(rows), max(PIECE // max(rows.shape[1], 1), 1)
+    for start in range(0, len(rows), size):
+        result[start : start + size] = unit_scores(rows[start : start + size])
+    return result
 
 
 def unit_scores(rows: Array) -> Array:
@@ -56,6 +62,11 @@ def most_related(evidence: Evidence, values: Vector) -> tuple[Indices, Vector]:
     correlations = scores(evidence) @ unit_scores(values[None])[0]
     order = np.argsort(-np.abs(correlations), kind="stable")
     return order, correlations[order]
+
+
+def some_of(columns: Indices) -> Indices:
+    """An even selection, which is enough to judge a long array by."""
+    return columns[:: -(-len(columns) // MAX_ENTRIES)]
 
 
 def arrays(evidence: Evidence) -> list[Indices]:
