@@ -69,14 +69,21 @@ def by_chance(evidence: Evidence) -> Flags:
     excused, tested = np.zeros(len(r_hats), bool), int(np.isfinite(r_hats).sum())
     if tested <= FEW_COLUMNS:
         return excused
-    sizes = np.fmin(convergence["ess_bulk"], convergence["ess_tail_if_low"])
+    sizes, hopeless = convergence["ess_bulk"], ESS_ERROR**2 * limit
+    # Once a bulk ESS fails for certain, no finding reads the tails, which are costly to measure.
+    if not (sizes < hopeless).any():
+        sizes = np.fmin(sizes, convergence["ess_tail_if_low"])
     low = sizes < limit
     crowd = np.count_nonzero(~low & (sizes < CROWD * limit))
     in_a_crowd = crowd >= max(CROWD * int(low.sum()), FEW_COLUMNS)
-    doubtful = np.flatnonzero((low if in_a_crowd else False) | ((r_hats > MAX_R_HAT) & ~low))
-    doubtful = doubtful[r_hats[doubtful] < FAR_APART]
+    missing = np.where(low, in_a_crowd, r_hats > MAX_R_HAT)
+    doubtful = np.flatnonzero(missing & (r_hats < FAR_APART) & (sizes >= hopeless))
+    doubtful = doubtful[np.argsort(-r_hats[doubtful], kind="stable")]
     size = max(PIECE // max(convergence.draws[..., 0].size, 1), 1)
     for start in range(0, len(doubtful), size):
+        # When so many are real, the rest are not given the benefit of the doubt.
+        if start - excused.sum() > FEW_COLUMNS:
+            break
         columns = doubtful[start : start + size]
         excused[columns] = _mix_and_agree(convergence, columns, FALSE_ALARMS / tested)
     return excused
@@ -96,7 +103,7 @@ def _mix_and_agree(convergence: Convergence, columns: Indices, level: float) -> 
         within = array_stats().ess(scores - means[..., None], method="identity")
         statistic = within * means.var(axis=1) / scores.var(axis=2).mean(axis=1)
         passed &= (within > ESS_ERROR * limit) & ~(chdtrc(freedom, statistic) < level)
-    return passed & ~(convergence["ess_tail_if_low"][columns] < ESS_ERROR**2 * limit)
+    return passed
 
 
 def lone_chain(evidence: Evidence, column: int) -> int | None:
