@@ -2,8 +2,7 @@
 
 `sample` begins at a careless start, and its search, checks and warm-up are all timed. The peers
 have no default length or start, so they are given an easy one: their walkers begin at draws from
-the posterior, and no step is thrown away. Each walker counts as a chain, and the ESS is the number
-of draws over the longest autocorrelation time, by emcee's own estimator.
+the posterior, and no step is thrown away. Each walker counts as a chain.
 """
 
 import logging
@@ -23,8 +22,8 @@ from mcmc_widgets.base.arrays import Array, Vector
 from tests import posteriors
 
 MODELS = ("lotka_volterra", "gp_regr", "garch11", "earnings", "kidiq_momiq")
-STEPS = {"emcee": 800, "zeus": 150}
-"""Several autocorrelation times. A short run underestimates them, in the peer's favour."""
+STEPS = {"emcee": 1000, "zeus": 250}
+"""About twenty autocorrelation times."""
 
 
 def with_walls(target: mw.Target) -> Callable[[Vector], float]:
@@ -59,9 +58,7 @@ def peer_rate(peer: str, target: mw.Target, draws: Array, seed: int) -> float:
     logging.getLogger().setLevel(logging.WARNING)
     with warnings.catch_warnings(action="ignore"):
         seconds, _ = timed(lambda: sampler.run_mcmc(walkers, STEPS[peer], progress=False))
-    chain = sampler.get_chain()
-    longest = emcee.autocorr.integrated_time(chain, tol=0).max()
-    return float(chain[..., 0].size / longest / seconds)
+    return smallest_ess(sampler.get_chain().swapaxes(0, 1)) / seconds
 
 
 def compared(name: str) -> Row:

@@ -1,5 +1,7 @@
 """NUTS at its defaults on the built-in targets: right, or saying why not."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -23,7 +25,9 @@ def test_a_hundred_correlated_dimensions():
 
 
 def test_the_banana_says_that_its_tips_are_out_of_reach():
-    assert "gathered where y is low" in findings(sampled(targets.banana()))["divergences"]
+    """Both tips are where y is low, and a run that is caught in one of them names it by x."""
+    message = findings(sampled(targets.banana()))["divergences"]
+    assert re.search("gathered where (y is low|x is low|x is high)", message)
 
 
 @pytest.mark.parametrize("seed", range(3))
