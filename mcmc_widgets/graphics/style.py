@@ -30,10 +30,11 @@ def series(number: int) -> str:
 class Style(NamedTuple):
     """Lengths are in pixels, at a font size of 13."""
 
-    kind: Literal["line", "trail", "area", "points", "mover", "arrow", "ring", "text"]
+    kind: Literal["line", "trail", "area", "points", "mover", "arrow", "ring", "text", "lens"]
     """What a mark's points mean. NaN separates the pieces of a `line` or an `area`. A `trail`
     fades towards its first point. A `mover` glides from the first half of its points to the
-    second. A `ring` is a centre and the ends of four semi-axes."""
+    second. A `ring` is a centre and the ends of four semi-axes. A `lens` repeats the lasting
+    `exact` marks of the sheet's first plot, whose corners are its two points."""
     colour: str
     alpha: float = 1.0
     width: float = 1.5
@@ -51,7 +52,7 @@ class Style(NamedTuple):
     align: Literal["", "left", "center", "right"] = ""
     """Without one, text runs from its point towards the middle of the plot."""
     columns: int = 0
-    """Text is shrunk until so many letters fit across its plot, and a line in a unit of height."""
+    """Text shrinks until so many letters fit across its plot, and a line in one unit of it."""
     outlined: bool = False
     """Whether an `area` has a line round it, as a `ring` does."""
     lags: bool = False
@@ -80,6 +81,7 @@ STYLES = {
     "truth": Style("points", "ink", width=1.8, shape="diamond", size=6.5, exact=True),
     "true value": Style("line", "ink", 0.7, width=1, dashed=True, exact=True),
     "inset": Style("area", "paper"),
+    "lens": Style("lens", "ink"),
     "window": Style("line", "muted", 0.7, width=0.8),
     "reference": Style("line", "orange", width=1.8, dashed=True),
     "strong": Style("line", "blue", width=2.6),

@@ -67,6 +67,8 @@ def artists_of(mark: Mark, pixels: Array, unit: Array, room: Array, em: float) -
             return [_area(style, shade, np.vstack([outline, outline[:1]]))]
         case "text":
             return [_text(style, shade, mark.text, pixels[0], unit[0], room, em)]
+        case "lens":
+            return []  # It only stands for other marks.
 
 
 def _text(

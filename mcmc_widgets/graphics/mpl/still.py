@@ -1,6 +1,6 @@
 """The matplotlib painter: a frame as a `Figure`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -68,12 +68,14 @@ class FigureLayout:
         # From pixels at 100 dots an inch, so that the figure can be saved at any resolution.
         self._transform = Affine2D().scale(0.01) + self.figure.dpi_scale_trans
         self._axes: list[dict[str, Axes]] = [{} for _ in drawings]
+        self._exact: list[list[tuple[Mark, Array]]] = [[] for _ in drawings]
         self._cards: list[list[Artist]] = [[] for _ in drawings]
 
     def set_up(self, sheet: int, drawing: Drawing) -> None:
         """Put in the cards, the axes and the legend."""
         for old in (*self._axes[sheet].values(), *self._cards[sheet]):
             old.remove()
+        self._exact[sheet] = []
         left, bottom, right, top = self._cells[sheet]
         above, below = (self._words.above, self._words.below) if drawing.words else (0, 0)
         # A sheet's boxes run downwards, and a figure's pixels upwards.
@@ -95,9 +97,9 @@ class FigureLayout:
 
     def artists(self, sheet: int, plots: Sequence[Plot], marks: Sequence[Mark]) -> list[Artist]:
         """Ready to be drawn or added."""
-        made, ends = [], np.cumsum([len(mark.points) for mark in marks], dtype=int)
+        made = []
         insets = {plot.name for plot in plots if plot.inset}
-        for mark, unit in zip(marks, np.split(unit_points(plots, marks), ends), strict=False):
+        for mark, unit in self._through_lenses(sheet, plots, marks):
             style, axes = STYLES[mark.role], self._axes[sheet][mark.plot]
             if style.until <= 1 or style.live or not np.isfinite(unit).any():
                 continue
@@ -115,6 +117,21 @@ class FigureLayout:
         left, bottom, _, top = self._cells[sheet]
         texts = self._words.texts(drawing, left, bottom, top) if drawing.words else ()
         return [self._adopt(text, OVER) for text in texts]
+
+    def _through_lenses(
+        self, sheet: int, plots: Sequence[Plot], marks: Sequence[Mark]
+    ) -> Iterator[tuple[Mark, Array]]:
+        """Each mark with its points across its plot, and for a lens, the marks that it shows."""
+        ends = np.cumsum([len(mark.points) for mark in marks], dtype=int)
+        for mark, unit in zip(marks, np.split(unit_points(plots, marks), ends), strict=False):
+            style = STYLES[mark.role]
+            if style.exact and mark.plot == plots[0].name:
+                self._exact[sheet].append((mark, unit))
+            if style.kind != "lens":
+                yield mark, unit
+                continue
+            for each, points in self._exact[sheet]:
+                yield each._replace(plot=mark.plot), unit[0] + points * (unit[1] - unit[0])
 
     def _adopt(self, artist: Artist, zorder: int) -> Artist:
         artist.set_figure(self.figure)
@@ -154,7 +171,7 @@ class FigureLayout:
         spare = (left - card[0], card[2] - right)
         for drawn, axis, ticks, length in (
             (axes.xaxis, plot.x, _apart(plot.x, size[0], TICK_SIZE * em, spare), size[0]),
-            (axes.yaxis, plot.y, _apart(plot.y, size[1], TICK_SIZE * em, None), size[1] + 1.5 * em),
+            (axes.yaxis, plot.y, _apart(plot.y, size[1], TICK_SIZE * em, None), size[1]),
         ):
             drawn.set_ticks([value for value, _ in ticks], [literal(text) for _, text in ticks])
             fitting = min(0.92 * em, length / max(width_of(axis.label), 1))

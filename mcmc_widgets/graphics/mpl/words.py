@@ -34,7 +34,7 @@ BLOCKS = {
     "title": Block(1.15, 1, bold=True),
     "status": Block(0.92, 1, "muted"),
     "caption": Block(1.0, 2),
-    "finding": Block(0.85, 1, "red"),
+    "finding": Block(0.8, 1, "muted"),
 }
 
 
@@ -115,5 +115,7 @@ class Words:
 
 
 def _text(drawing: Drawing, name: str) -> str:
+    if name == "finding":
+        return "\n".join(f"⚠ {each}" for each in drawing.words.get(name, "").splitlines())
     names = ("title", "subtitle") if name == "title" else (name,)
     return " ".join(filter(None, map(drawing.words.get, names)))

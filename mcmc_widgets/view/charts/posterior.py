@@ -38,7 +38,7 @@ class PosteriorChart(Chart):
         plots, contours = self._plots(view.peaks, moment.compact), Contours(view)
         behind = [mark for mark in contours.density() if mark.plot == MAIN]
         chains = [POSTERIOR_LAYERS[name](view) for name in moment.kind.layers]
-        close_up = CloseUp(plots[0], behind, chains, plane=self.projection.is_plane)
+        close_up = CloseUp(plots[0], chains, plane=self.projection.is_plane)
         return [*plots, close_up_plot(plots[0], behind)], [contours, Landmarks(view), close_up]
 
     def _plots(self, peaks: Sequence[float], compact: bool) -> list[Plot]:

@@ -1,5 +1,6 @@
 """A step too small to read, drawn again and larger in a corner of the main chart."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 
@@ -7,8 +8,8 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.layout import within
-from mcmc_widgets.graphics.marks import Axis, Box, Mark, Plot, pieces, unit_points, xy
-from mcmc_widgets.graphics.style import STYLES, Style
+from mcmc_widgets.graphics.marks import FARTHEST, Axis, Box, Mark, Plot, pieces, unit_points, xy
+from mcmc_widgets.graphics.style import STYLES
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.layers.posterior_view import MAIN
 from mcmc_widgets.view.moment import Moment
@@ -42,12 +43,9 @@ def close_up_plot(main: Plot, behind: Sequence[Mark]) -> Plot:
 class CloseUp(Layer):
     """The passing marks of `layers`, and if the step among them is small, the same magnified."""
 
-    def __init__(
-        self, main: Plot, behind: Sequence[Mark], layers: Sequence[Layer], *, plane: bool
-    ) -> None:
+    def __init__(self, main: Plot, layers: Sequence[Layer], *, plane: bool) -> None:
         """With one parameter, and so no `plane`, only distances across are magnified."""
         self._main, self._layers, self._zooms = main, layers, np.array([True, plane])
-        self._behind = self._in_shares(behind)
 
     def backdrop(self, moment: Moment) -> Iterator[Mark]:
         return (mark for layer in self._layers for mark in layer.backdrop(moment))
@@ -60,7 +58,7 @@ class CloseUp(Layer):
         yield from marks
         if not moment.slow or moment.trace.chains > 1:
             return
-        own = self._in_shares([mark for mark in marks if mark.plot == MAIN])
+        own = self._in_shares([mark for mark in marks if _is_of_the_step(mark)])
         if window := self._window(own, MIN_COMPACT_ZOOM if moment.compact else MIN_ZOOM):
             yield from self._magnified(own, *window)
         else:
@@ -87,23 +85,27 @@ class CloseUp(Layer):
 
         yield Mark(MAIN, "window", self._in_units(corner + size * SQUARE))
         yield Mark(CLOSE_UP, "inset", SQUARE)
-        for mark in map(moved, self._behind):
-            yield mark._replace(points=_near(mark.points), text="")
-        shown = [moved(mark) for mark in marks if _is_of_the_step(STYLES[mark.role])]
+        if size.min() * FARTHEST > 1:
+            yield moved(Mark(MAIN, "lens", xy([0, 1], [0, 1])))
+        shown = [moved(mark) for mark in marks]
         yield from (mark._replace(text="") for mark in shown)
         yield from _tags(shown, 1 / SIZE)
         yield Mark(CLOSE_UP, "window", 0.006 + 0.988 * SQUARE)
         yield Mark(CLOSE_UP, "note", xy(0.03, 0.975), text="close-up")
 
     def _in_shares(self, marks: Sequence[Mark]) -> list[Mark]:
-        return [mark._replace(points=unit_points([self._main], [mark])) for mark in marks]
+        shares = unit_points([self._main], marks)
+        ends = itertools.accumulate(len(mark.points) for mark in marks)
+        pairs = zip(marks, ends, strict=True)
+        return [mark._replace(points=shares[end - len(mark.points) : end]) for mark, end in pairs]
 
     def _in_units(self, shares: Array) -> Array:
         return np.array([[self._main.x.at(u), self._main.y.at(v)] for u, v in shares])
 
 
-def _is_of_the_step(style: Style) -> bool:
-    return style.kind not in ("text", "trail") and not style.lags
+def _is_of_the_step(mark: Mark) -> bool:
+    style = STYLES[mark.role]
+    return mark.plot == MAIN and style.kind not in ("text", "trail") and not style.lags
 
 
 def _tags(marks: Sequence[Mark], scale: float) -> Iterator[Mark]:
@@ -121,12 +123,3 @@ def _tags(marks: Sequence[Mark], scale: float) -> Iterator[Mark]:
                 place = np.clip(middle + side * (half + scale * LETTER), half, 1 - half)
                 colour = mark.colour or style.colour
                 yield Mark(mark.plot, "tag", place[None], colour, mark.text, style.span)
-
-
-def _near(points: Array) -> Array:
-    """The same lines within the unit square, without the points that make no difference there."""
-    if not len(points):
-        return pieces([])
-    side = np.nan_to_num(np.floor(np.clip(points, -1, 1)) @ [1, 3], nan=9)
-    inner = (side[1:-1] == side[:-2]) & (side[1:-1] == side[2:]) & (side[1:-1] != 0)
-    return np.delete(points, 1 + np.flatnonzero(inner), axis=0)

@@ -54,6 +54,6 @@ export function paintAxes(pen, plot, place, card, brush) {
   pen.save();
   pen.translate(Math.max(left - indent - 1.4 * em, card[0] + 0.8 * em), (top + bottom) / 2);
   if (y.label.length > SHORT) pen.rotate(-Math.PI / 2);
-  pen.fillText(y.label, 0, 0, bottom - top + 1.5 * em);
+  pen.fillText(y.label, 0, 0, bottom - top);
   pen.restore();
 }

@@ -99,9 +99,22 @@ export class Sheet {
       pen.beginPath();
       pen.rect(place.left, place.top, place.right - place.left, place.bottom - place.top);
       pen.clip();
-      for (const mark of own) paintMark(pen, mark, place, this.brush, phase);
+      for (const mark of own) {
+        if (styles[mark.role].kind === "lens") this.paintLens(pen, mark.points, place);
+        else paintMark(pen, mark, place, this.brush, phase);
+      }
       pen.restore();
     });
+  }
+
+  /** @param {CanvasRenderingContext2D} pen @param {ArrayLike<number>} corners @param {Place} place */
+  paintLens(pen, corners, place) {
+    const [u, v, right, top] = Array.from(corners);
+    const { x0, y0, dx, dy } = place;
+    const magnified = { ...place, x0: x0 + u * dx, y0: y0 + v * dy, dx: (right - u) * dx, dy: (top - v) * dy };
+    for (const mark of this.piles?.[0] ?? []) {
+      if (!mark.plot && this.brush.looks.styles[mark.role].exact) paintMark(pen, mark, magnified, this.brush, 1);
+    }
   }
 
   /** @param {HTMLCanvasElement} canvas */

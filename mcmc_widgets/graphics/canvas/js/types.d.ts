@@ -1,7 +1,7 @@
 // The shapes that wire.py and graphics/style.py send.
 
 interface Style {
-  kind: "line" | "trail" | "area" | "points" | "mover" | "arrow" | "ring" | "text";
+  kind: "line" | "trail" | "area" | "points" | "mover" | "arrow" | "ring" | "text" | "lens";
   colour: string;
   alpha: number;
   width: number;
