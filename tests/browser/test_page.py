@@ -69,7 +69,7 @@ def test_a_comparison_scrubs_to_any_frame(visit):
     widget = visit(comparison)
     expect(widget.page.get_by_role("heading")).to_have_text(f"{NAMES[0]} against b")
     for tick in (333, 120, 121):
-        widget.slider("step").fill(str(tick))
+        widget.slider("cost").fill(str(tick))
         comparison.seek(tick)
         shown = [
             int(each.get_attribute("data-step"))
