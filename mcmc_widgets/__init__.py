@@ -11,6 +11,7 @@ from mcmc_widgets.checks.gradient import check_gradient
 from mcmc_widgets.checks.sampler import check_sampler
 from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.model.modes.find_map import find_map
+from mcmc_widgets.model.modes.laplace import laplace
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.run import Run
 from mcmc_widgets.sample import sample
@@ -39,6 +40,7 @@ __all__ = [
     "compare",
     "explore",
     "find_map",
+    "laplace",
     "sample",
     "samplers",
     "targets",

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from mcmc_widgets.base.arguments import as_floats
-from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.messages import as_log_density
 
@@ -34,6 +34,8 @@ class DataModel:
         self.sample_prior, self.simulate = sample_prior, simulate
         self.has_gradient = grad_log_prior is not None
         self.rows, self.size = _as_rows(data)
+        self.log_priors: Callable[[Array], Any] | None = None
+        """`log_prior` at each row of its argument, where a formula for that is known."""
 
     def take(self, indices: NDArray[np.int64]) -> Any:
         """Some of the rows, in the form in which the data came."""

@@ -91,3 +91,12 @@ class Density(Protocol):
     def many(self, points: Array) -> list[float]:
         """`probe` at each row."""
         return [self.probe(point) for point in points]
+
+    def each(self, points: Array) -> Vector:
+        """The log-density at each row, as a call would give it. This is for a sampler's points."""
+        return np.array([self(point) for point in points], float)
+
+    def each_with_grad(self, points: Array) -> tuple[Vector, Array]:
+        """`value_and_grad` at each row."""
+        values, gradients = zip(*map(self.value_and_grad, points), strict=True)
+        return np.array(values), np.array(gradients)

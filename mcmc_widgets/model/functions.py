@@ -25,6 +25,10 @@ class Functions:
     args: tuple[object, ...] = ()
     gradient_is_tested: bool = False
     """Whether the gradient is known to be right, or `renewed` checks it, so that a run need not."""
+    many: UserFunction | None = None
+    """The log-density at each row of `(n, dim)`. It may give None, to have them taken singly."""
+    many_grads: UserFunction | None = None
+    """Likewise the gradient."""
 
     def renewed(self, start: Vector) -> "Functions":
         """These functions as a new run from `start` should have them."""

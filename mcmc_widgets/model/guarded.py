@@ -52,6 +52,7 @@ class GuardedDensity(Density):
         # Kept apart from `functions` for speed, and because a minibatch has its own.
         self._log_density, self._grad = functions.log_density, functions.grad
         self._fused, self._args = functions.fused, functions.args
+        self._many = functions.many
         self._weight: float = 1
         ends = zip(space.low.tolist(), space.high.tolist(), strict=True)
         self._walls = [
@@ -196,7 +197,7 @@ class GuardedDensity(Density):
         batch._args = (model.take(rng.integers(model.size, size=size)), model.size / size)
         batch._log_density = model.log_density
         batch._grad = model.grad if model.has_gradient else None
-        batch._fused = None
+        batch._fused = batch._many = None
         batch.memo = {}  # A noisy estimate says nothing of how high the density gets.
         return batch
 

@@ -13,8 +13,8 @@ from mcmc_widgets.model.data import DataModel
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.model.functions import Functions, UserFunction
-from mcmc_widgets.model.guarded import GuardedDensity
 from mcmc_widgets.model.space import Bounds, Space, space_of
+from mcmc_widgets.model.vectorized import BatchedDensity, vectorized_functions
 
 
 class TargetOptions(TypedDict, total=False):
@@ -26,7 +26,7 @@ class TargetOptions(TypedDict, total=False):
     fit: Fit | None
 
 
-class Target(GuardedDensity):
+class Target(BatchedDensity):
     """A log-density, known up to a constant, and a point at which to start.
 
     Calling it gives a float that is finite or `-inf`, so samplers never meet a bad value.
@@ -48,6 +48,9 @@ class Target(GuardedDensity):
         Extra arguments for both functions, such as the data.
     fit
         The model drawn on its data: see `Fit`.
+    vectorized
+        Whether `log_density` takes `(n, dim)` and returns `(n,)`. Particles, ensembles, finite
+        differences and the search then make one call for many points. `grad` may do likewise.
 
     Examples
     --------
@@ -66,11 +69,15 @@ class Target(GuardedDensity):
         grad: UserFunction | None = None,
         args: object = (),
         fit: Fit | None = None,
+        vectorized: bool = False,
     ) -> None:
         if not callable(log_density) or not (grad is None or callable(grad)):
             raise TargetError("log_density and grad must be functions: pass lp, not lp(x).")
         functions = Functions(log_density, grad, args=as_args(args))
-        self._assemble(functions, space_of(start, names, bounds), start, None, None, None, fit)
+        space = space_of(start, names, bounds)
+        if vectorized:
+            functions = vectorized_functions(functions, space, space.position(start))
+        self._assemble(functions, space, start, None, None, None, fit)
 
     @classmethod
     def from_parts(

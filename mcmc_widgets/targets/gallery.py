@@ -48,6 +48,9 @@ def gaussian(dim: int = 2, correlation: float = 0) -> Target:
         joint=lambda i, j, x, y: -(x * x - 2 * rho * x * y + y * y) / (2 * (1 - rho**2)),
     )
     target = Target(lambda x: x.dot(grad(x)) / 2, np.zeros(dim), grad=grad)
+    target = target.with_many(
+        lambda x: (rho / along * x.sum(axis=1) ** 2 - np.vecdot(x, x)) / (2 * across)
+    )
     settings = "" if (dim, rho) == (2, 0) else f"dim={dim}, correlation={rho!r}"
     return built_in(target, f"gaussian({settings})", lambda: exact)
 
@@ -281,5 +284,5 @@ def _plane(
     )
     target = Target(
         lambda x: log_density(*x.tolist()), start, names=names, grad=lambda x: grad(*x.tolist())
-    )
+    ).with_many(lambda points: log_density(*points.T))
     return built_in(target, f"{name}({settings})", lambda: exact)

@@ -22,6 +22,8 @@ from mcmc_widgets.targets.builtin import LOG_ROOT_2PI, built_in, normal_density,
 PRIOR_SD = np.array([math.sqrt(10), 1.0])
 PRIOR_CONSTANT = -math.log(10) / 2 - 2 * LOG_ROOT_2PI
 ROW_CONSTANT = math.log(0.5) - math.log(2) / 2 - LOG_ROOT_2PI
+NUMBERS_AT_ONCE = 20_000
+"""Points times rows of data: few enough to stay in the processor's cache."""
 EXACT_LIMIT = 2000
 """With more rows than this, quadrature would hold up a plot, and the exact answers are left out."""
 
@@ -38,6 +40,7 @@ def gaussian_mixture(data: Any = None) -> Target:
     posterior = _Posterior(values)
     fit = Fit(_density, values, parts=[_first_component, _second_component])
     target = Target(posterior, [0, 0], names=["theta1", "theta2"], grad=posterior.grad, fit=fit)
+    target = target.with_many(posterior.many)
     rows = DataModel(
         lambda x: _log_prior(*x.tolist()),
         lambda x, rows: _log_likelihood(float(x[0]), float(x[1]), rows),
@@ -47,6 +50,7 @@ def gaussian_mixture(data: Any = None) -> Target:
         sample_prior=lambda rng: PRIOR_SD * rng.standard_normal(2),
         simulate=lambda x, rng: _simulate(x, values.size, rng),
     )
+    rows.log_priors = lambda x: _log_prior(*x.T)
     solve = (lambda: _solve(values)) if values.size <= EXACT_LIMIT else None
     return built_in(target, f"gaussian_mixture({'' if data is None else 'data'})", solve, rows)
 
@@ -119,6 +123,17 @@ class _Posterior:
         log_odds = (self._centred + (miss - theta2 / 2)) * (theta2 / 2)
         second = float(np.logaddexp(self._zeros, log_odds).dot(self._ones))
         return float(_log_prior(theta1, theta2) + self._constant - self._n * miss**2 / 4 + second)
+
+    def many(self, points: Array) -> Vector:
+        theta1, theta2 = points.T
+        miss, second = self._mean - theta1, np.empty(len(points))
+        size = max(NUMBERS_AT_ONCE // self._n, 1)
+        for rows in (slice(i, i + size) for i in range(0, len(points), size)):
+            half_gap = theta2[rows, None] / 2
+            log_odds = (self._centred + (miss[rows, None] - half_gap)) * half_gap
+            second[rows] = (np.maximum(log_odds, 0) + np.log1p(np.exp(-abs(log_odds)))).sum(axis=1)
+        quadratic = _log_prior(theta1, theta2) + self._constant - self._n * miss**2 / 4
+        return np.asarray(quadratic + second)
 
     def grad(self, x: Vector) -> tuple[float, float]:
         theta1, theta2 = x.tolist()

@@ -53,6 +53,13 @@ def normal_mean(
         fit=Fit(lambda x, mu: normal_density(x, mu, sigma), values),
     )
 
+    # The posterior is Normal, so its log falls from the peak as a parabola.
+    peak = target.fork()([mean])
+    target = target.with_many(lambda x: peak - ((x[:, 0] - mean) / sd) ** 2 / 2)
+    assert target.data_model is not None
+    log_prior = target.data_model.log_prior
+    target.data_model.log_priors = lambda x: log_prior(x.T)
+
     def solve() -> Exact:
         return Exact(
             mean=np.array([mean]),
@@ -62,7 +69,7 @@ def normal_mean(
             draw=lambda rng, n: mean + sd * rng.standard_normal((n, 1)),
             marginal=lambda axis, x: normal_density(x, mean, sd),
             prior=lambda axis, x: normal_density(x, m, s),
-            log_evidence=target.fork()([mean]) + math.log(sd) + LOG_ROOT_2PI,
+            log_evidence=peak + math.log(sd) + LOG_ROOT_2PI,
         )
 
     settings = [] if data is None else ["data"]

@@ -37,7 +37,7 @@ def eight_schools(centered: bool = True) -> Target:
         names=["mu", "tau", *element_names("theta" if centered else "eta", (8,))],
         bounds={"tau": (0, None)},
         grad=_centred_grad if centered else _non_centred_grad,
-    )
+    ).with_many(lambda points: _many(points, centered))
     source = "eight_schools()" if centered else "eight_schools(centered=False)"
     return built_in(target, source, lambda: _solve(centered))
 
@@ -70,6 +70,13 @@ def _non_centred_grad(x: Vector) -> Vector:
     pull = (EFFECTS - mu - tau * eta) / VARIANCES
     top = [-mu / 25 + pull.sum(), -2 * tau / (25 + tau * tau) + pull.dot(eta)]
     return np.concatenate([top, tau * pull - eta])
+
+
+def _many(points: Array, centered: bool) -> Any:
+    mu, tau, rest = points[:, :1], points[:, 1:2], points[:, 2:]
+    eta, theta = ((rest - mu) / tau, rest) if centered else (rest, mu + tau * rest)
+    top = _log_prior(mu, tau) - (8 * np.log(tau) if centered else 0)
+    return top[:, 0] - (eta**2 + (EFFECTS - theta) ** 2 / VARIANCES).sum(axis=1) / 2
 
 
 def _given_tau(tau: Vector, centered: bool) -> tuple[Vector, Array, Array, Array]:

@@ -48,7 +48,7 @@ def line(x: ArrayLike | None = None, y: ArrayLike | None = None) -> Target:
         bounds={"sigma": (0, None)},
         grad=posterior.grad,
         fit=fit,
-    )
+    ).with_many(posterior.many)
     rows = DataModel(
         lambda point: -math.log(point[SIGMA]),
         _log_likelihood,
@@ -96,6 +96,11 @@ class _Posterior:
         return float(
             -self._squares(a, b) / sigma / sigma / 2 - (self._n + 1) * math.log(sigma) - constant
         )
+
+    def many(self, points: Array) -> Vector:
+        a, b, sigma = points.T
+        misfit = self._squares(a, b) / sigma / sigma / 2
+        return np.asarray(-misfit - (self._n + 1) * np.log(sigma) - self._n * LOG_ROOT_2PI)
 
     def grad(self, point: Vector) -> tuple[float, float, float]:
         a, b, sigma = point.tolist()

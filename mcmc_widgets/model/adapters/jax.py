@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import pickle
+from collections.abc import Callable
 from typing import Any, cast
 
 import jax
@@ -10,7 +11,7 @@ import jax.numpy as jnp
 from jax.experimental import checkify
 
 from mcmc_widgets.base.arguments import as_args
-from mcmc_widgets.base.arrays import PointLike, Vector
+from mcmc_widgets.base.arrays import Array, PointLike, Vector
 from mcmc_widgets.model.adapters.autodiff import autodiff_target
 from mcmc_widgets.model.adapters.jax_precision import (
     UNTRACEABLE,
@@ -56,6 +57,12 @@ class JaxFunction(LibraryFunction):
         with contextlib.suppress(*UNTRACEABLE):
             value = ahead_of_time(self._value, x, self._wide)
             return unpacked(value, ahead_of_time(self._packed, x, self._wide))
+        gc.collect()
+        return None
+
+    def mapped(self, points: Array) -> Callable[[Array], object] | None:
+        with contextlib.suppress(*UNTRACEABLE):
+            return ahead_of_time(jax.vmap(self._value), points, self._wide)
         gc.collect()
         return None
 

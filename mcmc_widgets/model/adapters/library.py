@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.arrays import Array, Vector
 
 NOT_CONNECTED = "The result is not connected to the parameters, so autodiff finds no gradient."
 
@@ -53,6 +53,10 @@ class LibraryFunction(ABC):
 
     def compiled(self, compiler: str, x: Vector) -> Evaluators | None:
         """Compiled for points like `x`. None, or any error, means that it cannot be."""
+        return None
+
+    def mapped(self, points: Array) -> Callable[[Array], object] | None:
+        """A function of arrays like `points`, a point a row. None, or any error, means none."""
         return None
 
     def try_at(self, x: Vector) -> None:

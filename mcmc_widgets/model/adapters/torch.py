@@ -9,7 +9,7 @@ import torch
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import as_args
-from mcmc_widgets.base.arrays import PointLike, Vector
+from mcmc_widgets.base.arrays import Array, PointLike, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.autodiff import autodiff_target
 from mcmc_widgets.model.adapters.library import NOT_CONNECTED, Evaluators, LibraryFunction
@@ -49,6 +49,14 @@ class TorchFunction(LibraryFunction):
 
     def compiled(self, compiler: str, x: Vector) -> Evaluators | None:
         return self._as_at_home(self._traced)(x)
+
+    def mapped(self, points: Array) -> Callable[[Array], object] | None:
+        def values(rows: Array) -> object:
+            # A warning says only that some operation is looped over.
+            with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+                return torch.vmap(self._value)(self._tensor(rows)).numpy()
+
+        return self._as_at_home(values)
 
     def _traced(self, x: Vector) -> Evaluators | None:
         """None for a function that looks at its values, since a trace would fix its branches."""

@@ -31,7 +31,13 @@ def find_map(target: TargetLike, start: PointLike | None = None) -> Optimum:
     array([2.])
     """
     model = as_target(target, start)
-    search = ModeSearch(_without_jacobian(model), jacobian=False)
+    position, log_density = highest_point(model)
+    return Optimum(model.space.values(position), log_density)
+
+
+def highest_point(model: Target) -> Optimum:
+    """As `find_map`, but in the coordinates that samplers move in."""
+    search = ModeSearch(without_jacobian(model), jacobian=False)
     at_start, optima = search.within(math.inf)
     best = max(optima, key=lambda optimum: optimum.log_density)
     position = best.position
@@ -47,10 +53,10 @@ def find_map(target: TargetLike, start: PointLike | None = None) -> Optimum:
             f"{model.describe(position)}. Check its sign, and that every parameter has a prior. "
             "A hierarchical model can have no mode and still be sampled."
         )
-    return Optimum(model.space.values(position), best.log_density)
+    return Optimum(position, best.log_density)
 
 
-def _without_jacobian(target: Target) -> Target:
+def without_jacobian(target: Target) -> Target:
     """The density of the target's values, as a function of its position."""
     space = target.space
     if space.aligned_dim:

@@ -1,0 +1,44 @@
+"""Many points at once through a library's `vmap`, for as long as that agrees with one at a time."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.model.adapters.compilation import differ
+from mcmc_widgets.model.adapters.library import LibraryFunction, Value
+
+ROWS = 128
+"""In each call, the last being padded, so that there is one shape to compile."""
+FEWEST = 32
+"""Fewer points than this do not repay the compiling and the padding."""
+LEEWAY = 10.0
+"""A batch adds its terms in another order, so it rounds differently."""
+
+
+class Batches:
+    """Gives the log-density at each row, or None to have them taken one at a time."""
+
+    def __init__(self, function: LibraryFunction, single: Value) -> None:
+        self._function, self._single = function, single
+        self._mapped: Callable[[Array], object] | None = None
+        self._works = True
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_mapped": None}
+
+    def __call__(self, points: Array) -> Vector | None:
+        if len(points) < FEWEST or not self._works:
+            return None
+        self._works = False  # Until this batch has passed.
+        padded = np.resize(points, (-(-len(points) // ROWS), ROWS, points.shape[1]))
+        self._mapped = self._mapped or self._function.mapped(padded[0])
+        if self._mapped is None:
+            return None
+        values = np.array([np.asarray(self._mapped(rows), float).reshape(ROWS) for rows in padded])
+        values = values.ravel()[: len(points)]
+        for row in (np.nanargmax(values), np.argsort(values)[len(values) // 2]):
+            if differ(np.asarray(self._single(points[row])).item(), values[row], LEEWAY):
+                return None
+        self._works = True
+        return values

@@ -1,0 +1,82 @@
+"""A vectorised target gives what the plain one does, in far fewer calls."""
+
+import numpy as np
+import pytest
+
+import mcmc_widgets as mw
+from mcmc_widgets import targets
+
+BUILT_IN = {
+    name: getattr(targets, name)
+    for name in (
+        *("banana", "bioassay", "donut", "eight_schools", "funnel", "gaussian_mixture", "line"),
+        *("multimodal", "normal_mean", "squiggle"),
+    )
+} | {
+    "gaussian": lambda: targets.gaussian(3, 0.6),
+    "non-centred": lambda: targets.eight_schools(centered=False),
+}
+
+
+def normal(x):
+    return -(x**2).sum(axis=1) / 2
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_built_in_targets_two_formulas_agree(name):
+    target = BUILT_IN[name]()
+    points = target.start + 2 * np.random.default_rng(0).standard_normal((50, target.dim))
+    inside = [target(x) > -np.inf for x in points]
+    assert target.functions.many(points[inside]) == pytest.approx(list(map(target, points[inside])))
+    assert target.each(points) == pytest.approx(list(map(target, points)))
+
+
+def test_finite_differences_take_one_call_and_count_every_row():
+    calls = []
+    target = mw.Target(lambda x: calls.append(len(x)) or normal(x), np.zeros(6), vectorized=True)
+    target.grad(np.ones(6))
+    calls.clear()
+    before = target.counts.densities
+    assert target.grad(np.arange(6.0)) == pytest.approx(-np.arange(6))
+    assert calls == [1, 12]
+    assert target.counts.densities - before == 13
+
+
+@pytest.mark.parametrize(
+    ("function", "words"),
+    [
+        (lambda x: -(x**2).sum() / 2, r"returned shape \(\)"),
+        (lambda x: -(x[0] ** 2 + x[1] ** 2) / 2, r"returned shape \(2,\)"),
+        (lambda x: normal(x) - x.sum(), "lack its axis"),
+        (lambda x: -x @ x, "raised ValueError"),
+    ],
+)
+def test_a_function_that_does_not_take_rows_is_refused(function, words):
+    with pytest.raises(mw.TargetError, match=words):
+        mw.Target(function, [1, 2], vectorized=True)
+
+
+@pytest.mark.parametrize(
+    "grad", [lambda x: np.array([-x[0], -x[1]]), lambda x: np.column_stack([-x[:, 0], -x[:, 1]])]
+)
+def test_the_gradient_may_take_one_point_or_rows(grad):
+    target = mw.Target(normal, [1, 2], grad=grad, vectorized=True)
+    points = np.array([[1.0, 2], [3, 4]])
+    assert np.array_equal(target.each_with_grad(points)[1], -points)
+    assert np.array_equal(target.grad(points[1]), -points[1])
+
+
+def test_bad_rows_are_dealt_with_as_single_points_are():
+    def log_density(x):
+        assert (x > -5).all()
+        if (x == 1.5).any():
+            raise KeyError("a bug")
+        return np.select([x[:, 0] == 2, x[:, 0] > 3], [np.nan, -1e30], normal(x))
+
+    target = mw.Target(log_density, 0, names="a", bounds={"a": (-5, None)}, vectorized=True)
+    points = np.array([[-6.0], [1], [2], [4]])
+    assert target.each(points).tolist() == target.many(points) == [-np.inf, -0.5, -np.inf, -np.inf]
+    assert target.counts.nans == 1
+    assert target.many(np.array([[1.0], [1.5]])) == [-0.5, -np.inf]
+    with pytest.raises(mw.TargetError, match=r"KeyError at a=1\.5"):
+        target.each(np.array([[1.0], [1.5]]))
