@@ -9,7 +9,7 @@ from mcmc_widgets.results.trace import Trace
 
 def reference_for(trace: Trace) -> Reference:
     """Exact answers if there are any, or else the density itself, or else the draws."""
-    target = trace.info.target
+    target = trace.info.own_target
     if target is not None and target.exact is not None:
         return ExactReference(target.exact)
     if target is not None and target.dim <= 2:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeAlias
 
 from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.space import Space
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.model.transforms import Coordinates
@@ -33,6 +34,16 @@ class RunInfo:
     interrupted: bool = False
     runaway: str = ""
     """Why sampling stopped early, if a chain ran off."""
+
+    @property
+    def own_target(self) -> Target | None:
+        """The target, unless the trace has columns that it knows nothing of."""
+        return self.target if self.target and self.target.names == self.space.names else None
+
+    @property
+    def exact(self) -> Exact | None:
+        """The right answers, if they are known for every column."""
+        return self.own_target.exact if self.own_target else None
 
 
 class Segment(NamedTuple):

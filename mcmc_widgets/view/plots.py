@@ -20,6 +20,8 @@ from mcmc_widgets.reference.estimated import EstimatedReference
 from mcmc_widgets.reference.reference import ExactReference, framing
 from mcmc_widgets.results.diagnostics.convergence import array_stats
 from mcmc_widgets.results.diagnostics.evidence import Evidence
+from mcmc_widgets.results.diagnostics.focus import worst_first
+from mcmc_widgets.results.diagnostics.limits import disagreeing
 from mcmc_widgets.results.kinds import kind_of
 from mcmc_widgets.results.summary import finite_columns
 from mcmc_widgets.results.trace import Trace
@@ -42,7 +44,10 @@ def plot_trace(
     """One row a parameter. Warm-up has negative numbers, and divergences are ticks at the foot."""
     kind = kind_of(trace)
     draws, first = kind.select(trace, start, "values"), 0
-    columns, diverged = _columns(draws, trace.names, names, MAX_ROWS), trace.divergences(start)
+    columns, diverged = (
+        _columns(kind.evidence(trace, start), names, MAX_ROWS),
+        trace.divergences(start),
+    )
     if warmup and start:
         before = kind.select(trace.until(start), 0, "values")
         draws, first = np.hstack([before, draws]), -before.shape[1]
@@ -70,7 +75,7 @@ def plot_autocorrelation(
     label: str | None = None,
 ) -> Figure:
     """One row a parameter, and one line a chain."""
-    columns, draws = _columns(evidence.draws, evidence.names, names, MAX_ROWS), evidence.draws
+    columns, draws = _columns(evidence, names, MAX_ROWS), evidence.draws
     lags = np.arange(min(as_count("max_lag", max_lag, 1) + 1, draws.shape[1]))
     rows = axes_rows(ax, len(columns))
     for axes, column in zip(rows, columns, strict=True):
@@ -94,8 +99,7 @@ def plot_posterior(
 ) -> Figure:
     """Densities down the diagonal and pairs below it. With `ax`, one axes for each density."""
     columns = _columns(
-        evidence.draws,
-        evidence.names,
+        evidence,
         names,
         MAX_PAIRED if names is None and ax is None else MAX_ROWS,
     )
@@ -125,7 +129,7 @@ def plot_posterior(
 def _density(
     axes: Axes, evidence: Evidence, values: Array, column: int, colour: str, label: str, prior: bool
 ) -> None:
-    exact = evidence.info.target and evidence.info.target.exact
+    exact = evidence.info.exact
     low, high = framing(values[:, None])[0]
     if exact:
         low, high = min(low, exact.limits[column, 0]), max(high, exact.limits[column, 1])
@@ -171,24 +175,27 @@ def _pair(axes: Axes, evidence: Evidence, draws: Array, pair: list[int], colour:
     some = draws[:: max(len(draws) // 3000, 1), pair]
     axes.plot(*some.T, ".", color=colour, markersize=3, alpha=0.3, markeredgewidth=0)
     axes.plot(*evidence.divergences.values[:, pair].T, "D", color=light("violet"), markersize=3)
-    exact = evidence.info.target and evidence.info.target.exact
+    exact = evidence.info.exact
     if exact and (contour_grid := ExactReference(exact).contour_grid(pair[0], pair[1])):
         for ring in (ring for rings in contour_grid.lines() for ring in rings):
             axes.plot(*ring.T, color=light("ink"), linewidth=0.7, scalex=False, scaley=False)
     axes.set(xlabel=literal(evidence.names[pair[0]]), ylabel=literal(evidence.names[pair[1]]))
 
 
-def _columns(draws: Array, known: list[str], names: Names, most: int) -> list[int]:
-    """Those named, or else the first `most`."""
-    if not draws.shape[1]:
+def _columns(evidence: Evidence, names: Names, most: int) -> list[int]:
+    """Those named; or all, if they fit and all is well; or else the worst `most`, worst first."""
+    if not evidence.draws.shape[1]:
         raise ValueError("This run has no draws to plot yet.")
-    if names is None:
-        return [int(i) for i in np.flatnonzero(finite_columns(draws))[:most]]
-    return [
-        i
-        for name in ([names] if isinstance(names, str) else names)
-        for i in columns_for(name, known)
-    ]
+    if names is not None:
+        asked = [names] if isinstance(names, str) else names
+        return [i for name in asked for i in columns_for(name, evidence.names)]
+    finite = finite_columns(evidence.draws)
+    columns = [i for i in range(len(evidence.names)) if finite[i]]
+    if len(columns) <= most and not disagreeing(evidence).size:
+        return columns
+    findings = kind_of(evidence.trace).diagnose(evidence)
+    blamed = [evidence.names.index(name) for each in findings for name in each.parameters[:2]]
+    return [i for i in dict.fromkeys([*blamed, *worst_first(evidence)]) if finite[i]][:most]
 
 
 def _figure(width: float, height: float) -> Figure:

@@ -8,10 +8,13 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.formatting import percent
 from mcmc_widgets.model.modes.improper import IMPROPER, never_falls
-from mcmc_widgets.model.modes.search import LEAST_SHARE, search_of
+from mcmc_widgets.model.modes.search import LEAST_SHARE, Optima, search_of
+from mcmc_widgets.model.target import Target
+from mcmc_widgets.results.diagnostics.convergence import MAX_R_HAT
 from mcmc_widgets.results.diagnostics.evidence import Evidence, pooled
 from mcmc_widgets.results.diagnostics.finding import Finding
-from mcmc_widgets.results.diagnostics.mixing import MAX_R_HAT, MIN_ESS
+from mcmc_widgets.results.diagnostics.focus import worst_first
+from mcmc_widgets.results.diagnostics.mixing import MIN_ESS
 from mcmc_widgets.results.diagnostics.mode_visits import ModeVisits
 
 MIN_EVALUATIONS = 50
@@ -37,10 +40,13 @@ def search_allowance(evidence: Evidence) -> float | None:
 
 def missed_modes(evidence: Evidence) -> Iterator[Finding]:
     target, allowance = evidence.info.target, search_allowance(evidence)
-    positions = evidence.column("position")
-    if target is None or allowance is None or not positions.size:
+    if target is None or allowance is None or not evidence.draws.size:
         return
-    found = search_of(target).within(allowance)
+    yield from _against(evidence, target, search_of(target).within(allowance))
+
+
+def _against(evidence: Evidence, target: Target, found: Optima) -> Iterator[Finding]:
+    positions = evidence.column("position")
     if len(found.optima) < 2 or not found.modes:
         return
     with np.errstate(all="ignore"):
@@ -51,7 +57,16 @@ def missed_modes(evidence: Evidence) -> Iterator[Finding]:
             "multimodal",
             f"{fault} Try parallel tempering, or, if the modes only swap labels or signs, order "
             "or bound the parameters.",
+            evidence.named(_farthest_apart(evidence, found)),
         )
+
+
+def _farthest_apart(evidence: Evidence, found: Optima) -> list[int]:
+    """The two columns in which the modes differ most, beside the chains' own spread."""
+    places = evidence.info.space.values(np.array([mode.position for mode, _ in found.modes]))
+    places = np.vstack([places, np.median(pooled(evidence.draws), axis=0)])
+    gaps = np.nan_to_num(np.ptp(places, axis=0) / evidence.draws.std(axis=1).mean(axis=0))
+    return [int(axis) for axis in np.argsort(-gaps, kind="stable")[:2]]
 
 
 def _split(visits: ModeVisits) -> str:
@@ -88,7 +103,11 @@ def drift(evidence: Evidence) -> Iterator[Finding]:
     if key not in evidence.memo:
         evidence.memo[key] = _way_out(evidence, evidence.column("position")[:, :length])
     if way := evidence.memo[key]:
-        yield Finding("drift", f"The chain is running off: {way}. {IMPROPER}")
+        yield Finding(
+            "drift",
+            f"The chain is running off: {way}. {IMPROPER}",
+            evidence.named(worst_first(evidence)[:2]),
+        )
 
 
 def _way_out(evidence: Evidence, positions: Array) -> str:

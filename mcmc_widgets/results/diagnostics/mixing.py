@@ -20,7 +20,7 @@ from mcmc_widgets.results.diagnostics.finding import Finding, either
 from mcmc_widgets.results.diagnostics.geometry import causes
 from mcmc_widgets.results.diagnostics.geometry.sample import Cause, sample, unit
 from mcmc_widgets.results.diagnostics.limits import disagreeing, lone_chain, shortfall
-from mcmc_widgets.results.diagnostics.wording import chains_in_words, grouped
+from mcmc_widgets.results.diagnostics.wording import chains_in_words, grouped, run_longer
 
 STRONG_CORRELATION = 0.9
 FAR_OUT = 3
@@ -93,7 +93,7 @@ def disagreement(evidence: Evidence) -> Iterator[Finding]:
     elif len(evidence.divergences.step):
         advice = "Deal with the divergences first: a longer run would have the same fault."
     else:
-        advice = "That is only just too high: run longer."
+        advice = f"That is only just too high: {run_longer(evidence)}."
     if lone is not None:
         who = f"Chain {lone} disagrees with the others"
     else:
@@ -133,7 +133,7 @@ def low_ess(evidence: Evidence) -> Iterator[Finding]:
     if length < MIN_DRAWS:
         if length or not evidence.total("steps"):
             few = f"{count(length, 'draw')} a chain is too few to judge."
-            yield Finding("low_ess", f"{few} Run longer.")
+            yield Finding("low_ess", f"{few} {either(run_longer(evidence))}")
         return
     measure, failing = shortfall(evidence)
     if not (columns := failing.tolist()):
@@ -157,6 +157,21 @@ def low_ess(evidence: Evidence) -> Iterator[Finding]:
     )
 
 
+def short_of_goal(evidence: Evidence) -> Iterator[Finding]:
+    """For a run that was asked for more than `low_ess` insists on, and gave up or was cut short."""
+    if (wanted := evidence.info.wanted_ess) is None or shortfall(evidence).columns.size:
+        return
+    sizes = np.fmin(evidence.convergence["ess_bulk"], evidence.convergence["ess_tail"])
+    axis = int(np.argmin(np.nan_to_num(sizes, nan=math.inf)))
+    if sizes[axis] < wanted:
+        yield Finding(
+            "low_ess",
+            f"The run ended short of ess={wanted:,}: {evidence.names[axis]} has "
+            f"{math.floor(sizes[axis]):,}. {either(run_longer(evidence, float(sizes[axis])))}",
+            evidence.named([axis]),
+        )
+
+
 def _step_is_the_users(evidence: Evidence) -> bool:
     """Whether there is a step size that no warm-up has chosen."""
     tuned = evidence.info.declaration.target_accept and not evidence.segment.how_to_tune
@@ -177,7 +192,7 @@ def _plain_reason(evidence: Evidence, ess: float) -> str:
     draws, rate = evidence.of_moving.draws, evidence.acceptance_rate
     goal, tune = evidence.info.declaration.target_accept, evidence.segment.how_to_tune
     if ess > 0.2 * draws[..., 0].size:
-        return "The draws are few: run longer."
+        return f"The draws are few: {run_longer(evidence, ess)}."
     if _step_is_the_users(evidence):
         if rate < 0.1:
             too_large = f"Only {percent(rate)} of steps were accepted: the step is too large."
@@ -205,4 +220,8 @@ def _other_reason(evidence: Evidence, convergence: Convergence, axis: int) -> st
         return f"{too_small} {either(tune, 'raise step_size')}"
     if len(evidence.divergences.step):
         return "Deal with the divergences first."
-    return either(tune, "run longer", "try another sampler or parameterisation")
+    return either(
+        tune,
+        run_longer(evidence, float(convergence["ess_bulk"][axis])),
+        "try another sampler or parameterisation",
+    )

@@ -1,7 +1,9 @@
 """Columns in words, grouped by variable."""
 
+import math
 from collections.abc import Iterable, Sequence
 
+from mcmc_widgets.results.diagnostics.convergence import MIN_ESS
 from mcmc_widgets.results.diagnostics.evidence import Evidence
 
 MAX_LISTED = 3
@@ -54,3 +56,13 @@ def _plural(noun: str) -> str:
     if noun.endswith("y") and noun[-2] not in "aeiou":
         return f"{noun[:-1]}ies"
     return noun if noun.endswith("s") else f"{noun}s"
+
+
+def run_longer(evidence: Evidence, ess: float = math.inf) -> str:
+    """That advice, with the call where there is one: enough to bring `ess` past its limit."""
+    chains, length, _ = evidence.draws.shape
+    if not evidence.info.extendable:
+        return "run longer"
+    wanted = max(evidence.info.wanted_ess or 0, MIN_ESS * chains)
+    more = max(length * max(1.3 * wanted / ess - 1, 1), MIN_ESS)
+    return f"run longer, with run = run.extend({float(f'{more:.1g}'):.0f})"

@@ -23,7 +23,13 @@ class MarkovChain(Kind):
         incidents.trajectories,
         incidents.bias,
     )
-    mixing_checks = (mixing.stuck_chains, mixing.disagreement, mixing.low_ess, energy.low_bfmi)
+    mixing_checks = (
+        mixing.stuck_chains,
+        mixing.disagreement,
+        mixing.low_ess,
+        mixing.short_of_goal,
+        energy.low_bfmi,
+    )
     density_checks = (coverage.drift, coverage.missed_modes)
     formula_checks = (formula.ignored_parameters, formula.exact_zeros, formula.rough_density)
     known_checks = (formula.known_roughness,)
@@ -40,10 +46,10 @@ class Cloud(MarkovChain):
 
     def axis_phrases(self, trace: Trace, axes: Sequence[int]) -> list[str]:
         """How wide the cloud is, beside how wide it should be."""
-        exact, now = trace.info.target and trace.info.target.exact, trace["values"][:, -1]
+        exact, now = trace.info.exact, trace["values"][:, -1]
         return [
             f"sd of {trace.names[axis]} {number(now[:, axis].std(), 3)}"
-            + (f" (exact {number(exact.sd[axis], 3)})" if exact and axis < len(exact.sd) else "")
+            + (f" (exact {number(exact.sd[axis], 3)})" if exact else "")
             for axis in axes
         ]
 

@@ -1,6 +1,5 @@
 """`Run.from_draws` on arrays, and what an import does with columns that are not finite."""
 
-import functools
 import tracemalloc
 
 import matplotlib.pyplot as plt
@@ -13,9 +12,6 @@ import mcmc_widgets as mw
 from tests.agreement import findings
 
 NOISE = np.random.default_rng(0).standard_normal((4, 500, 3))
-NOT_YET = functools.partial(
-    pytest.param, marks=pytest.mark.xfail(reason="the estimated density needs finite draws")
-)
 
 
 def autoregressive(rho, shape):
@@ -98,7 +94,7 @@ def test_it_hides_no_finding_about_the_others(bad):
 @pytest.mark.slow
 @pytest.mark.parametrize(("bad", "column"), [(np.nan, 0), (np.inf, 2)])
 @pytest.mark.parametrize(
-    "picture", ["plot_trace", "plot_autocorrelation", *map(NOT_YET, ["plot_posterior", "explore"])]
+    "picture", ["plot_trace", "plot_autocorrelation", "plot_posterior", "explore"]
 )
 def test_pictures_survive_it(picture, bad, column):
     run, _ = with_a_bad_column(bad, column)

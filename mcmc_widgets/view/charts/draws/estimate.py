@@ -103,7 +103,7 @@ class EstimateChart(Chart):
         return [plot], [Estimate(means, known, plot)]
 
     def _right_answer(self, quantity: Quantity, trace: Trace) -> Known | None:
-        exact = trace.info.target.exact if trace.info.target else None
+        exact = trace.info.exact
         if exact is None:
             return None
         if not (self._known and self._known[0] is exact and self._known[1] == quantity.name):
