@@ -2,29 +2,55 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import suggestion
-from mcmc_widgets.base.arrays import Array, Indices, Vector
+from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.formatting import describe
 from mcmc_widgets.base.names import by_name
 
 
+class Argument:
+    """A parameter, or an array of them, as a function gets it."""
+
+    def __init__(self, name: str, columns: Indices, *, whole: bool) -> None:
+        self.name, self._columns, self._whole = name, columns, whole
+        self._column = None if columns.ndim else int(columns)
+
+    @classmethod
+    def named(cls, name: str, names: Sequence[str], integers: Flags | None = None) -> "Argument":
+        columns = by_name(np.arange(len(names), dtype=float), names, name).astype(np.intp)
+        return cls(name, columns, whole=integers is not None and bool(integers[columns].all()))
+
+    def of(self, values: Array) -> Any:
+        """From one draw, or from many along the first axes. A lone integer is an `int`."""
+        if self._column is not None and values.ndim == 1:
+            return int(values[self._column]) if self._whole else values[self._column]
+        chosen = values.take(self._columns, -1)
+        return chosen.astype(np.int64) if self._whole else chosen
+
+
 class NamedArguments:
     """The parameters that `function` asks for, after its first `skip` arguments.
 
-    `role` is what to call the function in an error.
+    `role` is what to call the function in an error. `integers` marks the names that are those.
     """
 
     def __init__(
-        self, function: Callable[..., object], names: Sequence[str], *, skip: int = 0, role: str
+        self,
+        function: Callable[..., object],
+        names: Sequence[str],
+        *,
+        skip: int = 0,
+        role: str,
+        integers: Flags | None = None,
     ) -> None:
         self._names = names
-        self._columns: dict[str, Indices] = {}
-        """For each argument, the places of its values, in its own shape."""
+        self._arguments: dict[str, Argument] = {}
         stems = list(dict.fromkeys(name.partition("[")[0] for name in names))
         for each in list(inspect.signature(function).parameters.values())[skip:]:
             if each.kind is each.VAR_KEYWORD:
@@ -36,12 +62,11 @@ class NamedArguments:
                 raise TargetError(f"{role} takes {each.name!r}, which is not a parameter. {hint}")
             else:
                 continue
-            places = np.arange(len(names), dtype=float)
-            self._columns |= {n: by_name(places, names, n).astype(np.intp) for n in wanted}
+            self._arguments |= {name: Argument.named(name, names, integers) for name in wanted}
 
     def of(self, values: Array) -> dict[str, Array]:
         """From one draw, or from many along the first axes. A lone scalar is a NumPy float."""
-        return {name: values[..., columns][()] for name, columns in self._columns.items()}
+        return {name: each.of(values) for name, each in self._arguments.items()}
 
     def describe(self, values: Vector) -> str:
         return describe(self._names, values)
@@ -57,10 +82,15 @@ class DrawFunction:
     PROBES = 5
 
     def __init__(
-        self, function: Callable[..., ArrayLike], names: Sequence[str], *, role: str
+        self,
+        function: Callable[..., ArrayLike],
+        names: Sequence[str],
+        *,
+        role: str,
+        integers: Flags | None = None,
     ) -> None:
         self._function, self._role = function, role
-        self._arguments = NamedArguments(function, names, role=role)
+        self._arguments = NamedArguments(function, names, role=role, integers=integers)
 
     def __call__(self, draws: Array) -> Vector:
         """One number for each row of `draws`."""

@@ -14,13 +14,13 @@ class Exact(NamedTuple):
     mean: Vector
     sd: Vector
     narrowest: float
-    """The width of the posterior's narrow direction, which sets default step sizes."""
+    """The width of the posterior's narrow direction, integers aside, which sets step sizes."""
     limits: Array
     """`(dim, 2)`: for each parameter, a range that frames its mass on a plot."""
     draw: Callable[[Generator, int], Array]
     """`draw(rng, n)`: `(n, dim)` independent draws."""
     marginal: Callable[[int, Vector], Vector]
-    """`marginal(axis, values)`: the normalised density of one parameter."""
+    """`marginal(axis, values)`: the normalised density of one parameter, or an integer's mass."""
     joint: Callable[[int, int, Array, Array], Array] | None = None
     """`joint(i, j, x, y)`: the log-density of two parameters, elementwise, up to a constant."""
     prior: Callable[[int, Vector], Vector] | None = None

@@ -85,7 +85,7 @@ class Fit:
         """A copy that knows where in the values of `space` its parameters are."""
         twin = copy.copy(self)
         twin._arguments = [
-            NamedArguments(each, space.names, skip=1, role="curve")
+            NamedArguments(each, space.names, skip=1, role="curve", integers=space.integer_values)
             for each in (self.curve, *self.parts)
         ]
         return twin

@@ -13,6 +13,7 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Indices, Vector
 from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.model.conditional import continuous_part
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.differences import axis_widths
 
@@ -39,6 +40,9 @@ class WrongGradient(TargetError):
 
 def gradient_faults(target: Density) -> list[str]:
     """A sentence for each component that is wrong at every step size, at two points or more."""
+    axes, target = np.flatnonzero(~target.space.integers), continuous_part(target)
+    if not target.dim:
+        return []
     rng = np.random.default_rng(0)
     seen: dict[int, list[str]] = {}
     with np.errstate(all="ignore"):
@@ -50,7 +54,7 @@ def gradient_faults(target: Density) -> list[str]:
             for axis, fault in itertools.islice(faults, MOST_NAMED):
                 seen.setdefault(axis, []).append(fault)
     return [
-        f"Component {axis} ({target.space.coordinate_names[axis]}) is wrong: {faults[0]}"
+        f"Component {axes[axis]} ({target.space.coordinate_names[axis]}) is wrong: {faults[0]}"
         for axis, faults in sorted(seen.items())
         if len(faults) >= 2
     ][:MOST_NAMED]

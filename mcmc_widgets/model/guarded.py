@@ -25,6 +25,7 @@ from mcmc_widgets.model.far_out import (
 )
 from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.model.functions import Functions, UserFunction
+from mcmc_widgets.model.ranges import IntegerRanges
 from mcmc_widgets.model.space import Space
 
 INF = math.inf
@@ -56,8 +57,11 @@ class GuardedDensity(Density):
         self._weight: float = 1
         ends = zip(space.low.tolist(), space.high.tolist(), strict=True)
         self._walls = [
-            (i, low, high) for i, (low, high) in enumerate(ends) if low > -INF or high < INF
+            (i, low, high)
+            for i, (low, high) in enumerate(ends)
+            if (low > -INF or high < INF) and not space.integers[i]
         ]
+        self._integers = IntegerRanges(space.integers, space.ranges) if space.has_integers else None
         self._at_start = self._start_value(self._start)
         self._floor = lowest_plausible(self._at_start)
 
@@ -130,6 +134,8 @@ class GuardedDensity(Density):
     def _start_value(self, x: Vector) -> float:
         if x.size != self.dim:
             raise TargetError(f"start has {x.size} values, but there are {self.dim} parameters.")
+        if self._integers and (fault := self.space.integer_fault(x)):
+            raise TargetError(f"At the start, {fault}.")
         for i, low, high in self._walls:
             if not low < x[i] < high:
                 raise TargetError(
@@ -213,6 +219,8 @@ class GuardedDensity(Density):
 
     def _inside(self, x: ArrayLike) -> bool:
         point = cast(Vector, x)
+        if self._integers and not self._integers.hold_at(np.asarray(x, float)):
+            return False
         return not self._walls or all(low < point[i] < high for i, low, high in self._walls)
 
     def _evaluate(self, x: ArrayLike) -> float:
@@ -223,6 +231,8 @@ class GuardedDensity(Density):
         for i, low, high in self._walls:
             if not low < point[i] < high:
                 return -INF
+        if self._integers and not self._integers.hold_at(point):
+            return -INF
         self.counts.densities += self._weight
         try:
             value = self._log_density(point, *self._args)
@@ -282,13 +292,17 @@ class GuardedDensity(Density):
 
     def _is_wall(self, value: float, x: ArrayLike) -> bool:
         with np.errstate(all="ignore"):
-            return stands_for_zero(self._aside, self._start, np.array(x, float, ndmin=1), value)
+            point = np.array(x, float, ndmin=1)
+            # An integer cannot be nudged, so a value that only integers decide is taken as it is.
+            start = np.where(self.space.integers, point, self._start)
+            nudged = not self._integers or bool((start != point).any())
+            return nudged and stands_for_zero(self._aside, start, point, value)
 
     def _aside(self, x: Vector) -> float:
         """The raw value, or NaN for an error. It is no part of what a chain has cost."""
         spent = self.counts.densities
         try:
-            return self._evaluate(x)
+            return self._evaluate(self.space.rounded(x))
         except TargetError:
             return math.nan
         finally:
@@ -307,6 +321,8 @@ class GuardedDensity(Density):
             gradient = np.array(raw, float, ndmin=1)  # A copy: some functions reuse their buffer.
         except (TypeError, ValueError) as error:
             raise TargetError(f"grad returned {raw!r} at {self.describe(x)}.") from error
+        if self._integers and raw is not None:
+            gradient = self._integers.zeroed(gradient)
         if raw is None or gradient.shape != self.start.shape:
             got = None if raw is None else f"shape {gradient.shape}"
             raise TargetError(

@@ -1,22 +1,31 @@
 """`Space`: what a target's parameters are called, and where they may lie."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeAlias, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import as_floats, as_vector, suggestion
-from mcmc_widgets.base.arrays import Array, PointLike, Vector
+from mcmc_widgets.base.arrays import Array, Flags, PointLike, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.formatting import describe
 from mcmc_widgets.base.names import Variable, as_names, columns_named, element_names, labels_of
-
-Bounds: TypeAlias = Mapping[str, tuple[float | None, float | None]]
+from mcmc_widgets.model.ranges import Bounds as Bounds
+from mcmc_widgets.model.ranges import Integers, limits_of
 
 REACHED = 1e-6
 """The share of a value's size, or of its move, by which a position may miss it."""
+
+
+class Lattice(NamedTuple):
+    """Coordinates that are spins on a periodic grid, row by row: 0 for down and 1 for up."""
+
+    shape: tuple[int, int]
+    beta: float
+    """The inverse temperature. The log-density is this times the sum of neighbours' products."""
 
 
 class Space:
@@ -31,6 +40,9 @@ class Space:
         bounds: Bounds | None = None,
         variables: Sequence[Variable] = (),
         default: Vector | None = None,
+        *,
+        integers: Integers | None = None,
+        lattice: Lattice | None = None,
     ) -> None:
         self.default = default
         """A position that supplies what a dict leaves out, if a dict may do so."""
@@ -41,8 +53,38 @@ class Space:
         self.coordinate_names = self.names
         """One for each coordinate of a position."""
         self.dim = len(self.names)
-        self.low, self.high = _as_limits(bounds, self.names)
-        """The bounds of each coordinate, infinite where it is open."""
+        self.low, self.high, whole = limits_of(self.names, bounds, integers)
+        """What each coordinate lies strictly between: for an integer, its range widened by 1/2."""
+        self.integers = whole
+        """Which coordinates are integers."""
+        self.has_integers = bool(whole.any())
+        self.lattice = lattice
+        """How the coordinates form a grid, if they do."""
+
+    @property
+    def integer_values(self) -> Flags:
+        """Which of `names` are integers."""
+        whole = set(itertools.compress(self.coordinate_names, self.integers))
+        return np.array([name in whole for name in self.names], bool)
+
+    @property
+    def ranges(self) -> Array:
+        """`(dim, 2)`: an integer's first and last value, and any other coordinate's bounds."""
+        return np.column_stack([self.low + self.integers / 2, self.high - self.integers / 2])
+
+    def rounded(self, positions: Array) -> Array:
+        """With each integer made whole."""
+        return np.where(self.integers, np.rint(positions), positions)
+
+    def integer_fault(self, position: Vector) -> str:
+        """In words, the first integer that is fractional or out of its range, if there is one."""
+        inside = (self.low < position) & (position < self.high) & (np.rint(position) == position)
+        for axis in np.flatnonzero(self.integers & ~inside)[:1]:
+            (first, last), name = self.ranges[axis], self.coordinate_names[axis]
+            ends = f" from {first:.0f}" if first > -math.inf else ""
+            ends += f" up to {last:.0f}" if last < math.inf else ""
+            return f"{name} is {position[axis]:.15g}, but must be a whole number{ends}"
+        return ""
 
     @property
     def value_bounds(self) -> Array:
@@ -96,13 +138,17 @@ class TransformedSpace(Space):
         inverse: Callable[[Vector], Vector] | None = None,
         value_bounds: Array | None = None,
         default: Vector | None = None,
+        integers: Integers | None = None,
     ) -> None:
         """`inverse` undoes `forward`, and ignores the values that are derived from others."""
-        super().__init__(coordinate_names, variables=variables, default=default)
+        super().__init__(coordinate_names, variables=variables, default=default, integers=integers)
         self.names, self._forward, self._log_jacobian = list(names), forward, log_jacobian
         self._inverse = inverse
         unbounded = np.tile([-math.inf, math.inf], (len(self.names), 1))
-        self._value_bounds = unbounded if value_bounds is None else value_bounds
+        self._value_bounds = unbounded if value_bounds is None else value_bounds.copy()
+        # No transform touches an integer, so its value is its coordinate, in the same order.
+        limits = np.column_stack([self.low, self.high])
+        self._value_bounds[self.integer_values] = limits[self.integers]
 
     @property
     def value_bounds(self) -> Array:
@@ -198,28 +244,13 @@ def _entries(point: PointLike, names: Sequence[str] | None) -> dict[str, float]:
     return entries
 
 
-def _as_limits(bounds: Bounds | None, names: Sequence[str]) -> tuple[Vector, Vector]:
-    """The lower and upper bound of every parameter, infinite where it is open."""
-    low, high = np.full(len(names), -math.inf), np.full(len(names), math.inf)
-    if bounds is not None and not isinstance(bounds, Mapping):
-        raise TargetError(f"bounds must map a name to (low, high): {{{names[0]!r}: (0, None)}}.")
-    for name, pair in (bounds or {}).items():
-        columns = columns_named(name, names)
-        if not columns:
-            raise TargetError(f"bounds has {name!r}, not a parameter. {suggestion(name, names)}")
-        try:
-            lower, upper = pair
-            low[columns] = -math.inf if lower is None else lower
-            high[columns] = math.inf if upper is None else upper
-        except (TypeError, ValueError):
-            raise TargetError(f"bounds for {name!r} must be (low, high), not {pair!r}.") from None
-        if not low[columns[0]] < high[columns[0]]:
-            raise TargetError(f"bounds for {name!r} need low < high, but they are {pair!r}.")
-    return low, high
-
-
-def space_of(start: PointLike, names: Iterable[str] | None, bounds: Bounds | None) -> Space:
+def space_of(
+    start: PointLike,
+    names: Iterable[str] | None,
+    bounds: Bounds | None,
+    integers: Integers | None = None,
+) -> Space:
     """From the arguments of `Target`. Without `names`, the labels of `start` serve."""
     if names is None and labels_of(start):
         names = _entries(start, None)
-    return Space(as_names(names, as_point(start).size), bounds)
+    return Space(as_names(names, as_point(start).size), bounds, integers=integers)

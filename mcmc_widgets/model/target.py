@@ -1,19 +1,21 @@
 """`Target`: a user's log-density, and the ways to make one."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Self, TypedDict, Unpack
+from typing import Self, TypedDict, Unpack
 
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import as_args
-from mcmc_widgets.base.arrays import PointLike, Vector
+from mcmc_widgets.base.arrays import PointLike
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.data import DataModel
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.model.functions import Functions, UserFunction
-from mcmc_widgets.model.space import Bounds, Space, space_of
+from mcmc_widgets.model.named import positional
+from mcmc_widgets.model.ranges import Bounds, Integers
+from mcmc_widgets.model.space import Space, space_of
 from mcmc_widgets.model.vectorized import BatchedDensity, vectorized_functions
 
 
@@ -34,16 +36,23 @@ class Target(BatchedDensity):
     Parameters
     ----------
     log_density
-        `log_density(x, *args)` takes a 1-D float array and returns one number.
+        `log_density(x, *args)` takes a 1-D float array and returns one number. If `start` is a
+        dict of two or more keys, and they are all among its arguments, it is called by name.
     start
-        A point inside the support. A dict or a Series also supplies the names.
+        A point inside the support. A dict or a Series also supplies the names, and
+        `{"theta": np.zeros(8)}` gives `theta[0]` to `theta[7]`.
     names
         One for each parameter.
     bounds
         Maps a name to `(low, high)`, with None for an open end. The name `theta` covers
         `theta[0]`, `theta[1]`, ... The function is never called on or beyond a bound.
+        A list has a pair for each parameter, as in SciPy.
+    integers
+        Likewise, for parameters that are whole numbers, with both ends included. A function
+        that is called by name gets them as `int`.
     grad
-        `grad(x, *args)`, the gradient of `log_density`. Central differences by default.
+        The gradient of `log_density`, called as that is, and flat. An integer's entry is
+        ignored. Central differences by default.
     args
         Extra arguments for both functions, such as the data.
     fit
@@ -57,7 +66,15 @@ class Target(BatchedDensity):
     >>> target = Target(lambda x: 2 * np.log(x[0]) - x[0], 1, names="t", bounds={"t": (0, None)})
     >>> target([1.0]), target([-1.0]), target.grad([1.0]).round(3)
     (-1.0, -inf, array([1.]))
+    >>> def log_density(k, rate):
+    ...     return k * np.log(rate) - 2 * rate
+    >>> target = Target(log_density, {"k": 2, "rate": 1}, integers={"k": (0, 3)})
+    >>> target([3, 1]), target([2.5, 1]), target([4, 1])
+    (-2.0, -inf, -inf)
     """
+
+    moves = ""
+    """The name of the sampler that a built-in target gets when none is named."""
 
     def __init__(
         self,
@@ -66,6 +83,7 @@ class Target(BatchedDensity):
         *,
         names: Iterable[str] | None = None,
         bounds: Bounds | None = None,
+        integers: Integers | None = None,
         grad: UserFunction | None = None,
         args: object = (),
         fit: Fit | None = None,
@@ -73,8 +91,12 @@ class Target(BatchedDensity):
     ) -> None:
         if not callable(log_density) or not (grad is None or callable(grad)):
             raise TargetError("log_density and grad must be functions: pass lp, not lp(x).")
-        functions = Functions(log_density, grad, args=as_args(args))
-        space = space_of(start, names, bounds)
+        space, extras = space_of(start, names, bounds, integers), as_args(args)
+        functions = Functions(
+            positional(log_density, start, space, extras=len(extras), role="log_density"),
+            positional(grad, start, space, extras=len(extras), role="grad"),
+            args=extras,
+        )
         if vectorized:
             functions = vectorized_functions(functions, space, space.position(start))
         self._assemble(functions, space, start, None, None, None, fit)
@@ -90,6 +112,7 @@ class Target(BatchedDensity):
         solve: Callable[[], Exact] | None = None,
         source: str | None = None,
         fit: Fit | None = None,
+        moves: str = "",
     ) -> Self:
         """A target as an adapter or a built-in makes it.
 
@@ -98,23 +121,25 @@ class Target(BatchedDensity):
         """
         target = object.__new__(cls)
         target._assemble(functions, space, start, data_model, solve, source, fit)
+        target.moves = moves
         return target
 
     @classmethod
     def from_data(
         cls,
-        log_prior: Callable[[Vector], ArrayLike],
-        log_likelihood: Callable[[Vector, Any], ArrayLike],
+        log_prior: UserFunction,
+        log_likelihood: UserFunction,
         data: object,
         start: PointLike,
         *,
         names: Iterable[str] | None = None,
         bounds: Bounds | None = None,
-        grad: Callable[[Vector], ArrayLike] | None = None,
-        grad_log_prior: Callable[[Vector], ArrayLike] | None = None,
-        grad_log_likelihood: Callable[[Vector, Any], ArrayLike] | None = None,
+        integers: Integers | None = None,
+        grad: UserFunction | None = None,
+        grad_log_prior: UserFunction | None = None,
+        grad_log_likelihood: UserFunction | None = None,
         sample_prior: Callable[[Generator], ArrayLike] | None = None,
-        simulate: Callable[[Vector, Generator], object] | None = None,
+        simulate: UserFunction | None = None,
         fit: Fit | None = None,
     ) -> Self:
         """A posterior from a prior and a likelihood that gives one value a row.
@@ -123,9 +148,10 @@ class Target(BatchedDensity):
         ----------
         log_prior, log_likelihood
             `log_prior(x)` gives one number, and `log_likelihood(x, rows)` one for each row.
+            In place of `x`, any of these functions may take parameters by name, as for `Target`.
         data
             An array, list, Series or DataFrame, or a dict or tuple of equally long arrays.
-        start, names, bounds, grad, fit
+        start, names, bounds, integers, grad, fit
             As for `Target`. `grad(x)` is that of the whole log-posterior.
         grad_log_prior, grad_log_likelihood
             Gradients that also serve minibatches. The second takes `(x, rows)`, and gives the
@@ -142,17 +168,20 @@ class Target(BatchedDensity):
         >>> target([2.0])
         -1.0
         """
+        space = space_of(start, names, bounds, integers)
         model = DataModel(
-            log_prior,
-            log_likelihood,
+            positional(log_prior, start, space, extras=0, role="log_prior"),
+            positional(log_likelihood, start, space, extras=1, role="log_likelihood"),
             data,
-            grad_log_prior,
-            grad_log_likelihood,
+            positional(grad_log_prior, start, space, extras=0, role="grad_log_prior"),
+            positional(grad_log_likelihood, start, space, extras=1, role="grad_log_likelihood"),
             sample_prior,
-            simulate,
+            positional(simulate, start, space, extras=1, role="simulate"),
         )
-        gradient = grad or (model.grad if model.has_gradient else None)
-        functions, space = Functions(model.log_density, gradient), space_of(start, names, bounds)
+        grad = positional(grad, start, space, extras=0, role="grad")
+        functions = Functions(
+            model.log_density, grad or (model.grad if model.has_gradient else None)
+        )
         return cls.from_parts(functions, space, start, data_model=model, fit=fit)
 
     @staticmethod

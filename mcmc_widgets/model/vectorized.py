@@ -66,6 +66,8 @@ class BatchedDensity(GuardedDensity):
         values, inside = np.full(len(points), -INF), np.ones(len(points), bool)
         for i, low, high in self._walls:
             inside &= (low < points[:, i]) & (points[:, i] < high)
+        if self._integers:
+            inside &= [self._integers.hold_at(point) for point in points]
         if not len(rows := points[inside].astype(float, copy=False)):
             return values
         try:
@@ -111,7 +113,7 @@ def vectorized_functions(given: Functions, space: Space, start: Vector) -> Funct
 def _trial_points(space: Space, start: Vector) -> Array:
     """Never as many as there are parameters, which would hide a mix-up of the two axes."""
     noise = np.random.default_rng(0).standard_normal((5 if start.size == 4 else 4, start.size))
-    points = start + NEARBY * (np.abs(start) + 1) * noise
+    points = space.rounded(start + (NEARBY * (np.abs(start) + 1) + space.integers) * noise)
     points[0] = start
     return np.where((space.low < points) & (points < space.high), points, start)
 

@@ -1,5 +1,8 @@
-"""Built-in posteriors, each with an analytic gradient and its exact answers."""
+"""Built-in posteriors, with analytic gradients and exact answers."""
 
+from mcmc_widgets.targets.discrete.change_point import coal_mining
+from mcmc_widgets.targets.discrete.ring import islands
+from mcmc_widgets.targets.discrete.spins import ising
 from mcmc_widgets.targets.dose_response import bioassay
 from mcmc_widgets.targets.gallery import banana, donut, funnel, gaussian, multimodal, squiggle
 from mcmc_widgets.targets.mixture import gaussian_mixture, simulate_mixture
@@ -10,11 +13,14 @@ from mcmc_widgets.targets.straight_line import line
 __all__ = [
     "banana",
     "bioassay",
+    "coal_mining",
     "donut",
     "eight_schools",
     "funnel",
     "gaussian",
     "gaussian_mixture",
+    "ising",
+    "islands",
     "line",
     "multimodal",
     "normal_mean",

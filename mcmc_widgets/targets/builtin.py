@@ -22,8 +22,10 @@ def built_in(
     source: str,
     solve: Callable[[], Exact] | None,
     data_model: DataModel | None = None,
+    *,
+    moves: str = "",
 ) -> Target:
-    """`target` with its exact answers, and the call that Show code prints."""
+    """`target` with its exact answers, the call that Show code prints, and any moves of its own."""
     return Target.from_parts(
         replace(target.functions, gradient_is_tested=True),
         target.space,
@@ -32,6 +34,7 @@ def built_in(
         solve=solve,
         source=f"targets.{source}",
         fit=target.fit,
+        moves=moves,
     )
 
 

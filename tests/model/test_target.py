@@ -60,7 +60,7 @@ def test_one_bound_covers_a_whole_vector():
         ({"bounds": {"x[0]": (1, 1)}}, "low < high"),
         ({"bounds": {"x[0]": (math.nan, 1)}}, "low < high"),
         ({"bounds": {"x0": (0, 1)}}, r"Did you mean 'x\[0\]'"),
-        ({"bounds": [(0, 1), (0, 1)]}, "bounds must map"),
+        ({"bounds": (0, 1)}, "bounds must map"),
         ({"bounds": {"x[0]": 0}}, r"\(low, high\)"),
         ({"grad": np.zeros(2)}, "must be functions"),
     ],

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,7 +28,7 @@ def derive(trace: Trace, start: int = 0, /, **functions: Callable[..., ArrayLike
     first = max(start, trace.segment.start)
     is_draw[:, first + 1 :] = kind_of(trace).is_draw(trace["accepted"][:, first + 1 :])
     for name, function in functions.items():
-        quantity = Quantity(name, function, space.names, values, is_draw)
+        quantity = Quantity(name, function, space, values, is_draw)
         values, space = quantity.appended(values, is_draw), DerivedSpace(space, quantity)
         divergences = divergences._replace(values=quantity.appended(divergences.values))
     return Trace(
@@ -42,23 +42,26 @@ def derive(trace: Trace, start: int = 0, /, **functions: Callable[..., ArrayLike
 
 
 class Quantity:
-    """A user's function of the columns `names`. It has the shape that it gives at the last draw."""
+    """A user's function of the values of `space`, with the shape that it gives at the last draw."""
 
     def __init__(
         self,
         name: str,
         function: Callable[..., ArrayLike],
-        names: Sequence[str],
+        space: Space,
         values: Array,
         is_draw: Flags,
     ) -> None:
+        names = space.names
         if columns_named(name, names):
             raise TargetError(f"There is already a parameter named {name!r}: choose another name.")
         if not callable(function):
             example = f"{name}=lambda {names[0].partition('[')[0]}: ..."
             raise TypeError(f"{name} must be a function of the parameters, as in {example}")
         self._name, self._function = name, function
-        self._arguments = NamedArguments(function, names, role=f"The function for {name}")
+        self._arguments = NamedArguments(
+            function, names, role=f"The function for {name}", integers=space.integer_values
+        )
         last = np.argwhere(is_draw)[-1] if is_draw.any() else (0, -1)
         self._shape = self._at(values[*last]).shape
         self.names = element_names(name, self._shape)

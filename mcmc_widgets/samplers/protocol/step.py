@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.base.arrays import Array, Indices, Vector
 
 
 class Dynamics(NamedTuple):
@@ -14,6 +14,18 @@ class Dynamics(NamedTuple):
     log_densities: Sequence[float]
     energy_errors: Sequence[float]
     """The total energy, less that at the start."""
+
+
+class Update(NamedTuple):
+    """One part of a step, which moved a block of the coordinates and held the rest."""
+
+    name: str
+    columns: Indices
+    before: Vector
+    after: Vector
+    """Like `before`, a whole position."""
+    step: "Step | None" = None
+    """If a sampler made the move, its own step, in the block's own coordinates."""
 
 
 class Step(NamedTuple):
@@ -67,6 +79,8 @@ class Step(NamedTuple):
     """For a `path` that a particle followed, its momenta and energies."""
     heights: Sequence[float] | None = None
     """For `links` that are slices, the height of each over the density where it was drawn."""
+    updates: Sequence[Update] = ()
+    """For a step that moved one block of the coordinates after another, each of those moves."""
     log_jacobian: float = 0.0
     """Filled in by the kit for captions: what a change of coordinates adds to `log_ratio`."""
     fault: str = ""
