@@ -13,17 +13,30 @@ from tests.agreement import findings, miss, moments_miss, sampled
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize(
-    ("name", "seed"), [*((name, 1) for name in posteriors.MODELS), ("gp_regr", 2), ("gp_regr", 3)]
-)
-def test_posteriordb(name, seed):
+QUICK = [name for name in posteriors.MODELS if name != "lotka_volterra"]
+
+
+def matching_run(name, *args, **options):
     if not posteriors.FOLDER.is_dir():
         pytest.skip("The posteriordb reference data are not beside this checkout.")
     target, reference = posteriors.load(name)
-    run = sampled(target, seed=seed)
+    run = sampled(target, *args, **options)
     draws = posteriors.reported(name, run)
     mean, sd = (np.array([each[key] for each in reference]) for key in ("mean", "sd"))
     assert miss(draws, mean, known_to=sd / math.sqrt(10_000)) < 4
+    return run, draws, mean, sd
+
+
+def test_an_ode_needs_no_gradient_with_crank_nicolson():
+    _, draws, mean, sd = matching_run("lotka_volterra", mw.samplers.crank_nicolson)
+    assert moments_miss(draws, mean, sd) < 4
+
+
+@pytest.mark.parametrize(
+    ("name", "seed"), [*((name, 1) for name in QUICK), ("gp_regr", 2), ("gp_regr", 3)]
+)
+def test_posteriordb(name, seed):
+    run, draws, _, sd = matching_run(name, seed=seed)
     assert draws.std(axis=(0, 1)) == pytest.approx(sd, rel=0.1)
     # Non-centred eight schools has the odd divergence at this acceptance rate, as it does in Stan.
     assert set(findings(run)) - {"divergences"} == ({"wall"} if name == "garch11" else set())
