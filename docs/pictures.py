@@ -15,7 +15,7 @@ STILL = "e = mw.explore(sampler=mw.samplers.mala, seed=1)\ne"
 MOVING = (
     "e = mw.explore(mw.targets.gaussian_mixture(), mw.samplers.nuts, seed=1, step_size=0.06)\ne"
 )
-STEPS = [*range(1, 13), *range(20, 100, 10), *range(100, 1001, 100), *range(1001, 1007)]
+STEPS = [*range(1, 13), *range(20, 100, 10), *range(100, 2000, 200), *range(1990, 1996)]
 """One by one, then faster, then one by one again."""
 
 
@@ -43,7 +43,7 @@ def record(notebook, path):
 
 
 with tempfile.TemporaryDirectory() as folder, Server.start(folder) as server, chromium() as browser:
-    notebook = Notebook(browser, server, prepare=wiretap, viewport={"width": 1400, "height": 1000})
+    notebook = Notebook(browser, server, prepare=wiretap, viewport={"width": 1280, "height": 1200})
     widget = shown(notebook, STILL)
     go_to(notebook, widget, 3000)
     widget.root.screenshot(path=HERE / "explorer.png")
