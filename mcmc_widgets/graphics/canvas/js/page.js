@@ -23,12 +23,12 @@ let playing = false;
 
 const clock = new Clock(looks, (now) => {
   board.paint(now, true);
-  scrubber.value = current();
+  scrubber.value = clock.tick;
   if (playing && (!clock.queue.length || clock.waits(now))) play(false);
 });
 clock.show(frames[0], -Infinity);
 const board = new Board(named("board"), looks, clock.scenes);
-scrubber.max = frames.length - 1;
+scrubber.max = frames[frames.length - 1].tick;
 
 function current() {
   return numbers.get(clock.tick) ?? 0;
@@ -71,6 +71,10 @@ playButton.addEventListener("click", actions.toggle);
 named("back").addEventListener("click", () => actions.step(-1));
 named("step").addEventListener("click", () => actions.step(1));
 named("reset").addEventListener("click", () => seek(0));
-scrubber.addEventListener("input", () => seek(Number(scrubber.value)));
+scrubber.addEventListener("input", () => {
+  // An arrow key moves it by one tick, which may be less than a frame.
+  const tick = Number(scrubber.value);
+  seek(tick === clock.tick + 1 ? current() + 1 : frames.findLastIndex((frame) => frame.tick <= tick));
+});
 speed.addEventListener("change", () => play(playing));
 listenForKeys(document.body, tools.screen, actions);
