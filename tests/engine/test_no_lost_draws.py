@@ -1,6 +1,7 @@
 """Wherever an interrupt or a lack of memory falls, the draws so far survive."""
 
 import contextlib
+import time
 import tracemalloc
 import warnings
 from unittest import mock
@@ -17,6 +18,12 @@ from tests.models import coin, failing_after
 from tests.widgets.test_replay_of_the_log import rerun
 
 POINTS = 40
+
+
+@pytest.fixture(autouse=True)
+def _still_clock(monkeypatch):
+    """So that steps fall into the same blocks, and a line has the same number, every time."""
+    monkeypatch.setattr(time, "perf_counter", lambda: 0.0)
 
 
 def scattered(total, seed):

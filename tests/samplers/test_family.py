@@ -17,6 +17,7 @@ ON_THE_BANANA = {
     "microcanonical": {"draws": 1500},
     "mala": {"step_size": 0.08, "draws": 25_000},
     "random_walk": {"draws": 40_000},
+    "crank_nicolson": {"draws": 40_000},
     "accept_reject": {"draws": 1000},
     "stretch": {"walkers": 6, "draws": 12_000},
 }
