@@ -1,8 +1,8 @@
 """`Run`: draws, and what to make of them."""
 
 import html
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -12,10 +12,15 @@ from mcmc_widgets.base.arguments import as_count
 from mcmc_widgets.base.arrays import Array, AxesChoice
 from mcmc_widgets.base.names import by_name
 from mcmc_widgets.engine.live.recording import Recording
+from mcmc_widgets.results import intervals
+from mcmc_widgets.results.chains import chain_summary, select
+from mcmc_widgets.results.derived.derive import derive
 from mcmc_widgets.results.diagnostics.finding import Finding
-from mcmc_widgets.results.interchange import arrays, arviz
+from mcmc_widgets.results.diagnostics.focus import blamed_first, opening_view
+from mcmc_widgets.results.interchange import arrays, arviz, emcee
 from mcmc_widgets.results.kinds import kind_of
-from mcmc_widgets.results.summary import rounded, summarise
+from mcmc_widgets.results.remarks import remarks
+from mcmc_widgets.results.summary import rounded
 from mcmc_widgets.results.trace import Trace
 
 if TYPE_CHECKING:
@@ -45,7 +50,10 @@ class Run:
     ((4, 1000), [])
     """
 
-    def __init__(self, trace: Trace, start: int = 0) -> None:
+    def __init__(
+        self, trace: Trace, start: int = 0, extend: "Callable[[Run, int], Run] | None" = None
+    ) -> None:
+        self._extend = extend
         self.trace, self.start = trace, start
         """Its draws are among the steps of `trace` after `start`."""
         self.kind = kind_of(trace)
@@ -96,18 +104,67 @@ class Run:
 
     def __getitem__(self, name: str) -> Array:
         """`(chain, draw)` for a parameter. `"theta"` gathers `theta[0]`, ... on further axes."""
-        return by_name(self.draws, self.names, name)
+        return by_name(self.draws, self.names, name, self.trace.info.space.variables)
 
     def discard(self, n: int) -> "Run":
         """The same run without its first `n` draws: burn-in, chosen after looking."""
         n = as_count("n", n, 0)
         if n and n >= self.draws.shape[1]:
             raise ValueError(f"Cannot discard n={n} of {self.draws.shape[1]} draws: none is left.")
-        return Run(self.trace, self.kind.step_of(self.trace, self.start, n))
+        return self._then(lambda run: Run(run.trace, run.kind.step_of(run.trace, run.start, n)))
 
-    def summary(self) -> "pd.DataFrame":
-        """Each parameter's mean, sd, quantiles, Monte Carlo error, ESS and R-hat, unrounded."""
-        return summarise(self.evidence)
+    def extend(self, draws: int) -> "Run":
+        """A run with so many more draws a chain: those that asking for the sum would have given.
+
+        Examples
+        --------
+        >>> run = mw.sample(targets.normal_mean(), seed=1, progress=False)
+        >>> run.extend(500).draws.shape
+        (4, 1500, 1)
+        """
+        if self._extend is None:
+            raise TypeError("Only a run that sample made can be extended. In a widget, advance.")
+        return self._extend(self, as_count("draws", draws, 1))
+
+    def derive(self, **functions: Callable[..., ArrayLike]) -> "Run":
+        """The same run with more columns. Each function takes parameters by name.
+
+        Examples
+        --------
+        >>> run = Run.from_draws([[1.0, 2.0], [3.0, 5.0], [4.0, 8.0]], ["a", "b"])
+        >>> run.derive(gap=lambda a, b: b - a)["gap"]
+        array([[1., 2., 4.]])
+        """
+        return self._then(lambda run: Run(derive(run.trace, run.start, **functions), run.start))
+
+    def select(self, chains: int | Sequence[int]) -> "Run":
+        """The same run with only these chains, which are numbered from 0 again."""
+        return self._then(lambda run: Run(select(run.trace, chains), run.start))
+
+    def _then(self, change: "Callable[[Run], Run]") -> "Run":
+        """This run, changed. Extending the result extends this one, and changes that likewise."""
+        changed = change(self)
+        if self._extend is not None:
+            changed._extend = partial(_extend_and_change, self, change)
+        return changed
+
+    def summary(
+        self, names: str | Sequence[str] | None = None, *, hdi: float | None = None
+    ) -> "pd.DataFrame":
+        """Each parameter's mean, sd, quantiles, Monte Carlo error, ESS and R-hat, unrounded.
+
+        `hdi=0.94` adds `hdi_low` and `hdi_high`: the narrowest interval with that share.
+        """
+        return intervals.summary(self.evidence, names, hdi=hdi)
+
+    def chain_summary(self) -> "pd.DataFrame":
+        """For each chain: `divergences`, `acceptance_rate`, `step_size`, `depth` and `bfmi`."""
+        return chain_summary(self.evidence)
+
+    @property
+    def remarks(self) -> list[Finding]:
+        """What is worth knowing of a run whose draws are right all the same."""
+        return remarks(self.evidence)
 
     def diagnose(self) -> list[Finding]:
         """What is wrong with this run, each with a `code` and a `message`. Empty if nothing is."""
@@ -126,11 +183,13 @@ class Run:
 
     def _repr_html_(self) -> str:
         # `tex2jax_ignore` and its successor keep a name with dollar signs from being typeset.
-        table = rounded(self.summary()).to_html(max_rows=24, border=0)
+        worst = blamed_first(self.evidence, self._findings)
+        table = self.summary().iloc[worst] if self._findings else self.summary()
+        shown = rounded(table).to_html(max_rows=24, border=0)
         notes = "".join(f"<li>{html.escape(str(finding))}</li>" for finding in self._findings)
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><p>{html.escape(repr(self)[1:-1])}</p>'
-            f"{table}{notes and f'<ul>{notes}</ul>'}</div>"
+            f"{shown}{notes and f'<ul>{notes}</ul>'}</div>"
         )
 
     def to_dataframe(self) -> "pd.DataFrame":
@@ -145,6 +204,11 @@ class Run:
     def from_arviz(cls, data: object) -> "Run":
         """A run from PyMC, Stan, NumPyro or emcee, by way of ArviZ, with its divergences."""
         return cls(arviz.from_arviz(data))
+
+    @classmethod
+    def from_emcee(cls, sampler: object, names: Sequence[str] | None = None) -> "Run":
+        """A run from emcee's `EnsembleSampler`, with a chain for each walker."""
+        return cls(emcee.from_emcee(sampler, names))
 
     @classmethod
     def from_draws(cls, array: ArrayLike, names: Sequence[str] | None = None) -> "Run":
@@ -196,6 +260,12 @@ class Run:
 
         return plot_autocorrelation(self.evidence, names, max_lag=max_lag, ax=ax, label=label)
 
+    def plot_fit(self, *, ax: "AxesLike | None" = None, label: str | None = None) -> "Figure":
+        """The data, with the model's median curve and a band that holds 90% of the curves."""
+        from mcmc_widgets.view.plot_fit import plot_fit
+
+        return plot_fit(self.evidence, ax=ax, label=label)
+
     def explore(
         self,
         *,
@@ -205,12 +275,22 @@ class Run:
         autoplay: bool = False,
         **view: "Unpack[ViewKeywords]",
     ) -> "Explorer":
-        """Replay this run in the widget. The keywords are those of `explore`."""
+        """Replay this run in the widget. The keywords are those of `explore`.
+
+        It opens at the last draw, unless it is to play, and without `axes`, on the parameters and
+        the scales that show the gravest finding.
+        """
         from mcmc_widgets.widgets.explorer import Explorer
 
-        return Explorer(
-            self._recording(), axes=axes, charts=charts, speed=speed, autoplay=autoplay, view=view
+        recording = self._recording()
+        if axes is None and self._findings and len(self.names) > 2:
+            axes, scales = opening_view(recording.trace, self.evidence, self._findings)
+            view["scales"] = {**scales, **(view.get("scales") or {})}
+        explorer = Explorer(
+            recording, axes=axes, charts=charts, speed=speed, autoplay=autoplay, view=view
         )
+        explorer.seek(0 if autoplay else recording.trace.steps)
+        return explorer
 
     def animate(
         self,
@@ -234,3 +314,7 @@ class Run:
         if self.trace.steps <= self.start:
             raise ValueError("This run has no draws yet.")
         return Recording(self.trace.after(self.start))
+
+
+def _extend_and_change(original: Run, change: Callable[[Run], Run], _: Run, draws: int) -> Run:
+    return original.extend(draws)._then(change)

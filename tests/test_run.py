@@ -49,3 +49,22 @@ def test_a_tiny_run_can_still_be_shown(draws):
     tiny = sampled(normal, samplers.slice_sampling, start=[0, 0], draws=draws, chains=1, warmup=0)
     assert "low_ess" in tiny._repr_html_()
     assert tiny.summary()["mean"].tolist() == pytest.approx(tiny.draws[0].mean(axis=0))
+
+
+def test_derive_select_and_the_tables(run):
+    changed = run.derive(variance=lambda tau: tau**2).select([1])
+    assert np.array_equal(changed["variance"], run["tau"][1:] ** 2)
+    assert changed.chain_summary().divergences.tolist() == [run.chain_summary().divergences[1]]
+    row = changed.summary("variance", hdi=0.9).iloc[0]
+    assert row.hdi_high - row.hdi_low <= row.q95 - row.q5
+    assert changed.plot_posterior(["tau", "variance"]).png()
+    assert changed.explore(axes=["mu", "variance"]).figure().png()
+
+
+def test_a_bad_run_opens_on_its_cause():
+    run = sampled(targets.eight_schools(), draws=400, warmup=200)
+    explorer = run.explore()
+    assert (explorer.step, explorer.axes[0], explorer.axes[1][:5]) == (400, "tau", "theta")
+    assert explorer._animation.projection.logs == [True, False]
+    assert run.explore(autoplay=True).step == 0
+    assert run.plot_trace().axes[0].get_ylabel() == "tau"

@@ -123,6 +123,7 @@ STYLES = {
     "error bar": Style("line", "muted", 0.7, width=1.1),
     "data bars": Style("area", "muted", 0.3, top=False),
     "fan": Style("line", "blue", 0.2, width=1, top=False, lags=True),
+    "part": Style("line", "ink", 0.7, width=1, lags=True),
     "fit": Style("line", "ink", width=2.4, lags=True),
     "proposed": Style("line", "orange", width=2, dashed=True),
     "band": Style("area", "blue", 0.2, top=False),

@@ -20,7 +20,7 @@ from mcmc_widgets.reference.estimated import EstimatedReference
 from mcmc_widgets.reference.reference import ExactReference, framing
 from mcmc_widgets.results.diagnostics.convergence import array_stats
 from mcmc_widgets.results.diagnostics.evidence import Evidence
-from mcmc_widgets.results.diagnostics.focus import worst_first
+from mcmc_widgets.results.diagnostics.focus import blamed_first
 from mcmc_widgets.results.diagnostics.limits import disagreeing
 from mcmc_widgets.results.kinds import kind_of
 from mcmc_widgets.results.summary import finite_columns
@@ -194,8 +194,7 @@ def _columns(evidence: Evidence, names: Names, most: int) -> list[int]:
     if len(columns) <= most and not disagreeing(evidence).size:
         return columns
     findings = kind_of(evidence.trace).diagnose(evidence)
-    blamed = [evidence.names.index(name) for each in findings for name in each.parameters[:2]]
-    return [i for i in dict.fromkeys([*blamed, *worst_first(evidence)]) if finite[i]][:most]
+    return [i for i in blamed_first(evidence, findings) if finite[i]][:most]
 
 
 def _figure(width: float, height: float) -> Figure:

@@ -202,7 +202,7 @@ class Projection:
         self.require_positive(
             np.array([self.options.limits.get(name, (1.0,))[0] for name in self.names])
         )
-        if trace.info.target and (exact := trace.info.target.exact):
+        if exact := trace.info.exact:
             self.require_positive(exact.draw(np.random.default_rng(0), 200))
 
     def _automatic(self, k: int) -> Vector:

@@ -32,7 +32,7 @@ def errors(assessment: Assessment | None) -> Array:
     if assessment is None:
         return np.empty((0, 2))
     trace, first = assessment.evidence.trace, assessment.evidence.first
-    exact, length = trace.info.target and trace.info.target.exact, trace.steps - first
+    exact, length = trace.info.exact, trace.steps - first
     if not exact or length <= 0:
         return np.empty((0, 2))
     grid = np.unique((1.1 ** np.arange(math.log(length, 1.1))).astype(int))
@@ -52,8 +52,7 @@ class RaceCharts:
 
     def __init__(self, panels: Sequence[Panel]) -> None:
         self._panels = panels
-        target = panels[0].recording.trace.info.target
-        self._has_truth = bool(target and target.exact)
+        self._has_truth = panels[0].recording.trace.info.exact is not None
         self._plots: list[Plot] = []
         self._shown: list[tuple[Assessment | None, Array]] = [(None, errors(None))] * len(panels)
 

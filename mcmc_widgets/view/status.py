@@ -8,9 +8,9 @@ import numpy as np
 
 from mcmc_widgets.base.formatting import digits_apart
 from mcmc_widgets.model.modes.search import search_of
+from mcmc_widgets.results.diagnostics.convergence import MAX_R_HAT
 from mcmc_widgets.results.diagnostics.coverage import search_allowance
 from mcmc_widgets.results.diagnostics.finding import Finding, gravest_first
-from mcmc_widgets.results.diagnostics.mixing import MAX_R_HAT
 from mcmc_widgets.results.kinds.kind import Status
 from mcmc_widgets.view.moment import Moment
 
@@ -31,6 +31,8 @@ class Assessment:
         self.evidence = moment.kind.evidence(moment.trace.until(self.step), moment.first, memo)
         self.ess = self.r_hat = math.nan
         self.findings: list[Finding] = []
+        self.is_judged = False
+        """Whether it was long enough for findings about mixing, and so for their causes."""
         self.finished = self.step - self.evidence.first < STEPS_FOR_ESS
 
     def work(self) -> None:
@@ -51,7 +53,7 @@ class Assessment:
         if "r_hat" in kind.measures and "r_hat" in shown:
             self.r_hat = float(np.fmax.reduce(evidence.convergence["r_hat"]))
         self.findings = kind.mixing(evidence) if judged else []
-        self.finished = True
+        self.is_judged, self.finished = judged, True
 
 
 class Statistics:
@@ -91,7 +93,8 @@ class Statistics:
             self.work(moment, seconds)
         self._forget_stale(moment)
         evidence, latest = moment.kind.evidence(moment.trace, moment.first), self.latest
-        findings = [] if evidence.segment.tuning else moment.kind.incidents(evidence)
+        judged = latest.evidence if latest and latest.is_judged else None
+        findings = [] if evidence.segment.tuning else moment.kind.incidents(evidence, judged)
         status = Status(
             step=moment.step,
             acceptance_rate=evidence.acceptance_rate,

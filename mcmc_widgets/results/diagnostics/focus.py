@@ -11,6 +11,7 @@ from mcmc_widgets.results.diagnostics.finding import Finding
 from mcmc_widgets.results.diagnostics.geometry import causes
 from mcmc_widgets.results.diagnostics.geometry.sample import MAX_DRAWS, most_related, sample
 from mcmc_widgets.results.diagnostics.limits import disagreeing
+from mcmc_widgets.results.trace import Trace
 
 MIN_SPAN = 10
 """A column wants a log axis only if its greatest draw is so many times its least."""
@@ -61,3 +62,24 @@ def _logs(evidence: Evidence, columns: Sequence[int]) -> list[bool]:
         wide = high > MIN_SPAN * low and middle - low < CROWDED * (high - low)
         logs.append(bool(low > 0 and np.isfinite(high) and (wide or column in scales)))
     return logs
+
+
+def blamed_first(evidence: Evidence, findings: Sequence[Finding]) -> list[int]:
+    """Every column: the two that each finding names first, and then as `worst_first`."""
+    blamed = [evidence.names.index(name) for each in findings for name in each.parameters[:2]]
+    return list(dict.fromkeys([*blamed, *worst_first(evidence)]))
+
+
+def opening_view(
+    shown: Trace, evidence: Evidence, findings: Sequence[Finding]
+) -> tuple[list[int], dict[str, str]]:
+    """The axes and scales on which the trace `shown` has the gravest finding that names any."""
+    columns, logs = picture(evidence, next((each for each in findings if each.parameters), None))
+    # Exact answers may reach below zero where a bad run's draws did not.
+    lowest = shown.info.space.value_bounds[:, 0] if shown.info.exact else np.zeros(len(shown.names))
+    scales = {
+        shown.names[column]: "log"
+        for column, log in zip(columns, logs, strict=True)
+        if log and lowest[column] >= 0 and shown["values"][..., column].min() > 0
+    }
+    return list(columns), scales

@@ -147,7 +147,7 @@ class Curves(Layer):
         values = trace["values"][0, -1]
         in_full = moment.slow and moment.step > 0 and trace.chains <= MAX_FOLLOWED
         for heights in fit.parts_at(fit.grid, values):
-            yield Mark(PLOT, "trace", _finite(fit.grid, heights), "ink")
+            yield Mark(PLOT, "part", _finite(fit.grid, heights))
         if in_full and (tried := _proposal(trace)) is not None:
             # The sampler chose that point, so the curve need not be defined there.
             with contextlib.suppress(TargetError):

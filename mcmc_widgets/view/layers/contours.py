@@ -50,7 +50,7 @@ class Source(PosteriorLayer):
 
     def backdrop(self, moment: Moment) -> Iterator[Mark]:
         view, info, values = self.view, moment.trace.info, self.projection.curves[0][0]
-        exact = info.target and info.target.exact
+        exact = info.exact
         if view.ceiling is not None:
             yield Mark(MAIN, "reference", xy(values, view.ceiling(values)), text="envelope")
         elif view.envelope and info.space.aligned_dim == len(self.axes) == 2:

@@ -85,6 +85,8 @@ class StepMarks:
             yield Mark(MAIN, "spread", self._ring(centre, step.spread), text=self._names["spread"])
         if step.links:
             lines = [level(self._place(link)) for link in step.links[: 3 if self._flat else None]]
+            if self._flat and step.heights:
+                lines[0][:, 1] = step.heights[0] * here[1]
             yield Mark(MAIN, "link", pieces(lines), text=self._names["links"])
         for name, arrow in (step.arrows or {}).items():
             tip = start + (arrow() if callable(arrow) else arrow)
@@ -165,7 +167,8 @@ class StepMarks:
     def _directions(self, dim: int) -> Array:
         """Unit moves, as rows: all, unless only the plotted coordinates can show on screen."""
         scale = self._coordinates.scale
-        mixed = self._trace.info.space.aligned_dim < dim or (scale is not None and scale.ndim == 2)
+        turned = self._coordinates.low_rank is not None or (scale is not None and scale.ndim == 2)
+        mixed = turned or self._trace.info.space.aligned_dim < dim
         which = np.arange(dim) if mixed else np.sort(self._view.axes)
         return np.asarray(which[:, None] == np.arange(dim), float)
 

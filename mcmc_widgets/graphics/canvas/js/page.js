@@ -15,8 +15,23 @@ function inflate(name) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
 }
 
-const { looks, listed } = await inflate("frames").json();
-const frames = unpack(listed, new DataView(await inflate("points").arrayBuffer()));
+/** Undo `_as_differences` of page.py. @param {Uint8Array} bytes @param {number} grain @param {number} gap */
+function pointsOf(bytes, grain, gap) {
+  const count = bytes.length / 8;
+  const numbers = new Float32Array(2 * count);
+  for (const axis of [0, 1]) {
+    for (let i = 0, grains = 0; i < count; i++) {
+      let folded = 0;
+      for (let byte = 0; byte < 4; byte++) folded |= bytes[(4 * axis + byte) * count + i] << (8 * byte);
+      grains += (folded >>> 1) ^ -(folded & 1);
+      numbers[2 * i + axis] = grains === gap ? NaN : grains / grain;
+    }
+  }
+  return numbers;
+}
+
+const { looks, listed, grain, gap } = await inflate("frames").json();
+const frames = unpack(listed, pointsOf(new Uint8Array(await inflate("points").arrayBuffer()), grain, gap));
 const [playButton, scrubber, speed] = ["play", "scrubber", "speed"].map(named);
 const numbers = new Map(frames.map((frame, i) => [frame.tick, i]));
 let playing = false;
