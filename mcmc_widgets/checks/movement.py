@@ -95,5 +95,6 @@ def trapping(paths: Array, reference: Reference) -> str:
         f"each long chain keeps to a part of the target of its own: the sd of "
         f"{reference.names[axis]} is from {widths.min():.2f} to {widths.max():.2f} times the right "
         "one. Is something drawn once, before the loop, that should be drawn at every step, such "
-        "as a momentum or a slice's level?"
+        "as a momentum or a slice's level? Or can its moves not reach every point, as with one "
+        "that never changes sign? Check such a sampler with target=."
     )

@@ -87,7 +87,7 @@ class Reference:
         name, seen, right = self.names[axis], draws[:, axis], self.draws[:, axis]
         ratio, lines = seen.std() / right.std(), []
         if shifted := Feature("centre", axis) in found:
-            means = f"{seen.mean():.4g} and should be {right.mean():.4g}"
+            means = f"{seen.mean():.4g} and should be about {right.mean():.4g}"
             shift = (seen.mean() - right.mean()) / right.std()
             lines.append(f"{name} is shifted: its mean is {means} ({shift:+.2g} sd off).")
         outwards = found.get(Feature("width", axis)) or found.get(Feature("tails", axis))

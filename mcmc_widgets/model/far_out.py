@@ -17,6 +17,8 @@ from mcmc_widgets.model.transforms import Coordinates
 Probe: TypeAlias = Callable[[Vector], float]
 """The user's value at a point, or NaN if the function raises."""
 
+EXTRAPOLATION = 2.0
+"""Where only the fall on the way shows a point to be far, it has to be this many times as far."""
 NUMERICAL_ERRORS = (ArithmeticError, ValueError)
 """Those that a right function can raise at a senseless point. `LinAlgError` is a `ValueError`."""
 
@@ -30,7 +32,7 @@ def negligible(dim: int) -> float:
 
 
 def fails_far_out(probe: Probe, space: Space, peak: Vector, height: float, x: Vector) -> bool:
-    """Whether the way from `peak` to `x` leaves the mass well before the function fails."""
+    """Whether `x` is far from the mass, judged on the way from `peak` while the function works."""
     coordinates = Coordinates.unbounded(space)
     near, way = coordinates.from_user(peak), coordinates.from_user(x) - coordinates.from_user(peak)
     if not np.isfinite(way).all():
@@ -44,7 +46,10 @@ def fails_far_out(probe: Probe, space: Space, peak: Vector, height: float, x: Ve
         if not math.isnan(along(works * finer)):
             works *= finer
     # Short of the edge, since a density often runs down to zero at the edge of its support.
-    return along(0.8 * works) < height - negligible(space.dim)
+    inside = 0.8 * float(works)
+    fall = height - along(inside)
+    # A Normal's log-density would go on falling with the square of the distance.
+    return fall > negligible(space.dim) * min(1.0, (EXTRAPOLATION * inside) ** 2) > 0
 
 
 def lowest_plausible(at_start: float) -> float:

@@ -189,3 +189,16 @@ def test_a_caption_gives_the_ratio_of_the_density_that_is_drawn(target, sampler,
             expected = np.exp(trace.info.target(there) - trace.info.target(here))
             assert as_float(said[1]) == pytest.approx(expected, rel=0.05)
     assert said or "about the same" in explorer.caption
+
+
+@pytest.mark.parametrize("far", [[9, -4, 6], [-3, 0, 12]])
+def test_two_modes_are_no_funnel(far):
+    draws = noise(4, 1000, 3)
+    draws[0] = far + 0.6 * draws[0]
+    draws[1, :200] = far + 0.6 * draws[1, :200]
+    assert not any("centre" in message for message in findings(mw.Run.from_draws(draws)).values())
+
+
+@pytest.mark.parametrize("distribution", [stats.beta(0.1, 0.1), stats.gamma(0.1, loc=5)])
+def test_a_bound_that_is_declared_is_not_asked_for(distribution):
+    assert "floating point" in findings(sampled(distribution, draws=500))["wall"]

@@ -200,3 +200,10 @@ def test_kinks_walls_and_funnels_are_not_rough(function, start):
     else:
         target = mw.Target(function, start)
     assert roughness(target) == ""
+
+
+def test_a_far_point_is_rejected_though_the_function_fails_sooner():
+    target = mw.Target(lambda x: normal(x) + 0 * math.log(16 - x[0] ** 2), 0)
+    assert (target([30]), target.counts.errors) == (-math.inf, 1)
+    with pytest.raises(mw.TargetError, match="declare bounds"):
+        target([5])

@@ -9,7 +9,7 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Indices
 from mcmc_widgets.base.formatting import count, describe, number, percent
-from mcmc_widgets.results.diagnostics.evidence import Evidence
+from mcmc_widgets.results.diagnostics.evidence import Evidence, pooled
 from mcmc_widgets.results.diagnostics.finding import Finding, either
 from mcmc_widgets.results.diagnostics.geometry import causes
 from mcmc_widgets.results.diagnostics.geometry.gathering import (
@@ -22,6 +22,8 @@ from mcmc_widgets.results.diagnostics.limits import FEW_COLUMNS, shortfall
 
 WALL_SHARE, DEPTH_SHARE = 0.01, 0.05
 """The shares of steps past which meeting a wall, or the depth limit, costs enough to mention."""
+ROUNDING = 1e-13
+"""Draws this near to a bound, for its size, mean that others were rounded on to it."""
 A_FEW = 5
 """So many of either can be bad luck, however short the run."""
 LOPSIDED = 6
@@ -119,8 +121,8 @@ def trajectories(evidence: Evidence) -> Iterator[Finding]:
     if (blocked := evidence.total("blocked")) > max(WALL_SHARE * steps, A_FEW):
         yield Finding(
             "wall",
-            f"{percent(blocked / steps)} of trajectories ended at an edge of the support. The "
-            "draws are valid but expensive: declare bounds, or reparameterise to remove the edge.",
+            f"{percent(blocked / steps)} of trajectories ended at an edge of the support. "
+            + _about_a_wall(evidence),
             *_blamed(evidence, "blocked"),
         )
     if (exhausted := evidence.total("exhausted")) > max(DEPTH_SHARE * steps, A_FEW):
@@ -138,6 +140,21 @@ def trajectories(evidence: Evidence) -> Iterator[Finding]:
             evidence.named(cause.columns if cause else slowest) or parameters,
             chains,
         )
+
+
+def _about_a_wall(evidence: Evidence) -> str:
+    space, positions = evidence.info.space, pooled(evidence.column("position"))
+    for bound in (space.low, space.high):
+        touching = (np.abs(positions - bound) < ROUNDING * np.abs(bound)).any(axis=0)
+        if axes := np.flatnonzero(touching & np.isfinite(bound)).tolist():
+            return (
+                f"{space.coordinate_names[axes[0]]} has mass nearer to {number(bound[axes[0]])} "
+                "than floating point can hold, and the draws lack it. Write the model in the "
+                "logit, or in the log of the distance from that bound."
+            )
+    return (
+        "The draws are valid but expensive: declare bounds, or reparameterise to remove the edge."
+    )
 
 
 def none_kept(evidence: Evidence) -> Iterator[Finding]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.results.diagnostics.evidence import Evidence, once
 from mcmc_widgets.results.diagnostics.geometry.funnel import Funnel, funnel_of
 from mcmc_widgets.results.diagnostics.geometry.gathering import of_divergences
@@ -15,6 +16,8 @@ MAX_SUSPECTS = 8
 """Columns that are tried as a scale, from each of the lists in `_scales`."""
 WORST = 3
 """A shape accounts for slow columns if it has one of the worst so many."""
+GAP = 0.25
+"""An empty stretch with this share of a column's range parts two modes, which are no funnel."""
 NECK = 0.4
 """A funnel's divergences have their median below this quantile of its scale."""
 
@@ -68,4 +71,12 @@ def _scales(evidence: Evidence) -> list[int]:
     alone = np.bincount(evidence.variable_of)[evidence.variable_of[slowest]] < MIN_ENTRIES
     lists = (slowest, slowest[alone], of_divergences(evidence).columns)
     suspects = sorted({int(column) for each in lists for column in each[:MAX_SUSPECTS]})
-    return [column for column in suspects if np.ptp(sample(evidence)[column]) > 0]
+    rows = sample(evidence)
+    if any(_has_gap(rows[column]) for column in slowest[:WORST]):
+        return []
+    return [column for column in suspects if np.ptp(rows[column]) > 0]
+
+
+def _has_gap(values: Vector) -> bool:
+    middle = np.sort(values)[len(values) // 20 : -len(values) // 20]
+    return bool(np.diff(middle).max() > GAP * np.ptp(middle))
