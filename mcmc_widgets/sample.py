@@ -6,6 +6,7 @@ import sys
 import time
 import traceback
 import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -17,15 +18,20 @@ from mcmc_widgets.base.arrays import StartLike
 from mcmc_widgets.base.errors import Runaway, RunError, SamplerError, SamplingWarning
 from mcmc_widgets.base.limits import MAX_CHAINS
 from mcmc_widgets.base.progress import Reading, progress_bar
+from mcmc_widgets.checks.conditionals import require_right_conditionals
 from mcmc_widgets.checks.gradient import require_right_gradient
 from mcmc_widgets.engine.batch.advice import faster_ways
 from mcmc_widgets.engine.batch.batch import Batch, require_room
 from mcmc_widgets.engine.batch.goal import Goal
 from mcmc_widgets.engine.batch.plan import ChainPlan
-from mcmc_widgets.engine.bound_sampler import BoundSampler
+from mcmc_widgets.engine.bound_sampler import BoundSampler, share_out
+from mcmc_widgets.engine.pairing import default_moves, paired
 from mcmc_widgets.engine.starts import resolve_starts
-from mcmc_widgets.model.coerce import TargetLike
+from mcmc_widgets.model.coerce import ModelKeywords, TargetLike
+from mcmc_widgets.model.conditional import continuous_part
+from mcmc_widgets.model.functions import UserFunction
 from mcmc_widgets.model.modes.roughness import roughness
+from mcmc_widgets.model.ranges import Bounds, Integers
 from mcmc_widgets.run import Run
 from mcmc_widgets.samplers import nuts, random_walk
 from mcmc_widgets.samplers.protocol.declaration import Sampler
@@ -45,6 +51,7 @@ OPTIONS = (
     "seed",
     "progress",
     "n_jobs",
+    *ModelKeywords.__annotations__,
 )
 
 
@@ -62,6 +69,11 @@ def sample(
     seed: int | None = None,
     progress: bool = True,
     n_jobs: int = 1,
+    names: Iterable[str] | None = None,
+    bounds: Bounds | None = None,
+    integers: Integers | None = None,
+    grad: UserFunction | None = None,
+    args: object = None,
     **settings: object,
 ) -> Run:
     """Draw from a target, and warn if the draws should not be trusted.
@@ -73,6 +85,7 @@ def sample(
     sampler
         One of `samplers`, or a generator function of your own. By default NUTS, or for a density
         that jumps, is noisy or is rounded, a tuned random walk. `Run.sampler` says which ran.
+        Between its steps, each integer is redrawn given the rest.
     draws, warmup, chains, thin
         Each chain takes `warmup` steps, then keeps every `thin`-th step until it has `draws`,
         by default 1,000. Without `warmup`, that lasts as long as tuning takes, or for 1,000 steps
@@ -90,6 +103,8 @@ def sample(
         Whether a run of over a second shows a progress bar.
     n_jobs
         How many processes share the chains, as in joblib.
+    names, bounds, integers, grad, args
+        For a plain function, as for `Target`.
     **settings
         For the sampler. A `step_size` is used as given; without one, warm-up tunes it,
         to the acceptance rate `target_accept` if you give one.
@@ -110,19 +125,24 @@ def sample(
         raise ValueError(f"chains={chains:,} is past the limit of {MAX_CHAINS:,}.")
     if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
         raise ValueError(f"n_jobs must be a number of processes, or -1 for all, not {n_jobs!r}.")
-    bound = BoundSampler(nuts if sampler is None else sampler, settings, OPTIONS)
+    keywords = ModelKeywords(names=names, bounds=bounds, integers=integers, grad=grad, args=args)
+    own, keywords = share_out(nuts if sampler is None else sampler, keywords)
+    bound = BoundSampler(nuts if sampler is None else sampler, settings | own, OPTIONS)
     stage = "checking the model"
     with progress_bar(lambda: Reading(stage), progress):
-        model, starts = resolve_starts(target, start, chains)
-        bound.check_target(model)
+        model, starts = resolve_starts(target, start, chains, keywords)
+        if sampler is None and model.space.integers.all():
+            bound = BoundSampler(default_moves(model), settings, OPTIONS)
+        bound = paired(bound, model)
         require_room(model.space, chains, goal.draws)
         require_right_gradient(model)
+        require_right_conditionals(model, bound)
         stage = "looking for modes"
         # Also with a sampler named, so that an interrupted run can say why it was slow.
         rough = bound.declaration.gradient and bound.tunable and roughness(model)
         if rough and sampler is None and not settings:
-            stride = WALK_STEPS * model.dim
-            bound, thin = BoundSampler(random_walk, {}), thin * stride
+            stride = WALK_STEPS * continuous_part(model).dim
+            bound, thin = paired(BoundSampler(random_walk, {}), model), thin * stride
             warmup = stride * (WALK_WARMUP if warmup is None else warmup)
         plan = ChainPlan(model, bound, starts, chains=chains, warmup=warmup, thin=thin, seed=seed)
     return Sampling(Batch(plan), n_jobs, progress).until(goal, deadline)

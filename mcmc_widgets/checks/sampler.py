@@ -1,6 +1,7 @@
 """Test whether a sampler leaves its target as it is, and comes to cover it."""
 
 import inspect
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -27,6 +28,8 @@ WITH_MEMORY = Plan(chains=24, fewest_steps=300, most_steps=300, budget=0, skip=2
 """Memory, such as other walkers or a learned shape, does not start from the target."""
 LONG_TRIALS = 2
 """At one scale, a trapped chain's orbit can beat slowly enough to pass for a drift."""
+CERTAIN = 0.1
+"""An integer with a smaller sd has one value 99 times in 100, and is not expected to move."""
 LIKENESS_TRIALS = 6
 """On how many of the targets the moves are compared with those of `like`."""
 
@@ -78,7 +81,7 @@ def check_sampler(
     bound = subject.sampler
     has_memory = bound.signature.has_memory or not bound.kind.warms_up
     trials = [own] if own else list(standard_trials(rng, few=has_memory))
-    trials = [trial for trial in trials if not bound.declaration.needs(trial.target)]
+    trials = [trial for trial in trials if not bound.refusal(trial.target)]
     if not trials:
         bound.check_target(simplest)
     plan = WITH_MEMORY if has_memory else ON_ONE_TARGET if own else SHORT
@@ -114,8 +117,11 @@ def _movement(done: Sequence[Examination]) -> None:
     """A step may be far too long for one scale, so it is enough to move at some."""
     for dim in sorted({each.trial.target.dim for each in done}):
         same = [each for each in done if each.trial.target.dim == dim]
-        jumps = [np.diff(each.paths, axis=1) / each.trial.reference.sd for each in same]
-        if problem := movement.immobility(jumps, same[0].trial.reference.names):
+        reference, space = same[0].trial.reference, same[0].trial.target.space
+        free = ~space.integers | (reference.sd > CERTAIN)
+        jumps = [np.diff(e.paths[..., free], axis=1) / e.trial.reference.sd[free] for e in same]
+        names = list(itertools.compress(reference.names, free))
+        if names and (problem := movement.immobility(jumps, names)):
             raise Failed(problem)
 
 
@@ -141,7 +147,7 @@ def _long_run(short: Examination, rng: Generator, *, one_mode: bool) -> None:
 
 def _likeness(done: Sequence[Examination], model: Subject) -> None:
     hint = "Its draws are right, so it is another sampler, or a setting means something else in it."
-    possible = [each for each in done if not model.sampler.declaration.needs(each.trial.target)]
+    possible = [each for each in done if not model.sampler.refusal(each.trial.target)]
     if not possible:
         model.sampler.check_target(done[0].trial.target)
     for each in possible[:LIKENESS_TRIALS]:

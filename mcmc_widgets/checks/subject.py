@@ -10,7 +10,8 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import SamplerError
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
-from mcmc_widgets.engine.stepper import Stepper
+from mcmc_widgets.engine.mixed import stepper_for
+from mcmc_widgets.engine.pairing import paired
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.protocol.declaration import Sampler
@@ -39,6 +40,7 @@ class Subject:
 
     def __init__(self, function: SamplerOrLoop, settings: SettingValues, target: Target) -> None:
         self._function, self._settings = function, settings
+        self._with_integers = target if target.space.has_integers else None
         self._is_loop = _is_loop(function, settings, target)
         self.sampler = self._bound(1)
 
@@ -57,7 +59,10 @@ class Subject:
         self, target: Target, setup: Setup, starts: Array, steps: int, rng: Generator
     ) -> Array:
         """`(chain, 1 + steps, dim)`, beginning with `starts`."""
-        stepper = Stepper(target, self._bound(steps), setup, starts, rng.spawn(len(starts)))
+        sampler = self._bound(steps)
+        stepper = stepper_for(target, sampler)(
+            target, sampler, setup, starts, rng.spawn(len(starts))
+        )
         blocks = [starts[:, None]]
         while stepper.step < steps:
             block = stepper.take(steps - stepper.step)
@@ -70,7 +75,8 @@ class Subject:
     def _bound(self, steps: int) -> BoundSampler:
         function = self._function
         sampler = _as_generator(function, steps) if self._is_loop else cast(Sampler, function)
-        return BoundSampler(sampler, self._settings, ("target", "seed", "like"))
+        bound = BoundSampler(sampler, self._settings, ("target", "seed", "like"))
+        return bound if self._with_integers is None else paired(bound, self._with_integers)
 
 
 def _is_loop(function: SamplerOrLoop, settings: SettingValues, target: Target) -> bool:

@@ -14,10 +14,12 @@ from mcmc_widgets.checks.reference import Reference
 from mcmc_widgets.engine.batch.batch import Batch
 from mcmc_widgets.engine.batch.plan import ChainPlan
 from mcmc_widgets.engine.bound_sampler import BoundSampler
+from mcmc_widgets.engine.pairing import paired
 from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.coerce import TargetLike, as_target
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.results.kinds import kind_of
+from mcmc_widgets.samplers.conditional.gibbs import gibbs
 from mcmc_widgets.samplers.hamiltonian.nuts import nuts
 
 SCALES = (1, 0.3, 3, 0.1, 5, 0.03, 0.01)
@@ -118,7 +120,11 @@ def right_draws(given: TargetLike, target: Target, seed: int, rng: Generator) ->
         return draws[None]
     # With its usual step, NUTS diverges on the steep side that a bound's logarithm makes.
     careful = BoundSampler(nuts, {"target_accept": 0.95})
-    batch = Batch(ChainPlan(target, careful, None, chains=4, warmup=500, thin=1, seed=seed))
+    if target.space.integers.all():
+        careful = BoundSampler(gibbs, {})
+    batch = Batch(
+        ChainPlan(target, paired(careful, target), None, chains=4, warmup=500, thin=1, seed=seed)
+    )
     batch.run(draws=2000)
     trace = batch.trace()
     assert trace is not None

@@ -3,9 +3,9 @@
 import functools
 import inspect
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeVar, cast
 
 from numpy.random import Generator
 
@@ -14,8 +14,8 @@ from mcmc_widgets.base.arguments import as_number, suggestion
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import SamplerError
 from mcmc_widgets.engine.watch import watched_steps
+from mcmc_widgets.model.conditional import continuous_part
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.target import Target
 from mcmc_widgets.model.transforms import Coordinates
 from mcmc_widgets.results.kinds import kind_named
 from mcmc_widgets.samplers.protocol.declaration import Problem, Sampler, declare
@@ -27,6 +27,9 @@ BUILT_IN: dict[str, Sampler] = {
     for name in samplers.__all__
     if hasattr(getattr(samplers, name), "declaration")
 }
+
+
+Keywords = TypeVar("Keywords", bound=Mapping[str, object])
 
 
 class Setup(NamedTuple):
@@ -108,22 +111,50 @@ class BoundSampler:
         replaced = any(self.settings.get(name) is not None for name in declared.move_settings)
         return not replaced and (declared.strict or declared.gradient or self.tunable)
 
-    def check_target(self, target: Target) -> None:
-        if reason := self.declaration.needs(target):
+    @property
+    def moves_integers(self) -> bool:
+        """Whether it gets the whole position of a target with integers, or the rest alone."""
+        declared = self.declaration.integers
+        return declared == "moved" if declared else not self.moves_are_known
+
+    def refusal(self, target: Density) -> str:
+        """Why it cannot run on `target`, or nothing if it can."""
+        declared, space = self.declaration, target.space
+        if not space.has_integers or self.moves_integers:
+            return declared.needs(target)
+        integer = space.coordinate_names[int(space.integers.argmax())]
+        is_one_chain = declared.kind == "markov_chain" and not self.signature.has_memory
+        if not (is_one_chain or declared.integers):
+            return (
+                f"{self.name} needs every parameter to be continuous, and {integer} is an integer. "
+                "Sum it out of the model, or use a single chain, such as nuts or gibbs."
+            )
+        if not space.integers.all():
+            return declared.needs(continuous_part(target))
+        if declared.gradient:
+            return (
+                f"{self.name} follows a gradient, but this target has only integers, and nothing "
+                "continuous to move. Leave the sampler out, or use gibbs."
+            )
+        return ""
+
+    def check_target(self, target: Density) -> None:
+        if reason := self.refusal(target):
             raise ValueError(reason)
 
-    def coordinates(self, target: Target) -> Coordinates:
+    def coordinates(self, target: Density) -> Coordinates:
         """Where it moves when it is not tuned."""
         if not self.declaration.gradient:
             return Coordinates()
-        return Coordinates.unbounded(target.space, self.kind.jacobian)
+        return Coordinates.unbounded(continuous_part(target).space, self.kind.jacobian)
 
-    def step_size_for(self, target: Target, width: float, settings: SettingValues) -> float:
+    def step_size_for(self, target: Density, width: float, settings: SettingValues) -> float:
         """A step size for a target whose narrowest direction has this width."""
         if self.declaration.step_size is None:
             return as_number("step_size", self.signature["step_size"].default)
         rows = target.data_model.size if target.data_model else None
-        step = self.declaration.step_size(Problem(width, target.dim, rows, settings))
+        dim = continuous_part(target).dim or 1
+        step = self.declaration.step_size(Problem(width, dim, rows, settings))
         return float(f"{step:.2g}") if 0 < step < math.inf else 1.0
 
     def bias(self, settings: SettingValues) -> str:
@@ -139,3 +170,13 @@ class BoundSampler:
         if self.declaration.strict and self._is_bare:
             return cast(Iterator[Step], self._function(seen, z, rng, **settings))
         return watched_steps(self._function, self.name, seen, z, rng, settings)
+
+
+def share_out(sampler: Sampler, keywords: Keywords) -> tuple[dict[str, object], Keywords]:
+    """Those of the kit's own `keywords` that are the sampler's settings too, and the rest.
+
+    A sampler's setting keeps its name, whatever keywords the kit comes to have.
+    """
+    own = Settings(sampler).keys() if callable(sampler) else ()
+    settings = {name: each for name, each in keywords.items() if name in own and each is not None}
+    return settings, cast(Keywords, {n: each for n, each in keywords.items() if n not in own})

@@ -27,6 +27,10 @@ FIELDS: dict[str, DTypeLike] = {
     "exhausted": np.bool_,
 }
 """Those of `Step` that are one number each."""
+MIN_COMPACT_DIM = 64
+"""With fewer coordinates, a widget's history is long enough as it is."""
+MAX_COMPACT_VALUE = 11
+"""Its square fits in a signed byte, and so does any sum or difference of two."""
 
 
 def columns_of(
@@ -71,3 +75,12 @@ def start_columns(positions: Array, space: Space, declared: Sequence[str]) -> Co
     row = tuple(Step(position) for position in positions)
     columns = columns_of([row], Coordinates(), space, declared)
     return columns | count_columns(np.zeros((1, 2)), np.zeros(1), np.zeros(1))
+
+
+def compacted(columns: Columns, space: Space) -> Columns:
+    """For a trace of many small integers, such as spins: a byte for each, and no proposals."""
+    small = space.integers.all() and np.abs(space.ranges).max() <= MAX_COMPACT_VALUE
+    if not small or space.dim < MIN_COMPACT_DIM:
+        return columns
+    kept = {name: column for name, column in columns.items() if name != "proposal"}
+    return kept | {"position": columns["position"].astype(np.int8)}

@@ -1,7 +1,11 @@
 """How a run is set up when the user leaves it open, for `sample` and the explorer alike."""
 
+from mcmc_widgets.engine.adaptation.block_warm_up import BlockWarmUp, Tuned, with_block
 from mcmc_widgets.engine.adaptation.warm_up import WarmUp
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
+from mcmc_widgets.engine.pairing import block_samplers
+from mcmc_widgets.model.conditional import ConditionalDensity, continuous_part
+from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.modes.search import narrowest, search_of
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.model.transforms import Coordinates
@@ -9,31 +13,34 @@ from mcmc_widgets.results.info import RunInfo
 from mcmc_widgets.samplers.protocol.settings import SettingValues
 
 
-def suitable_step(target: Target, sampler: BoundSampler, settings: SettingValues) -> float:
+def suitable_step(target: Density, sampler: BoundSampler, settings: SettingValues) -> float:
     """A step size from the target's narrowest scale: at the start's own mode, if it has one."""
-    if sampler.declaration.centred:
+    if sampler.declaration.centred or target.space.integers.all():
         return sampler.step_size_for(target, 1.0, settings)
     if target.exact is not None:
         return sampler.step_size_for(target, target.exact.narrowest, settings)
-    at_start, (nearest, *_) = search_of(target).within(0)
+    at_start, (nearest, *_) = search_of(continuous_part(target)).within(0)
     coordinates = nearest.coordinates if nearest.trusted else at_start
     width = narrowest(coordinates, in_user_coordinates=not sampler.declaration.gradient)
     return sampler.step_size_for(target, width, settings)
 
 
-def untuned_setup(target: Target, sampler: BoundSampler) -> Setup:
+def untuned_setup(target: Density, sampler: BoundSampler) -> Setup:
     """The settings as given, with a step size to suit the target if none was."""
     if sampler.declaration.centred:
-        setup = Setup(sampler.settings, search_of(target).within(0).guess)
+        setup = Setup(sampler.settings, search_of(continuous_part(target)).within(0).guess)
     else:
         setup = Setup(sampler.settings, sampler.coordinates(target))
+    for block, inner in block_samplers(sampler, target):
+        own = untuned_setup(ConditionalDensity(target, block.columns), inner)
+        setup = with_block(setup, sampler.declaration.blocks, block, inner, own)
     if "step_size" in sampler.given or not sampler.scales_itself:
         return setup
     return setup.changed(step_size=suitable_step(target, sampler, sampler.settings))
 
 
 def tuning_plan(
-    target: Target,
+    target: Density,
     sampler: BoundSampler,
     settings: SettingValues,
     guess: Coordinates,
@@ -47,6 +54,22 @@ def tuning_plan(
     if not sampler.declaration.target_accept or (length is not None and length < WarmUp.SHORTEST):
         return setup, None
     return setup, WarmUp(setup, length, sampler.declaration)
+
+
+def block_tuning_plan(
+    target: Density, sampler: BoundSampler, setup: Setup, length: int
+) -> tuple[Setup, BlockWarmUp | None]:
+    """As `tuning_plan`, for the samplers inside blocks that were given no step size."""
+    setting, tuned = sampler.declaration.blocks, []
+    for block, inner in block_samplers(sampler, target):
+        if inner.tunable and "step_size" not in inner.given:
+            given = ConditionalDensity(target, block.columns)
+            guess = search_of(given).within(0).guess
+            # Half the length, since a random scan misses a block in over a third of its sweeps.
+            own, warm_up = tuning_plan(given, inner, inner.settings, guess, length // 2)
+            setup = with_block(setup, setting, block, inner, own)
+            tuned += [Tuned(block, inner, warm_up)] if warm_up else []
+    return setup, BlockWarmUp(setup, setting, tuned, length) if tuned else None
 
 
 def run_info(target: Target, sampler: BoundSampler, seed: int) -> RunInfo:

@@ -11,7 +11,9 @@ from mcmc_widgets.base.arrays import Array, PointLike, StartLike, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.model.adapters.recognition import is_instance
-from mcmc_widgets.model.coerce import TargetLike, as_target
+from mcmc_widgets.model.coerce import ModelKeywords, TargetLike, as_target, is_distribution
+from mcmc_widgets.model.conditional import continuous_part
+from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.mapped import seen_from
 from mcmc_widgets.model.modes.search import Optima, search_of
 from mcmc_widgets.model.target import Target
@@ -24,23 +26,23 @@ def stream(seed: int, chain: int, step: int) -> Generator:
 
 
 def resolve_starts(
-    target: TargetLike, start: StartLike | None, chains: int
+    target: TargetLike, start: StartLike | None, chains: int, model: ModelKeywords | None = None
 ) -> tuple[Target, Array | None]:
     """The target at its start and, if `start` has one point a chain, those points."""
-    if hasattr(target, "logpdf") or is_instance(target, "pymc", "Model"):
-        target = as_target(target)
+    if is_distribution(target) or is_instance(target, "pymc", "Model"):
+        target = as_target(target, None, model)
     rows = _one_a_chain(start, chains, getattr(target, "dim", None))
     if rows is None:
-        return as_target(target, cast(PointLike | None, start)), None
+        return as_target(target, cast(PointLike | None, start), model), None
     if len(rows) != chains:
         raise TargetError(
             f"start has {len(rows)} points, but chains={chains}. Give one, or one each."
         )
-    model = as_target(target, rows[0])
-    points = [model.space.position(row) for row in rows]
+    target = as_target(target, rows[0], model)
+    points = [target.space.position(row) for row in rows]
     for point in points[1:]:
-        model.check_start(point)
-    return model, np.array(points)
+        target.check_start(point)
+    return target, np.array(points)
 
 
 def _one_a_chain(start: Any, chains: int, dim: int | None) -> list[Any] | None:
@@ -53,7 +55,7 @@ def _one_a_chain(start: Any, chains: int, dim: int | None) -> list[Any] | None:
     return list(start) if nested or (dim == 1 and len(start) == chains) else None
 
 
-def scattered(target: Target, found: Optima, seed: int, chain: int) -> Vector:
+def scattered(target: Density, found: Optima, seed: int, chain: int) -> Vector:
     """A start a few widths from the target's own, so that chains have the chance to disagree.
 
     From far below every mode, the chains go to the modes in turn: the search has made that trip.
@@ -67,7 +69,7 @@ def scattered(target: Target, found: Optima, seed: int, chain: int) -> Vector:
     return _near(target, coordinates, centre, rng)
 
 
-def _near(target: Target, coordinates: Coordinates, centre: Vector, rng: Generator) -> Vector:
+def _near(target: Density, coordinates: Coordinates, centre: Vector, rng: Generator) -> Vector:
     seen = seen_from(coordinates, target)
     floor = seen.probe(centre) - 100 - 10 * target.dim
     for attempt in range(40):
@@ -82,9 +84,10 @@ def default_starts(
 ) -> Array:
     """`(chain, dim)`. Without a search, the first chain starts exactly at the target's start."""
     starts = np.tile(target.start, (chains, 1))
-    if sampler.moves_are_known:
+    continuous = continuous_part(target)
+    if sampler.moves_are_known and continuous.dim:
         with np.errstate(all="ignore"):
             for chain in range(0 if found else 1, chains):
-                known = found or Optima(search_of(target).at_start, [])
-                starts[chain] = scattered(target, known, seed, chain)
+                known = found or Optima(search_of(continuous).at_start, [])
+                starts[chain, ~target.space.integers] = scattered(continuous, known, seed, chain)
     return starts

@@ -12,7 +12,7 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import BlowUp, Runaway, RunError, SamplerError, SettingError
 from mcmc_widgets.engine.adaptation.recorded import Known, RecordedDensity
-from mcmc_widgets.engine.adaptation.warm_up import WarmUp
+from mcmc_widgets.engine.adaptation.warm_up import Tuner
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
 from mcmc_widgets.engine.columns import Row, columns_of, count_columns
 from mcmc_widgets.model.density import Density
@@ -62,7 +62,7 @@ class Stepper:
         streams: Sequence[Generator],
         *,
         states: Sequence[object] | None = None,
-        warm_up: WarmUp | None = None,
+        warm_up: Tuner | None = None,
         step: int = 0,
         cost: Vector | None = None,
     ) -> None:
@@ -71,15 +71,20 @@ class Stepper:
         self.states = list(states or [None] * len(positions))
         self.streams = list(streams)
         self.failure: BaseException | None = None
-        self._points = [setup.coordinates.from_user(x) for x in positions]
+        self._points = [self.coordinates.from_user(x) for x in positions]
         self._size = 1
         self._rows: Iterator[Row] | None = None
         self._known = Known({}, None)
         scale = setup.coordinates.scale
-        sizes: list[Array | float] = [setup.coordinates.affine(np.array(self._points))]
+        sizes: list[Array | float] = [self.coordinates.affine(np.array(self._points))]
         sizes.append(1 if scale is None else scale)
         sizes += [value for value in setup.settings.values() if isinstance(value, float)]
         self._limit = RUNAWAY * sum(float(np.abs(size).max()) for size in sizes)
+
+    @property
+    def coordinates(self) -> Coordinates:
+        """Those that its steps are in."""
+        return self.setup.coordinates
 
     def __getstate__(self) -> dict[str, object]:
         # A generator cannot be pickled, but a resumable one can be started again.
@@ -96,7 +101,7 @@ class Stepper:
         """Up to `most` steps, fewer if they would take over `BLOCK_SECONDS`."""
         if self.failure is not None:
             return None
-        counts, coordinates = self.target.counts, self.setup.coordinates
+        counts, coordinates = self.target.counts, self.coordinates
         counts.examples.clear()
         rows: list[Row] = []
         setups: list[Setup] = []
@@ -200,11 +205,26 @@ class Stepper:
                 "rather than x += move, or declare it without strict=True."
             )
             return 0
-        if not (outside.any() or lost.any()):
-            return int(x.shape[1])
+        whole = self._whole_length(columns) if space.has_integers else int(x.shape[1])
+        if not (outside[:, :whole].any() or lost[:, :whole].any()):
+            return whole
         i, chain = np.argwhere((outside | lost).T)[0]
         where = f"step {self.step + i + 1:,}, {self.target.describe(x[chain, i])}"
         self.failure = self._astray(where, bool(lost[chain, i]))
+        return int(i)
+
+    def _whole_length(self, columns: Columns) -> int:
+        """How many steps come before the first that gives an integer a fraction, or tries to."""
+        space, points = self.target.space, np.vstack([columns["position"], columns["proposal"]])
+        fractional = (np.abs(space.rounded(points) - points) > 0).any(-1)
+        if not fractional.any():
+            return int(points.shape[1])
+        i, row = np.argwhere(fractional.T)[0]
+        self.failure = SamplerError(
+            f"At step {self.step + i + 1:,} of {self.sampler.name}, "
+            f"{space.integer_fault(points[row, i])}. Move integers by whole steps, or leave them "
+            'to the kit, with @samplers.declare(integers="held").'
+        )
         return int(i)
 
     def _edits_in_place(self, columns: Columns) -> bool:

@@ -1,6 +1,7 @@
 """Accept a `Target`, a function, a SciPy distribution or a PyMC model as a target."""
 
-from typing import Protocol, TypeAlias
+from collections.abc import Iterable
+from typing import Protocol, TypeAlias, TypedDict, cast
 
 from numpy.typing import ArrayLike
 
@@ -8,6 +9,7 @@ from mcmc_widgets.base.arrays import PointLike
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.recognition import adapter_for, is_instance
 from mcmc_widgets.model.functions import UserFunction
+from mcmc_widgets.model.ranges import Bounds, Integers
 from mcmc_widgets.model.target import Target
 
 
@@ -17,6 +19,12 @@ class Distribution(Protocol):
     def logpdf(self, x: ArrayLike, /) -> ArrayLike: ...
 
 
+class DiscreteDistribution(Protocol):
+    """Likewise, of an integer."""
+
+    def logpmf(self, k: ArrayLike, /) -> ArrayLike: ...
+
+
 class PyMCModel(Protocol):
     """A `pm.Model`."""
 
@@ -24,18 +32,40 @@ class PyMCModel(Protocol):
     def value_vars(self) -> object: ...
 
 
-TargetLike: TypeAlias = Target | Distribution | PyMCModel | UserFunction
+TargetLike: TypeAlias = Target | Distribution | DiscreteDistribution | PyMCModel | UserFunction
 
 
-def as_target(target: TargetLike, start: PointLike | None = None) -> Target:
+class ModelKeywords(TypedDict, total=False):
+    """Those of `Target` that `sample` and the widgets take too, for a plain function."""
+
+    names: Iterable[str] | None
+    bounds: Bounds | None
+    integers: Integers | None
+    grad: UserFunction | None
+    args: object
+
+
+def is_distribution(target: object) -> bool:
+    return hasattr(target, "logpdf") or hasattr(target, "logpmf")
+
+
+def as_target(
+    target: TargetLike, start: PointLike | None = None, model: ModelKeywords | None = None
+) -> Target:
     """A `Target` of the caller's own, with nothing remembered, that starts at `start` if given."""
+    given = cast(ModelKeywords, {k: v for k, v in (model or {}).items() if v is not None})
     if is_instance(target, "pymc", "Model"):
         target = Target.from_pymc(target)
-    elif hasattr(target, "logpdf") or hasattr(target, "logpmf"):
+    elif is_distribution(target):
         from mcmc_widgets.model.adapters.scipy import from_scipy
 
         target = from_scipy(target)
     if isinstance(target, Target):
+        if given:
+            raise TypeError(
+                f"{next(iter(given))}= is for a plain log-density function, and this target is "
+                "complete already. Give it where the target is made."
+            )
         return target.afresh(None if start is None else target.space.position(start))
     if adapter := adapter_for(target):
         raise TargetError(f"For a {type(target).__name__} from that library, use {adapter}.")
@@ -48,4 +78,4 @@ def as_target(target: TargetLike, start: PointLike | None = None) -> Target:
         raise TargetError(f"Call it to get the target: targets.{target.__name__}().")
     if start is None:
         raise TargetError("A plain function needs start=, with one value for each parameter.")
-    return Target(target, start)
+    return Target(target, start, **given)

@@ -1,6 +1,7 @@
 """The density of some coordinates, while the others are held where they are."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import cast
 
@@ -13,6 +14,7 @@ from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.differences import STEP, axis_widths, slopes
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.space import Space
+from mcmc_widgets.model.transforms import BoundsMap, Coordinates
 
 
 class BlockSpace(Space):
@@ -104,6 +106,33 @@ class ConditionalDensity(Density):
         if not self.has_gradient:
             batch.widths = self.widths  # Measured on all the rows.
         return batch
+
+
+class HeldCoordinates(Coordinates):
+    """`inner` for the continuous coordinates of `space`, with its integers left as they are."""
+
+    def __init__(self, inner: Coordinates, space: Space) -> None:
+        low, high = np.where(space.integers, [[-math.inf], [math.inf]], [space.low, space.high])
+        super().__init__(inner.bounds and BoundsMap(low, high), jacobian=inner.jacobian)
+        self.inner, self.is_identity = inner, inner.is_identity
+        self._columns = np.flatnonzero(~space.integers)
+
+    def affine(self, z: Array) -> Array:
+        return self._on_block(self.inner.affine, z)
+
+    def whiten(self, u: Array) -> Array:
+        return self._on_block(self.inner.whiten, u)
+
+    def gradient_in_z(self, gradient: Array) -> Array:
+        return self._on_block(self.inner.gradient_in_z, gradient)
+
+    def gradient_in_u(self, gradient: Array) -> Array:
+        return self._on_block(self.inner.gradient_in_u, gradient)
+
+    def _on_block(self, function: Callable[[Array], Array], whole: Array) -> Array:
+        result = whole.astype(float)
+        result[..., self._columns] = function(result.take(self._columns, -1))
+        return result
 
 
 def continuous_part(target: Density) -> Density:

@@ -24,7 +24,7 @@ class MappedDensity(Density):
     def __init__(self, base: Density, coordinates: Coordinates) -> None:
         self.base, self.coordinates = base, coordinates
         self.dim, self.counts, self.data_model = base.dim, base.counts, base.data_model
-        self.space, self.memo = base.space, {}
+        self.space, self.memo = base.space, base.memo if coordinates.is_identity else {}
         self._bounds, self._scale = coordinates.bounds, coordinates.scale
         self._dense = self._scale is not None and self._scale.ndim == 2
         self._jacobian = coordinates.jacobian and self._bounds is not None

@@ -12,6 +12,7 @@ from mcmc_widgets.results.diagnostics.energy import bfmi
 from mcmc_widgets.results.diagnostics.evidence import Evidence
 from mcmc_widgets.results.info import FullStep, Line, LineValues
 from mcmc_widgets.results.trace import Divergences, Trace
+from mcmc_widgets.samplers.conditional.blocks import ACCEPTED
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +32,9 @@ def chain_summary(evidence: Evidence) -> "pd.DataFrame":
         "depth": _means(evidence, "depth"),
         "bfmi": bfmi(evidence),
     }
+    for name in (name for name in trace.columns if name.startswith(ACCEPTED)):
+        # NaN stands for a sweep of a random scan that missed the block.
+        table[name] = pd.DataFrame(trace[name][:, evidence.first + 1 :]).mean(axis=1).to_numpy()
     return pd.DataFrame(table, index=pd.RangeIndex(trace.chains, name="chain"))
 
 

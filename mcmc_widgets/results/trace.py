@@ -55,6 +55,8 @@ class Trace:
     - `log_density`, `accept_prob`, and those in `COUNTS`;
     - `proposal`, `u` and `log_ratio`, and `cost`: the density and gradient evaluations so far;
     - any that the sampler declares, such as `energy` and `depth`.
+
+    A widget's trace of many small integers holds `position` as `int8`, and has no `proposal`.
     """
 
     def __init__(
@@ -122,15 +124,21 @@ class Trace:
         """A step as the sampler yielded it. With `replay`, it may be worked out again."""
         if self.source is None:
             return None
-        position, proposal = self.columns["position"][:, step], self.columns["proposal"][:, step]
+        position, proposal = self._points_at(step)
         return self.source.full_step(step + self._offset, position, proposal, replay=replay)
 
     def line_values(self, step: int) -> LineValues | None:
         """What each line of the sampler set in a step, which is taken again to find out."""
         if self.source is None:
             return None
-        position, proposal = self.columns["position"][:, step], self.columns["proposal"][:, step]
+        position, proposal = self._points_at(step)
         return self.source.line_values(step + self._offset, position, proposal)
+
+    def _points_at(self, step: int) -> tuple[Array, Array]:
+        """The positions, and the proposals, which are NaN if none is kept."""
+        position = self.columns["position"][:, step]
+        kept = self.columns.get("proposal")
+        return position, np.full(position.shape, np.nan) if kept is None else kept[:, step]
 
     def preview(self, count: int) -> list[FullStep]:
         """The first steps of the last segment, or as many as can be had."""
@@ -170,10 +178,10 @@ class Trace:
         """Add rows. Until the last line, an interrupt leaves the trace as it was."""
         start = self.steps + 1
         stop = start + block["position"].shape[1]
-        for name, new in block.items():
+        for name in self.columns:
             if stop > self.columns[name].shape[1]:
                 self.columns[name] = self._grown(self[name], stop)
-            self.columns[name][:, start:stop] = new
+            self.columns[name][:, start:stop] = block[name]
         if block["divergent"].any():
             found = Divergences.of(block, self.info.space, start)
             self._divergences = self.divergences().joined(found)

@@ -41,7 +41,7 @@ def unpacks(x):
         (normal, None, "needs start="),
         (normal, [0, np.nan], "start has 1 NaN"),
         (targets.banana, None, r"targets.banana\(\)"),
-        (stats.poisson(3), None, "discrete"),
+        (stats.multinomial(3, [0.5, 0.5]), None, "fixed sum"),
         (stats.dirichlet([1, 2, 3]), None, "simplex"),
     ],
 )

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Sequence
+from typing import Protocol
 
 from mcmc_widgets.engine.adaptation.recorded import Evaluations
 from mcmc_widgets.engine.adaptation.step_size import StepSearch
@@ -26,6 +27,17 @@ SMALL_CHANGE = 0.2
 """A map has settled when a new fit changes its misfit and the log of its width by less."""
 GREAT_CHANGE = math.log(2)
 """In the log of a map's width, past which the step size that suited the old one is forgotten."""
+
+
+class Tuner(Protocol):
+    """All that a stepper asks of a warm-up."""
+
+    @property
+    def done(self) -> bool: ...
+
+    def update(self, row: Sequence[Step], evaluations: Evaluations) -> Setup: ...
+
+    def copy(self) -> "Tuner": ...
 
 
 class WarmUp:

@@ -1,13 +1,15 @@
 """`ChainPlan`: how the chains of `sample` are set up, when the user has left that open."""
 
 from mcmc_widgets.base.arrays import Array, Vector
-from mcmc_widgets.engine.adaptation.warm_up import MAX_WARMUP
+from mcmc_widgets.engine.adaptation.warm_up import MAX_WARMUP, Tuner
 from mcmc_widgets.engine.batch.collector import Collector
 from mcmc_widgets.engine.batch.task import ChainTask
 from mcmc_widgets.engine.bound_sampler import BoundSampler
-from mcmc_widgets.engine.planning import run_info, tuning_plan, untuned_setup
+from mcmc_widgets.engine.mixed import stepper_for
+from mcmc_widgets.engine.planning import block_tuning_plan, run_info, tuning_plan, untuned_setup
 from mcmc_widgets.engine.starts import default_starts, stream
-from mcmc_widgets.engine.stepper import Stepper
+from mcmc_widgets.model.conditional import continuous_part
+from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.modes.search import Optima, gradient_cost, search_of
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.results.info import Segment
@@ -46,10 +48,13 @@ class ChainPlan:
         """None for as long as tuning takes."""
         # With no step size to honour and a warm-up to hide in, a search can mend a careless start.
         self._found = None
-        if sampler.kind.density_checks and (
-            self._tuned or (left_open and sampler.scales_itself and self.warmup)
+        continuous = continuous_part(target)
+        if (
+            continuous.dim
+            and sampler.kind.density_checks
+            and (self._tuned or (left_open and sampler.scales_itself and self.warmup))
         ):
-            self._found = _search_first(target, sampler, self.warmup)
+            self._found = _search_first(continuous, sampler, self.warmup)
         if starts is None:
             starts = default_starts(target, sampler, self._found, chains, seed)
         self.starts = starts
@@ -70,17 +75,22 @@ class ChainPlan:
         return Collector(run_info(self.target, sampler, self._seed), self.starts, room, segment)
 
     def _task(self, chain: int, point: Vector) -> ChainTask:
-        target, sampler, setup, warm_up = self.target, self.sampler, self._plain, None
+        target, sampler, setup = self.target, self.sampler, self._plain
+        warm_up: Tuner | None
         if setup is None:
             assert self._found is not None
-            guess = self._found.guess_near(point)
+            guess = self._found.guess_near(point[~target.space.integers])
             setup, warm_up = tuning_plan(target, sampler, sampler.settings, guess, self.warmup)
+        else:
+            setup, warm_up = block_tuning_plan(target, sampler, setup, self.warmup or 0)
         streams = [stream(self._seed, chain, 0)]
-        stepper = Stepper(target.fork(), sampler, setup, point[None], streams, warm_up=warm_up)
+        stepper = stepper_for(target, sampler)(
+            target.fork(), sampler, setup, point[None], streams, warm_up=warm_up
+        )
         return ChainTask(chain, stepper, self.warmup, self._thin)
 
 
-def _search_first(target: Target, sampler: BoundSampler, warmup: int | None) -> Optima:
+def _search_first(target: Density, sampler: BoundSampler, warmup: int | None) -> Optima:
     """The search that the starts rest on, cut short only for a run that is far cheaper.
 
     The number of draws and of chains has no say, so that asking for more changes no start.

@@ -213,6 +213,7 @@ def _led_to(found: FullStep, position: Array, proposal: Array) -> bool:
         np.array_equal(to_user(each.position), position[chain])
         and (
             each.proposal is None
+            or np.isnan(proposal[chain]).all()
             or np.array_equal(to_user(each.proposal), proposal[chain], equal_nan=True)
         )
         for chain, each in enumerate(found.steps)

@@ -11,15 +11,24 @@ from mcmc_widgets.base.arguments import as_count
 from mcmc_widgets.base.arrays import Array, StartLike
 from mcmc_widgets.base.errors import SamplerError
 from mcmc_widgets.base.limits import MAX_CHAINS, MAX_HISTORY_BYTES
-from mcmc_widgets.engine.adaptation.warm_up import WarmUp
+from mcmc_widgets.engine.adaptation.warm_up import Tuner
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
-from mcmc_widgets.engine.columns import start_columns
+from mcmc_widgets.engine.columns import compacted, start_columns
 from mcmc_widgets.engine.live.checkpoints import Checkpoints
 from mcmc_widgets.engine.live.recording import Recording
-from mcmc_widgets.engine.planning import run_info, suitable_step, tuning_plan, untuned_setup
+from mcmc_widgets.engine.mixed import stepper_for
+from mcmc_widgets.engine.pairing import paired
+from mcmc_widgets.engine.planning import (
+    block_tuning_plan,
+    run_info,
+    suitable_step,
+    tuning_plan,
+    untuned_setup,
+)
 from mcmc_widgets.engine.starts import resolve_starts, stream
 from mcmc_widgets.engine.stepper import Stepper
-from mcmc_widgets.model.coerce import TargetLike
+from mcmc_widgets.model.coerce import ModelKeywords, TargetLike
+from mcmc_widgets.model.conditional import continuous_part
 from mcmc_widgets.model.modes.search import search_of
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.results.info import Segment
@@ -55,7 +64,7 @@ class LiveRun(Recording):
     """None after an interrupt, when its state is not known."""
 
     def __init__(self, target: Target, sampler: BoundSampler, starts: Array, seed: int) -> None:
-        sampler.check_target(target)
+        sampler = paired(sampler, target)
         self.target, self.sampler, self.seed = target.fork(), sampler, seed
         self.limit = MAX_HISTORY_BYTES
         self._begin(starts, untuned_setup(self.target, sampler))
@@ -82,7 +91,13 @@ class LiveRun(Recording):
         A sampler that is not tuned on acceptance gets the step size that suits the target.
         """
         target, sampler, step = self.target, self.sampler, self.cursor
-        if not sampler.tunable:
+        warm_up: Tuner | None
+        setup, warm_up = block_tuning_plan(target, sampler, self.setup_at(step), TUNING_STEPS)
+        if sampler.tunable:
+            here = continuous_part(target.fork(self.trace["position"][0, step].astype(float)))
+            guess = search_of(here).within(0).guess
+            setup, warm_up = tuning_plan(target, sampler, self.settings, guess, TUNING_STEPS)
+        elif warm_up is None:
             if not sampler.scales_itself:
                 raise ValueError(
                     f"{sampler.name} cannot be tuned. It needs a step_size setting, and "
@@ -90,8 +105,6 @@ class LiveRun(Recording):
                 )
             self.set(step_size=suitable_step(target, sampler, self.settings))
             return step
-        guess = search_of(target.fork(self.trace["position"][0, step].copy())).within(0).guess
-        setup, warm_up = tuning_plan(target, sampler, self.settings, guess, TUNING_STEPS)
         tuned = Segment(step + TUNING_STEPS, bias=sampler.bias(setup.settings))
         self._restart(step, setup, [tuned._replace(start=step, tuning=True), tuned], warm_up)
         self.log.append(Change(step, None))
@@ -177,6 +190,7 @@ class LiveRun(Recording):
 
     def _begin(self, starts: Array, setup: Setup) -> None:
         columns = start_columns(starts, self.target.space, self.sampler.declaration.columns)
+        columns = compacted(columns, self.target.space)
         self._checkpoints = Checkpoints(starts.size)
         info = run_info(self.target, self.sampler, self.seed)
         super().__init__(Trace(columns, info, source=self._checkpoints))
@@ -187,16 +201,16 @@ class LiveRun(Recording):
         self._restart(0, setup, [Segment(0, bias=bias, how_to_tune=self._how_to_tune)])
 
     def _restart(
-        self, step: int, setup: Setup, segments: list[Segment], warm_up: WarmUp | None = None
+        self, step: int, setup: Setup, segments: list[Segment], warm_up: Tuner | None = None
     ) -> None:
         """Drop what came after `step`, and start the generators there."""
         trace = self.trace
         known = trace.full_step(step) if step and self.sampler.signature.has_memory else None
-        stepper = Stepper(
+        stepper = stepper_for(self.target, self.sampler)(
             self.target,
             self.sampler,
             setup,
-            trace["position"][:, step],
+            trace["position"][:, step].astype(float),
             [stream(self.seed, chain, step) for chain in range(trace.chains)],
             states=[each.state for each in known.steps] if known else None,
             warm_up=warm_up,
@@ -213,9 +227,11 @@ class LiveRun(Recording):
         self.failure = None
 
 
-def live_starts(target: TargetLike, start: StartLike | None, chains: int) -> tuple[Target, Array]:
+def live_starts(
+    target: TargetLike, start: StartLike | None, chains: int, keywords: ModelKeywords | None = None
+) -> tuple[Target, Array]:
     """The target, and a start for each chain. A widget's chains all start where they are told."""
     if (chains := as_count("chains", chains, 1)) > MAX_CHAINS:
         raise ValueError(f"chains={chains:,} is past the limit of {MAX_CHAINS:,}.")
-    model, starts = resolve_starts(target, start, chains)
+    model, starts = resolve_starts(target, start, chains, keywords)
     return model, np.tile(model.start, (chains, 1)) if starts is None else starts

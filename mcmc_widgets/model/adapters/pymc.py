@@ -23,14 +23,15 @@ from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.autodiff import autodiff_target
 from mcmc_widgets.model.adapters.compilation import outcome
 from mcmc_widgets.model.adapters.library import Evaluators, LibraryFunction
+from mcmc_widgets.model.adapters.pymc_integers import integer_ranges
 from mcmc_widgets.model.adapters.variables import (
     is_regular,
     jittered,
     names_of,
-    refuse_discrete,
     variable_of,
 )
 from mcmc_widgets.model.functions import Functions
+from mcmc_widgets.model.ranges import Integers
 from mcmc_widgets.model.space import Space, TransformedSpace
 from mcmc_widgets.model.target import Target
 
@@ -49,7 +50,7 @@ def from_pymc(model: Any) -> Target:
     """Samplers move in PyMC's unconstrained coordinates; draws are reported on its own scale."""
     if not isinstance(model, pm.Model) or not model.free_RVs:
         raise TargetError(f"from_pymc takes a pm.Model with a free variable, not {model!r}.")
-    refuse_discrete([model.values_to_rvs[value].name for value in model.discrete_value_vars])
+    integers = integer_ranges(model)
     graphs = ancestors([*model.basic_RVs, *model.potentials, *model.deterministics, model.logp()])
     if any(each.owner and isinstance(each.owner.op, MinibatchOp) for each in graphs):
         raise TargetError(
@@ -58,13 +59,16 @@ def from_pymc(model: Any) -> Target:
         )
     flat = FlatModel(model)
     value = flat.compiled(flat.log_density)
-    starts = [x for x in jittered(flat.initial) if outcome(value, x) > -math.inf] or [flat.initial]
-    function = _with_gradient(flat, value)
+    tries = jittered(flat.initial, flat.integers)
+    starts = [x for x in tries if outcome(value, x) > -math.inf] or [flat.initial]
+    function = None if flat.integers.all() else _with_gradient(flat, value)
     regular = [x for x in starts if function and is_regular(function.eager().fused, x)]
     # A NaN gradient at the initial point is an accident of symmetry. Elsewhere, chains meet it.
     if function is None or not regular or len(regular) < sum(x is not flat.initial for x in starts):
-        return Target.from_parts(Functions(value), _space(model, flat, starts[0]), starts[0])
-    return autodiff_target([function], regular[0], space=_space(model, flat, regular[0]))
+        return Target.from_parts(
+            Functions(value), _space(model, flat, starts[0], integers), starts[0]
+        )
+    return autodiff_target([function], regular[0], space=_space(model, flat, regular[0], integers))
 
 
 class FlatModel:
@@ -73,7 +77,9 @@ class FlatModel:
     def __init__(self, model: Any) -> None:
         self.named = [*model.free_RVs, *model.deterministics]
         self.point = model.initial_point(random_seed=0)
-        self.initial = np.concatenate([self.point[each.name].ravel() for each in model.value_vars])
+        parts = [self.point[each.name].ravel() for each in model.value_vars]
+        self.initial = np.concatenate(parts, dtype=float)
+        self.integers = np.concatenate([np.full(p.size, p.dtype.kind in "biu") for p in parts])
         graphs = [
             model.logp(),
             model.logp(jacobian=False),
@@ -115,7 +121,7 @@ def _with_gradient(flat: FlatModel, value: Callable[[Vector], Any]) -> PyTensorF
     return PyTensorFunction(value, flat.compiled([stable, gradient]))
 
 
-def _space(model: Any, flat: FlatModel, start: Vector) -> Space:
+def _space(model: Any, flat: FlatModel, start: Vector, integers: Integers) -> Space:
     coords = {dim: _labels(labels) for dim, labels in model.coords.items() if labels is not None}
     shapes = [
         tuple(each) for each in flat.compiled([each.shape for each in flat.values], SELDOM)(start)
@@ -131,7 +137,7 @@ def _space(model: Any, flat: FlatModel, start: Vector) -> Space:
     )
     names = names_of(variables)
     if names == coordinates:
-        return Space(names, variables=variables, default=start)
+        return Space(names, variables=variables, default=start, integers=integers)
     return TransformedSpace(
         coordinates,
         names,
@@ -141,6 +147,7 @@ def _space(model: Any, flat: FlatModel, start: Vector) -> Space:
         inverse=_inverse(model, shapes),
         value_bounds=_value_bounds(model, flat, shapes),
         default=start,
+        integers=integers,
     )
 
 

@@ -5,9 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.target import Target
+
+MAX_REMEMBERED = 100_000
+"""Values of a mass function: about 10 MB."""
 
 
 def draw_from(distribution: Any, rng: Generator, count: int) -> Array:
@@ -26,9 +29,6 @@ def from_scipy(distribution: Any) -> Target:
     from scipy import stats
 
     name = type(getattr(distribution, "dist", distribution)).__name__
-    discrete = f"{name} is discrete, and only continuous parameters can be sampled."
-    if not hasattr(distribution, "logpdf"):
-        raise TargetError(discrete)
     if not any(hasattr(distribution, method) for method in ("rvs", "resample", "sample")):
         raise TargetError(
             f"{name} cannot give draws, so there is no telling where it lies. Pass its logpdf as "
@@ -43,8 +43,10 @@ def from_scipy(distribution: Any) -> Target:
     if draws.shape[1] > 1:
         return _multivariate(distribution, name, draws)
     # SciPy's newer random variables all have a density, which is infinite where there is an atom.
-    if hasattr(distribution, "pmf") and np.all(distribution.logpdf(draws) == np.inf):
-        raise TargetError(discrete)
+    if not hasattr(distribution, "logpdf") or (
+        hasattr(distribution, "pmf") and np.all(distribution.logpdf(draws) == np.inf)
+    ):
+        return _discrete(distribution, name, draws[:, 0])
     support = distribution.support() if hasattr(distribution, "support") else (None, None)
     start = np.median(draws)
     if isinstance(getattr(distribution, "dist", None), type(stats.vonmises)):
@@ -54,8 +56,35 @@ def from_scipy(distribution: Any) -> Target:
     return Target(lambda x: distribution.logpdf(x[0]), start, names=["x"], bounds={"x": support})
 
 
+class LogMass:
+    """A distribution's `logpmf`, remembered: it is slow, and a chain asks for few values."""
+
+    def __init__(self, distribution: Any) -> None:
+        self._distribution, self._known = distribution, dict[float, float]()
+
+    def __call__(self, x: Vector) -> float:
+        if (k := float(x[0])) not in self._known:
+            if len(self._known) >= MAX_REMEMBERED:
+                self._known.clear()
+            self._known[k] = float(self._distribution.logpmf(k))
+        return self._known[k]
+
+
+def _discrete(distribution: Any, name: str, draws: Vector) -> Target:
+    # The ends are told even of a shifted distribution, whose draws SciPy rounds.
+    ends = np.array(distribution.support(), float)
+    if (np.rint(ends) != ends).any() or (np.rint(draws) != draws).any():
+        raise TargetError(f"{name} has values that are not whole numbers. Shift or scale them.")
+    return Target(LogMass(distribution), np.median(draws), names="k", integers={"k": tuple(ends)})
+
+
 def _multivariate(distribution: Any, name: str, draws: Array) -> Target:
     count, dim = draws.shape
+    if not hasattr(distribution, "logpdf"):
+        raise TargetError(
+            f"The counts of {name} have a fixed sum, so none can change by itself. Write it in its "
+            "free counts, with integers=."
+        )
     centred = draws - draws.mean(axis=0)
     spread = np.linalg.norm(centred, axis=0)
     flat = not spread.all() or np.linalg.matrix_rank(centred / spread, 1e-7) < min(dim, count - 1)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.arrays import Flags, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.names import Variable
 from mcmc_widgets.model.adapters.compilation import outcome
@@ -39,15 +39,15 @@ def names_of(variables: Iterable[Variable]) -> list[str]:
 def refuse_discrete(names: Sequence[str]) -> None:
     if names:
         raise TargetError(
-            f"Only continuous parameters can be sampled, and {', '.join(names)} is discrete. "
-            "Sum it out of the model."
+            f"Only continuous parameters can be taken from this library, and {', '.join(names)} "
+            "is discrete. Sum it out, or write the model in PyMC or as a function with integers=."
         )
 
 
-def jittered(initial: Vector) -> list[Vector]:
+def jittered(initial: Vector, integers: Flags | bool = False) -> list[Vector]:
     """The model's initial point, and then others within 1 of it, as its own sampler would try."""
     noise = np.random.default_rng(0).uniform(-1, 1, (JITTERS, initial.size))
-    return [initial, *(initial + noise)]
+    return [initial, *np.where(integers, initial, initial + noise)]
 
 
 def first_regular(fused: Fused, initial: Vector) -> Vector:

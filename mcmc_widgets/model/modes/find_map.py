@@ -37,6 +37,12 @@ def find_map(target: TargetLike, start: PointLike | None = None) -> Optimum:
 
 def highest_point(model: Target) -> Optimum:
     """As `find_map`, but in the coordinates that samplers move in."""
+    if model.space.has_integers:
+        name = model.space.coordinate_names[int(model.space.integers.argmax())]
+        raise TargetError(
+            f"A mode is found by climbing, which needs continuous parameters, and {name} is an "
+            "integer. Sum it out of the model, fix its value, or sample."
+        )
     search = ModeSearch(without_jacobian(model), jacobian=False)
     at_start, optima = search.within(math.inf)
     best = max(optima, key=lambda optimum: optimum.log_density)

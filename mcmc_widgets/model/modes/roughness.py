@@ -6,6 +6,7 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import number
+from mcmc_widgets.model.conditional import continuous_part
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.differences import STEP
 from mcmc_widgets.model.far_out import negligible
@@ -31,11 +32,13 @@ def roughness(target: Target) -> str:
     if "roughness" not in target.memo:
         with np.errstate(all="ignore"):
             # Those with exact answers are the kit's own.
-            target.memo["roughness"] = "" if target.exact else _examine(target.fork())
+            target.memo["roughness"] = (
+                "" if target.exact else _examine(continuous_part(target).fork())
+            )
     return str(target.memo["roughness"])
 
 
-def _examine(target: Target) -> str:
+def _examine(target: Density) -> str:
     harmless = HARMLESS if target.has_gradient else HARMLESS_TO_DIFFERENCES
     if (noise := float(np.std(target.many(np.tile(target.start, (3, 1))), ddof=1))) > harmless / 4:
         return f"is noisy: at one point it varies by about {number(noise, 1)}"

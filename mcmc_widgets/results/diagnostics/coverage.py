@@ -31,9 +31,12 @@ WRONG_ODDS = 2.5
 
 
 def search_allowance(evidence: Evidence) -> float | None:
-    """How much of the search for modes this run has earned: half of what it cost itself."""
+    """How much of the search for modes this run has earned: half of what it cost itself.
+
+    A search cannot move an integer, so with those there is none.
+    """
     target, spent = evidence.info.target, float(evidence.trace.cost(evidence.trace.steps).sum())
-    if target is None or spent < 2 * MIN_EVALUATIONS * target.dim:
+    if target is None or target.space.has_integers or spent < 2 * MIN_EVALUATIONS * target.dim:
         return None
     return max(spent / 2, search_of(target).used_for_starts)
 

@@ -52,6 +52,7 @@ def ignored_parameters(evidence: Evidence) -> Iterator[Finding]:
 def _ignored(target: Target) -> list[int]:
     # A parameter can be idle at the start alone, as b is in a * b at a = 0.
     jittered = target.start * 1.001 + 1e-3 * np.random.default_rng(0).random(target.dim)
+    jittered = np.where(target.space.integers, target.start, jittered)
     bases = [(x, value) for x in (jittered, target.start) if (value := target.probe(x)) > -math.inf]
 
     def is_ignored(axis: int) -> bool:
@@ -62,12 +63,13 @@ def _ignored(target: Target) -> list[int]:
                 return False
         return True
 
-    return list(filter(is_ignored, range(target.dim)[-MAX_TRIED:]))
+    return list(filter(is_ignored, np.flatnonzero(~target.space.integers)[-MAX_TRIED:].tolist()))
 
 
 def exact_zeros(evidence: Evidence) -> Iterator[Finding]:
     """A sum that skips NaN, as pandas' does, gives 0.0 just where the density should be zero."""
-    if (target := evidence.info.target) is None or not evidence.draws.size:
+    target = evidence.info.target
+    if target is None or target.space.has_integers or not evidence.draws.size:
         return
     positions = pooled(evidence.column("position"))
     # Taking the Jacobian off again leaves a rounding error.

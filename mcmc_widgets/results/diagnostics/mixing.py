@@ -33,6 +33,12 @@ def stuck_chains(evidence: Evidence) -> Iterator[Finding]:
         # A derived value may be constant, but every coordinate has to move in some chain.
         positions, names = evidence.column("position"), evidence.info.space.coordinate_names
         still = stuck(positions) | never_moved(positions).all(axis=0)
+        # An integer that is redrawn, and always the same, is simply certain.
+        if evidence.info.space.has_integers and evidence.acceptance_rate > 0:
+            agreed = never_moved(positions).all(axis=0) & (
+                np.ptp(positions[:, :1], axis=0) == 0
+            ).all(axis=0)
+            still &= ~(evidence.info.space.integers & agreed)
     if not still.any():
         return
     frozen = still.all(axis=1)

@@ -1,7 +1,8 @@
 """Gibbs sampling."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+import math
+from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -9,25 +10,38 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import SettingError
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.samplers.conditional.slice_sampling import slice_along
+from mcmc_widgets.samplers.conditional.blocks import (
+    ACCEPTED,
+    Block,
+    Conditionals,
+    SamplerUpdate,
+    UserDraw,
+    blocks_of,
+    exact_update,
+)
 from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.samplers.protocol.declaration import declare
-from mcmc_widgets.samplers.protocol.step import Step
+from mcmc_widgets.samplers.protocol.step import Step, Update
 
-Conditional = Callable[[Vector, Generator], Any]
+MAX_NAMED = 4
+"""Updates that a caption lists."""
 
 
 def caption(step: Step, say: Say) -> str:
-    return (
-        f"Redrew each parameter in turn, given all the others, and reached {say(step.position)}. "
-        "Nothing is rejected, but every move runs along an axis."
-    )
+    names = [update.name for update in step.updates]
+    which = ", then ".join(names) if len(names) <= MAX_NAMED else f"{len(names)} blocks in turn"
+    refused = [each.name for each in step.updates if each.step and not each.step.accepted]
+    verdict = f"The proposal for {refused[0]} was rejected." if refused else "Nothing was rejected."
+    given = ", each given all the others," if len(names) > 1 else ""
+    return f"Redrew {which}{given} and reached {say(step.position)}. {verdict}"
 
 
 @declare(
     strict=True,
+    integers="moved",
     step_size=lambda p: 3 * p.width,
     move_settings=("conditionals",),
+    blocks="conditionals",
     caption=caption,
     labels={"path": "sweep"},
 )
@@ -36,13 +50,19 @@ def gibbs(
     x: Vector,
     rng: Generator,
     *,
-    conditionals: Sequence[Conditional | None] | dict[str, Conditional] | None = None,
+    conditionals: Conditionals | None = None,
+    scan: Literal["fixed", "random"] = "fixed",
     step_size: float = 1.0,
 ) -> Iterator[Step]:
-    """Draw each parameter from its distribution given the others.
+    """Draw each parameter, or block of them, from its distribution given the others.
 
-    Geman and Geman (1984). `conditionals` has a `draw(x, rng)` for each parameter, in order or by
-    name. A parameter without one gets a slice update of width `step_size`, which is also exact.
+    Geman and Geman (1984). A key of `conditionals` is a name, a vector's name or a tuple of names.
+    A value is `draw(x, rng)`; or `draw(rng, mu, tau)`, with parameters by name; or a sampler, to
+    run on that block. A list has one for each parameter. Any that is left out gets an update that
+    is also exact: for a real number, a slice of width `step_size`.
+
+    A step has as many updates as there are blocks: each in turn, or with `scan="random"`, each
+    on a block picked at random.
 
     Examples
     --------
@@ -54,24 +74,41 @@ def gibbs(
            [0.28, 0.  ],
            [0.28, 0.82]])
     """
-    draws = _one_each(conditionals, target.space.coordinate_names)
+    if scan not in ("fixed", "random"):
+        raise SettingError(f"scan must be 'fixed' or 'random', not {scan!r}.")
+    blocks = blocks_of(conditionals, target.space)
+    methods = [_method(block, target) for block in blocks]
+    count, log_p = len(blocks), math.nan
     while True:
-        path, log_p = [x], None
-        for axis, draw in enumerate(draws):
-            if draw is None:
-                known = target(x) if log_p is None else log_p
-                x, log_p = slice_along(target, x, known, axis, step_size, rng)[:2]
+        path, updates = [x], []
+        for i in range(count) if scan == "fixed" else rng.integers(count, size=count):
+            block, method, inner = blocks[i], methods[i], None
+            if method is None:
+                x, log_p = exact_update(target, x, log_p, block.columns, step_size, rng)
+            elif isinstance(method, UserDraw):
+                x, log_p = method(x, rng), math.nan
             else:
-                x, log_p = x.copy(), None
-                x[axis] = np.asarray(draw(x.copy(), rng), float).item()
+                (x, inner), log_p = method(x, rng), math.nan
+            updates.append(Update(block.name, block.columns, path[-1], x, inner))
             path.append(x)
-        yield Step(x, target(x) if log_p is None else log_p, path=np.array(path))
+        log_p = target(x) if math.isnan(log_p) else log_p
+        yield _as_step(path, log_p, updates)
 
 
-def _one_each(conditionals: Any, names: list[str]) -> list[Conditional | None]:
-    given = {} if conditionals is None else conditionals
-    if isinstance(given, dict) and set(given) <= set(names):
-        return [given.get(name) for name in names]
-    if isinstance(given, list | tuple) and len(given) == len(names):
-        return list(given)
-    raise SettingError(f"conditionals must hold one draw(x, rng) for each of {names}.")
+def _method(block: Block, target: Density) -> SamplerUpdate | UserDraw | None:
+    if block.method is None:
+        return None
+    return SamplerUpdate(block, target) if block.has_sampler else UserDraw(block, target)
+
+
+def _as_step(path: list[Vector], log_p: float, updates: list[Update]) -> Step:
+    """A sweep, with what befell the samplers inside it."""
+    inner = [(each.name, each.step) for each in updates if each.step]
+    return Step(
+        path[-1],
+        log_p,
+        path=np.array(path),
+        divergent=any(step.divergent for _, step in inner),
+        notes={ACCEPTED + name: float(step.accepted) for name, step in inner},
+        updates=updates,
+    )

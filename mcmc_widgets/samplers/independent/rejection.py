@@ -48,7 +48,13 @@ def caption(step: Step, say: Say) -> str:
 
 
 @declare(
-    strict=True, kind="candidates", when_none_kept=ADVICE, needs=needs, bias=bias, caption=caption
+    strict=True,
+    kind="candidates",
+    integers="moved",
+    when_none_kept=ADVICE,
+    needs=needs,
+    bias=bias,
+    caption=caption,
 )
 def rejection(
     target: Density,

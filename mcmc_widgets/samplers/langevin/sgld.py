@@ -44,6 +44,7 @@ def caption(step: Step, say: Say) -> str:
 @declare(
     strict=True,
     gradient=True,
+    integers="held",
     bias=BIAS,
     needs=needs,
     step_size=suitable_step,

@@ -21,7 +21,9 @@ def caption(step: Step, say: Say) -> str:
     )
 
 
-@declare(strict=True, step_size=lambda p: 2.4 * p.width / p.dim**0.5, caption=caption)
+@declare(
+    strict=True, integers="held", step_size=lambda p: 2.4 * p.width / p.dim**0.5, caption=caption
+)
 def adaptive_metropolis(
     target: Density,
     x: Vector,

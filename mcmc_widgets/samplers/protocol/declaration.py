@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias, TypeVar, cast
+from typing import Literal, NamedTuple, TypeAlias, TypeVar, cast
 
 from numpy.random import Generator
 
@@ -72,6 +72,13 @@ class declare:  # In lower case because it is used as a decorator.
     move_settings: tuple[str, ...] = ()
     """Settings that put the user's moves in place of its own. Those may live on a lattice, so
     with any of them given, chains start exactly where they are told."""
+    integers: Literal["", "held", "moved"] = ""
+    """What it does with a target's integers. With `"moved"` it gets the whole position. With
+    `"held"` it gets only the continuous parameters, and the kit redraws the integers between its
+    steps, so its `state` must hold no densities. By default they are held for a chain with no
+    memory whose moves the kit knows, and left to any sampler whose moves it does not."""
+    blocks: str = ""
+    """The setting, if any, that says how to update each block, as Gibbs's `conditionals` does."""
     columns: tuple[str, ...] = ()
     """The keys of `Step.notes` that the trace keeps, as numbers, for every step."""
     when_none_kept: str = "Is the chance of keeping one far too small?"

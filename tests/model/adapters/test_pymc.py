@@ -57,12 +57,10 @@ def test_a_simplex_has_more_names_than_coordinates():
     assert np.array_equal(sampled(target, n_jobs=2, **SHORT).draws, run.draws)
 
 
-def test_a_discrete_variable_is_refused_by_name():
+def test_counts_with_a_fixed_sum_are_refused_by_name():
     with pm.Model() as model:
-        pm.Normal("x", pm.Poisson("switch", 3))
-    with pytest.raises(mw.TargetError, match="switch is discrete"):
-        mw.Target.from_pymc(model)
-    with pytest.raises(mw.TargetError, match="switch is discrete"):
+        pm.Multinomial("votes", 5, [0.5, 0.5])
+    with pytest.raises(mw.TargetError, match="counts of votes have a fixed sum"):
         mw.sample(model)
 
 

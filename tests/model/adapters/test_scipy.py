@@ -50,5 +50,5 @@ def test_components_that_are_tied_together(distribution):
 
 @pytest.mark.skipif(not hasattr(stats, "Binomial"), reason="needs SciPy's discrete variables")
 def test_a_discrete_random_variable():
-    with pytest.raises(mw.TargetError, match="discrete"):
-        sampled(stats.Binomial(n=5, p=0.5))
+    run = sampled(stats.Binomial(n=5, p=0.5), warmup=5)
+    assert set(run["k"].ravel()) == set(range(6))

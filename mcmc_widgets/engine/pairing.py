@@ -1,0 +1,108 @@
+"""Fit a sampler to a target: which coordinates it moves, and what runs if there are none."""
+
+import copy
+import functools
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, cast
+
+from mcmc_widgets.base.errors import SettingError
+from mcmc_widgets.engine.bound_sampler import BoundSampler
+from mcmc_widgets.model.conditional import ConditionalDensity
+from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.target import Target
+from mcmc_widgets.samplers.conditional.blocks import ACCEPTED, Block, Conditionals, blocks_of
+from mcmc_widgets.samplers.conditional.gibbs import gibbs
+from mcmc_widgets.samplers.discrete.checkerboard import checkerboard
+from mcmc_widgets.samplers.discrete.hop import hop
+from mcmc_widgets.samplers.protocol.captions import Say
+from mcmc_widgets.samplers.protocol.declaration import Sampler
+from mcmc_widgets.samplers.protocol.step import Step
+
+MOVES: dict[str, Sampler] = {"hop": hop, "checkerboard": checkerboard}
+"""By the name in `Target.moves`."""
+
+
+def default_moves(target: Target) -> Sampler:
+    """The sampler for a target that has nothing but integers."""
+    return MOVES.get(target.moves, gibbs)
+
+
+def paired(sampler: BoundSampler, target: Target) -> BoundSampler:
+    """`sampler` as it runs on `target`, or an error that says why it cannot.
+
+    Where it has nothing to move, the integers' own moves are all that is left.
+    """
+    if target.space.integers.all() and not sampler.moves_integers:
+        sampler.check_target(target)
+        if sampler.given:
+            raise ValueError(
+                f"{sampler.name} moves continuous parameters, and this target has none, so "
+                f"{next(iter(sampler.given))} would do nothing. Leave it out."
+            )
+        sampler = BoundSampler(default_moves(target), {})
+    sampler = _fitted(sampler, target)
+    if not (inner := block_samplers(sampler, target)):
+        return sampler
+    biases = (each.bias(each.settings) for _, each in inner)
+    return _redeclared(
+        sampler,
+        columns=tuple(dict.fromkeys(ACCEPTED + block.name for block, _ in inner)),
+        bias=next(filter(None, biases), ""),
+    )
+
+
+def blocks_given(sampler: BoundSampler, target: Density) -> list[Block]:
+    """Those for which the user has said how to update them."""
+    if not (setting := sampler.declaration.blocks):
+        return []
+    blocks = blocks_of(cast(Conditionals | None, sampler.settings[setting]), target.space)
+    return [block for block in blocks if block.method is not None]
+
+
+def block_samplers(sampler: BoundSampler, target: Density) -> list[tuple[Block, BoundSampler]]:
+    """The samplers that run inside `sampler`, each with its block."""
+    found = []
+    for block in blocks_given(sampler, target):
+        if block.has_sampler:
+            inner, given = BoundSampler(block.method, {}), ConditionalDensity(target, block.columns)
+            refusal = f"{inner.name} cannot run on the block {block.name}"
+            if inner.signature.has_memory or inner.declaration.kind != "markov_chain":
+                raise SettingError(
+                    f"{refusal}, whose density changes at every sweep. Use a single chain with no "
+                    "memory, such as random_walk or nuts."
+                )
+            if given.space.has_integers and not inner.moves_integers:
+                raise SettingError(
+                    f"{refusal}, which has integers. Leave those out of conditionals, and they "
+                    "get an exact update."
+                )
+            found.append((block, _fitted(inner, given)))
+    return found
+
+
+def _fitted(sampler: BoundSampler, target: Density) -> BoundSampler:
+    sampler.check_target(target)
+    if not target.space.has_integers:
+        return sampler
+    if sampler.moves_integers:  # Any change of coordinates would take them off their lattice.
+        return _redeclared(
+            sampler, integers="moved", target_accept=None, gradient=False, centred=False
+        )
+    return _redeclared(sampler, caption=functools.partial(_caption, sampler.declaration.caption))
+
+
+def _redeclared(sampler: BoundSampler, **changes: Any) -> BoundSampler:
+    twin = copy.copy(sampler)
+    twin.declaration = replace(sampler.declaration, **changes)
+    return twin
+
+
+def _caption(own: Callable[[Step, Say], str], step: Step, say: Say) -> str:
+    """The sampler's words for its own move, and then a sentence on the integers."""
+    if len(step.updates) < 2:
+        return own(step, say)
+    moved, *redrawn = step.updates
+    which = redrawn[0].name if len(redrawn) == 1 else "each integer"
+    words = own(step._replace(position=moved.after), say)
+    return f"{words} Then {which} was redrawn, given the rest."

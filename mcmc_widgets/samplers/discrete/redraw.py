@@ -1,0 +1,132 @@
+"""Redraw an integer given all the other parameters, exactly, however wide its range."""
+
+import math
+from typing import cast
+
+import numpy as np
+from numpy.random import Generator
+
+from mcmc_widgets.base.arrays import Indices, Vector
+from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.ranges import LARGEST_INTEGER
+
+MAX_LISTED = 24
+"""With no more values than this, trying them all costs about as much as the slices do."""
+SLICE_WIDTHS = (4, 64, 1024)
+"""Where a range is open, the first bracket of each slice. The wider ones cross valleys.
+
+One slice leaves a correlation of up to a half with the last value, and so three leave little.
+"""
+MAX_DOUBLINGS = 50
+"""From the widest first bracket, any more would overflow 64 bits."""
+MAX_TABULATED = 10_000
+"""Evaluations that may be spent, once, on listing the masses of wide integers at the start."""
+UNIFORM_SHARE = 0.2
+"""Of the jumps that are proposed from such a list, in case the start was far from the mass."""
+
+
+class LogMasses(dict[int, float]):
+    """The log-density at each value of one integer, worked out when it is first asked for.
+
+    It writes those values into `x`.
+    """
+
+    def __init__(self, target: Density, x: Vector, axis: int, first: float, last: float) -> None:
+        self.target, self.x, self.axis, self.first, self.last = target, x, axis, first, last
+
+    def __missing__(self, k: int) -> float:
+        if not self.first <= k <= self.last:
+            return -math.inf
+        self.x[self.axis] = k
+        self[k] = log_p = self.target(self.x)
+        return log_p
+
+
+def redraw_integers(
+    target: Density, x: Vector, log_p: float, axes: Indices, rng: Generator
+) -> tuple[Vector, float]:
+    """Update each of `axes` in turn, and give the new position with its log-density."""
+    x = x.copy()
+    ranges = target.space.ranges[axes].clip(-LARGEST_INTEGER, LARGEST_INTEGER)
+    for axis, (first, last) in zip(axes.tolist(), ranges.astype(int).tolist(), strict=True):
+        k, log_mass = int(x[axis]), LogMasses(target, x, axis, first, last)
+        log_mass[k] = log_p
+        if last - first < MAX_LISTED:
+            k = listed_draw(log_mass, range(first, last + 1), rng)
+        elif max(-first, last) < LARGEST_INTEGER:
+            k = bounded_draw(log_mass, k, range(first, last + 1), rng)
+        else:
+            for width in SLICE_WIDTHS:
+                k = doubling_slice(log_mass, k, width, rng)
+        log_p = log_mass[k]
+        x[axis] = k
+    return x, log_p
+
+
+def listed_draw(log_mass: LogMasses, values: range, rng: Generator) -> int:
+    """The largest log mass plus Gumbel noise is an exact draw, and needs no normalising."""
+    return max(values, key=lambda k: log_mass[k] + rng.gumbel())
+
+
+def bounded_draw(log_mass: LogMasses, k: int, values: range, rng: Generator) -> int:
+    """A jump, which can reach a narrow mode far away, and then slices of the whole range."""
+    if len(values) * np.count_nonzero(log_mass.target.space.integers) <= MAX_TABULATED:
+        k = tabulated_jump(log_mass, k, values, rng)
+    for _ in SLICE_WIDTHS:
+        height = log_mass[k] - rng.standard_exponential()
+        left, right = values.start, values.stop
+        while log_mass[new := int(rng.integers(left, right))] < height:
+            left, right = (new + 1, right) if new < k else (left, new)
+        k = new
+    return k
+
+
+def tabulated_jump(log_mass: LogMasses, k: int, values: range, rng: Generator) -> int:
+    """A Metropolis-Hastings step, proposed from the masses that the integer had at the start."""
+    q = _masses_at_start(log_mass.target, log_mass.axis, values)
+    place = int(q.cumsum()[:-1].searchsorted(rng.random()))
+    log_hastings = math.log(q[k - values.start] / q[place])
+    log_ratio = log_mass[values[place]] - log_mass[k]
+    return values[place] if rng.standard_exponential() > -(log_ratio + log_hastings) else k
+
+
+def _masses_at_start(target: Density, axis: int, values: range) -> Vector:
+    if (key := f"masses of {axis}") not in target.memo:
+        aside, x = target.fork(), target.start.copy()
+        log_masses = np.empty(len(values))
+        for place, k in enumerate(values):
+            x[axis] = k
+            log_masses[place] = aside.probe(x)
+        masses = np.exp(log_masses - log_masses.max())
+        target.memo[key] = (1 - UNIFORM_SHARE) * masses / masses.sum() + UNIFORM_SHARE / len(values)
+    return cast(Vector, target.memo[key])
+
+
+def doubling_slice(log_mass: LogMasses, k: int, width: int, rng: Generator) -> int:
+    """Neal's (2003) slice update with doubling. A bracket holds `left` but not `right`."""
+    height = log_mass[k] - rng.standard_exponential()
+
+    def encloses(left: int, right: int) -> bool:
+        return log_mass[left] < height and log_mass[right] < height
+
+    def could_return(new: int, left: int, right: int) -> bool:
+        """Whether doubling from `new` could have found this bracket, and not stopped sooner."""
+        while right - left > width:
+            middle = (left + right) // 2
+            left, right = (left, middle) if new < middle else (middle, right)
+            if not left <= k < right and encloses(left, right):
+                return False
+        return True
+
+    left = k - int(rng.integers(width))
+    right = left + width
+    for _ in range(MAX_DOUBLINGS):
+        if encloses(left, right):
+            break
+        left, right = (2 * left - right, right) if rng.random() < 0.5 else (left, 2 * right - left)
+    bracket = left, right
+    while True:
+        new = int(rng.integers(left, right))
+        if log_mass[new] >= height and could_return(new, *bracket):
+            return new
+        left, right = (new + 1, right) if new < k else (left, new)
