@@ -35,6 +35,9 @@ def label_switching(evidence: Evidence) -> Cause | None:
     widths, variables = (upper - lower) / 2, evidence.variable_of[columns]
     # The first chain may be the one that is somewhere else.
     for base in (0, len(stretches) - 1):
+        far = np.abs(medians - medians[base]) > APART * np.minimum(widths, widths[base])
+        if np.count_nonzero(far.sum(axis=0) >= 2) < 2:
+            continue
         matches = [
             _match(medians[[base, i]], widths[[base, i]], variables) for i in range(len(widths))
         ]
@@ -58,7 +61,6 @@ def _suspects(evidence: Evidence) -> Indices:
 def _match(medians: Array, widths: Array, variables: Indices) -> tuple[Indices, Flags, Array]:
     """For each column of one stretch: its place in another, whether it agrees, how far it moved."""
     from scipy.optimize import linear_sum_assignment
-    from scipy.sparse import csgraph, csr_array
 
     distances = np.abs(medians[0][:, None] - medians[1]) / np.minimum(widths[0][:, None], widths[1])
     distances = np.where(medians[0][:, None] == medians[1], 0, distances)
@@ -67,9 +69,9 @@ def _match(medians: Array, widths: Array, variables: Indices) -> tuple[Indices, 
     detours = (own[:, None] != own) * DETOUR + (variables[:, None] != variables) * DETOUR
     _, places = linear_sum_assignment(np.where(distances < SAME, distances + detours, APART))
     # A chain that is merely shifted also matches many columns, but those do not close a cycle.
-    links = csr_array((np.ones(len(own)), (own, places)), shape=distances.shape)
-    _, cycles = csgraph.connected_components(links, directed=False)
-    agree = ~np.isin(cycles, cycles[~(distances[own, places] < SAME)])
+    agree, ahead = distances[own, places] < SAME, places
+    for _ in range(len(own).bit_length()):
+        agree, ahead = agree & agree[ahead], ahead[ahead]
     return places, agree, np.where(agree & (places != own), distances[own, own], 0)
 
 
