@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import mcmc_widgets as mw
@@ -67,7 +68,27 @@ def playing():
         yield Row(f"{name}: playing", screen.tick / seconds, unit)
 
 
+def model_sliders():
+    """From the slider's move to the frame's being packed for a browser."""
+    for target, name, values in (
+        ("gaussian", "correlation", (0.3, 0.9, 0.6)),
+        ("gaussian", "dim", (5, 50, 2)),
+        ("funnel", "centering", (0.2, 0.8, 0.5)),
+        ("gaussian_mixture", "rows", (10, 99, 50)),
+        ("normal_mean", "prior_sd", (0.1, 5, 1)),
+    ):
+        gallery = mw.explore(seed=1)
+        screen = Screen(gallery)
+        gallery._target.value = target
+        screen.play(1000, until=500)
+        slider = gallery.controls[name]
+        ms = 1000 * max(timed(partial(setattr, slider, "value", value))[0] for value in values)
+        assert not screen.error
+        yield Row(f"new contours: `{name}` of `{target}`", ms, "ms", goal="≤ 150", met=ms <= 150)
+
+
 def rows():
+    yield from model_sliders()
     yield from long_history()
     yield from playing()
     root = Path(__file__).parents[1]

@@ -16,6 +16,7 @@ from mcmc_widgets.model.target import Target
 from mcmc_widgets.run import Run
 from mcmc_widgets.sample import sample
 from mcmc_widgets.samplers.protocol.step import Step
+from mcmc_widgets.targets.adjustable import adjustable
 
 if TYPE_CHECKING:
     from mcmc_widgets.widgets.bayes_update import bayes_update
@@ -32,6 +33,7 @@ __all__ = [
     "Step",
     "Target",
     "TargetError",
+    "adjustable",
     "bayes_update",
     "check_density",
     "check_draws",

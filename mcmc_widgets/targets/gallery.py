@@ -168,15 +168,17 @@ def donut() -> Target:
     )
 
 
-def multimodal() -> Target:
-    """Equal parts of three Normals, at (1.5, 1.5), (−1.5, −1.5) and (−2, 2).
+def multimodal(spread: float = 1) -> Target:
+    """Equal parts of three Normals, at (1.5, 1.5), (−1.5, −1.5) and (−2, 2), times `spread`.
 
     Examples
     --------
     >>> multimodal().exact.mean.round(3)
     array([-0.667,  0.667])
     """
-    parts = [(1.5, 1.5, 0.8), (-1.5, -1.5, 0.8), (-2.0, 2.0, 0.5)]
+    spread = as_number("spread", spread, positive=True)
+    usual = [(1.5, 1.5, 0.8), (-1.5, -1.5, 0.8), (-2.0, 2.0, 0.5)]
+    parts = [(spread * x, spread * y, variance) for x, y, variance in usual]
     centres, sds = np.array(parts)[:, :2], np.sqrt(np.array(parts)[:, 2])
 
     def terms(x: Any, y: Any) -> list[Any]:
@@ -199,8 +201,9 @@ def multimodal() -> Target:
         lambda axis, x: normal_density(x[:, None], centres[:, axis], sds).mean(axis=1),
         moments=(centres.mean(axis=0), centres.var(axis=0) + np.mean(sds**2)),
         narrowest=float(sds.min()),
-        limits=[[-5, 5]] * 2,
-        start=[1.5, 1.5],
+        limits=[[-3 - 2 * spread, 3 + 2 * spread]] * 2,
+        start=centres[0],
+        settings="" if spread == 1 else f"spread={spread!r}",
     )
 
 

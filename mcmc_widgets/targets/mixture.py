@@ -22,26 +22,35 @@ from mcmc_widgets.targets.builtin import LOG_ROOT_2PI, built_in, normal_density,
 PRIOR_SD = np.array([math.sqrt(10), 1.0])
 PRIOR_CONSTANT = -math.log(10) / 2 - 2 * LOG_ROOT_2PI
 ROW_CONSTANT = math.log(0.5) - math.log(2) / 2 - LOG_ROOT_2PI
+ROWS = 100
+"""Those of the packaged data."""
 NUMBERS_AT_ONCE = 20_000
 """Points times rows of data: few enough to stay in the processor's cache."""
 EXACT_LIMIT = 2000
 """With more rows than this, quadrature would hold up a plot, and the exact answers are left out."""
 
 
-def gaussian_mixture(data: Any = None) -> Target:
+def gaussian_mixture(data: Any = None, *, rows: int = ROWS) -> Target:
     """Welling and Teh's mixture posterior, by default on 100 fixed points that give two modes.
+
+    Without `data`, `rows` says how many of those points have been seen.
 
     Examples
     --------
     >>> gaussian_mixture().exact.mean.round(3)
     array([0.408, 0.027])
     """
-    values = observations(data, "mixture.csv")
+    values, rows = observations(data, "mixture.csv"), as_count("rows", rows, 1)
+    given = "" if data is None else "data"
+    if rows != ROWS:
+        if data is not None or rows > ROWS:
+            raise ValueError(f"rows picks from the {ROWS} packaged points. For others, give data.")
+        values, given = values[:rows], f"rows={rows}"
     posterior = _Posterior(values)
     fit = Fit(_density, values, parts=[_first_component, _second_component])
     target = Target(posterior, [0, 0], names=["theta1", "theta2"], grad=posterior.grad, fit=fit)
     target = target.with_many(posterior.many)
-    rows = DataModel(
+    model = DataModel(
         lambda x: _log_prior(*x.tolist()),
         lambda x, rows: _log_likelihood(float(x[0]), float(x[1]), rows),
         values,
@@ -50,9 +59,9 @@ def gaussian_mixture(data: Any = None) -> Target:
         sample_prior=lambda rng: PRIOR_SD * rng.standard_normal(2),
         simulate=lambda x, rng: _simulate(x, values.size, rng),
     )
-    rows.log_priors = lambda x: _log_prior(*x.T)
+    model.log_priors = lambda x: _log_prior(*x.T)
     solve = (lambda: _solve(values)) if values.size <= EXACT_LIMIT else None
-    return built_in(target, f"gaussian_mixture({'' if data is None else 'data'})", solve, rows)
+    return built_in(target, f"gaussian_mixture({given})", solve, model)
 
 
 def simulate_mixture(theta: Any = (0, 1), n: int = 100, seed: int | None = None) -> Vector:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
+from mcmc_widgets.engine.live.adjustable_run import AdjustableRun
 from mcmc_widgets.engine.live.live_run import TUNING_STEPS, LiveRun
 
 IMPORTS = "import mcmc_widgets as mw\nfrom mcmc_widgets import samplers, targets\n"
@@ -15,8 +16,8 @@ IMPORTS = "import mcmc_widgets as mw\nfrom mcmc_widgets import samplers, targets
 
 def reproduction(live: LiveRun, axes: Sequence[int], burn_in: int) -> str:
     """The first call, and then every entry of the settings log up to the cursor."""
-    sampler, model = live.sampler, live.target
-    lines = [] if model.source else ["# `target` is your own model."]
+    sampler, (source, is_own) = live.sampler, _target_of(live)
+    lines = ["# `target` is your own model."] if is_own else []
     starts = live.starts[0] if (live.starts == live.starts[0]).all() else live.starts
     arguments: dict[str, Any] = {"start": starts, "seed": live.seed}
     if sampler.target_accept:
@@ -31,8 +32,7 @@ def reproduction(live: LiveRun, axes: Sequence[int], burn_in: int) -> str:
             arguments[name] = value
     function = f"samplers.{sampler.name}" if sampler.sampler in BUILT_IN.values() else sampler.name
     lines.append(
-        f"explorer = mw.explore(\n    {model.source or 'target'}, {function},\n"
-        f"    {_keywords(arguments)},\n)"
+        f"explorer = mw.explore(\n    {source}, {function},\n    {_keywords(arguments)},\n)"
     )
     step = 0
     for change in live.log:
@@ -54,6 +54,16 @@ def sampler_source(sampler: BoundSampler) -> str:
         return inspect.getsource(inspect.unwrap(sampler.sampler))
     except (OSError, TypeError):
         return f"# The source of {sampler.name} is not available."
+
+
+def _target_of(live: LiveRun) -> tuple[str, bool]:
+    """The expression for the target at step 0, and whether it needs the user's own `target`."""
+    if not isinstance(live, AdjustableRun):
+        return live.target.source or "target", not live.target.source
+    first = live.models[0].target
+    if first.source and live.model is live.models[0]:
+        return first.source, False
+    return f"{first.recipe or 'target'}.at({_keywords(first.values)})", not first.recipe
 
 
 def _move(step: int, to: int) -> list[str]:

@@ -11,19 +11,20 @@ from mcmc_widgets.base.arrays import AxesChoice, StartLike
 from mcmc_widgets.base.limits import MAX_HISTORY_BYTES
 from mcmc_widgets.checks.gradient import require_right_gradient
 from mcmc_widgets.engine.bound_sampler import BoundSampler
-from mcmc_widgets.engine.live.live_run import LiveRun, live_starts
+from mcmc_widgets.engine.live.adjustable_run import live_run
+from mcmc_widgets.engine.live.live_run import live_starts
 from mcmc_widgets.model.coerce import TargetLike
 from mcmc_widgets.run import Run
 from mcmc_widgets.samplers.protocol.declaration import Sampler
-from mcmc_widgets.view.animation import Animation
+from mcmc_widgets.view.adjustable_animation import animation_of
 from mcmc_widgets.view.options import Distribution, Estimate, Limits, Truth, ViewKeywords
 from mcmc_widgets.widgets.controls.transport import FASTEST, as_speed
-from mcmc_widgets.widgets.playback import PlaybackWidget
+from mcmc_widgets.widgets.steering import SteeredWidget
 
 SPEEDS = {"cost": 200, "step": 10}
 
 
-class Comparison(PlaybackWidget):
+class Comparison(SteeredWidget):
     """What `compare` gives. `advance` and `seek` count evaluations or steps, as it is paced."""
 
     @property
@@ -38,10 +39,25 @@ class Comparison(PlaybackWidget):
         return {panel.title: self._status_of(panel) for panel in self._animation.panels}
 
     @property
-    def controls(self) -> dict[str, dict[str, Any]]:
-        """By label, and then by setting, the ipywidgets controls."""
+    def controls(self) -> dict[str, Any]:
+        """By label and then by setting, the ipywidgets controls; and the model's, by name."""
         pairs = zip(self._animation.panels, self._sliders, strict=True)
-        return {panel.title: dict(sliders) for panel, sliders in pairs}
+        return {**self._model_sliders, **{panel.title: dict(sliders) for panel, sliders in pairs}}
+
+    def set(self, **values: object) -> None:
+        """Change an adjustable model for all the samplers, from what is on screen."""
+        with self._player.changing():
+            if not self._model_sliders:
+                raise TypeError(
+                    "A comparison's set changes the model, and this one is not adjustable. For "
+                    "a sampler's setting, use controls[label][name].value."
+                )
+            self._set(None, values)
+
+    def _place_controls(self) -> None:
+        for holder, sliders in zip(self._settings, self._sliders, strict=True):
+            holder.children = list(sliders.values())
+        self._transport.box.children += (*self._model_sliders.values(), *self._tune_buttons())
 
     def __repr__(self) -> str:
         return f"<Comparison of {[panel.title for panel in self._animation.panels]}>"
@@ -97,7 +113,7 @@ def compare(
     model, starts = live_starts(target, start, chains)
     require_right_gradient(model)
     runs = {
-        label: LiveRun(model, BoundSampler(sampler, {}), starts, seed)
+        label: live_run(model, BoundSampler(sampler, {}), starts, seed)
         for label, sampler in labelled.items()
     }
     for live in runs.values():
@@ -105,7 +121,7 @@ def compare(
     view = ViewKeywords(
         estimate=estimate, limits=limits, scales=scales, overlay=overlay, truth=truth
     )
-    animation = Animation(runs, axes, charts, view, by_cost=pace == "cost")
+    animation = animation_of(runs, axes, charts, view, by_cost=pace == "cost")
     # Every chain's evaluations count, so at the speed for one, a cloud would hardly move.
     usual = min(SPEEDS[pace] * (len(starts) if animation.by_cost else 1), FASTEST / 5)
     return Comparison(animation, as_speed(speed, usual), autoplay, [None] * len(runs))

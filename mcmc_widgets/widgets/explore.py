@@ -7,7 +7,8 @@ from mcmc_widgets.base.arguments import as_seed
 from mcmc_widgets.base.arrays import AxesChoice, StartLike
 from mcmc_widgets.checks.gradient import require_right_gradient
 from mcmc_widgets.engine.bound_sampler import BoundSampler
-from mcmc_widgets.engine.live.live_run import LiveRun, live_starts
+from mcmc_widgets.engine.live.adjustable_run import live_run
+from mcmc_widgets.engine.live.live_run import live_starts
 from mcmc_widgets.model.coerce import TargetLike
 from mcmc_widgets.samplers.protocol.declaration import Sampler
 from mcmc_widgets.samplers.protocol.settings import Settings
@@ -53,7 +54,8 @@ def explore(
     Parameters
     ----------
     target
-        A `Target`, a SciPy distribution, or a log-density function with `start`.
+        A `Target`, a SciPy distribution, or a log-density function with `start`. One from
+        `adjustable` brings its own sliders.
     sampler
         One of `samplers`, by default the random walk, or a generator function of your own.
     start
@@ -101,7 +103,7 @@ def explore(
         next(iter(TARGETS.values()))() if target is None else target, start, chains
     )
     require_right_gradient(model)
-    live = LiveRun(model, bound, starts, as_seed(seed))
+    live = live_run(model, bound, starts, as_seed(seed))
     kind = Gallery if target is None else Explorer
     return kind(
         live, speed=speed, autoplay=autoplay, axes=axes, charts=charts, controls=controls, view=view

@@ -10,17 +10,17 @@ from mcmc_widgets.base.arrays import AxesChoice
 from mcmc_widgets.engine.live.live_run import LiveRun
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.run import Run
-from mcmc_widgets.view.animation import Animation
+from mcmc_widgets.view.adjustable_animation import animation_of
 from mcmc_widgets.view.caption import caption_of
 from mcmc_widgets.view.options import ViewKeywords
 from mcmc_widgets.widgets.code import reproduction, sampler_source
-from mcmc_widgets.widgets.controls.transport import as_speed, button
-from mcmc_widgets.widgets.playback import PlaybackWidget
+from mcmc_widgets.widgets.controls.transport import as_speed
+from mcmc_widgets.widgets.steering import REPLAY, SteeredWidget
 
 SPEED = 10
 
 
-class Explorer(PlaybackWidget):
+class Explorer(SteeredWidget):
     """What `explore` gives: an ipywidgets `Box`. Its methods do what its controls do.
 
     Examples
@@ -46,7 +46,7 @@ class Explorer(PlaybackWidget):
     ) -> None:
         self._code_shown = False
         super().__init__(
-            Animation({"": recording}, axes, charts, view),
+            animation_of({"": recording}, axes, charts, view),
             as_speed(speed, SPEED),
             autoplay,
             [controls],
@@ -75,8 +75,8 @@ class Explorer(PlaybackWidget):
 
     @property
     def controls(self) -> dict[str, Any]:
-        """The ipywidgets control of each setting, by name."""
-        return dict(self._sliders[0]) if self._sliders else {}
+        """The ipywidgets control of each setting, and of each value of the model, by name."""
+        return {**self._model_sliders, **self._sliders[0]} if self._sliders else {}
 
     @property
     def code(self) -> str:
@@ -85,14 +85,9 @@ class Explorer(PlaybackWidget):
             return reproduction(self._live, self._animation.projection.axes, self.burn_in)
 
     def set(self, **settings: object) -> None:
-        """Change settings from the step on screen. Any steps after it are dropped."""
+        """Change settings, or an adjustable model, from the step on screen. Later steps go."""
         with self._player.changing():
             self._set(self._live, settings)
-
-    def tune(self) -> None:
-        """Run warm-up from the step on screen, to fit the step size and the proposal."""
-        with self._player.changing():
-            self._go(self._begin_tuning())
 
     def __repr__(self) -> str:
         recording = self._animation.recordings[0]
@@ -103,30 +98,19 @@ class Explorer(PlaybackWidget):
     @property
     def _live(self) -> LiveRun:
         if not self._live_runs:
-            raise TypeError("This is a replay of a finished run: it has no sampler to change.")
+            raise TypeError(REPLAY)
         return self._live_runs[0]
 
-    def _begin_tuning(self) -> int:
-        end = self._live.tune()
-        self._player.reached = self._player.tick
-        self._show_settings()
-        return end
-
-    def _tune_on_screen(self) -> None:
-        if (end := self._begin_tuning()) > self._player.tick:
-            self._player.play_until(end)
-
-    def _extras(self) -> list[Any]:
-        sampler, buttons = self._live.sampler, []
-        if sampler.tunable or sampler.scales_itself:
-            tip = "Fit the settings to the posterior"
-            buttons.append(button("Tune", tip, self._by_hand(self._tune_on_screen)))
+    def _place_controls(self) -> None:
+        if not self._live_runs:
+            return
         toggle = widgets.ToggleButton(self._code_shown, description="Show code")
         toggle.add_class("mcmc-show-code")
         toggle.observe(
             self._by_hand(lambda change: setattr(self, "_code_shown", change.new)), "value"
         )
-        return [widgets.HBox([*buttons, toggle])]
+        buttons = widgets.HBox([*self._tune_buttons(), toggle])
+        self._settings[0].children = [*self.controls.values(), buttons]
 
     def _show(self, everything: bool) -> None:
         super()._show(everything)

@@ -1,8 +1,7 @@
 """What an explorer and a comparison share: an animation, its player, and the controls for both."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -10,20 +9,18 @@ import numpy as np
 import traitlets
 
 from mcmc_widgets.base.arguments import as_count
-from mcmc_widgets.base.arrays import AxesChoice, Vector
+from mcmc_widgets.base.arrays import AxesChoice
 from mcmc_widgets.base.errors import RunError
 from mcmc_widgets.engine.live.live_run import LiveRun
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.graphics.marks import Frame
 from mcmc_widgets.run import Run
-from mcmc_widgets.samplers.protocol.settings import SettingValues
 from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.view.charts import CHARTS
 from mcmc_widgets.view.export import ExportOptions, animate
 from mcmc_widgets.view.panel import Panel
 from mcmc_widgets.widgets.canvas_widget import CanvasWidget, box, close_all
 from mcmc_widgets.widgets.controls.axis_pickers import axis_pickers
-from mcmc_widgets.widgets.controls.sliders import Sliders
 from mcmc_widgets.widgets.controls.transport import Transport
 from mcmc_widgets.widgets.player import Player
 
@@ -37,39 +34,29 @@ class PlaybackWidget(CanvasWidget):
     step = traitlets.Int(0, help="What is on screen. Observe it, link it, or set it to seek.")
 
     def __init__(
-        self,
-        animation: Animation,
-        speed: float,
-        autoplay: bool,
-        ranges: list[Mapping[str, Any] | None],
+        self, animation: Animation, speed: float, autoplay: bool, more_parts: list[Any]
     ) -> None:
-        self._sliders = self._sliders_for(animation, ranges)
         self._player = player = Player(animation, speed, bool(autoplay))
-        self._transport = Transport(
+        self._transport = transport = Transport(
             player.canvas,
             animation.unit,
             step=self._by_hand(self._step),
-            reset=self._by_hand(self.reset),
             seek=self._by_hand(self._scrub),
             burn=self._by_hand(self._burn),
         )
         self._pickers = box([], "mcmc-pickers")
-        self._settings = [box([], f"mcmc-settings mcmc-settings-{k}") for k in range(len(ranges))]
-        transport = self._transport
-        parts = [self._pickers, transport.box, player.canvas, *self._settings, transport.burn_in]
+        parts = [self._pickers, transport.box, player.canvas, *more_parts, transport.burn_in]
         super().__init__(player.canvas, parts, animation.css_classes, player.lock)
-        player.on_show = self._show
-        player.on_move = partial(setattr, self, "step")
+        player.on_show, player.on_move = self._show, self._moved
         self.observe(self._follow_step, "step")
         player.handlers = {
             "step": lambda message: self._step(message["direction"]),
             "zoom": lambda message: self._zoom(message["limits"]),
-            "start": lambda message: self._start_at(self._plain(message["point"])),
             "pick": lambda message: self._pick_axes(message["plot"], message["at"]),
             "chart": lambda message: self._toggle_chart(message["name"], message["shown"]),
         }
         self._axis_pickers: list[Any] = []
-        self._build_controls()
+        self._build_view_controls()
 
     def advance(self, n: int = 1) -> None:
         """Go forward by `n`. If the model or the sampler fails, what came before is kept."""
@@ -80,12 +67,6 @@ class PlaybackWidget(CanvasWidget):
         """Go to `i`: back through history, or forward by sampling."""
         with self._player.changing():
             self._go(as_count("i", i, 0))
-
-    def reset(self) -> None:
-        """Go back to the start, keeping the seed and the settings, and undoing any tuning."""
-        with self._player.changing():
-            self._canvas.playing = False
-            self._restart(None)
 
     @property
     def burn_in(self) -> int:
@@ -157,8 +138,15 @@ class PlaybackWidget(CanvasWidget):
     def _run_of(self, recording: Recording) -> Run:
         """A copy, which nothing done to the widget later can change."""
         with self._lock:
-            burn_in = self._animation.step_at(recording, self.burn_in)
-            return Run(recording.snapshot(), min(burn_in, recording.cursor))
+            first = min(self._first_draw(recording), recording.cursor)
+            return Run(recording.snapshot(), first)
+
+    def _first_draw(self, recording: Recording) -> int:
+        """The step after which a run's draws begin."""
+        return self._animation.step_at(recording, self.burn_in)
+
+    def _moved(self, tick: int) -> None:
+        self.step = tick
 
     def _status_of(self, panel: Panel) -> dict[str, object]:
         with self._lock, np.errstate(all="ignore"):
@@ -203,20 +191,6 @@ class PlaybackWidget(CanvasWidget):
     def _burn(self, tick: int) -> None:
         self._animation.burn_in = tick
 
-    def _set(self, live: LiveRun, settings: SettingValues) -> None:
-        try:
-            live.set(**settings)
-            self._player.reached = self._player.tick
-        finally:
-            self._show_settings()
-
-    def _restart(self, start: Vector | None) -> None:
-        for live in self._live_runs:
-            live.reset(None if start is None else np.tile(start, (live.trace.chains, 1)))
-        self._animation.burn_in = self._player.reached = 0
-        self._player.place(0)
-        self._show_settings()
-
     def _plain(self, even: Sequence[Any]) -> list[Any]:
         """For each axis, the values at places that the browser gives in even units."""
         projection = self._animation.projection
@@ -226,7 +200,7 @@ class PlaybackWidget(CanvasWidget):
         self._animation.projection.zoom(None if limits is None else self._plain(limits))
 
     def _choose_axes(self, axes: AxesChoice) -> None:
-        self._animation.projection.choose(axes)
+        self._project_on(axes)
         self._build_axis_pickers()
 
     def _pick_axes(self, plot: str, shares: Sequence[float]) -> None:
@@ -243,60 +217,31 @@ class PlaybackWidget(CanvasWidget):
             for name in self._animation.suited_charts()
         ]
 
-    def _start_at(self, point: list[float]) -> None:
-        """Parameters that are not on the axes keep their present values."""
-        if not self._live_runs:
-            return
-        live = self._live_runs[0]
-        values = dict(zip(self.axes, point, strict=False))
-        start = live.target.space.moved(live.trace["position"][0, live.cursor], values)
-        live.target.check_start(start)
-        self._restart(start)
-
-    def _sliders_for(
-        self, animation: Animation, ranges: list[Mapping[str, Any] | None]
-    ) -> list[Sliders]:
-        def wired(live: LiveRun, ends: Mapping[str, Any] | None) -> Sliders:
-            act = self._by_hand(lambda name, value: self._set(live, {name: value}))
-            return Sliders(live.sampler, live.settings, ends, act)
-
-        pairs = zip(animation.recordings, ranges, strict=True)
-        return [wired(live, ends) for live, ends in pairs if isinstance(live, LiveRun)]
-
-    def _build_controls(self) -> None:
-        """Put in the controls that depend on the target and the sampler."""
+    def _build_view_controls(self) -> None:
+        """Put in the controls that depend on which parameters there are."""
+        self._names = self._animation.projection.names
         self._build_axis_pickers()
         self._offer_charts()
-        old = [child for each in self._settings for child in each.children]
-        for holder, sliders in zip(self._settings, self._sliders, strict=False):
-            holder.children = [*sliders.values(), *self._extras()]
-        for widget in old:
-            close_all(widget)
 
     def _build_axis_pickers(self) -> None:
         old, projection = self._axis_pickers, self._animation.projection
         kept = [child for child in self._pickers.children if child not in old]
-        self._axis_pickers = axis_pickers(projection, self._by_hand(projection.choose))
+        self._axis_pickers = axis_pickers(projection, self._by_hand(self._project_on))
         self._pickers.children = [*kept, *self._axis_pickers]
         for widget in old:
             close_all(widget)
 
-    def _extras(self) -> list[Any]:
-        """Controls that go under the sliders."""
-        return []
+    def _project_on(self, axes: AxesChoice) -> None:
+        self._animation.projection.choose(axes)
 
     def _show_settings(self) -> None:
-        for sliders, live in zip(self._sliders, self._live_runs, strict=True):
-            sliders.show(live.settings)
+        """Bring any sliders into line with the step on screen."""
 
     def _show(self, everything: bool) -> None:
         player, animation = self._player, self._animation
         reached = player.reached if self._live_runs else animation.ready
         self._transport.show(player.tick, reached, animation.burn_in)
         self._show_settings()
-        if everything:
-            for slider in (slider for sliders in self._sliders for slider in sliders.values()):
-                slider.send_state()
 
     def _picture(self, patience: float) -> Frame:
         if patience:

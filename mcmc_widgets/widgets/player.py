@@ -81,7 +81,7 @@ class Player:
             recording.cursor = self.animation.step_at(recording, tick)
         self.on_move(tick)
 
-    def play_until(self, tick: int) -> None:
+    def play_until(self, tick: int | None) -> None:
         if not self.canvas.playing:
             self._batcher.stop, self.canvas.playing = tick, True
 

@@ -1,6 +1,6 @@
 """What the gallery offers: its targets, and set-ups that each show one way of going wrong."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -8,18 +8,39 @@ from mcmc_widgets import samplers, targets
 from mcmc_widgets.base.arrays import StartLike
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.protocol.settings import SettingValues
+from mcmc_widgets.targets.adjustable import adjustable
+
+
+def with_sliders(
+    build: Callable[..., Target], start: Mapping[str, float], **ranges: tuple[float, float]
+) -> Callable[[], Target]:
+    """What makes a built-in target adjustable, from the values `start`."""
+
+    def make() -> Target:
+        target = adjustable(build, **ranges)
+        given = ", ".join(f"{name}={ends}" for name, ends in ranges.items())
+        target.recipe = f"mw.adjustable(targets.{build.__name__}, {given})"
+        return target.at(**start)
+
+    return make
+
 
 DEFAULT_SAMPLER = samplers.random_walk
+NORMAL = {"correlation": (0, 0.99), "dim": (1, 50)}
+"""In many dimensions, no Normal has the same negative correlation between every pair."""
 TARGETS: dict[str, Callable[[], Target]] = {
-    "gaussian_mixture": targets.gaussian_mixture,
-    "normal_mean": targets.normal_mean,
-    "gaussian": targets.gaussian,
-    "gaussian, correlated": partial(targets.gaussian, correlation=0.95),
+    "gaussian_mixture": with_sliders(targets.gaussian_mixture, {}, rows=(1, 100)),
+    "normal_mean": with_sliders(targets.normal_mean, {}, prior_sd=(0.05, 20)),
+    "line": targets.line,
+    "bioassay": targets.bioassay,
+    "gaussian": with_sliders(targets.gaussian, {}, **NORMAL),
+    "gaussian, correlated": with_sliders(targets.gaussian, {"correlation": 0.95}, **NORMAL),
     "banana": targets.banana,
     "donut": targets.donut,
     "multimodal": targets.multimodal,
+    "multimodal, far apart": with_sliders(targets.multimodal, {"spread": 3}, spread=(1, 4)),
     "squiggle": targets.squiggle,
-    "funnel": targets.funnel,
+    "funnel": with_sliders(targets.funnel, {}, centering=(0, 1)),
     "eight_schools": targets.eight_schools,
     "eight_schools, non-centred": partial(targets.eight_schools, centered=False),
 }
@@ -48,8 +69,8 @@ PRESETS = {
     ),
     "stuck in one mode": Preset(
         "The chain looks healthy where it is, but the histograms cover only one of the three "
-        "modes. Then raise step_size.",
-        "multimodal", "random_walk", {"step_size": 0.06}, speed=150, start=[2.0, 1.5],
+        "modes. Then raise step_size to 8, or lower spread.",
+        "multimodal, far apart", "random_walk", {"step_size": 0.5}, speed=150,
     ),
     "divergences in the funnel": Preset(
         "Diamonds gather at the neck, where the step is too long for the curvature, and the "

@@ -22,6 +22,10 @@ def float_slider(name: str, value: float, low: float, high: float) -> Any:
     return widgets.FloatSlider(value, min=low, max=high, step=step, **look)
 
 
+def int_slider(name: str, value: float, low: float, high: float) -> Any:
+    return widgets.IntSlider(value, min=low, max=high, description=name, readout_format=",d")
+
+
 class Control:
     """A slider that tells what the user did from what was put in it.
 

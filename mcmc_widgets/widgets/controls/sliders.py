@@ -1,4 +1,4 @@
-"""A control for each of a sampler's settings, made from its signature."""
+"""A control for each of a sampler's settings, made from its signature, and for a model's values."""
 
 import numbers
 from collections.abc import Callable, Mapping
@@ -10,30 +10,43 @@ import ipywidgets as widgets
 from mcmc_widgets.base.arguments import as_number, suggestion
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.samplers.protocol.settings import Setting, SettingValues
-from mcmc_widgets.widgets.controls.control import Control, float_slider
+from mcmc_widgets.targets.adjustable import Adjustable
+from mcmc_widgets.widgets.controls.control import Control, float_slider, int_slider
 
 
 class Sliders(dict[str, Any]):
     """By setting name. `on_change(name, value)` hears only what the user does."""
 
-    def __init__(
-        self,
-        sampler: BoundSampler,
-        settings: SettingValues,
-        ranges: Mapping[str, Any] | None,
-        on_change: Callable[[str, Any], None],
-    ) -> None:
-        given = _checked(ranges or {}, sampler, settings)
-        self._controls: dict[str, Control] = {}
-        for name, value in settings.items():
-            setting = sampler.signature.get(name, Setting(value, None))
-            if isinstance(value, numbers.Real) and (setting.slider or name in given):
-                self[name] = _control(name, setting, value, given.get(name))
-                self._controls[name] = Control(self[name], partial(on_change, name))
+    def __init__(self, made: Mapping[str, Any], on_change: Callable[[str, Any], None]) -> None:
+        super().__init__(made)
+        self._controls = {name: Control(made[name], partial(on_change, name)) for name in made}
 
     def show(self, settings: SettingValues) -> None:
         for name, control in self._controls.items():
             control.put(settings[name])
+
+
+def setting_sliders(
+    sampler: BoundSampler,
+    settings: SettingValues,
+    ranges: Mapping[str, Any] | None,
+    on_change: Callable[[str, Any], None],
+) -> Sliders:
+    given, made = _checked(ranges or {}, sampler, settings), {}
+    for name, value in settings.items():
+        setting = sampler.signature.get(name, Setting(value, None))
+        if isinstance(value, numbers.Real) and (setting.slider or name in given):
+            made[name] = _control(name, setting, value, given.get(name))
+    return Sliders(made, on_change)
+
+
+def model_sliders(target: Adjustable, on_change: Callable[[str, Any], None]) -> Sliders:
+    made = {}
+    for name, (low, high, whole) in target.ranges.items():
+        value, make = target.values[name], int_slider if whole else float_slider
+        made[name] = make(name, value, min(low, value), max(high, value))
+        made[name].add_class("mcmc-of-model")
+    return Sliders(made, on_change)
 
 
 def _control(name: str, setting: Setting, value: Any, ends: tuple[float, float] | None) -> Any:
@@ -44,7 +57,7 @@ def _control(name: str, setting: Setting, value: Any, ends: tuple[float, float] 
         ends = setting.range[:2]
     if whole and (ends is None or all(end % 1 == 0 for end in ends)):
         low, high = ends or (min(1, 4 * value), max(10, 4 * value))
-        return widgets.IntSlider(value, min=min(low, value), max=max(high, value), description=name)
+        return int_slider(name, value, min(low, value), max(high, value))
     if ends is None and setting.is_share:
         ends = (0, 1)
     if ends is None:

@@ -20,9 +20,10 @@ def as_speed(speed: Any, default: float) -> float:
     return float(speed)
 
 
-def button(name: str, tip: str, action: Callable[[], None]) -> Any:
+def button(name: str, tip: str, action: Callable[[], None] | None = None) -> Any:
     made = widgets.Button(description=name, tooltip=tip, _dom_classes=[f"mcmc-{name.lower()}"])
-    made.on_click(lambda _: action())
+    if action is not None:
+        made.on_click(lambda _: action())
     return made
 
 
@@ -35,7 +36,6 @@ class Transport:
         unit: str,
         *,
         step: Callable[[int], None],
-        reset: Callable[[], None],
         seek: Callable[[int], None],
         burn: Callable[[int], None],
     ) -> None:
@@ -54,11 +54,15 @@ class Transport:
             widgets.jsdlink((canvas, "action"), (self.play, "description")),
             widgets.jsdlink((self.speed, "value"), (canvas, "speed")),
         ]
+        self.reset = button("Reset", "Back to the start, with these settings")
+        self.undo = button("Undo", "Bring back the steps that were last dropped (Ctrl+Z)")
+        self.undo.disabled = True
         buttons = [
             button("Back", "Left arrow", lambda: step(-1)),
             self.play,
             button("Step", "Right arrow", lambda: step(1)),
-            button("Reset", "Back to the start, with these settings", reset),
+            self.reset,
+            self.undo,
         ]
         self.box = box([*buttons, self.speed, self.scrubber], "mcmc-transport")
 

@@ -1,0 +1,131 @@
+"""`AdjustableRun`: a live run whose model can change under the chains."""
+
+import bisect
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
+from mcmc_widgets.engine.live.live_run import LiveRun
+from mcmc_widgets.engine.planning import untuned_setup
+from mcmc_widgets.model.target import Target
+from mcmc_widgets.results.info import Segment
+from mcmc_widgets.samplers.protocol.settings import SettingValues
+from mcmc_widgets.targets.adjustable import Adjustable
+
+
+class Model(NamedTuple):
+    """A target, and the step after which it is in force."""
+
+    start: int
+    target: Adjustable
+
+
+class AdjustableRun(LiveRun):
+    """A live run on an adjustable target. Its log holds the model's values among the settings.
+
+    `target`, and what the trace says of it, are those of the step that it was last wound to.
+    """
+
+    target: Adjustable
+    models: list[Model]
+
+    def __init__(self, target: Adjustable, sampler: BoundSampler, starts: Array, seed: int) -> None:
+        for name in target.ranges.keys() & sampler.signature.keys():
+            raise TypeError(
+                f"{name!r} is both a slider of the model and a setting of {sampler.name}. Give "
+                "the model's another name."
+            )
+        super().__init__(target, sampler, starts, seed)
+
+    @property
+    def model(self) -> Model:
+        """That in force from the step on screen."""
+        return self.model_at(self.cursor)
+
+    def model_at(self, step: int) -> Model:
+        return self.models[bisect.bisect_right(self.models, step, key=lambda m: m.start) - 1]
+
+    def wind_to(self, step: int) -> None:
+        if (target := self.model_at(step).target) is not self.trace.info.target:
+            self.trace.info = replace(self.trace.info, target=target, space=target.space)
+        self.target = target
+
+    def adjust(self, target: Adjustable, changed: SettingValues) -> None:
+        """Go on from the cursor under `target`, or start again if the chains cannot.
+
+        `changed` holds the values by which it differs from the model at the cursor.
+        """
+        self.sampler.check_target(target)
+        step, before = self.cursor, self.model.target
+        positions = self.trace["position"][:, step].astype(float)
+        if not (_same_space(before, target) and _can_start(target, positions)):
+            self._reset_under(target, None)
+            return
+        first, *later = self.models
+        earlier = (each for each in later if each.start < step)
+        self.models = [first, *earlier, Model(step, target.fork())]
+        segment = self.trace.segment_after(step)._replace(start=step, tuning=False)
+        self._restart(step, self.setup_at(step), [segment])
+        self._change(step, {})
+        self.log[-1] = self.log[-1]._replace(settings={**(self.log[-1].settings or {}), **changed})
+
+    def tune(self) -> int:
+        self.wind_to(self.cursor)
+        return super().tune()
+
+    def reset(self, starts: Array | None = None) -> None:
+        self._reset_under(self.model.target, starts)
+
+    def _reset_under(self, target: Adjustable, starts: Array | None) -> None:
+        first = self.models[0].target
+        if starts is None and not (_same_space(first, target) and _can_start(target, self.starts)):
+            starts = np.tile(target.start, (self.trace.chains, 1))
+        self.target = target.fork((self.starts if starts is None else starts)[0])
+        coordinates = untuned_setup(self.target, self.sampler).coordinates
+        self.first_setup = self.first_setup._replace(coordinates=coordinates)
+        for k, (_, settings) in enumerate(self.log):
+            if settings is not None:
+                own = {name: each for name, each in settings.items() if name not in target.ranges}
+                self.log[k] = self.log[k]._replace(settings=own)
+        super().reset(starts)
+
+    def _begin(self, starts: Array, setup: Setup) -> None:
+        self.models = [Model(0, self.target)]
+        super()._begin(starts, setup)
+
+    def _restart(self, step: int, setup: Setup, segments: list[Segment], *tuner: Any) -> None:
+        self.wind_to(step)
+        source = self.trace.source
+        if self.model_at(step).start == step:  # A sampler's memory holds the old densities.
+            self.trace.source = None
+        try:
+            super()._restart(step, setup, segments, *tuner)
+        finally:
+            self.trace.source = source
+        self.models = [each for each in self.models if each.start <= step]
+
+
+def live_run(target: Target, sampler: BoundSampler, starts: Array, seed: int) -> LiveRun:
+    """The kind of live run that suits `target`."""
+    if isinstance(target, Adjustable):
+        return AdjustableRun(target, sampler, starts, seed)
+    return LiveRun(target, sampler, starts, seed)
+
+
+def _same_space(before: Target, after: Target) -> bool:
+    old, new = before.space, after.space
+    parts = zip((old.low, old.high, old.integers), (new.low, new.high, new.integers), strict=True)
+    return old.names == new.names and all(np.array_equal(*pair) for pair in parts)
+
+
+def _can_start(target: Target, positions: Array) -> bool:
+    try:
+        for position in positions:
+            target.fork(position)
+    except TargetError:
+        return False
+    return True

@@ -1,0 +1,63 @@
+"""Undo, and Tune in a race."""
+
+import numpy as np
+import pytest
+
+import mcmc_widgets as mw
+from mcmc_widgets import samplers, targets
+from tests.widgets.screen import Screen
+
+DROPS = {
+    "Reset": lambda gallery, screen: gallery.reset(),
+    "a click": lambda gallery, screen: screen.say("start", point=[1, 1]),
+    "a picker": lambda gallery, screen: setattr(gallery._target, "value", "banana"),
+    "a preset": lambda gallery, screen: setattr(gallery._preset, "value", "step too large"),
+    "a slider": lambda gallery, screen: setattr(gallery.controls["step_size"], "value", 3),
+    "the model": lambda gallery, screen: gallery.set(rows=5),
+    "Tune": lambda gallery, screen: gallery.tune(),
+}
+
+
+@pytest.mark.parametrize("drop", DROPS)
+def test_whatever_drops_steps_can_be_undone(drop):
+    gallery, twin = mw.explore(seed=1), mw.explore(seed=1)
+    for each in (gallery, twin):
+        each.advance(90)
+        each.seek(30)
+    screen = Screen(gallery)
+    DROPS[drop](gallery, screen)
+    gallery.advance(70)
+    gallery.undo()
+    assert (gallery.step, gallery.code, gallery.caption) == (30, twin.code, twin.caption)
+    assert (gallery._target.value, gallery._preset.value) == ("gaussian_mixture", "none")
+    for each in (gallery, twin):
+        each.seek(150)
+    assert np.array_equal(gallery.run.draws, twin.run.draws)
+    assert screen.error == ""
+    with pytest.raises(ValueError, match="nothing to undo"):
+        gallery.undo()
+
+
+def test_undo_in_a_race_brings_back_every_sampler():
+    pair = [samplers.random_walk, samplers.hmc]
+    race, twin = (mw.compare(targets.banana(), pair, seed=1) for _ in range(2))
+    race.advance(400)
+    race.seek(100)
+    race.controls["hmc"]["step_size"].value = 0.01
+    race.advance(900)
+    race.undo()
+    for each in (race, twin):
+        each.seek(1500)
+    assert all(np.array_equal(race.runs[name].draws, twin.runs[name].draws) for name in race.runs)
+
+
+@pytest.mark.parametrize("pace", ["cost", "step"])
+def test_a_race_tunes_each_sampler_as_an_explorer_would(pace):
+    three = [samplers.random_walk, samplers.mala, samplers.stretch]
+    race = mw.compare(targets.gaussian(2, 0.9), three, seed=1, pace=pace)
+    race.tune()
+    for sampler in three[:2]:
+        alone = mw.explore(targets.gaussian(2, 0.9), sampler, seed=1)
+        alone.tune()
+        tuned = race.controls[sampler.__name__]["step_size"].value
+        assert tuned == pytest.approx(alone.controls["step_size"].value)
