@@ -4,15 +4,19 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from importlib.resources import files
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import as_vector
-from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.model.data import DataModel
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.target import Target
+
+Numbers: TypeAlias = float | Array
+"""One or many: a formula in these serves a sampler's step and the contours alike."""
 
 LOG_ROOT_2PI = math.log(2 * math.pi) / 2
 
@@ -38,12 +42,12 @@ def built_in(
     )
 
 
-def normal_density(x: Any, mean: Any, sd: Any) -> Any:
+def normal_density(x: Numbers, mean: Numbers, sd: Numbers) -> Array:
     """Elementwise. Importing `scipy.stats` for this would delay the first frame."""
-    return np.exp(-(((x - mean) / sd) ** 2) / 2 - LOG_ROOT_2PI) / sd
+    return np.asarray(np.exp(-(((x - mean) / sd) ** 2) / 2 - LOG_ROOT_2PI) / sd)
 
 
-def observations(data: Any, default: str) -> Vector:
+def observations(data: ArrayLike | None, default: str) -> Vector:
     """The user's data as a vector, or else the packaged file `default`."""
     if data is not None:
         return as_vector("data", data)

@@ -1,20 +1,17 @@
-"""Small densities, each of which troubles a sampler in its own way.
-
-Each formula takes two floats or two arrays, so that it serves the sampler and the contours alike.
-"""
+"""Small densities, each of which troubles a sampler in its own way."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import as_count, as_number
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.targets.builtin import built_in, normal_density
+from mcmc_widgets.targets.builtin import Numbers, built_in, normal_density
 
 
 def gaussian(dim: int = 2, correlation: float = 0) -> Target:
@@ -64,7 +61,7 @@ def banana() -> Target:
     array([0. , 0.4])
     """
 
-    def ridge(x: Any) -> Any:
+    def ridge(x: Numbers) -> Numbers:
         return 1.2 + x / 8 - 0.2 * x * x
 
     return _curved("banana", 2, ridge, lambda x: 1 / 8 - 0.4 * x, 0.75**0.5 / 2, 0.3, (-8, 3), 7)
@@ -79,7 +76,7 @@ def squiggle() -> Target:
     array([1.414, 1.   ])
     """
 
-    def ridge(x: Any) -> Any:
+    def ridge(x: Numbers) -> Numbers:
         return x / 8 - np.sin(5 * x)
 
     def slope(x: float) -> float:
@@ -134,7 +131,7 @@ def donut() -> Target:
     """
     radius, variance = 2.6, 0.033 / 2
 
-    def log_density(x: Any, y: Any) -> Any:
+    def log_density(x: Numbers, y: Numbers) -> Numbers:
         return -(((x * x + y * y) ** 0.5 - radius) ** 2) / (2 * variance)
 
     def grad(x: float, y: float) -> tuple[float, float]:
@@ -181,13 +178,15 @@ def multimodal(spread: float = 1) -> Target:
     parts = [(spread * x, spread * y, variance) for x, y, variance in usual]
     centres, sds = np.array(parts)[:, :2], np.sqrt(np.array(parts)[:, 2])
 
-    def terms(x: Any, y: Any) -> list[Any]:
-        return [-((x - a) ** 2 + (y - b) ** 2) / (2 * v) - math.log(v) for a, b, v in parts]
+    def terms(x: Numbers, y: Numbers) -> Array:
+        return np.array(
+            [-((x - a) ** 2 + (y - b) ** 2) / (2 * v) - math.log(v) for a, b, v in parts]
+        )
 
-    def grad(x: float, y: float) -> Any:
-        logs = np.array(terms(x, y))
+    def grad(x: float, y: float) -> ArrayLike:
+        logs = terms(x, y)
         shares = np.exp(logs - logs.max())
-        return (shares / sds**2) @ (centres - (x, y)) / shares.sum()
+        return np.asarray((shares / sds**2) @ (centres - (x, y)) / shares.sum())
 
     def draw(rng: Generator, n: int) -> Array:
         part = rng.integers(3, size=n)
@@ -210,7 +209,7 @@ def multimodal(spread: float = 1) -> Target:
 def _curved(
     name: str,
     sd_x: float,
-    ridge: Callable[[Any], Any],
+    ridge: Callable[[Numbers], Numbers],
     slope: Callable[[float], float],
     sd_y: float,
     narrowest: float,
@@ -220,7 +219,7 @@ def _curved(
     """`x ~ N(0, sd_x)`, and `y ~ N(ridge(x), sd_y)` given `x`."""
 
     def grad(x: float, y: float) -> tuple[float, float]:
-        pull = (y - ridge(x)) / sd_y**2
+        pull = float(y - ridge(x)) / sd_y**2
         return -x / sd_x**2 + pull * slope(x), -pull
 
     def draw(rng: Generator, n: int) -> Array:
@@ -228,14 +227,14 @@ def _curved(
         return np.column_stack([x, ridge(x) + sd_y * rng.standard_normal(n)])
 
     xs, weights = _nodes(sd_x)
-    mean = ridge(xs) @ weights
+    mean = float(ridge(xs) @ weights)
     return _plane(
         name,
         lambda x, y: -((x / sd_x) ** 2 + ((y - ridge(x)) / sd_y) ** 2) / 2,
         grad,
         draw,
         _conditional_marginal(sd_x, ridge, lambda x: sd_y),
-        moments=([0, mean], [sd_x**2, (ridge(xs) - mean) ** 2 @ weights + sd_y**2]),
+        moments=([0, mean], [sd_x**2, float((ridge(xs) - mean) ** 2 @ weights) + sd_y**2]),
         narrowest=narrowest,
         limits=[[-x_limit, x_limit], y_limits],
     )
@@ -248,11 +247,11 @@ def _nodes(sd: float) -> tuple[Vector, Vector]:
 
 
 def _conditional_marginal(
-    sd: float, centre: Callable[[Any], Any], width: Callable[[Any], Any]
+    sd: float, centre: Callable[[Numbers], Numbers], width: Callable[[Numbers], Numbers]
 ) -> Callable[[int, Vector], Vector]:
     """The marginals of a Normal first parameter and a second that is Normal given the first."""
 
-    def marginal(axis: int, values: Vector) -> Any:
+    def marginal(axis: int, values: Vector) -> Vector:
         if axis == 0:
             return normal_density(values, 0, sd)
         x, weights = _nodes(sd)
@@ -263,16 +262,16 @@ def _conditional_marginal(
 
 def _plane(
     name: str,
-    log_density: Callable[[Any, Any], Any],
-    grad: Callable[[float, float], Any],
+    log_density: Callable[[Numbers, Numbers], Numbers],
+    grad: Callable[[float, float], ArrayLike],
     draw: Callable[[Generator, int], Array],
     marginal: Callable[[int, Vector], Vector],
     *,
-    moments: tuple[Any, Any],
+    moments: tuple[ArrayLike, ArrayLike],
     narrowest: float,
-    limits: Any,
-    start: Any = (0, 0),
-    names: Any = ("x", "y"),
+    limits: Sequence[Sequence[float]],
+    start: ArrayLike = (0, 0),
+    names: Sequence[str] = ("x", "y"),
     settings: str = "",
 ) -> Target:
     """A target of two parameters. `moments` holds the means and the variances."""
@@ -283,7 +282,7 @@ def _plane(
         limits=np.array(limits, float),
         draw=draw,
         marginal=marginal,
-        joint=lambda i, j, x, y: log_density(x, y) if i < j else log_density(y, x),
+        joint=lambda i, j, x, y: np.asarray(log_density(x, y) if i < j else log_density(y, x)),
     )
     target = Target(
         lambda x: log_density(*x.tolist()), start, names=names, grad=lambda x: grad(*x.tolist())

@@ -5,10 +5,10 @@
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import as_count, as_vector
 from mcmc_widgets.base.arrays import Array, Vector
@@ -17,7 +17,13 @@ from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.model.grid import DensityGrid, Grid
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.targets.builtin import LOG_ROOT_2PI, built_in, normal_density, observations
+from mcmc_widgets.targets.builtin import (
+    LOG_ROOT_2PI,
+    Numbers,
+    built_in,
+    normal_density,
+    observations,
+)
 
 PRIOR_SD = np.array([math.sqrt(10), 1.0])
 PRIOR_CONSTANT = -math.log(10) / 2 - 2 * LOG_ROOT_2PI
@@ -30,7 +36,7 @@ EXACT_LIMIT = 2000
 """With more rows than this, quadrature would hold up a plot, and the exact answers are left out."""
 
 
-def gaussian_mixture(data: Any = None, *, rows: int = ROWS) -> Target:
+def gaussian_mixture(data: ArrayLike | None = None, *, rows: int = ROWS) -> Target:
     """Welling and Teh's mixture posterior, by default on 100 fixed points that give two modes.
 
     Without `data`, `rows` says how many of those points have been seen.
@@ -64,7 +70,7 @@ def gaussian_mixture(data: Any = None, *, rows: int = ROWS) -> Target:
     return built_in(target, f"gaussian_mixture({given})", solve, model)
 
 
-def simulate_mixture(theta: Any = (0, 1), n: int = 100, seed: int | None = None) -> Vector:
+def simulate_mixture(theta: ArrayLike = (0, 1), n: int = 100, seed: int | None = None) -> Vector:
     """Data for `gaussian_mixture`, drawn at `theta`.
 
     Examples
@@ -96,14 +102,14 @@ def _density(x: Vector, theta1: float, theta2: float) -> Vector:
     return _first_component(x, theta1) + _second_component(x, theta1, theta2)
 
 
-def _log_prior(theta1: Any, theta2: Any) -> Any:
+def _log_prior(theta1: Numbers, theta2: Numbers) -> Numbers:
     return PRIOR_CONSTANT - theta1 * theta1 / 20 - theta2 * theta2 / 2
 
 
-def _log_likelihood(theta1: Any, theta2: Any, rows: Any) -> Any:
+def _log_likelihood(theta1: Numbers, theta2: Numbers, rows: Numbers) -> Numbers:
     """Each row's value, measured from the middle of the two components, where it is symmetric."""
     offset = np.abs(rows - (theta1 + theta2 / 2))
-    half_gap = abs(theta2) / 2
+    half_gap = np.abs(theta2) / 2
     nearer = offset - half_gap
     return np.log1p(np.exp(offset * -half_gap)) - 0.25 * (nearer * nearer) + ROW_CONSTANT
 
@@ -158,7 +164,7 @@ def _solve(values: Vector) -> Exact:
     def joint(theta1: Array, theta2: Array) -> Array:
         return np.asarray(_log_prior(theta1, theta2) + sum_rows(theta1, theta2))
 
-    def sum_rows(theta1: Array, theta2: Array) -> Any:
+    def sum_rows(theta1: Array, theta2: Array) -> Numbers:
         return sum(_log_likelihood(theta1, theta2, row) for row in values.tolist())
 
     # The ridge is where the middle of the components, theta1 + theta2 / 2, is that of the data.

@@ -1,9 +1,9 @@
 """The mean of Normal data under a Normal prior: the posterior that can be written down."""
 
 import math
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import as_number
 from mcmc_widgets.base.arrays import Vector
@@ -23,7 +23,7 @@ def conjugate_update(
 
 
 def normal_mean(
-    data: Any = None, *, prior_mean: float = 4, prior_sd: float = 2, sigma: float = 1
+    data: ArrayLike | None = None, *, prior_mean: float = 4, prior_sd: float = 2, sigma: float = 1
 ) -> Target:
     """The posterior of `mu`, for `data ~ N(mu, sigma)` and `mu ~ N(prior_mean, prior_sd)`.
 

@@ -4,7 +4,6 @@
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -13,7 +12,7 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.names import element_names
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.targets.builtin import built_in, normal_density
+from mcmc_widgets.targets.builtin import Numbers, built_in, normal_density
 
 EFFECTS = np.array([28.0, 8, -3, 7, -1, 1, 18, 12])
 VARIANCES = np.array([15.0, 10, 16, 11, 9, 11, 10, 18]) ** 2
@@ -42,14 +41,15 @@ def eight_schools(centered: bool = True) -> Target:
     return built_in(target, source, lambda: _solve(centered))
 
 
-def _log_prior(mu: Any, tau: Any) -> Any:
+def _log_prior(mu: Numbers, tau: Numbers) -> Numbers:
     return -mu * mu / 50 - np.log1p(tau * tau / 25)
 
 
-def _centred(x: Vector) -> Any:
+def _centred(x: Vector) -> float:
     mu, tau, theta = x[0], x[1], x[2:]
     eta, miss = (theta - mu) / tau, EFFECTS - theta
-    return _log_prior(mu, tau) - 8 * math.log(tau) - (eta.dot(eta) + miss.dot(miss / VARIANCES)) / 2
+    squares = eta.dot(eta) + miss.dot(miss / VARIANCES)
+    return float(_log_prior(mu, tau) - 8 * math.log(tau) - squares / 2)
 
 
 def _centred_grad(x: Vector) -> Vector:
@@ -59,10 +59,10 @@ def _centred_grad(x: Vector) -> Vector:
     return np.concatenate([top, (EFFECTS - theta) / VARIANCES - eta / tau])
 
 
-def _non_centred(x: Vector) -> Any:
+def _non_centred(x: Vector) -> float:
     mu, tau, eta = x[0], x[1], x[2:]
     miss = EFFECTS - mu - tau * eta
-    return _log_prior(mu, tau) - (eta.dot(eta) + miss.dot(miss / VARIANCES)) / 2
+    return float(_log_prior(mu, tau) - (eta.dot(eta) + miss.dot(miss / VARIANCES)) / 2)
 
 
 def _non_centred_grad(x: Vector) -> Vector:
@@ -72,11 +72,11 @@ def _non_centred_grad(x: Vector) -> Vector:
     return np.concatenate([top, tau * pull - eta])
 
 
-def _many(points: Array, centered: bool) -> Any:
+def _many(points: Array, centered: bool) -> Vector:
     mu, tau, rest = points[:, :1], points[:, 1:2], points[:, 2:]
     eta, theta = ((rest - mu) / tau, rest) if centered else (rest, mu + tau * rest)
     top = _log_prior(mu, tau) - (8 * np.log(tau) if centered else 0)
-    return top[:, 0] - (eta**2 + (EFFECTS - theta) ** 2 / VARIANCES).sum(axis=1) / 2
+    return np.asarray(np.ravel(top) - (eta**2 + (EFFECTS - theta) ** 2 / VARIANCES).sum(axis=1) / 2)
 
 
 def _given_tau(tau: Vector, centered: bool) -> tuple[Vector, Array, Array, Array]:
@@ -115,12 +115,12 @@ def _solve(centered: bool) -> Exact:
         _, m, s, o = _given_tau(tau, centered)
         return np.asarray(m + s * rng.standard_normal((n, 1)) + o * rng.standard_normal((n, 10)))
 
-    def marginal(axis: int, values: Vector) -> Any:
+    def marginal(axis: int, values: Vector) -> Vector:
         if axis == TAU:
-            return np.exp(_given_tau(values, centered)[0]) / total * (values >= 0)
-        return normal_density(values[:, None], mean[:, axis], sd[:, axis]) @ weights
+            return np.asarray(np.exp(_given_tau(values, centered)[0]) / total * (values >= 0))
+        return np.asarray(normal_density(values[:, None], mean[:, axis], sd[:, axis]) @ weights)
 
-    def joint(i: int, j: int, x: Array, y: Array) -> Any:
+    def joint(i: int, j: int, x: Array, y: Array) -> Array:
         if j == TAU:
             return joint(j, i, y, x)
         if i == TAU:
