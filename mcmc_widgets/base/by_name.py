@@ -18,7 +18,7 @@ class Argument:
     """A parameter, or an array of them, as a function gets it."""
 
     def __init__(self, name: str, columns: Indices, *, whole: bool) -> None:
-        self.name, self._columns, self._whole = name, columns, whole
+        self.name, self._columns, self.whole = name, columns, whole
         self._column = None if columns.ndim else int(columns)
 
     @classmethod
@@ -29,9 +29,18 @@ class Argument:
     def of(self, values: Array) -> Any:
         """From one draw, or from many along the first axes. A lone integer is an `int`."""
         if self._column is not None and values.ndim == 1:
-            return int(values[self._column]) if self._whole else values[self._column]
+            return int(values[self._column]) if self.whole else values[self._column]
         chosen = values.take(self._columns, -1)
-        return chosen.astype(np.int64) if self._whole else chosen
+        return chosen.astype(np.int64) if self.whole else chosen
+
+    @property
+    def index(self) -> int | slice | Indices:
+        """The quickest way to it in one draw. Where that is a slice, it gives a view."""
+        if self._column is not None:
+            return self._column
+        first, size = int(self._columns.flat[0]), self._columns.size
+        adjacent = np.array_equal(self._columns, np.arange(first, first + size))
+        return slice(first, first + size) if adjacent else self._columns
 
 
 class NamedArguments:

@@ -16,6 +16,7 @@ from mcmc_widgets.checks.trials import exact_draws
 from mcmc_widgets.engine.starts import stream
 from mcmc_widgets.model.coerce import TargetLike, as_target
 from mcmc_widgets.model.target import Target
+from mcmc_widgets.samplers.conditional.gibbs import gibbs
 from mcmc_widgets.samplers.metropolis.adaptive_metropolis import adaptive_metropolis
 
 POINTS = 100
@@ -60,15 +61,16 @@ def _points(given: TargetLike, target: Target, rng: Generator) -> tuple[Array, V
     """Points in the mass, then farther out and past each bound, with the log-density at each."""
     typical = exact_draws(given, target, rng, POINTS)
     if typical is None:
-        steps = adaptive_metropolis(target, target.start, rng, step_size=target.widths.min())
+        walker = gibbs if target.space.has_integers else adaptive_metropolis
+        steps = walker(target, target.start, rng, step_size=target.widths.min())
         walk = np.array([step.position for step in itertools.islice(steps, WALK)])
         typical = walk[:: WALK // POINTS][::-1]
     spread = np.where(np.ptp(typical, axis=0) > 0, typical.std(axis=0), target.widths)
     # A parameter that only ever takes whole values has no density in between.
-    whole = (typical % 1 == 0).all(axis=0) & (np.ptp(typical, axis=0) > 0)
+    whole = (typical % 1 == 0).all(axis=0) & (np.ptp(typical, axis=0) > 0) | target.space.integers
     noise = [reach * spread * rng.standard_normal(typical.shape) for reach in (1, 3)]
     points = [typical, *(typical + np.where(whole, np.rint(each), each) for each in noise)]
-    for bounds, way in ((target.space.low, -1), (target.space.high, 1)):
+    for bounds, way in zip(target.space.ranges.T, (-1, 1), strict=True):
         for axis in np.flatnonzero(np.isfinite(bounds)):
             beyond = typical[:1].copy()
             beyond[:, axis] = bounds[axis] + way * (1 if whole[axis] else spread[axis] / 2)
@@ -88,7 +90,9 @@ class _Submission:
         names = target.space.coordinate_names
         stems = {name.partition("[")[0] for name in names}
         if len(stems) > 1 and stems <= set(inspect.signature(fn).parameters):
-            self._named = NamedArguments(fn, names, role="The function")
+            self._named = NamedArguments(
+                fn, names, role="The function", integers=target.space.integers
+            )
 
     def __call__(self, x: Vector) -> float:
         try:

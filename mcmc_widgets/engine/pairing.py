@@ -104,5 +104,5 @@ def _caption(own: Callable[[Step, Say], str], step: Step, say: Say) -> str:
         return own(step, say)
     moved, *redrawn = step.updates
     which = redrawn[0].name if len(redrawn) == 1 else "each integer"
-    words = own(step._replace(position=moved.after), say)
+    words = own(step._replace(position=moved.after, updates=()), say)
     return f"{words} Then {which} was redrawn, given the rest."

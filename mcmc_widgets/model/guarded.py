@@ -212,6 +212,12 @@ class GuardedDensity(Density):
         steps = np.diag(STEP * self.widths)
         return np.vstack([steps, -steps])
 
+    def unwalled(self) -> Self:
+        """The same target and counts, quicker, for a caller that keeps to the ranges itself."""
+        twin = self._twin()
+        twin._walls, twin._integers = [], None
+        return twin
+
     def _twin(self) -> Self:
         twin = object.__new__(type(self))
         twin.__dict__ = self.__dict__.copy()
@@ -240,7 +246,11 @@ class GuardedDensity(Density):
             return -INF
         except Exception as error:
             raise messages.raised(
-                "log_density", self._log_density, error, self.describe(x)
+                "log_density",
+                self._log_density,
+                error,
+                self.describe(x),
+                integers=self.space.has_integers,
             ) from error
         if isinstance(value, float):
             return float(value)
@@ -295,7 +305,7 @@ class GuardedDensity(Density):
             point = np.array(x, float, ndmin=1)
             # An integer cannot be nudged, so a value that only integers decide is taken as it is.
             start = np.where(self.space.integers, point, self._start)
-            nudged = not self._integers or bool((start != point).any())
+            nudged = not self.space.has_integers or bool((start != point).any())
             return nudged and stands_for_zero(self._aside, start, point, value)
 
     def _aside(self, x: Vector) -> float:

@@ -14,6 +14,10 @@ from mcmc_widgets.model.adapters.recognition import adapter_for, adapter_in_use
 from mcmc_widgets.model.functions import AdaptedFunction, UserFunction
 
 OUTSIDE = "Return -np.inf outside the support, or declare bounds."
+AS_AN_INDEX = (
+    "A range in integers includes both its ends. In a flat array an integer is a float, so index "
+    "with int(x[0])."
+)
 START = "Does start have one value for each parameter?"
 UNPACKING = ("UNPACK_SEQUENCE", "UNPACK_EX")
 PACKAGE = Path(__file__).parents[1]
@@ -52,11 +56,15 @@ def _not_a_number(value: object, where: str) -> str:
     return f"log_density returned a {type(value).__name__} at {where}. {advice}"
 
 
-def raised(role: str, function: UserFunction, error: Exception, where: str) -> TargetError:
+def raised(
+    role: str, function: UserFunction, error: Exception, where: str, *, integers: bool = False
+) -> TargetError:
     """The error to raise from one that the user's `function` raised."""
     if isinstance(error, TargetError):
         return TargetError(f"{error} (At {where}.)")
     seen = f"{role} raised {type(error).__name__} at {where}: {str(error).rstrip('.')}."
+    if integers and isinstance(error, IndexError):
+        return TargetError(f"{seen} {AS_AN_INDEX}")
     return TargetError(f"{seen} {_advice(function, error)}".rstrip())
 
 
@@ -67,7 +75,7 @@ def _advice(function: UserFunction, error: Exception) -> str:
     if isinstance(error, TypeError) and _was_never_entered(function, calls):
         return (
             "It gets all the parameters as one array: unpack them inside (mu, sigma = x), "
-            "and pass data through args=."
+            "and pass data through args=. To have them by name, give start as a dict."
         )
     if isinstance(error, IndexError) or (isinstance(error, ValueError) and _unpacks(calls)):
         return START

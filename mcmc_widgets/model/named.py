@@ -2,7 +2,9 @@
 
 import inspect
 from collections.abc import Mapping
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
+
+import numpy as np
 
 from mcmc_widgets.base.arrays import Array, PointLike
 from mcmc_widgets.base.by_name import Argument
@@ -20,11 +22,21 @@ class ByName:
         self, function: UserFunction, arguments: list[Argument], extras: list[str]
     ) -> None:
         self.function, self._arguments, self._extras = function, arguments, extras
+        self._indices = [(each.name, each.index) for each in arguments]
+        self._integers = [each.name for each in arguments if each.whole]
 
     def __call__(self, x: Array, *extras: object) -> object:
-        named = {each.name: each.of(x) for each in self._arguments}
-        if extras:
-            return self.function(**named, **dict(zip(self._extras, extras, strict=True)))
+        """`x` is one position or one a row, and is the function's own to edit."""
+        named: dict[str, Any]
+        if x.ndim > 1:
+            named = {each.name: each.of(x) for each in self._arguments}
+        else:  # The same, with less to do: a sweep of labels comes here once for each.
+            named = {name: x[index] for name, index in self._indices}
+            for name in self._integers:
+                value = named[name]
+                named[name] = value.astype(np.int64) if value.ndim else int(value)
+        for place, name in enumerate(self._extras):
+            named[name] = extras[place]
         return self.function(**named)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
 from mcmc_widgets.engine.live.adjustable_run import AdjustableRun
 from mcmc_widgets.engine.live.live_run import TUNING_STEPS, LiveRun
+from mcmc_widgets.engine.pairing import MOVES
 
 IMPORTS = "import mcmc_widgets as mw\nfrom mcmc_widgets import samplers, targets\n"
 
@@ -31,9 +32,9 @@ def reproduction(live: LiveRun, axes: Sequence[int], burn_in: int) -> str:
         if setting is None or name == "step_size" or value is not setting.default:
             arguments[name] = value
     function = f"samplers.{sampler.name}" if sampler.sampler in BUILT_IN.values() else sampler.name
-    lines.append(
-        f"explorer = mw.explore(\n    {source}, {function},\n    {_keywords(arguments)},\n)"
-    )
+    # A target's own moves are what it gets with no sampler named.
+    opening = source if sampler.sampler in MOVES.values() else f"{source}, {function}"
+    lines.append(f"explorer = mw.explore(\n    {opening},\n    {_keywords(arguments)},\n)")
     step = 0
     for change in live.log:
         if change.step > live.cursor:

@@ -3,17 +3,20 @@
 import functools
 import inspect
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from mcmc_widgets.base.arguments import as_seed, suggestion
 from mcmc_widgets.base.arrays import AxesChoice, StartLike
 from mcmc_widgets.base.limits import MAX_HISTORY_BYTES
+from mcmc_widgets.checks.conditionals import require_right_conditionals
 from mcmc_widgets.checks.gradient import require_right_gradient
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.live.adjustable_run import live_run
 from mcmc_widgets.engine.live.live_run import live_starts
-from mcmc_widgets.model.coerce import TargetLike
+from mcmc_widgets.model.coerce import ModelKeywords, TargetLike
+from mcmc_widgets.model.functions import UserFunction
+from mcmc_widgets.model.ranges import Bounds, Integers
 from mcmc_widgets.run import Run
 from mcmc_widgets.samplers.protocol.declaration import Sampler
 from mcmc_widgets.view.adjustable_animation import animation_of
@@ -80,6 +83,11 @@ def compare(
     scales: Mapping[str, str] | None = None,
     overlay: Distribution | None = None,
     truth: Truth | None = None,
+    names: Iterable[str] | None = None,
+    bounds: Bounds | None = None,
+    integers: Integers | None = None,
+    grad: UserFunction | None = None,
+    args: object = None,
     **unknown: object,
 ) -> Comparison:
     """Race two to four samplers on one target, from one start and one seed.
@@ -93,6 +101,8 @@ def compare(
         moment. With `"step"`, all have taken the same number of steps.
     start, seed, chains, speed, autoplay, axes, charts, estimate, limits, scales, overlay, truth
         As for `explore`. `speed` is evaluations or steps a second.
+    names, bounds, integers, grad, args
+        For a plain function, as for `Target`.
 
     Examples
     --------
@@ -110,12 +120,15 @@ def compare(
     if pace not in SPEEDS:
         raise ValueError(f"pace must be 'cost' or 'step', not {pace!r}.")
     labelled, seed = _labelled(samplers), as_seed(seed)
-    model, starts = live_starts(target, start, chains)
+    keywords = ModelKeywords(names=names, bounds=bounds, integers=integers, grad=grad, args=args)
+    model, starts = live_starts(target, start, chains, keywords)
     require_right_gradient(model)
     runs = {
         label: live_run(model, BoundSampler(sampler, {}), starts, seed)
         for label, sampler in labelled.items()
     }
+    for sampler in labelled.values():
+        require_right_conditionals(model, BoundSampler(sampler, {}))
     for live in runs.values():
         live.limit = MAX_HISTORY_BYTES / len(runs)
     view = ViewKeywords(

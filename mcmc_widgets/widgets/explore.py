@@ -1,17 +1,18 @@
 """`explore`: the way in."""
 
-from collections.abc import Mapping, Sequence
-from typing import cast
+from collections.abc import Iterable, Mapping, Sequence
 
 from mcmc_widgets.base.arguments import as_seed
 from mcmc_widgets.base.arrays import AxesChoice, StartLike
+from mcmc_widgets.checks.conditionals import require_right_conditionals
 from mcmc_widgets.checks.gradient import require_right_gradient
-from mcmc_widgets.engine.bound_sampler import BoundSampler
+from mcmc_widgets.engine.bound_sampler import BoundSampler, share_out
 from mcmc_widgets.engine.live.adjustable_run import live_run
 from mcmc_widgets.engine.live.live_run import live_starts
-from mcmc_widgets.model.coerce import TargetLike
+from mcmc_widgets.model.coerce import ModelKeywords, TargetLike
+from mcmc_widgets.model.functions import UserFunction
+from mcmc_widgets.model.ranges import Bounds, Integers
 from mcmc_widgets.samplers.protocol.declaration import Sampler
-from mcmc_widgets.samplers.protocol.settings import Settings
 from mcmc_widgets.view.options import Distribution, Estimate, Limits, Truth, ViewKeywords
 from mcmc_widgets.widgets.explorer import Explorer
 from mcmc_widgets.widgets.gallery import Gallery
@@ -27,6 +28,7 @@ OPTIONS = (
     "charts",
     "controls",
     *ViewKeywords.__annotations__,
+    *ModelKeywords.__annotations__,
 )
 
 
@@ -47,6 +49,11 @@ def explore(
     scales: Mapping[str, str] | None = None,
     overlay: Distribution | None = None,
     truth: Truth | None = None,
+    names: Iterable[str] | None = None,
+    bounds: Bounds | None = None,
+    integers: Integers | None = None,
+    grad: UserFunction | None = None,
+    args: object = None,
     **settings: object,
 ) -> Explorer:
     """Watch a sampler explore a target. With no target, this is the gallery.
@@ -81,6 +88,8 @@ def explore(
         A distribution to draw over the posterior: SciPy's, or any with `logpdf` and `rvs`.
     truth
         A point to mark. By name, it may leave out some parameters.
+    names, bounds, integers, grad, args
+        For a plain function, as for `Target`.
     **settings
         For the sampler. Without a `step_size`, one is picked to suit the target's scale.
 
@@ -94,15 +103,15 @@ def explore(
     view = ViewKeywords(
         estimate=estimate, limits=limits, scales=scales, overlay=overlay, truth=truth
     )
-    # A sampler's own setting keeps its name.
-    declared = view.keys() & Settings(sampler).keys()
-    settings |= {name: each for name, each in view.items() if name in declared and each is not None}
-    view = cast(ViewKeywords, {name: each for name, each in view.items() if name not in declared})
+    keywords = ModelKeywords(names=names, bounds=bounds, integers=integers, grad=grad, args=args)
+    (of_view, view), (of_model, keywords) = share_out(sampler, view), share_out(sampler, keywords)
+    settings |= of_view | of_model
     bound = BoundSampler(sampler, settings, OPTIONS)
     model, starts = live_starts(
-        next(iter(TARGETS.values()))() if target is None else target, start, chains
+        next(iter(TARGETS.values()))() if target is None else target, start, chains, keywords
     )
     require_right_gradient(model)
+    require_right_conditionals(model, bound)
     live = live_run(model, bound, starts, as_seed(seed))
     kind = Gallery if target is None else Explorer
     return kind(

@@ -228,3 +228,36 @@ def test_model_keywords_go_to_the_target_unless_the_sampler_has_them():
     assert_mean(run.draws[..., 0], 1)
     with pytest.raises(TypeError, match="bounds= is for a plain log-density"):
         sample(targets.banana(), bounds={"x": (0, 1)})
+
+
+def test_an_index_that_is_a_float_or_past_the_end_is_explained():
+    with pytest.raises(mw.TargetError, match=r"includes both its ends.*int\(x\[0\]\)"):
+        sample(
+            lambda k, m: DISASTERS[k] - m**2, start={"k": 100, "m": 0}, integers={"k": (100, 111)}
+        )
+
+
+def test_integers_stay_integers_for_other_functions():
+    target = targets.coal_mining()
+    assert mw.check_density(lambda k, early, late: target([[k][0 * k], early, late]), target)
+    run = sampled(target, draws=20, chains=1)
+    years = run.derive(year=lambda k: np.arange(1851, 1962)[k])["year"]
+    assert (years == 1851 + run["k"]).all()
+    pytest.importorskip("arviz")
+    assert [each.dtype.kind for each in run.to_arviz().posterior.values()] == ["i", "f", "f"]
+
+
+def test_the_widgets_take_model_keywords_and_test_conditionals():
+    options = {"start": [1], "names": "t", "bounds": [(0, None)], "args": (2,), "seed": 1}
+    explorer = mw.explore(lambda x, rate: -rate * x[0], **options)
+    race = mw.compare(
+        lambda x, rate: -rate * x[0], [samplers.mala, samplers.random_walk], **options
+    )
+    for widget in (explorer, race):
+        widget.advance(100)
+    assert all(run["t"].min() > 0 for run in (explorer.run, *race.runs.values()))
+    wrong = partial(samplers.gibbs, conditionals=[lambda x, rng: rng.normal(0, 2), None])
+    with pytest.raises(mw.SamplerError, match="disagrees"):
+        mw.explore(targets.gaussian(), wrong)
+    with pytest.raises(mw.SamplerError, match="disagrees"):
+        mw.compare(targets.gaussian(), [samplers.mala, wrong])

@@ -33,7 +33,9 @@ def p_value(names, update):
     rng, values = np.random.default_rng(0), range(60)
     log_mass = names["LogMasses"](target, np.zeros(1), 0, 0, 59)
     moves = {
-        "listed_draw": lambda k: names[update](log_mass, values, rng),
+        "listed_draw": lambda k: names[update](
+            lambda x: log_mass[x[0]], np.array([k]), log_mass[k], 0, values, rng
+        )[0],
         "doubling_slice": lambda k: names[update](log_mass, k, 2, rng),
     }
     move = moves.get(update, lambda k: names[update](log_mass, k, values, rng))

@@ -59,12 +59,17 @@ def _groups(
     axes = {"chain": np.arange(chains), "draw": np.arange(length)}
     attrs = {"inference_library": "mcmc_widgets", "sampler": trace.info.sampler}
     arrays, coords = {}, {}
+    whole = trace.info.space.integer_values
     for variable, columns in variables_in(trace.names, trace.info.space.variables):
         if variable.name in AXES:
             raise ValueError(
                 f"ArviZ keeps the name {variable.name!r} for an axis: rename the parameter."
             )
-        arrays[variable.name] = ((*AXES, *variable.dims), draws.take(columns, axis=2))
+        # ArviZ tells a discrete variable by its type, and then draws bars for it.
+        values = draws.take(columns, axis=2).astype(
+            np.int64 if whole[columns].all() else float, copy=False
+        )
+        arrays[variable.name] = ((*AXES, *variable.dims), values)
         for dim, labels in zip(variable.dims, variable.coords, strict=True):
             coords[dim] = pd.Index(list(labels), tupleize_cols=False).to_numpy()
     kept = {name: column(name) for name in STATISTICS if name in trace}

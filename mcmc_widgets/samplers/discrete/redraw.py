@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Indices, Vector
 from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.guarded import GuardedDensity
 from mcmc_widgets.model.ranges import LARGEST_INTEGER
 
 MAX_LISTED = 24
@@ -47,13 +48,16 @@ def redraw_integers(
 ) -> tuple[Vector, float]:
     """Update each of `axes` in turn, and give the new position with its log-density."""
     x = x.copy()
+    # With hundreds of labels, checking each range at each call would be much of the work.
+    quick = target.unwalled() if isinstance(target, GuardedDensity) else target
     ranges = target.space.ranges[axes].clip(-LARGEST_INTEGER, LARGEST_INTEGER)
     for axis, (first, last) in zip(axes.tolist(), ranges.astype(int).tolist(), strict=True):
+        if last - first < MAX_LISTED:
+            x[axis], log_p = listed_draw(quick, x, log_p, axis, range(first, last + 1), rng)
+            continue
         k, log_mass = int(x[axis]), LogMasses(target, x, axis, first, last)
         log_mass[k] = log_p
-        if last - first < MAX_LISTED:
-            k = listed_draw(log_mass, range(first, last + 1), rng)
-        elif max(-first, last) < LARGEST_INTEGER:
+        if max(-first, last) < LARGEST_INTEGER:
             k = bounded_draw(log_mass, k, range(first, last + 1), rng)
         else:
             for width in SLICE_WIDTHS:
@@ -63,9 +67,22 @@ def redraw_integers(
     return x, log_p
 
 
-def listed_draw(log_mass: LogMasses, values: range, rng: Generator) -> int:
-    """The largest log mass plus Gumbel noise is an exact draw, and needs no normalising."""
-    return max(values, key=lambda k: log_mass[k] + rng.gumbel())
+def listed_draw(
+    target: Density, x: Vector, log_p: float, axis: int, values: range, rng: Generator
+) -> tuple[int, float]:
+    """A value and its log-density. The others that it tries are written into `x`.
+
+    The largest log mass plus Gumbel noise is an exact draw, and needs no normalising.
+    """
+    here = int(x[axis])
+    chosen, highest = (here, log_p), log_p + rng.gumbel()
+    for k in values:
+        if k != here:
+            x[axis] = k
+            log_mass = target(x)
+            if (noisy := log_mass + rng.gumbel()) > highest:
+                chosen, highest = (k, log_mass), noisy
+    return chosen
 
 
 def bounded_draw(log_mass: LogMasses, k: int, values: range, rng: Generator) -> int:
