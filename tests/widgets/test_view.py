@@ -123,6 +123,15 @@ def test_only_a_small_step_has_a_close_up_and_it_is_the_same_step():
     assert (np.abs(expected - 0.5) < 0.5).all()
 
 
+@pytest.mark.parametrize("start", [[10, 10], [-10, 10], [10, -10], [-10, -10]])
+def test_the_close_up_does_not_hide_a_far_start(start):
+    drawing = drawn(mw.explore(targets.gaussian_mixture(), samplers.adam, start=start))
+    (left, _), (top, _), _, _ = next(p.box for p in drawing.plots if p.name == "close-up")
+    (main_left, _), (main_top, _), (right, _), (bottom, _) = drawing.plots[0].box
+    corner = [left - main_left > (right - main_left) / 2, top - main_top < (bottom - main_top) / 2]
+    assert corner != [each > 0 for each in start]
+
+
 def test_one_parameter_has_its_proposal_as_a_curve():
     explorer = mw.explore(targets.normal_mean(), seed=1, step_size=0.4)
     x, height = points(drawn(explorer), "bell")[1:-1].T

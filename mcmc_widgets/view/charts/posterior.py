@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 
-from mcmc_widgets.graphics.marks import Axis, Plot
+from mcmc_widgets.graphics.marks import Axis, Plot, xy
 from mcmc_widgets.graphics.ticks import bare, margin
 from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
@@ -39,7 +39,9 @@ class PosteriorChart(Chart):
         behind = [mark for mark in contours.density() if mark.plot == MAIN]
         chains = [POSTERIOR_LAYERS[name](view) for name in moment.kind.layers]
         close_up = CloseUp(plots[0], chains, plane=self.projection.is_plane)
-        return [*plots, close_up_plot(plots[0], behind)], [contours, Landmarks(view), close_up]
+        starts = moment.trace["values"][:1, moment.trace.segment.start, view.axes]
+        inset = close_up_plot(plots[0], behind, starts if self.projection.is_plane else xy([], []))
+        return [*plots, inset], [contours, Landmarks(view), close_up]
 
     def _plots(self, peaks: Sequence[float], compact: bool) -> list[Plot]:
         across, bottom = self.projection.axis(0, 5 if compact else 8), (1, -3.0)

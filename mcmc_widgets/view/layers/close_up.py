@@ -30,11 +30,15 @@ SQUARE = xy([0, 1, 1, 0, 0], [0, 0, 1, 1, 0])
 CORNERS = np.array([[1, 1], [0, 1], [1, 0], [0, 0]])
 
 
-def close_up_plot(main: Plot, behind: Sequence[Mark]) -> Plot:
-    """In the corner that hides least of what lies `behind` the chains."""
-    points = unit_points([main], behind)
-    distances = np.abs(points[:, None] - CORNERS).max(axis=2)
-    hidden = np.nansum(np.maximum(SIZE + INSET - distances, 0), axis=0)
+def close_up_plot(main: Plot, behind: Sequence[Mark], starts: Array) -> Plot:
+    """In the corner that hides least of what lies `behind` the chains, and if it can, no start."""
+
+    def hidden_of(marks: Sequence[Mark]) -> Array:
+        distances = np.abs(unit_points([main], marks)[:, None] - CORNERS).max(axis=2)
+        return np.asarray(np.nansum(np.maximum(SIZE + INSET - distances, 0), axis=0))
+
+    hidden = hidden_of(behind)
+    hidden[hidden_of([Mark(MAIN, "start", starts)]) > 0] += hidden.max() + 1
     left, bottom = (INSET + CORNERS[hidden.argmin()] * (1 - SIZE - 2 * INSET)).tolist()
     box: Box = ((left, 0), (1 - bottom - SIZE, 0), (left + SIZE, 0), (1 - bottom, 0))
     return Plot(CLOSE_UP, within(main.box, box), Axis(0, 1), Axis(0, 1), framed=False, inset=True)
