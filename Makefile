@@ -1,7 +1,7 @@
 # Each target installs what it needs into .venv. Choose the Python with `make lab PYTHON=python3.12`.
 PYTHON ?= python3
-BIN := $(CURDIR)/.venv/bin
-export PATH := $(BIN):$(PATH)
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: lab test lint environments bench outputs
 
@@ -37,6 +37,7 @@ outputs: .venv/with-test .venv/with-peers
 	touch $@
 
 .venv/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "This needs Python 3.11 or later. Name one, as in: make lab PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
 # Without npm, the accessibility tests skip.

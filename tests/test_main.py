@@ -1,10 +1,10 @@
-from pathlib import Path
-
+import nbformat
 import pytest
 
 from mcmc_widgets.__main__ import TOUR, main
+from tests.notebooks.course import NOTEBOOKS, Notebook, source
 
-LESSONS = sorted(path.name for path in (Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
+LESSONS = [notebook.path.name for notebook in NOTEBOOKS]
 
 
 def test_it_copies_the_course_and_keeps_edits(tmp_path, capsys):
@@ -19,8 +19,44 @@ def test_it_copies_the_course_and_keeps_edits(tmp_path, capsys):
     assert f"Left {len(LESSONS) - 1} that were there" in capsys.readouterr().out
 
 
-def test_a_file_in_place_of_the_folder_is_named(tmp_path, capsys):
+def test_a_file_in_place_of_the_folder_is_named(tmp_path):
     (tmp_path / "taken").touch()
-    with pytest.raises(SystemExit):
+    with pytest.raises(SystemExit, match="Cannot copy the lessons into"):
         main([str(tmp_path / "taken"), "--no-launch"])
-    assert "Cannot copy the lessons into" in capsys.readouterr().err
+
+
+def test_the_student_edition_lacks_the_solutions_and_nothing_else(tmp_path):
+    main([str(tmp_path), "--student", "--no-launch"])
+    for notebook in NOTEBOOKS:
+        copy = Notebook(notebook.path, nbformat.read(tmp_path / notebook.path.name, 4))
+        nbformat.validate(copy.content)
+        assert list(map(source, copy.cells("code"))) == list(map(source, notebook.cells("code")))
+        assert len(copy.cells("markdown")) == len(notebook.cells("markdown")) - len(
+            notebook.solutions
+        )
+        assert not copy.solutions
+        assert "<summary>" not in copy.prose
+
+
+def test_a_student_folder_that_holds_solutions_already_is_an_error(tmp_path):
+    main([str(tmp_path), "--no-launch"])
+    with pytest.raises(SystemExit, match="Solutions remain"):
+        main([str(tmp_path), "--student", "--no-launch"])
+
+
+@pytest.mark.parametrize("options", [["--port", "8890"], ["--port=8890"]])
+def test_a_port_is_not_taken_for_the_folder(options, tmp_path, monkeypatch):
+    launched = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", launched.extend)
+    main(options)
+    assert [path.name for path in tmp_path.iterdir()] == ["mcmc-lessons"]
+    assert "--port=8890" in launched
+
+
+def test_a_word_that_may_be_the_folder_or_a_value_is_asked_about(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit):
+        main(["--log-level", "DEBUG"])
+    assert "--log-level=DEBUG" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())

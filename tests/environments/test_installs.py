@@ -47,6 +47,7 @@ def test_an_install_runs_the_tour(source, browser, fresh, clone, tmp_path):
 
 
 def test_make_lab_sets_up_and_opens_the_tour(browser, clone, tmp_path):
+    clone = clone.rename(tmp_path / "my course")
     server = Server(clone, free_port(), "make-lab-test")
     options = f"LAB={' '.join(server.options())}"
     with subprocess.Popen(
