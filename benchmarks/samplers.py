@@ -29,7 +29,7 @@ def measured(name: str) -> Row:
         else 1
     )
     run = partial(one_chain, target, sampler, int(count * share), **settings)
-    taken = int(run().events.steps.sum())
+    taken = run().trace.total("steps")
     whole, bare = best_times(run, partial(drain, steps, taken), rounds=2)
     return Row(
         f"`{name}`, mixture: `sample`", taken / whole, "steps/s", "its generator", taken / bare
@@ -37,4 +37,4 @@ def measured(name: str) -> Row:
 
 
 def rows() -> Iterator[Row]:
-    return map(measured, BUILT_IN)
+    return (measured(name) for name in BUILT_IN if not BoundSampler(BUILT_IN[name], {}).kind.ends)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import as_count
-from mcmc_widgets.base.arrays import Array, AxesChoice
+from mcmc_widgets.base.arrays import Array, AxesChoice, Vector
 from mcmc_widgets.base.names import by_name
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.results import intervals
@@ -39,7 +39,8 @@ class Run:
     Attributes
     ----------
     draws
-        `(chain, draw, dim)`, in the user's coordinates. A rejection repeats the point.
+        `(chain, draw, dim)`, in the user's coordinates. A rejection repeats the point. They are
+        always equally weighted, and an ensemble has a chain for each walker.
     names
         One for each parameter.
 
@@ -82,6 +83,26 @@ class Run:
     def acceptance_rate(self) -> float:
         """The share of steps that were accepted, over all chains."""
         return self.evidence.acceptance_rate
+
+    @cached_property
+    def weighted(self) -> tuple[Array, Vector] | None:
+        """`(points, log_weights)` from which `draws` were resampled, or None if they were not.
+
+        All the chains' points are rows of one array, and the weights add up to 1.
+        """
+        return self.kind.weighted(self.trace, self.start)
+
+    @property
+    def log_evidence(self) -> float | None:
+        """The log of the integral of `exp(log_density)`, or None if the sampler gives none."""
+        known = self.kind.log_evidence(self.evidence)
+        return None if known is None else known[0]
+
+    @property
+    def log_evidence_error(self) -> float | None:
+        """The standard error of `log_evidence`."""
+        known = self.kind.log_evidence(self.evidence)
+        return None if known is None else known[1]
 
     @property
     def divergences(self) -> int:

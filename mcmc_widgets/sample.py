@@ -134,7 +134,13 @@ def sample(
         if sampler is None and model.space.integers.all():
             bound = BoundSampler(default_moves(model), settings, OPTIONS)
         bound = paired(bound, model)
-        require_room(model.space, chains, goal.draws)
+        if bound.kind.ends and (thin > 1 or ess is not None):
+            raise ValueError(
+                f"{bound.name} runs to its own end, so thin and ess do not apply. For more "
+                "precision, use more particles or more chains."
+            )
+        walkers = bound.declaration.walkers(bound.settings, model.dim)
+        require_room(model.space, chains * walkers, goal.draws)
         require_right_gradient(model)
         require_right_conditionals(model, bound)
         stage = "looking for modes"
@@ -173,7 +179,10 @@ class Sampling:
     def extend(self, run: Run, draws: int) -> Run:
         length = run.trace.steps - run.trace.segment.start + draws
         length = draws if run.trace.segment.tuning else length
-        require_room(run.trace.info.space, len(self._batch.plan.starts), length)
+        length = run.draws.shape[1] + draws if run.kind.ends else length
+        require_room(
+            run.trace.info.space, max(len(self._batch.plan.starts), len(run.draws)), length
+        )
         return self.until(Goal(length))
 
     def _draw(self, goal: Goal, deadline: float) -> Run | None:
@@ -191,11 +200,12 @@ class Sampling:
         trace.info = replace(
             trace.info,
             wanted_ess=goal.ess,
+            resampled=None if goal.is_default else goal.draws,
             extendable=True,
             interrupted=isinstance(failure, KeyboardInterrupt),
             runaway=str(failure) if isinstance(failure, Runaway) else "",
         )
-        return Run(trace, trace.segment.start)
+        return Run(trace, trace.segment.start, self.extend)
 
     def _reading(self) -> Reading:
         plan, collector = self._batch.plan, self._batch.collector

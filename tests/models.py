@@ -7,8 +7,13 @@ import numpy as np
 import mcmc_widgets as mw
 from mcmc_widgets.engine.bound_sampler import BUILT_IN
 
-EXACT = [name for name in BUILT_IN if name not in ("adam", "rejection", "sgld", "ula")]
-"""The exact built-ins that need nothing but a density."""
+EXACT = [
+    name
+    for name, sampler in BUILT_IN.items()
+    if sampler.declaration.kind in ("markov_chain", "ensemble", "candidates")
+    and name not in ("rejection", "sgld", "ula")
+]
+"""The exact built-ins that need nothing but a density, and whose steps are draws."""
 
 
 def normal(x):

@@ -13,7 +13,7 @@ from mcmc_widgets import samplers
 from mcmc_widgets.base.arguments import as_number, suggestion
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import SamplerError
-from mcmc_widgets.engine.watch import watched_steps
+from mcmc_widgets.engine.watch import then_waiting, watched_steps
 from mcmc_widgets.model.conditional import continuous_part
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.transforms import Coordinates
@@ -64,6 +64,9 @@ class BoundSampler:
         self.sampler: Sampler = sampler
         self.declaration: declare = getattr(sampler, "declaration", declare())
         self.kind = kind_named(self.declaration.kind)
+        if self.kind.columns:
+            columns = (*self.declaration.columns, *self.kind.columns)
+            self.declaration = replace(self.declaration, columns=columns)
         # A decorator that wraps a declared sampler inherits its attributes, and must still run.
         unchecked = getattr(sampler, "unchecked", None)
         self._is_bare = unchecked is getattr(sampler, "__wrapped__", False)
@@ -168,8 +171,10 @@ class BoundSampler:
         if state is not None and self.signature.has_memory:
             settings = {**settings, "state": state}
         if self.declaration.strict and self._is_bare:
-            return cast(Iterator[Step], self._function(seen, z, rng, **settings))
-        return watched_steps(self._function, self.name, seen, z, rng, settings)
+            steps = cast(Iterator[Step], self._function(seen, z, rng, **settings))
+        else:
+            steps = watched_steps(self._function, self.name, seen, z, rng, settings, self.kind.ends)
+        return then_waiting(steps, z, state) if self.kind.ends else steps
 
 
 def share_out(sampler: Sampler, keywords: Keywords) -> tuple[dict[str, object], Keywords]:

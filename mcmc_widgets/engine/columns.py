@@ -10,7 +10,9 @@ from numpy.typing import DTypeLike
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.model.space import Space
 from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.results.held import POPULATION, Held
 from mcmc_widgets.results.trace import Column, Columns
+from mcmc_widgets.samplers.protocol.population import Population
 from mcmc_widgets.samplers.protocol.step import Step
 
 Row: TypeAlias = tuple[Step, ...]
@@ -41,7 +43,7 @@ def columns_of(
     steps = [step for row in rows for step in row]
     fields = dict(zip(Step._fields, zip(*steps, strict=True), strict=True))
 
-    def numbers(values: Iterable[float], dtype: DTypeLike) -> Column:
+    def numbers(values: Iterable[object], dtype: DTypeLike) -> Column:
         return np.fromiter(values, dtype, len(steps)).reshape(shape).T
 
     def points(values: Sequence[Vector]) -> Array:
@@ -54,10 +56,17 @@ def columns_of(
     columns["position"], columns["proposal"] = coordinates.to_user(z), coordinates.to_user(tried)
     if not space.aligned_dim:
         columns["values"] = space.values(columns["position"])
-    for name in declared:
+    if POPULATION in declared:
+        columns[POPULATION] = numbers((_held(step, coordinates) for step in steps), object)
+    for name in (each for each in declared if each != POPULATION):
         noted = ((notes or {}).get(name, math.nan) for notes in fields["notes"])
         columns[name] = numbers(noted, np.float64)
     return columns
+
+
+def _held(step: Step, coordinates: Coordinates) -> Held | None:
+    population = step.population or Population(step.position[None])
+    return None if step.ended else Held(population, coordinates)
 
 
 def count_columns(cost: Array, nans: Array, errors: Array) -> Columns:
@@ -72,7 +81,7 @@ def count_columns(cost: Array, nans: Array, errors: Array) -> Columns:
 
 def start_columns(positions: Array, space: Space, declared: Sequence[str]) -> Columns:
     """Row 0 of a trace whose chains start at `positions`."""
-    row = tuple(Step(position) for position in positions)
+    row = tuple(Step(position, ended=True) for position in positions)
     columns = columns_of([row], Coordinates(), space, declared)
     return columns | count_columns(np.zeros((1, 2)), np.zeros(1), np.zeros(1))
 

@@ -79,5 +79,6 @@ def run_info(target: Target, sampler: BoundSampler, seed: int) -> RunInfo:
         declaration=sampler.declaration,
         target=target,
         seed=seed,
+        walkers=sampler.declaration.walkers(sampler.settings, target.dim),
         has_step_size="step_size" in sampler.signature,
     )

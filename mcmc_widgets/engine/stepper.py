@@ -199,6 +199,7 @@ class Stepper:
         size = np.abs(x if coordinates.bounds is None else coordinates.bounds.unconstrain(x))
         outside = (log_p == -np.inf) | ((x <= space.low) | (x >= space.high)).any(-1)
         lost = np.asarray(~((size < self._limit) & (np.abs(x) < 1e150)).all(-1))
+        lost &= self.sampler.kind.may_run_off
         if self._edits_in_place(columns):
             self.failure = SamplerError(
                 f"{self.sampler.name} edits a position that it has yielded. Write x = x + move "

@@ -1,5 +1,6 @@
 """Give a student's generator all that a built-in has, by noting where it calls the target."""
 
+import itertools
 import math
 import time
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import SamplerError
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.exact import Exact
@@ -29,6 +30,7 @@ class Watched(Density):
         self.base, self.sampler_name = base, name
         self.space, self.dim, self.counts = base.space, base.dim, base.counts
         self.memo, self.data_model = base.memo, base.data_model
+        self.distribution = base.distribution
         self.calls: list[tuple[bytes, float]] = []
         self.took_gradient = False
         self._busy_since = 0.0
@@ -47,6 +49,12 @@ class Watched(Density):
 
     def probe(self, x: ArrayLike) -> float:
         return self.base.probe(x)
+
+    def each(self, points: Array) -> Vector:
+        return self.base.each(points)
+
+    def each_with_grad(self, points: Array) -> tuple[Vector, Array]:
+        return self.base.each_with_grad(points)
 
     def check_start(self, x: Vector) -> None:
         self.base.check_start(x)
@@ -90,6 +98,7 @@ def watched_steps(
     x: Vector,
     rng: Generator,
     settings: SettingValues,
+    may_end: bool = False,
 ) -> Iterator[Step]:
     """The steps of `function`, each checked, copied, and filled in from its calls."""
     watched = Watched(target, name)
@@ -126,7 +135,8 @@ def watched_steps(
                 accept_prob=accept_prob,
             )
         watched.calls.clear()
-    raise SamplerError(f"{name} ended. {PROTOCOL} Use `while True:`.")
+    if not may_end:
+        raise SamplerError(f"{name} ended. {PROTOCOL} Use `while True:`.")
 
 
 def _inferred(
@@ -175,3 +185,11 @@ def _as_position(value: object, name: str, dim: int) -> Vector:
             f"{name} yielded {got[:80]}. It should yield one position, an array of shape ({dim},)."
         )
     return position
+
+
+def then_waiting(steps: Iterator[Step], z: Vector, state: object) -> Iterator[Step]:
+    """A generator that may end, made endless, so that its chain can keep level with the others."""
+    for step in steps:
+        z, state = step.position, step.state
+        yield step
+    yield from itertools.repeat(Step(z, state=state, ended=True))

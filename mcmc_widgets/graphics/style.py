@@ -70,6 +70,15 @@ VERDICT = 0.75
 """When, in the tween of a step, it is accepted or rejected."""
 LISTING = (60, 14)
 """The letters across, and the lines down, that a side chart has room for."""
+WEIGHT_ROLES = {
+    "weightless": (0.3, 0.9),
+    "light": (0.5, 1.3),
+    "average": (0.6, 2.1),
+    "heavy": (0.6, 3.6),
+    "heavier": (0.6, 6.0),
+    "heaviest": (0.6, 10.0),
+}
+"""The opacity and size of dots whose areas go roughly as their weights."""
 
 
 STYLES = {
@@ -92,6 +101,13 @@ STYLES = {
     "draws": Style("points", "blue", 0.65, shape="dot", size=1.9, top=False),
     "many draws": Style("points", "blue", 0.4, shape="dot", size=1.25, top=False),
     "cloud": Style("points", "blue", 0.65, shape="dot", size=2.3),
+    "gliding": Style("mover", "blue", 0.65, shape="dot", size=2.1, span=(0.1, 0.9)),
+    "culled": Style("points", "red", 0.6, width=1.1, shape="cross", size=2.6),
+    "fitted": Style("line", "orange", width=2.4),
+    **{
+        role: Style("points", "blue", alpha, shape="dot", size=size)
+        for role, (alpha, size) in WEIGHT_ROLES.items()
+    },
     "kept": Style("points", "green", 0.8, shape="dot", size=2.3, top=False),
     "thrown": Style("points", "red", 0.35, width=1, shape="cross", size=2, top=False),
     "trace": Style("line", "blue", 0.85, width=1, top=False, lags=True),

@@ -41,6 +41,8 @@ class Density(Protocol):
     """What was expensive to work out, shared by all the chains that have this start."""
     data_model: DataModel | None
     """The prior, likelihood and rows behind a target from `from_data`."""
+    distribution: object = None
+    """The SciPy distribution behind a target that was made from one."""
 
     @property
     def start(self) -> Vector: ...

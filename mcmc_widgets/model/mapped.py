@@ -54,6 +54,27 @@ class MappedDensity(Density):
             return self.base.probe(u)
         return self._corrected(self.base.probe(self._bounds.constrain(u)), u)
 
+    def many(self, points: Array) -> list[float]:
+        u = self.coordinates.affine(points)
+        values: list[float] = self._all_corrected(self.base.many(self._constrained(u)), u).tolist()
+        return values
+
+    def each(self, points: Array) -> Vector:
+        u = self.coordinates.affine(points)
+        return self._all_corrected(self.base.each(self._constrained(u)), u)
+
+    def each_with_grad(self, points: Array) -> tuple[Vector, Array]:
+        if not self.base.has_gradient:
+            return super().each_with_grad(points)
+        u = self.coordinates.affine(points)
+        values, gradients = self.base.each_with_grad(self._constrained(u))
+        if self._bounds is not None:
+            for row in np.flatnonzero(values > -math.inf):
+                self._bounds.pull_back(u[row], gradients[row], self._jacobian)
+        if self._scale is not None:
+            gradients = gradients @ self._scale if self._dense else gradients * self._scale
+        return self._all_corrected(values, u), gradients
+
     def value_and_grad(self, x: ArrayLike) -> tuple[float, Vector]:
         u = self._unconstrained(x)
         if not self.base.has_gradient:
@@ -119,3 +140,12 @@ class MappedDensity(Density):
         if self._bounds is None or not self._jacobian or value == -math.inf:
             return value
         return value + float(self._bounds.log_jacobian(u))
+
+    def _constrained(self, u: Array) -> Array:
+        return u if self._bounds is None else self._bounds.constrain(u)
+
+    def _all_corrected(self, values: ArrayLike, u: Array) -> Vector:
+        values = np.asarray(values, float)
+        if self._bounds is None or not self._jacobian:
+            return values
+        return np.where(values > -math.inf, values + self._bounds.log_jacobian(u), -math.inf)

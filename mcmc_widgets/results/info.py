@@ -23,12 +23,16 @@ class RunInfo:
     target: Target | None = None
     seed: int | None = None
     has_step_size: bool = False
+    walkers: int = 1
+    """In each chain, at the start."""
     step_sizes: tuple[float, ...] = ()
     """For each chain of a finished run, as given or as tuned."""
     cost: tuple[float, float] = (0, 0)
     """Density and gradient evaluations in all, for a trace with no `cost` column."""
     wanted_ess: int | None = None
     """What `sample` was asked to go on until."""
+    resampled: int | None = None
+    """The draws a chain that were asked of a sampler which ends, and so makes them all at once."""
     extendable: bool = False
     """Whether `Run.extend` can add to it."""
     interrupted: bool = False

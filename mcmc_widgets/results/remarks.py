@@ -19,7 +19,9 @@ from mcmc_widgets.results.summary import finite_columns, set_aside
 def remarks(evidence: Evidence) -> list[Finding]:
     """They have the fields of a finding, and the codes `prior_only`, `chance` and `set_aside`."""
     found = list(_not_finite(evidence))
-    if kind_of(evidence.trace).mixing_checks and not evidence.segment.tuning:
+    kind = kind_of(evidence.trace)
+    if kind.mixing_checks and not evidence.segment.tuning:
+        evidence = kind.by_chain(evidence)
         with np.errstate(all="ignore"):
             found = [*_prior_only(evidence), *_chance(evidence), *found]
     return found

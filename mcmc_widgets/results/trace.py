@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.model.space import Space
+from mcmc_widgets.results.held import POPULATION
 from mcmc_widgets.results.info import Example, FullStep, LineValues, RunInfo, Segment, StepSource
 
 Column: TypeAlias = NDArray[Any]
@@ -54,6 +55,7 @@ class Trace:
     - `values`: the named values, where they are not the position;
     - `log_density`, `accept_prob`, and those in `COUNTS`;
     - `proposal`, `u` and `log_ratio`, and `cost`: the density and gradient evaluations so far;
+    - `population`, for walkers and particles: see `Held`;
     - any that the sampler declares, such as `energy` and `depth`.
 
     A widget's trace of many small integers holds `position` as `int8`, and has no `proposal`.
@@ -172,7 +174,9 @@ class Trace:
 
     @property
     def bytes_per_step(self) -> int:
-        return sum(column[:, 0].nbytes for column in self.columns.values())
+        held = self.columns[POPULATION][:, self.steps] if POPULATION in self else ()
+        own = sum(column[:, 0].nbytes for column in self.columns.values())
+        return int(own + sum(each.nbytes for each in held if each is not None))
 
     def append(self, block: Columns, examples: Sequence[Example] = ()) -> None:
         """Add rows. Until the last line, an interrupt leaves the trace as it was."""

@@ -148,7 +148,8 @@ class Animation:
     @property
     def ready(self) -> int:
         """The last tick that can be drawn with no more sampling."""
-        return min(self._last_tick(recording) for recording in self.recordings)
+        going = [self._last_tick(each) for each in self.recordings if not each.finished]
+        return min(going) if going else max(map(self._last_tick, self.recordings))
 
     @property
     def css_classes(self) -> str:
@@ -158,7 +159,9 @@ class Animation:
 
     def obstacle(self, tick: int) -> Recording | None:
         """A recording that cannot go past `tick`, if there is one."""
-        return next((t for t in self.recordings if t.ended and self._last_tick(t) <= tick), None)
+        going = [each for each in self.recordings if not each.finished]
+        going = going or [max(self.recordings, key=self._last_tick)]
+        return next((t for t in going if t.ended and self._last_tick(t) <= tick), None)
 
     def prepare(self, tick: int, seconds: float = math.inf) -> int:
         """Sample until `tick` can be drawn, or for so long, and give the tick that was reached."""
@@ -184,7 +187,8 @@ class Animation:
         later = direction > 0
         steps = [(t, min(self.step_at(t, tick) + later, t.trace.steps)) for t in self.recordings]
         ticks = [math.ceil(recording.spent(step)) for recording, step in steps]
-        return max(min(ticks), tick + 1) if later else max(max(ticks) - 1, 0)
+        ahead = min((each for each in ticks if each > tick), default=tick + 1)
+        return ahead if later else max(max(ticks) - 1, 0)
 
     def frame(
         self, before: int | None, tick: int, *, speed: float = 0, seconds: float = math.inf

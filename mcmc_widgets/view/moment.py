@@ -37,6 +37,8 @@ class Moment(NamedTuple):
     @property
     def fixed_step(self) -> int:
         """The last step at which expensive numbers are due. These are round, and up to 2% apart."""
+        if self.kind.has_ended(self.trace):
+            return self.step
         steps = max(self.step - self.first, 0)
         power: int = 10 ** (len(str(max(steps // 50, 1))) - 1)
         gap = max(each * power for each in (1, 2, 5) if each * power <= max(steps // 50, 1))

@@ -235,12 +235,16 @@ class Projection:
 
 
 def _proposal_reach(trace: Trace) -> Iterator[Array]:
-    """Where most of the first proposals fall, if they say where all the later ones will."""
+    """Where most of the first proposals or particles fall, if the picture should have room."""
     steps = trace.preview(kind_of(trace).previewed_steps)
     tried = [each.proposal for full in steps for each in full.steps if each.proposal is not None]
+    tail = 0.03
+    if steps and (population := steps[0].steps[0].population):
+        # Particles soon leave where they began, so only the middle of that gets room.
+        tried, tail = list(population.points), 0.2
     if len(tried) >= 10:
         values = trace.info.space.values(steps[0].coordinates.to_user(np.array(tried)))
-        yield padded(np.quantile(values, [0.03, 0.97], axis=0).T, 0.05)
+        yield padded(np.quantile(values, [tail, 1 - tail], axis=0).T, 0.05)
 
 
 def _union(ends: Vector, more: Array) -> Vector:

@@ -16,6 +16,8 @@ from mcmc_widgets.view.panel import Panel
 from mcmc_widgets.view.status import Assessment
 
 BARS, ERRORS = "efficiency", "error"
+RESAMPLED_STRIDE = 3
+"""Weighted points are averaged afresh for each point of a curve, so it has fewer."""
 
 
 def efficiency(assessment: Assessment | None) -> float:
@@ -37,6 +39,12 @@ def errors(assessment: Assessment | None) -> Array:
         return np.empty((0, 2))
     grid = np.unique((1.1 ** np.arange(math.log(length, 1.1))).astype(int))
     starts = np.append(0, grid[grid < length])
+    if not kind_of(trace).draws_are_steps:
+        steps = first + np.append(starts[1::RESAMPLED_STRIDE], length)
+        pools = (kind_of(trace).pool(trace.until(step), first) for step in steps.tolist())
+        means = np.array([each.weights @ trace.info.space.values(each.points) for each in pools])
+        spent = (trace["cost"][0, steps] - trace.cost(first)).sum(axis=1)
+        return xy(spent, np.sqrt(np.mean(((means - exact.mean) / exact.sd) ** 2, axis=1)))
     is_draw = kind_of(trace).is_draw(trace["accepted"][:, first + 1 :])
     values = trace["values"][:, first + 1 :] * is_draw[..., None]
     counts = np.cumsum(np.add.reduceat(is_draw.sum(axis=0), starts))

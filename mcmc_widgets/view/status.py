@@ -16,7 +16,6 @@ from mcmc_widgets.view.moment import Moment
 
 DRAWS_FOR_FINDINGS = 500
 """Draws a chain before findings about mixing mean anything."""
-STEPS_FOR_ESS = 30
 QUICK_NUMBERS = 100_000
 """The most numbers that are judged while a frame waits."""
 LONG_PIECE = 400_000
@@ -33,7 +32,7 @@ class Assessment:
         self.findings: list[Finding] = []
         self.is_judged = False
         """Whether it was long enough for findings about mixing, and so for their causes."""
-        self.finished = self.step - self.evidence.first < STEPS_FOR_ESS
+        self.finished = not moment.kind.can_assess(self.evidence)
 
     def work(self) -> None:
         evidence, kind = self.evidence, self._kind

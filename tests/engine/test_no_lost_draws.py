@@ -94,7 +94,7 @@ def test_in_advance(sampler, within):
         run = explorer.run
         assert np.array_equal(run.draws[:, : before.shape[1]], before)
         if run.draws.size:
-            assert run.summary()["mean"].tolist() == pytest.approx(run.draws[0].mean(axis=0))
+            assert run.summary()["mean"].tolist() == pytest.approx(run.draws.mean(axis=(0, 1)))
     explorer.advance(5)
     run, names = explorer.run, {"counting": counting, "walk": students.walk}
     stayed = (np.diff(run.draws[0], axis=0) == 0).all(axis=1)

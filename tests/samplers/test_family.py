@@ -16,6 +16,7 @@ ON_THE_BANANA = {
     "nuts": {"step_size": 0.12, "draws": 1500, "warmup": 100},
     "microcanonical": {"draws": 1500},
     "mala": {"step_size": 0.08, "draws": 25_000},
+    "manifold_mala": {"draws": 5000},
     "random_walk": {"draws": 40_000},
     "crank_nicolson": {"draws": 40_000},
     "accept_reject": {"draws": 1000},
@@ -23,12 +24,18 @@ ON_THE_BANANA = {
 }
 
 
+def independent_chains(run):
+    """As `miss` needs them: of an ensemble, one walker."""
+    return run.draws[:: run.trace.info.walkers]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", EXACT)
 def test_banana(name):
     run = sampled(targets.banana(), BUILT_IN[name], **ON_THE_BANANA.get(name, {"draws": 10_000}))
-    assert moments_miss(run.draws, [0, 0.4], np.sqrt([4, 1.53])) < 4
-    assert miss(run["x"] * (run["y"] - 0.4), 0.5) < 4
+    draws = independent_chains(run)
+    assert moments_miss(draws, [0, 0.4], np.sqrt([4, 1.53])) < 4
+    assert miss(draws[..., 0] * (draws[..., 1] - 0.4), 0.5) < 4
     assert run.summary().ess_bulk.min() > 200
 
 
@@ -39,19 +46,20 @@ def test_bounds_on_one_side_and_on_both(name):
         lambda x: 2 * np.log(x[0]) - x[0] + np.log(x[1]), [1, 0.5], names=["t", "p"],
         bounds=bounds, grad=lambda x: [2 / x[0] - 1, 1 / x[1]],
     )  # fmt: skip
-    draws = 600 if name in ("hmc", "nuts", "microcanonical") else 3000
+    draws = 600 if name in ("manifold_mala", "hmc", "nuts", "microcanonical") else 3000
     run = one_chain(target, BUILT_IN[name], draws, 200)
-    assert moments_miss(run.draws, [3, 2 / 3], np.sqrt([3, 1 / 18])) < 4
+    assert moments_miss(independent_chains(run), [3, 2 / 3], np.sqrt([3, 1 / 18])) < 4
     assert "nan" not in findings(run)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(set(EXACT) - {"accept_reject"}))
 def test_twelve_dimensions_from_a_careless_start(name):
-    draws = 500 if name in ("hmc", "nuts", "microcanonical", "gibbs", "slice_sampling") else 4000
+    costly = ("hmc", "nuts", "microcanonical", "gibbs", "slice_sampling", "manifold_mala")
+    draws = 500 if name in costly else 4000
     target = mw.Target(normal, np.full(12, 1000), grad=lambda x: -x)
     run = sampled(target, BUILT_IN[name], draws=draws, warmup=draws // 2, chains=2)
-    assert miss((run.draws**2).mean(axis=2), 1) < 4
+    assert miss((independent_chains(run) ** 2).mean(axis=2), 1) < 4
     assert not {"stuck", "drift"} & set(findings(run))
 
 

@@ -27,7 +27,7 @@ def walker(rng, temperature=1):
 
 
 def ensemble(first, rng):
-    return (first, *(walker(rng) for _ in range(5)))
+    return tuple(map(np.array, zip(first, *(walker(rng) for _ in range(5)), strict=True)))
 
 
 def ladder(first, rng):
@@ -66,7 +66,7 @@ CASES = {
     "gibbs": ({"conditionals": CONDITIONALS}, None, ("draw(x.copy(), rng)", "draw(path[0], rng)")),
     "adaptive_metropolis": ({}, learned, ("min(0.0, log_ratio)", "min(0.0, log_ratio / 2)")),
     "differential_evolution": ({"walkers": 1}, archive, ("- archive[j])", "- x)")),
-    "stretch": ({"walkers": 6, "a": 4}, ensemble, ("(x.size - 1) * math", "0 * math")),
+    "stretch": ({"walkers": 6, "a": 4}, ensemble, ("(x.size - 1) * np", "0 * np")),
     "parallel_tempering": (
         {"replicas": 3, "hottest": 9}, ladder, ("min(0.0, gap *", "min(0.0, -gap *"),
     ),

@@ -46,7 +46,11 @@ def test_every_sampler_races(name):
     screen = Screen(comparison)
     screen.play(2000, until=300)
     assert (screen.tick, screen.error) == (300, "")
-    assert 0 < comparison.runs["it"].evaluations <= 300
+    # A direct draw costs nothing, and a population's first step more than the whole race.
+    run = comparison.runs["it"]
+    assert 0 < run.evaluations <= 300 or (
+        not run.evaluations and (name == "direct" or run.kind.ends)
+    )
 
 
 def test_the_charts_agree_with_the_runs():

@@ -1,7 +1,9 @@
 """`Batch`: chains that are run to a length, perhaps run further, and gathered into a trace."""
 
 import math
+import time
 
+from mcmc_widgets.base.errors import SamplerError
 from mcmc_widgets.base.formatting import beside
 from mcmc_widgets.base.limits import MAX_DRAW_BYTES, MAX_WARMUP_BYTES
 from mcmc_widgets.engine.batch.collector import Collector
@@ -10,6 +12,9 @@ from mcmc_widgets.engine.batch.plan import ChainPlan
 from mcmc_widgets.engine.batch.task import ChainTask, in_turn
 from mcmc_widgets.model.space import Space
 from mcmc_widgets.results.trace import Trace
+
+FIRST_STEPS = 8
+"""A sampler that ends is run to twice as many steps, and twice that, until it has."""
 
 
 def max_draws(space: Space, chains: int) -> int:
@@ -51,7 +56,22 @@ class Batch:
 
         The draws are the same however many calls it took to get there. Chains that cannot carry
         on from where they were are run again from the start.
+        A sampler that ends is run until it does.
         """
+        if not self.plan.sampler.kind.ends:
+            return self._run_to(draws, n_jobs, deadline)
+        steps = FIRST_STEPS
+        while not ((trace := self.trace()) and self.plan.sampler.kind.has_ended(trace)):
+            if trace and trace.steps * trace.bytes_per_step > MAX_DRAW_BYTES:
+                raise SamplerError(
+                    f"After {trace.steps:,} steps, {trace.info.sampler} has passed the limit of "
+                    f"{MAX_DRAW_BYTES / 1e9:g} GB. Use fewer particles, or fewer chains."
+                )
+            self._run_to(steps := 2 * steps, n_jobs, deadline)
+            if time.time() > deadline:
+                break
+
+    def _run_to(self, draws: int, n_jobs: int, deadline: float) -> None:
         if self._tasks is None:
             self._fallback = self._fullest
             self.collector, self._tasks = self.plan.collector(self._room), self.plan.tasks()
@@ -66,7 +86,9 @@ class Batch:
 
     def trace(self, most: float = math.inf) -> Trace | None:
         """The steps so far, if there are any. Its last segment holds up to `most` draws."""
-        return self._fullest.trace(most)
+        kind = self.plan.sampler.kind
+        trace = self._fullest.trace(math.inf if kind.ends else most)
+        return trace and trace.until(kind.last_step(trace))
 
     @property
     def _fullest(self) -> Collector:

@@ -7,8 +7,8 @@ import numpy as np
 
 from mcmc_widgets.base.arguments import as_count
 from mcmc_widgets.engine.batch.batch import max_draws
+from mcmc_widgets.results.diagnostics.convergence import MAX_R_HAT
 from mcmc_widgets.results.diagnostics.evidence import Evidence
-from mcmc_widgets.results.diagnostics.mixing import MAX_R_HAT
 
 FIRST_DRAWS = 100
 """For each chain. With fewer, the ESS is too uncertain to plan by."""
@@ -23,13 +23,15 @@ class Goal(NamedTuple):
 
     draws: int
     ess: int | None = None
+    is_default: bool = False
+    """Whether nobody asked for that many, so that a population may give all that it has."""
 
     @classmethod
     def of(cls, draws: int | None, ess: int | None, chains: int) -> "Goal":
         """From the arguments of `sample`."""
         ess = None if ess is None else as_count("ess", ess, 1)
         usual = 1000 if ess is None else max(math.ceil(ess / chains), FIRST_DRAWS)
-        return cls(usual if draws is None else as_count("draws", draws, 1), ess)
+        return cls(usual if draws is None else as_count("draws", draws, 1), ess, draws is None)
 
     def shortfall(self, evidence: Evidence) -> float:
         """Roughly how many times as many draws are needed. At most 1 if there are enough."""

@@ -76,7 +76,7 @@ class LiveRun(Recording):
 
     @property
     def ended(self) -> bool:
-        return self.failure is not None
+        return self.failure is not None or self.sampler.kind.has_ended(self.trace)
 
     def setup_at(self, step: int) -> Setup:
         return self._setups[bisect.bisect_right(self._setups, step, key=lambda s: s[0]) - 1][1]
@@ -152,6 +152,8 @@ class LiveRun(Recording):
         if block := stepper.take(most):
             self._setups += enumerate(block.setups, block.first)
             self.trace.append(block.columns, block.examples)
+            if (last := self.sampler.kind.last_step(self.trace)) < self.trace.steps:
+                self.trace.truncate(last)
             self._checkpoints.add(block, stepper, time.perf_counter() - began)
         if isinstance(stepper.failure, KeyboardInterrupt):
             raise stepper.failure

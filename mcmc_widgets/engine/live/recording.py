@@ -21,6 +21,11 @@ class Recording:
         """Whether the trace will not grow."""
         return True
 
+    @property
+    def finished(self) -> bool:
+        """Whether it has ended with nothing wrong, and so holds up no other in a race."""
+        return self.ended and self.failure is None
+
     def extend(self, until: float, deadline: float = math.inf, *, by_cost: bool = False) -> None:
         """Grow the trace to step `until`, or to that cost, or until the deadline."""
 

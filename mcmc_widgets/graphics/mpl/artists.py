@@ -47,7 +47,7 @@ def artists_of(mark: Mark, pixels: Array, unit: Array, room: Array, em: float) -
         case "points" | "line":
             return [line(style, shade, pixels)]
         case "mover":
-            return [line(style, shade, pixels[1:])]
+            return [line(style, shade, pixels[len(pixels) // 2 :])]
         case "trail":
             fade = np.linspace(0, style.alpha, len(pixels))[1:]
             segments: Any = np.stack([pixels[:-1], pixels[1:]], axis=1)

@@ -8,6 +8,7 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import PointLike, Vector
 from mcmc_widgets.model.adapters.audit import AuditedFunction
+from mcmc_widgets.model.adapters.batches import Batches
 from mcmc_widgets.model.adapters.compilation import Compilation
 from mcmc_widgets.model.adapters.library import LibraryFunction
 from mcmc_widgets.model.adapters.precision import require_precision
@@ -15,7 +16,8 @@ from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.model.functions import AdaptedFunction, Functions
 from mcmc_widgets.model.gradient_faults import WrongGradient, gradient_faults
 from mcmc_widgets.model.messages import calls_of
-from mcmc_widgets.model.space import Bounds, Space, space_of
+from mcmc_widgets.model.ranges import Bounds
+from mcmc_widgets.model.space import Space, space_of
 from mcmc_widgets.model.target import Target
 
 
@@ -36,7 +38,10 @@ class AuditedFunctions(Functions):
     @classmethod
     def of(cls, source: Source, start: Vector) -> "AuditedFunctions":
         audited = AuditedFunction(source.latest, source.space, start)
-        return cls(audited.value, fused=audited.fused, gradient_is_tested=True, source=source)
+        many = Batches(source.latest.function, audited.value)
+        return cls(
+            audited.value, fused=audited.fused, gradient_is_tested=True, many=many, source=source
+        )
 
     def renewed(self, start: Vector) -> "AuditedFunctions":
         space, latest = self.source.space, self.source.latest

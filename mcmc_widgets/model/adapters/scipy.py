@@ -26,6 +26,12 @@ def draw_from(distribution: Any, rng: Generator, count: int) -> Array:
 
 def from_scipy(distribution: Any) -> Target:
     """A target whose bounds are the distribution's support, and whose start is its middle."""
+    target = _target(distribution)
+    target.distribution = target.distribution or distribution
+    return target
+
+
+def _target(distribution: Any) -> Target:
     from scipy import stats
 
     name = type(getattr(distribution, "dist", distribution)).__name__
@@ -48,12 +54,14 @@ def from_scipy(distribution: Any) -> Target:
     ):
         return _discrete(distribution, name, draws[:, 0])
     support = distribution.support() if hasattr(distribution, "support") else (None, None)
-    start = np.median(draws)
+    start, turn = np.median(draws), None
     if isinstance(getattr(distribution, "dist", None), type(stats.vonmises)):
         # Its density repeats along the whole line. The distribution is one turn of that.
         turn = stats.vonmises_line(*distribution.args, **distribution.kwds)
         support, start = turn.support(), turn.median()
-    return Target(lambda x: distribution.logpdf(x[0]), start, names=["x"], bounds={"x": support})
+    target = Target(lambda x: distribution.logpdf(x[0]), start, names=["x"], bounds={"x": support})
+    target.distribution = turn
+    return target.with_many(lambda points: distribution.logpdf(points[:, 0]))
 
 
 class LogMass:

@@ -86,7 +86,7 @@ class Convergence:
         finite = np.isfinite(values).all(axis=(1, 2))
         if finite.any():
             with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-                self._results[measure][columns[finite]] = _measured(measure, values[finite])
+                self._results[measure][columns[finite]] = self._measure(measure, values[finite])
         self._done[measure] = done + size
         return True
 
@@ -99,6 +99,9 @@ class Convergence:
     def columns(self, columns: Indices) -> Array:
         """`(column, chain, draw)`, as arviz-stats takes them."""
         return np.ascontiguousarray(np.moveaxis(self.draws, 2, 0)[columns])
+
+    def _measure(self, measure: Measure, values: Array) -> Any:
+        return _measured(measure, values)
 
     @cached_property
     def stuck(self) -> Flags:

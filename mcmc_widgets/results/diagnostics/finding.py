@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 GRAVITY = (
-    "ignored", "zero", "drift", "stuck", "none_kept", "multimodal", "rough", "divergences",
-    "error", "nan", "wall", "max_depth", "not_converged", "low_ess", "low_bfmi", "biased",
+    "ignored", "zero", "drift", "stuck", "none_kept", "weights", "multimodal", "rough",
+    "divergences", "error", "nan", "wall", "max_depth", "not_converged", "low_ess", "low_bfmi",
+    "evidence", "biased",
 )  # fmt: skip
 """Every code, the gravest first."""
 

@@ -63,6 +63,7 @@ def run_longer(evidence: Evidence, ess: float = math.inf) -> str:
     chains, length, _ = evidence.draws.shape
     if not evidence.info.extendable:
         return "run longer"
+    length = min(length, evidence.trace.steps - evidence.first)  # A step may make many draws.
     wanted = max(evidence.info.wanted_ess or 0, MIN_ESS * chains)
     more = max(length * max(1.3 * wanted / ess - 1, 1), MIN_ESS)
     return f"run longer, with run = run.extend({float(f'{more:.1g}'):.0f})"

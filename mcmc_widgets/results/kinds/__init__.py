@@ -2,15 +2,24 @@
 
 from mcmc_widgets.base.arguments import suggestion
 from mcmc_widgets.results.kinds.candidates import Candidates
+from mcmc_widgets.results.kinds.ensemble import Ensemble
+from mcmc_widgets.results.kinds.independent import Independent
 from mcmc_widgets.results.kinds.kind import Kind
 from mcmc_widgets.results.kinds.markov_chain import MarkovChain
 from mcmc_widgets.results.kinds.optimiser import Optimiser
+from mcmc_widgets.results.kinds.particles import Approximation, Particles
+from mcmc_widgets.results.kinds.weighted import Weighted
 from mcmc_widgets.results.trace import Trace
 
 KINDS: dict[str, Kind] = {
     "markov_chain": MarkovChain(),
     "candidates": Candidates(),
     "optimiser": Optimiser(),
+    "ensemble": Ensemble(),
+    "independent": Independent(),
+    "weighted": Weighted(),
+    "particles": Particles(),
+    "approximation": Approximation(),
 }
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcmc_widgets.base.arrays import Flags
+from mcmc_widgets.base.arrays import Array, Flags, Vector
 from mcmc_widgets.base.formatting import percent
 from mcmc_widgets.results.diagnostics import incidents
 from mcmc_widgets.results.diagnostics.convergence import Measure
@@ -14,6 +14,9 @@ from mcmc_widgets.results.diagnostics.evidence import Check, Evidence
 from mcmc_widgets.results.diagnostics.finding import Finding, gravest_first
 from mcmc_widgets.results.trace import Column, Trace
 from mcmc_widgets.samplers.protocol.captions import Say
+from mcmc_widgets.samplers.protocol.population import Population
+
+STEPS_FOR_ESS = 30
 
 
 class Status(NamedTuple):
@@ -36,6 +39,10 @@ class Kind:
     """The layers of the main chart, from the bottom up, by their names in `view.layers`."""
     trace_layers: tuple[str, ...] = ("lines",)
     """Those of the trace chart."""
+    charts: tuple[str, ...] = ("trace",)
+    """The charts of its own that are shown when the user names none."""
+    columns: tuple[str, ...] = ()
+    """What the trace must keep for it, besides what the sampler declares."""
     incident_checks: tuple[Check, ...] = ()
     mixing_checks: tuple[Check, ...] = ()
     density_checks: tuple[Check, ...] = ()
@@ -46,6 +53,15 @@ class Kind:
     """What stands in for those when the density must be left alone."""
     measures: tuple[Measure, ...] = ()
     """What its checks and its status read of `Convergence`, the cheapest first."""
+    draws_are_steps = True
+    """Whether the rows that `is_draw` marks are draws as they stand, with no weights to apply."""
+    has_weights = False
+    ends = False
+    """Whether its generator may end. It is then run until it does, however long that takes."""
+    may_run_off = True
+    """Whether a position that is very far out means that the sampler is lost."""
+    asks_for_many = False
+    """Whether it evaluates many points at once, and so gains from a vectorised target."""
     jacobian = True
     """Whether a change of coordinates has to keep the mass, rather than the place of the mode."""
     warms_up = True
@@ -72,6 +88,34 @@ class Kind:
     ) -> Evidence:
         return Evidence(trace, first, self.select, memo)
 
+    def pool(self, trace: Trace, first: int) -> Population:
+        """The positions that the draws are made from, with their weights."""
+        return Population(self.select(trace, first, "position").reshape(-1, trace.info.space.dim))
+
+    def weighted(self, trace: Trace, first: int) -> tuple[Array, Vector] | None:
+        """The values and their normalised log-weights, if the draws were resampled from such."""
+        return None
+
+    def log_evidence(self, evidence: Evidence) -> tuple[float, float] | None:
+        """The log of the density's integral, and its standard error, if it estimates that."""
+        return None
+
+    def has_ended(self, trace: Trace) -> bool:
+        """Whether every chain's generator has."""
+        return False
+
+    def last_step(self, trace: Trace) -> int:
+        """The step at which it was seen to have ended, or else the trace's last."""
+        return trace.steps
+
+    def can_assess(self, evidence: Evidence) -> bool:
+        """Whether a widget has come far enough to show an ESS."""
+        return evidence.trace.steps - evidence.first >= STEPS_FOR_ESS
+
+    def by_chain(self, evidence: Evidence) -> Evidence:
+        """The same draws with one row for each independent chain, as checks expect them."""
+        return evidence
+
     def ess(self, evidence: Evidence) -> float:
         """The smallest bulk ESS."""
         return float(np.fmin.reduce(evidence.convergence["ess_bulk"]))
@@ -91,6 +135,7 @@ class Kind:
         return _found((incidents.stopped_early,) if tuning else self.incident_checks, evidence)
 
     def mixing(self, evidence: Evidence) -> list[Finding]:
+        evidence = self.by_chain(evidence)
         # Whoever interrupted has had enough of waiting for the density.
         calling = not evidence.info.interrupted
         of_draws = self.mixing_checks + (self.density_checks if calling else ())
@@ -101,6 +146,10 @@ class Kind:
         """What the status line says of the steps themselves, each with one figure."""
         rate = status.acceptance_rate
         return [] if math.isnan(rate) else [f"accepted {percent(rate)}"]
+
+    def weight_phrases(self, trace: Trace, first: int) -> list[str]:
+        """What the weights are worth, for their chart."""
+        return []
 
     def axis_phrases(self, trace: Trace, axes: Sequence[int]) -> list[str]:
         """What the status line says of the plotted parameters."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from mcmc_widgets.base.formatting import count, number
 from mcmc_widgets.results.diagnostics import coverage, energy, formula, incidents, mixing
+from mcmc_widgets.results.diagnostics.evidence import Check
 from mcmc_widgets.results.kinds.kind import Kind
 from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.samplers.protocol.captions import Say
@@ -23,7 +24,7 @@ class MarkovChain(Kind):
         incidents.trajectories,
         incidents.bias,
     )
-    mixing_checks = (
+    mixing_checks: tuple[Check, ...] = (
         mixing.stuck_chains,
         mixing.disagreement,
         mixing.low_ess,

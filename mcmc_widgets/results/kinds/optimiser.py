@@ -10,7 +10,7 @@ from mcmc_widgets.results.kinds.kind import Kind, Status
 class Optimiser(Kind):
     """Its steps are kept as draws are, but no statistic of them means anything."""
 
-    layers = ("path", "trail", "move", "optimiser")
+    layers = ("tempered", "path", "trail", "move", "optimiser")
     incident_checks = (incidents.bias,)
     jacobian = False
     start_zoom = 6  # Its way in is all that there is to see of it.

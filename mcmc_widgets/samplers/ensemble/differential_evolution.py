@@ -5,14 +5,17 @@ import math
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
+import numpy as np
 from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import number
+from mcmc_widgets.base.limits import MAX_WALKERS
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.ensemble.walkers import Walker, metropolis, scatter
 from mcmc_widgets.samplers.protocol.captions import Say, comparison, verdict
 from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.population import Population
 from mcmc_widgets.samplers.protocol.settings import NO_SLIDER, Range
 from mcmc_widgets.samplers.protocol.step import Step
 
@@ -38,6 +41,8 @@ def caption(step: Step, say: Say) -> str:
 
 @declare(
     strict=True,
+    kind="ensemble",
+    walkers=lambda settings, dim: settings["walkers"],
     step_size=lambda p: 2 * p.width,
     caption=caption,
     labels={"others": "walkers", "links": "two past points"},
@@ -47,7 +52,7 @@ def differential_evolution(
     x: Vector,
     rng: Generator,
     *,
-    walkers: Annotated[int, Range(1, 16)] = 3,
+    walkers: Annotated[int, Range(1, 16, most=MAX_WALKERS)] = 3,
     step_size: Annotated[float, NO_SLIDER] = 1.0,
     state: Memory | None = None,
 ) -> Iterator[Step]:
@@ -55,7 +60,7 @@ def differential_evolution(
 
     Ter Braak and Vrugt (2008). The archive starts as `10 d` points within about `step_size` of
     `x`. One jump in ten is the whole difference, which can carry a walker between modes. One step
-    is a sweep of all the walkers, and `position` is the first.
+    is a sweep of all the walkers, all of which are draws. `position` is the first.
 
     Examples
     --------
@@ -83,4 +88,5 @@ def differential_evolution(
         if sweeps % ARCHIVE_EVERY == 0:
             archive += positions
         memory = Memory(sweeps, tuple(ensemble), archive, len(archive))
-        yield first._replace(others=positions[1:], state=memory)
+        population = Population(np.array(positions), np.array([w.log_density for w in ensemble]))
+        yield first._replace(others=positions[1:], population=population, state=memory)

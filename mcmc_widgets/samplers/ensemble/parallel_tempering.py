@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import count
+from mcmc_widgets.base.limits import MAX_REPLICAS
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.ensemble.walkers import Walker, metropolis
 from mcmc_widgets.samplers.protocol.captions import Say
@@ -40,7 +41,7 @@ def parallel_tempering(
     rng: Generator,
     *,
     step_size: float = 1.0,
-    replicas: Annotated[int, Range(2, 16, least=2)] = 6,
+    replicas: Annotated[int, Range(2, 16, 2, MAX_REPLICAS)] = 6,
     hottest: Annotated[float, Range(2, 1000, least=1)] = 100.0,
     state: tuple[Walker, ...] | None = None,
 ) -> Iterator[Step]:

@@ -4,14 +4,17 @@ import math
 from collections.abc import Iterator
 from typing import Annotated
 
+import numpy as np
 from numpy.random import Generator
 
-from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.formatting import number
+from mcmc_widgets.base.limits import MAX_WALKERS
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.samplers.ensemble.walkers import Walker, metropolis, scatter
+from mcmc_widgets.samplers.ensemble.walkers import Walker, scatter
 from mcmc_widgets.samplers.protocol.captions import Say, comparison, verdict
 from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.population import Population
 from mcmc_widgets.samplers.protocol.settings import NO_SLIDER, Range
 from mcmc_widgets.samplers.protocol.step import Step
 
@@ -19,14 +22,21 @@ from mcmc_widgets.samplers.protocol.step import Step
 def caption(step: Step, say: Say) -> str:
     assert step.notes is not None
     return (
-        f"Each of {len(step.state)} walkers tried a move. The first stretched its distance from "
+        f"Each of {len(step.state[0])} walkers tried a move. The first stretched its distance from "
         f"another by {number(step.notes['z'])}, to {say(step.proposal)}. {comparison(step)}; "
         f"allowing for the stretch, {verdict(step)}"
     )
 
 
+def _count(walkers: int, dim: int) -> int:
+    """Fewer than this cannot span the space well."""
+    return max(walkers, 2 * dim + 2)
+
+
 @declare(
     strict=True,
+    kind="ensemble",
+    walkers=lambda settings, dim: _count(settings["walkers"], dim),
     step_size=lambda p: p.width,
     caption=caption,
     labels={"others": "walkers", "links": "line to partner"},
@@ -36,33 +46,53 @@ def stretch(
     x: Vector,
     rng: Generator,
     *,
-    walkers: Annotated[int, Range(4, 64, least=2)] = 16,
+    walkers: Annotated[int, Range(4, 64, 2, MAX_WALKERS)] = 16,
     a: Annotated[float, Range(1.1, 10, least=1.001)] = 2.0,
     step_size: Annotated[float, NO_SLIDER] = 1.0,
-    state: tuple[Walker, ...] | None = None,
+    state: tuple[Array, Vector] | None = None,
 ) -> Iterator[Step]:
     """Move each walker along the line through another, stretching their distance by up to `a`.
 
-    Goodman and Weare (2010). There are at least `2 d + 2` walkers, since fewer cannot span the
-    space well, and they start within about `step_size` of `x`. One step is a sweep of them all,
-    and `position` is the first.
+    Goodman and Weare (2010). Half of the walkers move at once, with partners from the other half
+    (Foreman-Mackey et al. 2013). There are at least `2 d + 2`, and they start within about
+    `step_size` of `x`. One step is a sweep of them all, all of which are draws. `position` is the
+    first.
 
     Examples
     --------
     >>> len(next(stretch(targets.banana(), [0, 0], np.random.default_rng(1))).others)
     15
     """
-    count = max(walkers, 2 * x.size + 2)
-    ensemble = list(state or [Walker(x, target(x))])[:count]
-    ensemble += scatter(target, x, step_size, count - len(ensemble), rng)
+    count = _count(walkers, x.size)
+    kept = [Walker(x, target(x))] if state is None else list(map(Walker, *state))[:count]
+    ensemble = kept + scatter(target, x, step_size, count - len(kept), rng)
+    points, log_p = (np.array(each) for each in zip(*ensemble, strict=True))
+    halves = slice(count // 2), slice(count // 2, count)
     while True:
-        for k, walker in enumerate(ensemble):
-            partner = ensemble[(k + 1 + int((count - 1) * rng.random())) % count].position
-            z = ((a - 1) * rng.random() + 1) ** 2 / a  # Its density is proportional to 1 / sqrt(z).
-            proposal = partner + z * (walker.position - partner)
-            move = metropolis(target, walker, proposal, rng, log_factor=(x.size - 1) * math.log(z))
-            ensemble[k] = Walker(move.position, move.log_density)
-            if k == 0:
-                far_end = proposal if z > 1 else walker.position
-                first = move._replace(links=[(partner, far_end)], notes={"z": z})
-        yield first._replace(others=[w.position for w in ensemble[1:]], state=tuple(ensemble))
+        before, points, log_p = points, points.copy(), log_p.copy()
+        picks, spans, u = rng.random((3, count))
+        z = ((a - 1) * spans + 1) ** 2 / a  # Its density is proportional to 1 / sqrt(z).
+        log_stretch, log_u = (x.size - 1) * np.log(z), np.log(u)
+        # The second half goes first, so that the last moves, which are shown, are the first's.
+        for moving, still in (halves[::-1], halves):
+            partners = points[still][(picks[moving] * len(points[still])).astype(int)]
+            proposals = partners + z[moving, None] * (points[moving] - partners)
+            log_p_proposals = target.each(proposals)
+            log_ratios = log_p_proposals - log_p[moving]
+            accepted = log_u[moving] < log_ratios + log_stretch[moving]
+            np.copyto(points[moving], proposals, where=accepted[:, None])
+            np.copyto(log_p[moving], log_p_proposals, where=accepted)
+        yield Step(
+            points[0],
+            float(log_p[0]),
+            proposals[0],
+            bool(accepted[0]),
+            math.exp(min(0.0, log_ratios[0] + log_stretch[0])),
+            u=float(u[0]),
+            log_ratio=float(log_ratios[0]),
+            others=points[1:],
+            links=[(partners[0], proposals[0] if z[0] > 1 else before[0])],
+            population=Population(points, log_p),
+            notes={"z": float(z[0])},
+            state=(points, log_p),
+        )

@@ -6,6 +6,7 @@ from typing import Annotated
 from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.limits import MAX_STEPS
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.hamiltonian.leapfrog import at_rest, leapfrog
 from mcmc_widgets.samplers.hamiltonian.trajectory import Trajectory
@@ -33,7 +34,7 @@ def hmc(
     rng: Generator,
     *,
     step_size: float = 0.25,
-    n_steps: Annotated[int, Range(1, 100)] = 12,
+    n_steps: Annotated[int, Range(1, 100, most=MAX_STEPS)] = 12,
 ) -> Iterator[Step]:
     """Kick a particle, follow it for a while, and accept the end if its energy was kept.
 

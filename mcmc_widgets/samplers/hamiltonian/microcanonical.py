@@ -7,6 +7,7 @@ from typing import Annotated
 from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.limits import MAX_STEPS
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.hamiltonian.leapfrog import Particle, at_rest
 from mcmc_widgets.samplers.hamiltonian.trajectory import Trajectory
@@ -38,7 +39,7 @@ def microcanonical(
     rng: Generator,
     *,
     step_size: float = 0.5,
-    n_steps: Annotated[int, Range(1, 100)] = 10,
+    n_steps: Annotated[int, Range(1, 100, most=MAX_STEPS)] = 10,
 ) -> Iterator[Step]:
     """Like HMC, but the particle keeps unit speed, and the gradient only steers it.
 

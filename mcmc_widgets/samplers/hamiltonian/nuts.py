@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import count, number
+from mcmc_widgets.base.limits import MAX_TREE_DEPTH
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.hamiltonian.leapfrog import Particle, at_rest, leapfrog
 from mcmc_widgets.samplers.hamiltonian.trajectory import Trajectory
@@ -42,7 +43,7 @@ def nuts(
     rng: Generator,
     *,
     step_size: float = 0.25,
-    max_depth: Annotated[int, Range(1, 12)] = 10,
+    max_depth: Annotated[int, Range(1, 12, most=MAX_TREE_DEPTH)] = 10,
 ) -> Iterator[Step]:
     """Double a trajectory, forwards or backwards, until it turns; then choose a point from it.
 

@@ -27,29 +27,43 @@ SEARCH_EVALUATIONS = 4000
 class StudentT:
     """A Student t with a Cauchy's tails, in coordinates where the bounds lie at infinity."""
 
-    def __init__(self, coordinates: Coordinates, space: Space) -> None:
+    def __init__(
+        self, coordinates: Coordinates, space: Space, cauchy_share: float = CAUCHY_SHARE
+    ) -> None:
         assert coordinates.shift is not None
         assert coordinates.scale is not None
         self._coordinates, self._space, self._dim = coordinates, space, space.dim
         self._centre, scale = coordinates.shift, coordinates.scale
         self._whiten = 1 / scale if scale.ndim == 1 else np.linalg.inv(scale).T
+        self._cauchy_share = cauchy_share
+        log_size = np.log(scale).sum() if scale.ndim == 1 else np.linalg.slogdet(scale).logabsdet
+        self._log_peak = (
+            math.log1p(-cauchy_share)
+            + self._log_constant(FREEDOM)
+            - self._dim / 2 * math.log(2 * math.pi)
+            - float(log_size)
+        )
         self._log_odds = (
-            math.log(CAUCHY_SHARE / (1 - CAUCHY_SHARE))
+            math.log(cauchy_share / (1 - cauchy_share))
             + self._log_constant(1)
             - self._dim * math.log(CAUCHY_WIDTH)
             - self._log_constant(FREEDOM)
         )
 
+    def widened(self, factor: float) -> "StudentT":
+        """So many times as wide, and so with little need of the Cauchy's wild draws."""
+        wider = self._coordinates.whitened(np.zeros(self._dim), np.full(self._dim, factor))
+        return StudentT(wider, self._space, self._cauchy_share**3)
+
     def rvs(self, size: int, random_state: Generator) -> Array:
         z = random_state.standard_normal((size, self._dim))
-        cauchy = random_state.random((size, 1)) < CAUCHY_SHARE
+        cauchy = random_state.random((size, 1)) < self._cauchy_share
         z *= np.where(cauchy, CAUCHY_WIDTH, math.sqrt(FREEDOM))
         z /= np.sqrt(random_state.chisquare(np.where(cauchy, 1, FREEDOM)))
         with np.errstate(over="ignore"):
             return self._coordinates.to_user(z)
 
     def logpdf(self, points: Array) -> Array:
-        """Up to a constant."""
         bounds = self._coordinates.bounds
         if bounds is None:
             return self._unbounded_logpdf(points)
@@ -70,7 +84,7 @@ class StudentT:
         squared = np.vecdot(z, z)
         body = np.log1p(squared / FREEDOM) * (-(FREEDOM + self._dim) / 2)
         tail = np.log1p(squared / CAUCHY_WIDTH**2) * (-(1 + self._dim) / 2)
-        return np.asarray(np.logaddexp(body, self._log_odds + tail))
+        return np.asarray(self._log_peak + np.logaddexp(body, self._log_odds + tail))
 
     def _log_constant(self, freedom: int) -> float:
         half = freedom / 2

@@ -65,7 +65,11 @@ class declare:  # In lower case because it is used as a decorator.
     """Why its draws are not from the target, perhaps depending on the settings."""
     kind: str = "markov_chain"
     """What its steps are: `"markov_chain"`, `"candidates"` (each is fresh, and only accepted ones
-    are draws) or `"optimiser"` (it looks for a mode, and nothing is a draw)."""
+    are draws), `"independent"` (each is a draw), `"weighted"` (each has the column `log_weight`)
+    or `"optimiser"` (it looks for a mode, and nothing is a draw). Steps with a `population` are of
+    an `"ensemble"`, or of `"particles"` or an `"approximation"`, whose generators end."""
+    walkers: Callable[[SettingValues, int], int] = lambda settings, dim: 1
+    """How many draws each step makes, given the settings and the number of parameters."""
     strict: bool = False
     """It keeps the protocol to the letter: it yields `Step`s of new arrays, and all its memory is
     in the position and `state`. It then runs unwatched, which is faster, and can be resumed."""
@@ -81,6 +85,8 @@ class declare:  # In lower case because it is used as a decorator.
     """The setting, if any, that says how to update each block, as Gibbs's `conditionals` does."""
     columns: tuple[str, ...] = ()
     """The keys of `Step.notes` that the trace keeps, as numbers, for every step."""
+    progress: Mapping[str, str] = field(default_factory=dict)
+    """Those of `columns` that the progress chart shows, each with its label."""
     when_none_kept: str = "Is the chance of keeping one far too small?"
     """What to try when no candidate is accepted."""
     needs: Callable[[Density], str] = lambda target: ""

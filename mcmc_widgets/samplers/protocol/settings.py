@@ -1,6 +1,7 @@
 """A sampler's settings, read from its signature."""
 
 import inspect
+import math
 import numbers
 import re
 from collections.abc import Callable, Mapping
@@ -25,11 +26,12 @@ SettingValues: TypeAlias = Mapping[str, Any]
 
 
 class Range(NamedTuple):
-    """In an `Annotated` hint: a slider's ends. Values below `least` are refused."""
+    """In an `Annotated` hint: a slider's ends. Values beyond `least` or `most` are refused."""
 
     low: float
     high: float
     least: float | None = None
+    most: float = math.inf
 
 
 NO_SLIDER = "no slider"
@@ -84,6 +86,8 @@ class Settings(dict[str, Setting]):
         if setting.range is None and setting.kind is int:
             return value if isinstance(value, numbers.Integral) else as_number(name, value)
         least = setting.range and setting.range.least
+        if setting.range and isinstance(value, numbers.Real) and float(value) > setting.range.most:
+            raise ValueError(f"{name}={value:,} is past the limit of {setting.range.most:,g}.")
         if setting.kind is int:
             return as_count(name, value, 1 if least is None else int(least))
         positive = least is None and (name == "step_size" or setting.range is not None)

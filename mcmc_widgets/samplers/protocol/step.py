@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mcmc_widgets.base.arrays import Array, Indices, Vector
+from mcmc_widgets.samplers.protocol.population import Population
 
 
 class Dynamics(NamedTuple):
@@ -81,6 +82,10 @@ class Step(NamedTuple):
     """For `links` that are slices, the height of each over the density where it was drawn."""
     updates: Sequence[Update] = ()
     """For a step that moved one block of the coordinates after another, each of those moves."""
+    population: Population | None = None
+    """All the walkers or particles, for a kind of sampler whose draws come from those."""
+    ended: bool = False
+    """Filled in by the kit: the generator had ended, and this only stands in for a step."""
     log_jacobian: float = 0.0
     """Filled in by the kit for captions: what a change of coordinates adds to `log_ratio`."""
     fault: str = ""

@@ -8,11 +8,13 @@ from mcmc_widgets.view.charts.code import CodeChart
 from mcmc_widgets.view.charts.draws.autocorrelation import AutocorrelationChart
 from mcmc_widgets.view.charts.draws.estimate import EstimateChart
 from mcmc_widgets.view.charts.draws.pairs import PairsChart
+from mcmc_widgets.view.charts.draws.weights import WeightsChart
 from mcmc_widgets.view.charts.dynamics.energy import EnergyChart
 from mcmc_widgets.view.charts.dynamics.phase import PhaseChart
 from mcmc_widgets.view.charts.dynamics.surface import SurfaceChart
 from mcmc_widgets.view.charts.fit import FitChart
 from mcmc_widgets.view.charts.posterior import PosteriorChart
+from mcmc_widgets.view.charts.progress import ProgressChart
 from mcmc_widgets.view.charts.trace import TraceChart
 from mcmc_widgets.view.projection import Projection
 
@@ -22,6 +24,8 @@ CHARTS: dict[str, type[Chart]] = {
         PosteriorChart,
         FitChart,
         TraceChart,
+        WeightsChart,
+        ProgressChart,
         CodeChart,
         PairsChart,
         AutocorrelationChart,

@@ -119,6 +119,9 @@ class Fan(Layer):
 def _earlier_draws(moment: Moment) -> Array:
     """From the later half or more of the run, by a stride that seldom changes."""
     trace, kind = moment.trace, moment.kind
+    if not kind.draws_are_steps:
+        draws = kind.select(trace.until(moment.fixed_step), moment.first, "values")
+        return np.asarray(draws[0, :FAN])
     first = moment.first if moment.first < moment.step else 0
     latest = slice(max(first, moment.step - CANDIDATES_SEARCHED) + 1, -1)
     is_draw = kind.is_draw(trace["accepted"][0, latest])

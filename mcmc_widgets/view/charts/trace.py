@@ -3,6 +3,7 @@
 from mcmc_widgets.graphics.layout import within
 from mcmc_widgets.graphics.marks import Box, Plot
 from mcmc_widgets.graphics.ticks import bare, margin, ticked
+from mcmc_widgets.results.kinds import kind_of
 from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.layers import TRACE_LAYERS
@@ -19,7 +20,7 @@ class TraceChart(Chart):
 
     @classmethod
     def wanted(cls, trace: Trace) -> bool:
-        return True
+        return cls.name in kind_of(trace).charts
 
     def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:
         axes, time = self.projection.axes, ticked(0, moment.span, "", 5)

@@ -41,8 +41,10 @@ export function paintMark(pen, mark, place, brush, phase) {
   switch (style.kind) {
     case "points":
       return stamp(points);
-    case "mover":
-      return stamp([between(points[0], points[1], grown)]);
+    case "mover": {
+      const half = points.length / 2;
+      return stamp(points.slice(half).map((to, i) => between(points[i], to, grown)));
+    }
     case "area":
       return paintArea(pen, points, style);
     case "line": {

@@ -78,6 +78,8 @@ class EstimateChart(Chart):
 
     @classmethod
     def unsuited(cls, trace: Trace) -> str:
+        if not kind_of(trace).draws_are_steps:
+            return f"The draws of {trace.info.sampler} do not come one after another."
         return "" if kind_of(trace).measures else "An optimiser's steps are not draws to average."
 
     def key(self, moment: Moment) -> Hashable:

@@ -18,6 +18,8 @@ from mcmc_widgets.view.projection import Projection
 PLOT = "pairs"
 MAX_PAIRED = 10
 MAX_DOTS, MAX_DOTS_A_CELL, MAX_DIVERGENCES = 16_000, 2500, 60
+MAX_RESAMPLED = 2000
+"""Dots in all the cells, where each frame has new ones."""
 BINS, MAX_BINNED = 16, 4000
 INSET = 0.05
 """The share of a cell that is left empty at each side."""
@@ -129,7 +131,7 @@ class Scatters(Layer):
         for start, stop, grey in moment.stretches(since):
             rows = moment.thinned(start, stop, most)
             chosen = moment.kind.is_draw(trace["accepted"][:chains, rows])
-            if chosen.any():
+            if chosen.any() and moment.kind.draws_are_steps:
                 points = cells.points(trace["values"][:chains, rows].swapaxes(0, 1)[chosen.T])
                 yield Mark(PLOT, role, points, grey or series(moment.colour))
         if "divergent" in trace and trace["divergent"][:, since + 1 :].any():
@@ -138,7 +140,12 @@ class Scatters(Layer):
             yield Mark(PLOT, "recent", cells.points(first), "violet")
 
     def current(self, moment: Moment) -> Iterator[Mark]:
-        yield Mark(PLOT, "data", self._cells.points(moment.trace["values"][:1, -1]))
+        if moment.kind.draws_are_steps:
+            yield Mark(PLOT, "data", self._cells.points(moment.trace["values"][:1, -1]))
+            return
+        draws = moment.kind.select(moment.trace.until(moment.fixed_step), moment.first, "values")
+        some = draws[0, : MAX_RESAMPLED // len(self._cells.across)]
+        yield Mark(PLOT, "many draws", self._cells.points(some), series(moment.colour))
 
 
 class Diagonal(Layer):

@@ -1,0 +1,124 @@
+"""`nested` beside dynesty, `stretch` beside emcee, and what `vectorized=True` buys NUTS."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+import mcmc_widgets as mw
+from benchmarks.stopwatch import at_least, installed, quiet_sample, timed
+from benchmarks.table import Row
+from mcmc_widgets import samplers
+
+ERROR = 0.1
+WALKERS, WARMUP, DRAWS = 32, 500, 3000
+PRIOR_SD = 5.0
+
+
+class Regression:
+    """A logistic regression on 100 rows with Normal priors, as a user would write it."""
+
+    def __init__(self, dim: int) -> None:
+        rng = np.random.default_rng(0)
+        self.dim, design = dim, rng.standard_normal((100, dim))
+        signs = np.where(rng.logistic(size=100) < design.sum(axis=1) / dim**0.5, 1, -1)
+        self._signed = (signs[:, None] * design).T
+        self._constant = dim * math.log(PRIOR_SD * math.sqrt(2 * math.pi))
+
+    def log_prior(self, x):
+        """Like the two below, it takes one point or rows of them."""
+        return -np.vecdot(x, x) / (2 * PRIOR_SD**2) - self._constant
+
+    def log_likelihood(self, x):
+        return -np.logaddexp(0, -x @ self._signed).sum(axis=-1)
+
+    def __call__(self, x):
+        return self.log_prior(x) + self.log_likelihood(x)
+
+
+def nested_beside_dynesty(model: Regression) -> Row:
+    """Both start from the prior. Time goes as the inverse square of the error, so it is scaled."""
+    import dynesty
+    from scipy.special import ndtri
+
+    def theirs():
+        sampler = dynesty.NestedSampler(
+            model.log_likelihood,
+            lambda u: PRIOR_SD * ndtri(u),
+            model.dim,
+            rstate=np.random.default_rng(1),
+        )
+        sampler.run_nested(print_progress=False)
+        return sampler.results
+
+    prior = mw.Target.from_data(
+        model.log_prior,
+        lambda x, rows: model.log_likelihood(x)[None],
+        [0],
+        start=np.zeros(model.dim),
+        sample_prior=lambda rng: PRIOR_SD * rng.standard_normal(model.dim),
+    )
+    quiet_sample(prior, samplers.nested, chains=1, live=50)  # Imports are not timed.
+    seconds, run = timed(lambda: quiet_sample(prior, samplers.nested, chains=1))
+    their_seconds, results = timed(theirs)
+    apart = abs(run.log_evidence - results.logz[-1])
+    assert apart < 4 * math.hypot(run.log_evidence_error, results.logzerr[-1])
+    return at_least(
+        2,
+        f"`nested`, {model.dim} parameters, to an error of {ERROR}",
+        (ERROR / run.log_evidence_error) ** 2 / seconds,
+        "runs/s",
+        "dynesty",
+        (ERROR / results.logzerr[-1]) ** 2 / their_seconds,
+    )
+
+
+def stretch_beside_emcee(model: Regression) -> Iterator[Row]:
+    """The same move and walkers, so one estimator of the ESS serves both."""
+    import emcee
+
+    def rate(seconds: float, draws) -> float:
+        times = emcee.autocorr.integrated_time(draws, tol=0)
+        return draws[..., 0].size / times.max() / seconds
+
+    def theirs(vectorize: bool):
+        sampler = emcee.EnsembleSampler(WALKERS, model.dim, model, vectorize=vectorize)
+        first = 0.1 * np.random.default_rng(1).standard_normal((WALKERS, model.dim))
+        sampler.run_mcmc(first, WARMUP + DRAWS)
+        return sampler.get_chain(discard=WARMUP)
+
+    def ours(vectorized: bool):
+        target = mw.Target(model, np.zeros(model.dim), vectorized=vectorized)
+        options = {"walkers": WALKERS, "warmup": WARMUP, "draws": DRAWS, "chains": 1}
+        return quiet_sample(target, samplers.stretch, **options).draws.swapaxes(0, 1)
+
+    cell, plain = f"`stretch`, {model.dim} parameters", rate(*timed(lambda: theirs(False)))
+    yield at_least(1, cell, rate(*timed(lambda: ours(False))), "ESS/s", "emcee", plain)
+    fast = rate(*timed(lambda: ours(True)))
+    yield at_least(2, f"{cell}, vectorised", fast, "ESS/s", "emcee", plain)
+    yield Row(
+        f"{cell}, vectorised",
+        fast,
+        "ESS/s",
+        "emcee, vectorised",
+        rate(*timed(lambda: theirs(True))),
+    )
+
+
+def vectorised_nuts(model: Regression) -> Row:
+    def rate(vectorized: bool) -> float:
+        target = mw.Target(model, np.zeros(model.dim), vectorized=vectorized)
+        seconds, run = timed(lambda: quiet_sample(target, draws=500))
+        return run.summary().ess_bulk.min() / seconds
+
+    cell = f"NUTS with no `grad`, {model.dim} parameters, vectorised"
+    return Row(cell, rate(True), "ESS/s", "one point a call", rate(False))
+
+
+def rows() -> Iterator[Row]:
+    if installed("dynesty"):
+        yield from (nested_beside_dynesty(Regression(dim)) for dim in (2, 5, 10))
+    if installed("emcee"):
+        for dim in (2, 10):
+            yield from stretch_beside_emcee(Regression(dim))
+    yield vectorised_nuts(Regression(10))

@@ -1,0 +1,59 @@
+"""ESS, R-hat and MCSE for ensembles, whose walkers are not independent chains."""
+
+from typing import Any
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.results.diagnostics.convergence import (
+    MIN_DRAWS,
+    Convergence,
+    Measure,
+    array_stats,
+)
+from mcmc_widgets.results.diagnostics.ranks import normal_scores
+from mcmc_widgets.results.trace import Column
+
+
+def folded(column: Column, chains: int) -> Column:
+    """From `(chain × walker, draw, ...)` to `(chain, draw × walker, ...)`."""
+    rows, length, *rest = column.shape
+    by_walker = column.reshape(chains, rows // chains, length, *rest)
+    return by_walker.swapaxes(1, 2).reshape(chains, length * rows // chains, *rest)
+
+
+class EnsembleConvergence(Convergence):
+    """R-hat compares whole ensembles. An ESS is what the error of an ensemble's average is worth.
+
+    That average, sweep by sweep, is one series whose autocorrelation holds all that the walkers
+    owe to one another (Goodman and Weare 2010). It cannot show walkers that keep apart, as in two
+    modes, so the ESS is never put above what they would give as separate chains.
+    """
+
+    def __init__(self, draws: Array, chains: int) -> None:
+        super().__init__(folded(draws, chains)[:, : None if draws.shape[1] >= MIN_DRAWS else 0])
+        self._by_walker, self._walkers = draws, len(draws) // chains
+
+    def of_columns(self, columns: list[int]) -> Convergence:
+        return EnsembleConvergence(self._by_walker[..., columns], len(self.draws))
+
+    def _measure(self, measure: Measure, values: Array) -> Any:
+        match measure:
+            case "r_hat":
+                return super()._measure(measure, values)
+            case "mcse_mean":
+                return np.sqrt(values.var(axis=(1, 2)) / self._ess(values))
+            case "ess_bulk":
+                return self._ess(normal_scores(values))
+            case "ess_tail" | "ess_tail_if_low":
+                cuts = np.quantile(values, [0.05, 0.95], axis=(1, 2), keepdims=True)
+                return np.fmin(*(self._ess((values <= cut).astype(float)) for cut in cuts))
+
+    def _ess(self, values: Array) -> Array:
+        columns, chains, _ = values.shape
+        sweeps = values.reshape(columns, chains, -1, self._walkers)
+        averages = sweeps.mean(axis=3)
+        worth = values.var(axis=(1, 2)) / averages.var(axis=(1, 2))
+        apart = sweeps.swapaxes(2, 3).reshape(columns, chains * self._walkers, -1)
+        ess = array_stats().ess
+        return np.asarray(np.fmin(worth * ess(averages, method="mean"), ess(apart, method="mean")))

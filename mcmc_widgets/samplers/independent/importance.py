@@ -1,0 +1,83 @@
+"""Importance sampling."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.formatting import ratio
+from mcmc_widgets.model.density import Density
+from mcmc_widgets.samplers.independent.candidates import Candidates, checked_proposal, weighed
+from mcmc_widgets.samplers.independent.proposals import fitted_t, log_pdf
+from mcmc_widgets.samplers.protocol.captions import Say
+from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.step import Step
+
+AT_ONCE = 100
+"""Candidates are drawn and weighed so many at a time, which is far quicker than one by one."""
+
+
+class Memory(NamedTuple):
+    drawn: int
+    log_total: float
+    """Of the weights so far."""
+    batch: Candidates | None
+
+
+def caption(step: Step, say: Say) -> str:
+    assert step.notes is not None
+    opening = f"Drew {say(step.proposal)} from the proposal."
+    if not step.accepted:
+        return f"{opening} The target's density there is {step.fault or 'zero'}: it has no weight."
+    relative = ratio(step.notes["log_weight"] - step.notes["log_evidence"])
+    return (
+        f"{opening} Its weight, the target's density over the proposal's, is {relative} times the "
+        "average so far."
+    )
+
+
+@declare(
+    strict=True,
+    kind="weighted",
+    columns=("log_weight", "log_evidence"),
+    progress={"log_evidence": "log evidence"},
+    when_none_kept="The proposal has no mass where the target has it: move it, or leave it out.",
+    caption=caption,
+    labels={"envelope": "proposal"},
+)
+def importance(
+    target: Density, x: Vector, rng: Generator, *, proposal: Any = None, state: Memory | None = None
+) -> Iterator[Step]:
+    """Draw from `proposal`, and weigh each draw by the target's density over the proposal's.
+
+    Kahn and Marshall (1953). The mean weight estimates the evidence. `proposal` is a SciPy
+    distribution or what `laplace` gives, and by default a Student t fitted to the target.
+
+    Examples
+    --------
+    >>> run = mw.sample(targets.bioassay(), importance, seed=1, progress=False)
+    >>> abs(run.log_evidence - targets.bioassay().exact.log_evidence) < 0.05
+    True
+    """
+    q = fitted_t(target) if proposal is None else checked_proposal(target, proposal)
+    done, log_total, batch = state or Memory(0, -math.inf, None)
+    for drawn in itertools.count(done + 1):
+        if (row := (drawn - 1) % AT_ONCE) == 0 or batch is None:
+            batch = weighed(target, q, rng, AT_ONCE)
+        candidate, log_weight = batch.points[row], float(batch.log_weights[row])
+        log_total = float(np.logaddexp(log_total, log_weight))
+        possible = log_weight > -math.inf
+        x = candidate if possible else x
+        yield Step(
+            x,
+            float(batch.log_p[row]) if possible else math.nan,
+            proposal=candidate,
+            accepted=possible,
+            envelope=lambda points: log_pdf(q, points),
+            notes={"log_weight": log_weight, "log_evidence": log_total - math.log(drawn)},
+            state=Memory(drawn, log_total, batch),
+        )

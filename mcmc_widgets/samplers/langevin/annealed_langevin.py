@@ -1,0 +1,152 @@
+"""Annealed Langevin dynamics, the sampler of score-based generative models."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.base.errors import SamplerError
+from mcmc_widgets.base.formatting import number
+from mcmc_widgets.base.limits import MAX_DENSE_DIM, MAX_INTERACTING, MAX_STEPS
+from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.samplers.independent.candidates import weighed
+from mcmc_widgets.samplers.independent.proposals import fitted_t
+from mcmc_widgets.samplers.protocol.captions import Say
+from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.population import Population, normalised, systematic
+from mcmc_widgets.samplers.protocol.settings import NO_SLIDER, Range
+from mcmc_widgets.samplers.protocol.step import Step
+
+BIAS = (
+    "Annealed Langevin follows a smoothed copy of a few hundred examples of the target, with no "
+    "Metropolis test, so it is only as good as those. Check it against a sampler."
+)
+NOISE = np.geomspace(2, 0.03, 10)
+"""The levels, in the examples' own sds: from one blur, down to where little is changed."""
+CANDIDATES, EXAMPLES = 10_000, 500
+NEGLIGIBLE = -50.0
+"""The log of a share that changes no sum. One that underflows is many times slower to compute."""
+PACE = 0.2
+"""The step size over the noise's variance, which the paper holds the same at every level."""
+
+
+@dataclass(frozen=True, eq=False)
+class Smoothed:
+    """The density of an example plus Normal noise, in coordinates where the examples are round."""
+
+    examples: Array
+    coordinates: Coordinates
+    noise: float
+
+    def score(self, z: Array) -> Array:
+        """The gradient of its log: towards the example that `z` is expected to have come from."""
+        logs = self._log_kernels(z)
+        shares = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), NEGLIGIBLE))
+        expected = shares @ self.examples / shares.sum(axis=1, keepdims=True)
+        return np.asarray((expected - z) / self.noise**2)
+
+    def __call__(self, points: Array) -> Vector:
+        """Its log, up to a constant, at points in the user's coordinates."""
+        z = self.coordinates.from_user(points)
+        logs = self._log_kernels(z)
+        top = logs.max(axis=1)
+        total = top + np.log(np.exp(np.maximum(logs - top[:, None], NEGLIGIBLE)).sum(axis=1))
+        total -= np.vecdot(z, z) / (2 * self.noise**2) + self.coordinates.log_jacobian(z)
+        return np.asarray(np.where(np.isnan(total), -math.inf, total))
+
+    def _log_kernels(self, z: Array) -> Array:
+        """`(point, example)`, but for a term that is the same for all the examples."""
+        nearness = z @ self.examples.T - np.vecdot(self.examples, self.examples) / 2
+        return np.asarray(nearness / self.noise**2)
+
+
+class Memory(NamedTuple):
+    steps: int
+    z: Array
+    smoothed: Smoothed
+
+
+def caption(step: Step, say: Say) -> str:
+    assert step.notes is not None
+    return (
+        f"Level {step.notes['level']:.0f} of {len(NOISE)}: the target is blurred by noise of "
+        f"{number(step.notes['noise'])} of its sd. Each particle took a Langevin step on that "
+        "smoothed density."
+    )
+
+
+def needs(target: Density) -> str:
+    limit = f"annealed_langevin takes up to {MAX_DENSE_DIM} parameters, not {target.dim:,}."
+    return limit if target.dim > MAX_DENSE_DIM else ""
+
+
+@declare(
+    strict=True,
+    kind="approximation",
+    bias=BIAS,
+    needs=needs,
+    columns=("noise",),
+    progress={"noise": "noise"},
+    caption=caption,
+    labels={"followed": "smoothed density"},
+)
+def annealed_langevin(
+    target: Density,
+    x: Vector,
+    rng: Generator,
+    *,
+    particles: Annotated[int, Range(10, 1000, 2, MAX_INTERACTING), NO_SLIDER] = 250,
+    n_steps: Annotated[int, Range(1, 100, most=MAX_STEPS // len(NOISE)), NO_SLIDER] = 20,
+    state: Memory | None = None,
+) -> Iterator[Step]:
+    """Run Langevin dynamics on the target blurred by noise, for `n_steps` at each falling level.
+
+    Song and Ermon (2019), algorithm 1. Heavy noise joins the modes, so each gets its share of the
+    particles. They train a network on examples to give the blurred density's score. Here the
+    examples come from importance resampling, and the score is the one that a perfect network
+    would learn from them. It ends after the last level.
+
+    Examples
+    --------
+    >>> *_, last = annealed_langevin(targets.gaussian(), [0, 0], np.random.default_rng(1))
+    >>> last.population.points.std(axis=0).round()
+    array([1., 1.])
+    """
+    if state is None or len(state.z) != particles:
+        z = NOISE[0] * rng.standard_normal((particles, x.size))
+        state = Memory(0, z, _learned(target, rng))
+    done, z, smoothed = state
+    points = smoothed.coordinates.to_user(z)
+    for t in range(done, n_steps * len(NOISE)):
+        level = t // n_steps
+        if smoothed.noise != NOISE[level]:
+            smoothed = replace(smoothed, noise=float(NOISE[level]))
+        h = PACE * smoothed.noise**2
+        z = z + h * smoothed.score(z) + math.sqrt(2 * h) * rng.standard_normal(z.shape)
+        previous, points = points, smoothed.coordinates.to_user(z)
+        yield Step(
+            smoothed.coordinates.to_user(np.median(z, axis=0)),
+            population=Population(points, previous=previous, followed=smoothed),
+            notes={"level": level + 1, "noise": smoothed.noise},
+            state=Memory(t + 1, z, smoothed),
+        )
+
+
+def _learned(target: Density, rng: Generator) -> Smoothed:
+    points, _, log_weights = weighed(target, fitted_t(target), rng, CANDIDATES)
+    chosen = systematic(normalised(log_weights), EXAMPLES, rng.random())
+    if len(np.unique(chosen)) <= target.dim + 1:
+        raise SamplerError(
+            "annealed_langevin needs examples of the target, and importance sampling found too "
+            "few that differ. Use smc, or a Markov chain."
+        )
+    plain = Coordinates.unbounded(target.space)
+    u = plain.from_user(points[chosen])
+    scale = np.asarray(np.linalg.cholesky(np.atleast_2d(np.cov(u.T))), float)
+    coordinates = plain.whitened(u.mean(axis=0), scale)
+    return Smoothed(coordinates.from_user(points[chosen]), coordinates, float(NOISE[0]))

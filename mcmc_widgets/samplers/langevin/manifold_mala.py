@@ -1,0 +1,116 @@
+"""MALA with a proposal that is shaped by the local curvature."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.base.limits import MAX_DENSE_DIM
+from mcmc_widgets.model.density import Density
+from mcmc_widgets.samplers.protocol.captions import Say, comparison, times, verdict
+from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.step import Step
+
+DIFFERENCE = 1e-3
+"""In widths of the target: the step over which the gradient's change gives the Hessian."""
+FLATTEST = 0.25
+"""The least curvature, so that where there is none, a jump is still only about two widths."""
+
+
+class Place(NamedTuple):
+    """A point, with the Normal that a step of size 1 would propose from it."""
+
+    x: Vector
+    log_p: float
+    drift: Vector
+    axes: Array
+    bends: Vector
+    """The metric's eigenvalues, along `axes`."""
+
+    def log_q(self, to: Vector, h: float) -> float:
+        z = (to - self.x - h * self.drift) @ self.axes
+        return float(np.log(self.bends).sum() / 2 - (self.bends * z).dot(z) / (4 * h))
+
+
+def caption(step: Step, say: Say) -> str:
+    assert step.notes is not None
+    opening = f"Drift and noise, shaped by the curvature here, proposed {say(step.proposal)}."
+    if step.log_ratio == -math.inf:
+        return f"{opening} {comparison(step)}, so {verdict(step)}"
+    back = times(step.notes["log_hastings"], "as likely as", "as likely as")
+    return (
+        f"{opening} {comparison(step)}, and the way back is {back} the way there, "
+        f"so {verdict(step)}"
+    )
+
+
+def needs(target: Density) -> str:
+    limit = f"manifold_mala takes up to {MAX_DENSE_DIM} parameters, not {target.dim:,}."
+    return limit if target.dim > MAX_DENSE_DIM else ""
+
+
+@declare(
+    strict=True,
+    gradient=True,
+    centred=True,
+    target_accept=0.574,
+    step_size=lambda p: 0.7 / p.dim ** (1 / 3),
+    needs=needs,
+    caption=caption,
+)
+def manifold_mala(
+    target: Density, x: Vector, rng: Generator, *, step_size: float = 0.5
+) -> Iterator[Step]:
+    """Propose `x + h G⁻¹ grad + sqrt(2h G⁻¹) z`, where `G` is the curvature at `x`.
+
+    The simplified manifold MALA of Girolami and Calderhead (2011). `G` is minus the Hessian, with
+    its eigenvalues made positive as by Betancourt (2013). A step takes `d + 1` gradients.
+
+    Examples
+    --------
+    >>> step = next(manifold_mala(targets.funnel(), [-4, 0], np.random.default_rng(1)))
+    >>> np.linalg.norm(step.spread, axis=1).round(1)  # Long along the neck, and short across it.
+    array([1.9, 0.1])
+    """
+    here = _place(target, x)
+    while True:
+        drift, spread = step_size * here.drift, here.axes * np.sqrt(2 * step_size / here.bends)
+        proposal = here.x + drift + spread @ rng.standard_normal(x.size)
+        there = _place(target, proposal)
+        log_hastings = there.log_q(here.x, step_size) - here.log_q(proposal, step_size)
+        log_ratio = there.log_p - here.log_p
+        log_accept = log_ratio + log_hastings
+        accept_prob = 0.0 if math.isnan(log_accept) else math.exp(min(0.0, log_accept))
+        u = rng.random()
+        accepted = u < accept_prob
+        if accepted:
+            here = there
+        yield Step(
+            here.x,
+            here.log_p,
+            proposal,
+            accepted,
+            accept_prob,
+            u=u,
+            log_ratio=log_ratio,
+            drift=drift,
+            spread=spread,
+            notes={"log_hastings": log_hastings},
+        )
+
+
+def _place(target: Density, x: Vector) -> Place:
+    """Any metric that depends on `x` alone keeps the chain exact, however rough it is."""
+    log_p, gradient = target.value_and_grad(x)
+    hessian = np.eye(x.size)
+    if log_p > -math.inf:
+        for axis, beside in enumerate(x + DIFFERENCE * hessian):
+            log_p_beside, gradient_beside = target.value_and_grad(beside)
+            if log_p_beside > -math.inf:
+                hessian[axis] = (gradient - gradient_beside) / DIFFERENCE
+    bends, axes = np.linalg.eigh(np.nan_to_num((hessian + hessian.T) / 2))
+    bends = np.hypot(bends, FLATTEST)
+    return Place(x, log_p, axes @ (gradient @ axes / bends), axes, bends)

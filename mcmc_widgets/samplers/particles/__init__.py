@@ -1,0 +1,1 @@
+"""Methods that carry a whole population from an easy distribution to the target."""

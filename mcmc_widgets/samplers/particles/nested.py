@@ -1,0 +1,149 @@
+"""Nested sampling."""
+
+import math
+from collections.abc import Iterator
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.formatting import number, ratio
+from mcmc_widgets.base.limits import MAX_PARTICLES
+from mcmc_widgets.model.density import Density
+from mcmc_widgets.samplers.particles.moves import move
+from mcmc_widgets.samplers.particles.source import MIN_INSIDE, Particles, Source
+from mcmc_widgets.samplers.protocol.captions import Say
+from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.population import Population, log_sum
+from mcmc_widgets.samplers.protocol.settings import NO_SLIDER, Range
+from mcmc_widgets.samplers.protocol.step import Step
+
+SHELL = 0.15
+"""The share of the live points that one step retires, and replaces all at once."""
+REMAINDER = 0.1
+"""It ends when the volume left, all at the best likelihood yet, would add only this share."""
+
+
+class Nest(NamedTuple):
+    live: Particles
+    shells: tuple[Population, ...] = ()
+    log_volume: float = 0.0
+    """The share of the prior that the live points are spread over."""
+    log_retired: float = -math.inf
+    """The evidence in the shells."""
+
+
+def caption(step: Step, say: Say) -> str:
+    assert step.notes is not None
+    nest, notes = step.state, step.notes
+    if not nest.shells:
+        source = "prior" if notes["from_prior"] else "proposal, which stands in for a prior"
+        return f"Drew {len(nest.live.points):,} live points from the {source}."
+    ending = " What is left can add little, so that is the end." if _is_done(nest) else ""
+    return (
+        f"Retired the {len(nest.shells[-1].points):,} points of lowest likelihood, and drew as "
+        f"many from inside their contour, which holds {ratio(nest.log_volume)} of the prior. The "
+        f"log evidence is {number(notes['log_evidence'], 4)} so far.{ending}"
+    )
+
+
+@declare(
+    strict=True,
+    kind="particles",
+    columns=("log_volume", "log_evidence", "log_evidence_error", "from_prior"),
+    progress={"log_volume": "log volume", "log_evidence": "log evidence"},
+    caption=caption,
+    labels={"population": "live points", "culled": "just retired"},
+)
+def nested(
+    target: Density,
+    x: Vector,
+    rng: Generator,
+    *,
+    live: Annotated[int, Range(50, 5000, 20, MAX_PARTICLES), NO_SLIDER] = 500,
+    proposal: Any = None,
+    state: Nest | None = None,
+) -> Iterator[Step]:
+    """Peel the prior away in shells of rising likelihood, and add up likelihood × volume.
+
+    Skilling (2006). The lowest of `n` points leaves about `exp(-1 / n)` of the volume inside it.
+    The points start from `proposal`, or the prior if the target has `sample_prior`, or else a wide
+    Student t. It ends when the rest could add little.
+
+    Examples
+    --------
+    >>> run = mw.sample(targets.normal_mean(), nested, seed=1, progress=False)
+    >>> round(run.log_evidence)
+    -29
+    """
+    source, nest = Source(target, proposal), state
+    if nest is None or len(nest.live.points) != live:
+        nest = Nest(source.draw(rng, live))
+        yield _step(source, nest)
+    while not _is_done(nest):
+        floor = _floor(nest.live.log_likelihood)
+        order = np.argsort(nest.live.log_likelihood, kind="stable")
+        # Points that tie go together, as on a plateau (Fowlie, Handley and Su 2021).
+        size = int((nest.live.log_likelihood <= floor).sum())
+        lowest, inside = nest.live.take(order[:size]), nest.live.take(order[size:])
+        among = live - np.arange(size, dtype=float)
+        log_volumes = nest.log_volume - np.cumsum(1 / among)
+        log_weights = lowest.log_likelihood + log_volumes + np.log(np.expm1(1 / among))
+        shell = Population(lowest.points, lowest.log_density, log_weights, live=among)
+        nest = Nest(
+            inside.joined(_replacements(source, inside, floor, size, rng)),
+            (*nest.shells, shell),
+            float(log_volumes[-1]),
+            log_sum(np.append(log_weights, nest.log_retired)),
+        )
+        yield _step(source, nest)
+
+
+def _floor(log_likelihood: Vector) -> float:
+    """The next contour: at the top of a shell, but below any plateau that most points are on."""
+    ordered = np.sort(log_likelihood)
+    floor = ordered[int(SHELL * len(ordered)) - 1]
+    return float(floor if floor < ordered[-1] else ordered[ordered < floor][-1])
+
+
+def _is_done(nest: Nest) -> bool:
+    best = nest.live.log_likelihood.max()
+    is_flat = nest.live.log_likelihood.min() == best
+    return bool(is_flat or best + nest.log_volume < nest.log_retired + math.log(REMAINDER))
+
+
+def _replacements(
+    source: Source, inside: Particles, floor: float, size: int, rng: Generator
+) -> Particles:
+    """Draws from the prior above `floor`: copies of points there, moved until they are new."""
+
+    def constrained(particles: Particles) -> Vector:
+        return np.where(particles.log_likelihood > floor, particles.log_prior, -math.inf)
+
+    order = rng.permutation(len(inside.points))
+    parents = min(size, math.ceil(len(order) / 2))
+    guides = inside.points[order[parents:] if len(order) >= MIN_INSIDE else np.tile(order, 2)]
+    copies = inside.take(np.resize(order[:parents], size))
+    return move(source, copies, guides, constrained, rng).particles
+
+
+def _step(source: Source, nest: Nest) -> Step:
+    live, size = nest.live, len(nest.live.points)
+    population = Population(
+        live.points,
+        live.log_density,
+        live.log_likelihood + nest.log_volume - math.log(size),
+        live=size - np.arange(size, dtype=float),
+        retired=nest.shells,
+        culled=nest.shells[-1].points if nest.shells else None,
+    )
+    whole = population.whole()
+    assert whole.log_weights is not None
+    notes = {
+        "log_volume": nest.log_volume,
+        "log_evidence": log_sum(whole.log_weights),
+        "log_evidence_error": math.sqrt(whole.variance_of_sum(whole.weights[:, None])[0]),
+        "from_prior": source.is_prior,
+    }
+    return Step(*live.highest, population=population, notes=notes, state=nest)

@@ -1,0 +1,91 @@
+"""`Population`: many points that a sampler holds at once, and the arithmetic of their weights."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Indices, Vector
+
+
+class Population(NamedTuple):
+    """Walkers or particles. Only `points` is required. Never edit one that has been yielded."""
+
+    points: Array
+    log_densities: Vector | None = None
+    log_weights: Vector | None = None
+    """Up to a constant, which `retired` shares. Without them, all weigh the same."""
+    families: Indices | None = None
+    """For each point, which of the first particles it descends from."""
+    live: Vector | None = None
+    """For points that each shrank a volume by a random share, among how many each was the last."""
+    retired: tuple["Population", ...] = ()
+    """Points that move no more but still count, the oldest first."""
+    spread: Array | None = None
+    """If each point is the mean of a Normal, the matrix that turns standard noise into that."""
+    previous: Array | None = None
+    """Where the points were before this step, if it moved them."""
+    culled: Array | None = None
+    """The points that this step dropped."""
+    followed: Callable[[Array], Vector] | None = None
+    """The log of the density that the points are moving in, if that is not the target."""
+
+    def whole(self) -> "Population":
+        """With the retired points in front of the others."""
+        if not self.retired:
+            return self
+        parts = (*self.retired, self)
+
+        def joined(field: str) -> Vector | None:
+            each = [getattr(part, field) for part in parts]
+            return None if each[0] is None else np.concatenate(each)
+
+        points = np.concatenate([part.points for part in parts])
+        return Population(
+            points, joined("log_densities"), joined("log_weights"), live=joined("live")
+        )
+
+    @property
+    def weights(self) -> Vector:
+        """They add up to 1, or are all 0."""
+        if self.log_weights is None:
+            return np.full(len(self.points), 1 / len(self.points))
+        return normalised(self.log_weights)
+
+    def variance_of_sum(self, terms: Array) -> Vector:
+        """How much `terms`, `(point, column)`, would vary in their sum from run to run.
+
+        Relatives err together, so they are added up first (Chan and Lai 2013). An error in one
+        shrinkage is passed on to every later point (Keeton 2011).
+        """
+        if self.live is not None:
+            terms = terms - np.cumsum(terms[::-1], axis=0)[::-1] / self.live[:, None]
+        alone = np.square(terms).sum(axis=0)
+        if self.families is None:
+            return np.asarray(alone)
+        together = np.array([np.bincount(self.families, column) for column in terms.T])
+        return np.asarray(np.maximum(np.square(together).sum(axis=1), alone))
+
+
+def log_sum(log_weights: Vector) -> float:
+    """The log of the sum of the weights."""
+    top = float(log_weights.max(initial=-math.inf))
+    return top + math.log(np.exp(log_weights - top).sum()) if top > -math.inf else top
+
+
+def normalised(log_weights: Vector) -> Vector:
+    total = log_sum(log_weights)
+    return np.exp(log_weights - total) if total > -math.inf else np.zeros(len(log_weights))
+
+
+def kish_ess(weights: Vector) -> float:
+    """How many equally weighted draws these normalised weights are worth (Kish 1965)."""
+    return 1 / float(weights.dot(weights)) if weights.any() else 0.0
+
+
+def systematic(weights: Vector, count: int, u: float) -> Indices:
+    """`count` points, in order, each as often as its weight warrants to within one copy."""
+    total = np.cumsum(weights)
+    chosen = total.searchsorted((u + np.arange(count)) * (total[-1] / count), side="right")
+    return np.asarray(np.minimum(chosen, total.argmax()))

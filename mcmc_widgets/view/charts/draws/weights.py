@@ -1,0 +1,66 @@
+"""The weights, heaviest first, with what they are worth."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mcmc_widgets.graphics.marks import Mark, Plot, xy
+from mcmc_widgets.graphics.style import series
+from mcmc_widgets.graphics.ticks import log_ticked, margin, ticked
+from mcmc_widgets.results.kinds import kind_of
+from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.layers.layer import Layer
+from mcmc_widgets.view.moment import Moment
+
+PLOT = "weights"
+LIGHTEST, HEAVIEST = 0.01, 100.0
+"""In average weights."""
+BARS = 150
+
+
+class WeightsChart(Chart):
+    name = "weights"
+    title = "The weights, heaviest first"
+    height = 1.6
+
+    @classmethod
+    def unsuited(cls, trace: Trace) -> str:
+        return "" if kind_of(trace).has_weights else f"{trace.info.sampler} weighs nothing."
+
+    @classmethod
+    def wanted(cls, trace: Trace) -> bool:
+        return cls.name in kind_of(trace).charts
+
+    def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:
+        up = log_ticked(LIGHTEST, HEAVIEST, "weight / mean", 4)
+        box = ((0, margin(up)), (0, 0.4), (1, -1.4), (1, -2.8))
+        return [Plot(PLOT, box, ticked(0, 100, "% of the points", 5), up)], [SortedWeights()]
+
+
+class SortedWeights(Layer):
+    def __init__(self) -> None:
+        self._step, self._marks = -1, list[Mark]()
+
+    def backdrop(self, moment: Moment) -> Iterator[Mark]:
+        yield Mark(PLOT, "window", xy([0, 100], 1))
+
+    def current(self, moment: Moment) -> list[Mark]:
+        step = moment.step if moment.kind.ends else moment.fixed_step
+        if step != self._step:
+            self._marks, self._step = list(self._bars(moment, moment.trace.until(step))), step
+        return self._marks
+
+    def _bars(self, moment: Moment, trace: Trace) -> Iterator[Mark]:
+        weights = np.sort(moment.kind.pool(trace, moment.first).weights)[::-1]
+        if not weights.size:
+            return
+        # Each bar is as tall as the heaviest that it stands for, so that no outlier is hidden.
+        edges = np.unique(np.linspace(0, weights.size, BARS + 1).astype(int))
+        heights = np.clip(weights[edges[:-1]] * weights.size, LIGHTEST, HEAVIEST)
+        outline = xy(
+            np.repeat(100 * edges / weights.size, 2), [LIGHTEST, *heights.repeat(2), LIGHTEST]
+        )
+        yield Mark(PLOT, "histogram", outline, series(moment.colour))
+        for line, words in enumerate(moment.kind.weight_phrases(trace, moment.first)):
+            yield Mark(PLOT, "label", xy(98, 0.6 * HEAVIEST / 4.5**line), text=words)

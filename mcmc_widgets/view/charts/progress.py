@@ -1,0 +1,114 @@
+"""What a sampler is working towards, by step: a temperature, the evidence, an ELBO."""
+
+import math
+from collections.abc import Hashable, Iterator
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.base.formatting import number
+from mcmc_widgets.graphics.layout import within
+from mcmc_widgets.graphics.marks import Axis, Box, Mark, Plot, xy
+from mcmc_widgets.graphics.style import series
+from mcmc_widgets.graphics.ticks import bare, log_ticked, margin, round_up, ticked
+from mcmc_widgets.results.kinds.markov_chain import MAX_FOLLOWED
+from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.layers.layer import Layer
+from mcmc_widgets.view.moment import Moment
+
+POINTS = 300
+LOG_RATIO = 30
+"""Positive values that differ by this factor get a log axis."""
+EARLY = 0.1
+"""This share of the lowest values may fall off the plot, as the first can be wildly low."""
+
+
+class ProgressChart(Chart):
+    name = "progress"
+    title = "Progress, step by step"
+    height = 2.0
+
+    @classmethod
+    def unsuited(cls, trace: Trace) -> str:
+        if trace.info.declaration.progress:
+            return ""
+        return f"{trace.info.sampler} has no temperature, evidence or ELBO to follow."
+
+    @classmethod
+    def wanted(cls, trace: Trace) -> bool:
+        return bool(trace.info.declaration.progress)
+
+    def key(self, moment: Moment) -> Hashable:
+        ranges = [_axis(moment, name)[:2] for name in moment.trace.info.declaration.progress]
+        return moment.first, _span(moment), tuple(ranges)
+
+    def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:
+        names, time = list(moment.trace.info.declaration.progress), ticked(0, _span(moment), "", 5)
+        ups = [_axis(moment, name) for name in names]
+        room: Box = ((0, margin(*ups)), (0, 0), (1, -1.4), (1, -1.9))
+        plots = []
+        for k, (name, up) in enumerate(zip(names, ups, strict=True)):
+            box: Box = ((0, 0), (k / len(ups), 0.7), (1, 0), ((k + 1) / len(ups), -0.3))
+            across = time if up is ups[-1] else bare(time)
+            plots.append(Plot(f"progress of {name}", within(room, box), across, up))
+        return plots, [Progress(name, plot) for name, plot in zip(names, plots, strict=True)]
+
+
+class Progress(Layer):
+    """One column, for each chain."""
+
+    def __init__(self, column: str, plot: Plot) -> None:
+        self._column, self._plot = column, plot
+
+    def backdrop(self, moment: Moment) -> Iterator[Mark]:
+        if (known := _exact(moment.trace, self._column)) is not None:
+            line = xy([self._plot.x.low, self._plot.x.high], known)
+            yield Mark(self._plot.name, "true value", line, text="exact log evidence")
+
+    def current(self, moment: Moment) -> Iterator[Mark]:
+        steps, values = _shown(moment, self._column)
+        for chain, line in enumerate(values):
+            points = xy(steps, line)[np.isfinite(line)]
+            if len(points) > 1:
+                yield Mark(self._plot.name, "strong", points, series(moment.colour + chain))
+            if len(points) and not chain:
+                side = 0.15 if self._plot.y.share(points[-1, 1]) > 0.5 else 0.85
+                corner = xy(self._plot.x.at(0.98), self._plot.y.at(side))
+                yield Mark(self._plot.name, "label", corner, text=number(points[-1, 1], 4))
+
+
+def _span(moment: Moment) -> int:
+    return int(round_up(max(moment.step, 10)))
+
+
+def _shown(moment: Moment, column: str) -> tuple[Array, Array]:
+    """Some steps, ending with the last, and each chain's values at those."""
+    steps = np.append(np.arange(1, moment.step, -(-_span(moment) // POINTS)), moment.step)
+    return steps, moment.trace[column][:MAX_FOLLOWED, steps]
+
+
+def _exact(trace: Trace, column: str) -> float | None:
+    exact = trace.info.exact
+    return exact.log_evidence if exact and column == "log_evidence" else None
+
+
+def _axis(moment: Moment, column: str) -> Axis:
+    """With round ends, so that it seldom changes."""
+    label, known = moment.trace.info.declaration.progress[column], _exact(moment.trace, column)
+    values = _shown(moment, column)[1].T
+    values = values[np.isfinite(values)]
+    positive = values[values > 0]
+    if known is None and (values >= 0).all() and positive.size:
+        low, high = np.log10([positive.min(), positive.max()])
+        if high - low > math.log10(LOG_RATIO):
+            return log_ticked(10.0 ** math.floor(low), 10.0 ** math.ceil(high + 0.05), label, 3)
+    ends = (
+        [np.quantile(values, EARLY, method="lower"), values.max(), values[-1]]
+        if values.size
+        else []
+    )
+    ends += [] if known is None else [known]
+    low, high = min(ends, default=0), max(ends, default=1)
+    gap = round_up(max(high - low, 0.2) / 3)
+    return ticked(gap * math.floor(low / gap), gap * math.ceil(high / gap + 0.05), label, 3)

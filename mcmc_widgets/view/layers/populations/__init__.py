@@ -1,0 +1,1 @@
+"""The layers of samplers that hold many points at once, or that weigh them."""

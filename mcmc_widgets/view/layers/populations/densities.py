@@ -1,0 +1,168 @@
+"""Densities other than the target's: a proposal, a fit, or one that is tempered or smoothed."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.graphics.marks import Mark, pieces, xy
+from mcmc_widgets.model.grid import DensityGrid, Grid
+from mcmc_widgets.reference.reference import ContourGrid, padded
+from mcmc_widgets.results.held import Held
+from mcmc_widgets.results.kinds.markov_chain import MAX_FOLLOWED
+from mcmc_widgets.results.kinds.particles import last_held
+from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.samplers.protocol.step import Step
+from mcmc_widgets.view.layers.move import Move, StepMarks
+from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer
+from mcmc_widgets.view.moment import Moment
+
+SIDE = 61
+SHARES = np.array([0.5, 0.95])
+TALLEST = 0.97
+"""A curve that would leave the plot is scaled down to this share of its height."""
+
+
+class OtherDensity(PosteriorLayer):
+    """A curve or two contours, where the plot shows all the parameters that there are."""
+
+    def _suits(self, trace: Trace) -> bool:
+        return trace.info.space.aligned_dim == len(self.axes) == len(trace.names)
+
+    @cached_property
+    def _grid(self) -> Grid:
+        """In the axes' own even units. Contours close along its edge, so it overhangs."""
+        limits = self.projection.limits
+        return Grid.over(
+            padded(np.array([self.projection.even(k, limits[k]) for k in (0, 1)]), 0.1), SIDE
+        )
+
+    @cached_property
+    def _points(self) -> Array:
+        """The positions at which to evaluate it."""
+        if not self.projection.is_plane:
+            return self.projection.curves[0][0][:, None]
+        plain = [
+            self.projection.plain(k, each.ravel()) for k, each in enumerate(self._grid.points())
+        ]
+        return xy(*plain)[:, np.argsort(self.axes)]
+
+    def _mark(self, logs: Vector, name: str, *, normalised: bool = False) -> Iterator[Mark]:
+        """Unless it is `normalised`, its mass is taken to lie within the plot."""
+        logs = np.where(np.isnan(logs), -math.inf, logs)
+        if not logs.max() > -math.inf:
+            return
+        projection, points = self.projection, self._points[:, self.axes]
+        stretch = math.prod(projection.jacobian(k, column) for k, column in enumerate(points.T))
+        if projection.is_plane:
+            heights = np.maximum(logs + np.log(stretch), logs.max() - 700).reshape(SIDE, SIDE)
+            levels = DensityGrid(self._grid, heights).levels(SHARES)
+            x, y = points.T.reshape(2, SIDE, SIDE)
+            rings = [ring for each in ContourGrid(x, y, heights, levels).lines() for ring in each]
+            yield Mark(MAIN, "reference", pieces(rings), text=name)
+            return
+        density = np.exp(logs - (0 if normalised else logs.max())) * stretch
+        if not normalised:
+            density /= np.trapezoid(density, projection.even(0, points[:, 0]))
+            density *= min(1, TALLEST * self.view.peaks[0] / density.max())
+        yield Mark(MAIN, "reference", xy(points[:, 0], density), text=name)
+
+
+class Proposal(OtherDensity):
+    """Where weighted candidates come from."""
+
+    def backdrop(self, moment: Moment) -> Iterator[Mark]:
+        first = moment.trace.preview(1)
+        if first and (log_q := first[0].steps[0].envelope) and self._suits(moment.trace):
+            yield from self._mark(log_q(self._points), "proposal", normalised=True)
+
+
+class Followed(OtherDensity):
+    """The density that a population is moving in."""
+
+    _drawn: tuple[Callable[[Array], Vector], list[Mark]] | None = None
+
+    def current(self, moment: Moment) -> list[Mark]:
+        held, labels = last_held(moment.trace), moment.trace.info.declaration.labels
+        followed = held[0].population.followed if held else None
+        if followed is None or not self._suits(moment.trace):
+            return []
+        if self._drawn is None or self._drawn[0] is not followed:
+            name = labels.get("followed", "density followed")
+            self._drawn = followed, list(self._mark(followed(self._points), name))
+        return self._drawn[1]
+
+
+class Tempered(OtherDensity):
+    """The target to the power `1 / temperature`, for a sampler that keeps that column."""
+
+    _logs: Vector | None = None
+
+    def current(self, moment: Moment) -> Iterator[Mark]:
+        trace, target = moment.trace, moment.trace.info.target
+        if "temperature" in trace and moment.step and target and self._suits(trace):
+            if self._logs is None:
+                self._logs = np.array(target.fork().many(self._points))
+            yield from self._mark(self._logs / trace["temperature"][0, -1], "tempered density")
+
+
+class Fitted(PosteriorLayer):
+    """A fitted Normal: its curve, or the ellipses that hold `SHARES` of it."""
+
+    def current(self, moment: Moment) -> Iterator[Mark]:
+        for chain, held in enumerate(last_held(moment.trace)[:MAX_FOLLOWED]):
+            if held.population.spread is not None:
+                outline = self._outline(moment.trace, held, held.population.spread)
+                yield Mark(MAIN, "fitted", outline, text="" if chain else "fitted Normal")
+
+    def _outline(self, trace: Trace, held: Held, spread: Array) -> Array:
+        def plotted(noise: Array) -> Array:
+            z = held.population.points[0] + noise @ spread.T
+            return self.view.plotted(trace, held.coordinates.to_user(z))
+
+        nudges = 1e-3 * np.eye(len(spread))
+        widest = np.linalg.qr(np.nan_to_num(plotted(nudges) - plotted(-nudges)))[0].T
+        if len(widest) < 2 or not self.projection.is_plane:
+            z = np.linspace(-4, 4, 101)
+            points = plotted(np.outer(z, widest[0]))
+            if self.projection.is_plane:
+                return points
+            slope = np.abs(np.gradient(self.projection.even(0, points[:, 0]), z))
+            return xy(points[:, 0], np.exp(-z * z / 2) / math.sqrt(2 * math.pi) / slope)
+        turn = np.linspace(0, 2 * math.pi, 73)
+        circle = xy(np.cos(turn), np.sin(turn)) @ widest
+        return pieces([plotted(radius * circle) for radius in np.sqrt(-2 * np.log1p(-SHARES))])
+
+
+class Others(Move):
+    """Of the step, only the other points that it looked at."""
+
+    def _in_full(self, marks: StepMarks, chain: int, step: Step) -> Iterator[Mark]:
+        return marks.walkers(step)
+
+
+class InverseCdf(PosteriorLayer):
+    """The latest draw. With one parameter, the CDF too, and the way from `u` across and down."""
+
+    def backdrop(self, moment: Moment) -> Iterator[Mark]:
+        values, density = self.projection.curves[0]
+        if len(moment.trace.names) == 1 and density is not None and density.max() > 0:
+            areas = (density[1:] + density[:-1]) * np.diff(self.projection.even(0, values))
+            shares = np.append(0, np.cumsum(areas)) / areas.sum()
+            heights = TALLEST * self.view.peaks[0] * shares
+            yield Mark(MAIN, "reference", xy(values, heights), text="CDF, from 0 to 1")
+
+    def current(self, moment: Moment) -> Iterator[Mark]:
+        trace = moment.trace
+        if not (moment.step and moment.slow):
+            return
+        latest = trace["values"][:MAX_FOLLOWED, -1][:, self.axes]
+        if not self.projection.is_plane:
+            latest = xy(latest[:, 0], 0)
+        if "u" in trace and not math.isnan(u := float(trace["u"][0, -1])):
+            x, height = latest[0, 0], TALLEST * self.view.peaks[0] * u
+            yield Mark(MAIN, "drift", xy([self.view.sides[0].low, x], height), text="u")
+            yield Mark(MAIN, "jump", xy(x, [height, 0]))
+        yield Mark(MAIN, "accepted", latest, text="the latest draw")
