@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 
 from mcmc_widgets.base.errors import RunError
 from mcmc_widgets.engine.live.recording import Recording
+from mcmc_widgets.engine.live.self_tuning_run import SelfTuningRun
 from mcmc_widgets.graphics.layout import Group, beside
 from mcmc_widgets.graphics.marks import Axis, Card, Drawing, Gesture, Key, Mark, Plot, legend_of, xy
 from mcmc_widgets.results.kinds import kind_of
@@ -128,11 +129,14 @@ class Panel:
             densities, gradients = moment.trace.cost(moment.step)
             phrases += [f"densities {densities:,.0f}", f"gradients {gradients:,.0f}"]
         source = "" if self.title or not info.target else info.target.source
+        remarks = [finding.message for finding in status.findings]
+        if isinstance(self.recording, SelfTuningRun):
+            remarks.append(self.recording.remark_at(moment.step))
         return {
             "title": self.title or info.sampler,
             "subtitle": f"on {source.removeprefix('targets.').partition('(')[0]}" if source else "",
             "status": " · ".join(phrases),
-            "finding": "\n".join(finding.message for finding in status.findings),
+            "finding": "\n".join(filter(None, remarks)),
             "error": "\n".join(
                 f"The chart {state.chart.name!r} cannot be drawn. {described(state.failure)}"
                 for state in self._states

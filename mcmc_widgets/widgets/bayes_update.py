@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-import ipywidgets as widgets
 import numpy as np
 
 from mcmc_widgets.base.arguments import as_number, suggestion
@@ -15,7 +14,7 @@ from mcmc_widgets.graphics.marks import Frame
 from mcmc_widgets.targets.builtin import observations
 from mcmc_widgets.view.bayes import Update, draw_update, reach
 from mcmc_widgets.widgets.canvas_widget import CanvasWidget, box
-from mcmc_widgets.widgets.controls.control import Control, float_slider
+from mcmc_widgets.widgets.controls.control import Control, float_slider, int_slider
 from mcmc_widgets.widgets.controls.transport import button
 
 TENFOLD = np.array([0.1, 10])
@@ -34,7 +33,7 @@ class BayesUpdate(CanvasWidget):
             "prior_mean": float_slider("prior_mean", update.prior_mean, low, high),
             "prior_sd": float_slider("prior_sd", update.prior_sd, *update.prior_sd * TENFOLD),
             "sigma": float_slider("sigma", update.sigma, *update.sigma * TENFOLD),
-            "n": widgets.IntSlider(size, max=size, description="seen", readout_format=",d"),
+            "n": int_slider("seen", size, 0, size),
         }
         for name, slider in self.controls.items():
             Control(slider, partial(self._moved, name))

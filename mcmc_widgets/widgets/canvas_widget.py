@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import ipywidgets as widgets
@@ -10,6 +10,8 @@ import ipywidgets as widgets
 from mcmc_widgets.graphics.canvas.canvas import Canvas
 from mcmc_widgets.graphics.marks import Frame
 from mcmc_widgets.view.export import REFERENCE_SECONDS
+from mcmc_widgets.widgets.controls.echo import EchoProof
+from mcmc_widgets.widgets.saved_still import SavedStill
 
 if TYPE_CHECKING:
     from mcmc_widgets.graphics.mpl.figures import Picture
@@ -47,6 +49,8 @@ class CanvasWidget(widgets.Box):  # type: ignore[misc]
     ) -> None:
         self._canvas, self._lock = canvas, lock
         super().__init__([box(parts, f"mcmc-grid {classes}")], _dom_classes=["mcmc-explorer"])
+        self._still = SavedStill()
+        canvas.on_msg(lambda _canvas, message, _buffers: self._hear(message))
 
     def figure(
         self, figsize: tuple[float, float] | None = None, font_size: float | None = None
@@ -72,6 +76,14 @@ class CanvasWidget(widgets.Box):  # type: ignore[misc]
         if self.comm is not None:
             close_all(self)
 
+    def _hear(self, message: Mapping[str, Any]) -> None:
+        if message["kind"] == "touch":
+            for part in _parts(self):
+                if isinstance(part, EchoProof) and part.description == message["slider"]:
+                    part.touched()
+        elif message["kind"] == "rest" and self._still.is_shown:
+            self._still.renew(self._png(patience=0))
+
     def _picture(self, patience: float) -> Frame:
         """The whole of what is on screen, after up to `patience` seconds of work on it."""
         raise NotImplementedError
@@ -79,11 +91,11 @@ class CanvasWidget(widgets.Box):  # type: ignore[misc]
     def _raise_failure(self) -> None:
         """That of any part of the last picture. On screen, it is only shown."""
 
-    def _png(self) -> bytes:
+    def _png(self, patience: float = STILL_SECONDS) -> bytes:
         from mcmc_widgets.graphics.mpl.still import Size, still
 
         with self._lock:
-            return still(self._picture(STILL_SECONDS).drawings, Size()).png(tinted=True)
+            return still(self._picture(patience).drawings, Size()).png(tinted=True)
 
     def _ipython_display_(self, **_: Any) -> None:
         from IPython import get_ipython
@@ -104,4 +116,4 @@ class CanvasWidget(widgets.Box):  # type: ignore[misc]
         else:
             self.add_class("mcmc-with-still")
             display(live, raw=True)
-            display({"image/png": self._png()}, raw=True)
+            self._still.show(self._png())

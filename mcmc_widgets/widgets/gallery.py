@@ -63,12 +63,13 @@ class Gallery(Explorer):
         sampler = preset.sampler if preset else self._sampler.value
         # The model stays as its sliders have it, for the next sampler to try.
         target = self._live.target if change.owner is self._sampler else TARGETS[name]()
-        words = preset.watch if preset else ""
+        words = watch = preset.watch if preset else ""
         if refusal := self._refusal(sampler, target):
             sampler = DEFAULT_SAMPLER.__name__
             words = f"The sampler is now {sampler}. {refusal}"
         with self._dropping_steps():
             self._show_picks(Picks(name, sampler, change.new if preset else NO_PRESET), target)
+            self._standing_words = watch
             self._say(words)
             if preset:
                 self._transport.speed.value = self._canvas.speed = preset.speed
@@ -91,7 +92,7 @@ class Gallery(Explorer):
         self._show_picks(self._picks._replace(preset=NO_PRESET), self._live.target)
 
     def _screen_saver(self) -> Callable[[], None]:
-        animation, picks, hint = self._animation, self._picks, self._hint.value
+        animation, picks, words = self._animation, self._picks, self._standing_words
         show_rest = super()._screen_saver()
 
         def show() -> None:
@@ -99,7 +100,8 @@ class Gallery(Explorer):
                 self._take_up(animation)
             show_rest()
             self._show_picks(picks, self._live.target)
-            self._hint.value = hint
+            self._standing_words = words
+            self._say(words)
 
         return show
 

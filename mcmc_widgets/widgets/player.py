@@ -61,6 +61,8 @@ class Player:
         self._chores_wanted = False
         self._lagged = False
         """Whether the last snapshot lacked some numbers, even if code has had them since."""
+        self._stopped = ""
+        """Why the run failed at the tick on screen, though a slider has since restarted it."""
         self.canvas.observe(self._follow_playing, "playing")
         self.canvas.on_msg(lambda _canvas, message, _buffers: self._receive(message))
 
@@ -76,6 +78,8 @@ class Player:
 
     def place(self, tick: int, *, tween: bool = False) -> None:
         """Put the chains' cursors at a tick that is ready."""
+        if tick != self.tick or not tick:
+            self._stopped = ""
         self.tick, self.reached, self._tweened = tick, max(self.reached, tick), tween
         for recording in self.animation.recordings:
             recording.cursor = self.animation.step_at(recording, tick)
@@ -91,6 +95,8 @@ class Player:
         with self.lock:
             if self._depth == 0:
                 self.error = ""
+                if by_hand and self.tick and (found := self.animation.failure_at(self.tick)):
+                    self._stopped = f"Before that change: {described(found[1])}"
             self._depth += 1
             try:
                 yield
@@ -129,7 +135,7 @@ class Player:
             self._fail(error)
             return
         found = self.animation.failure_at(self.tick)
-        failure = described(found[1]) if found else ""
+        failure = described(found[1]) if found else self._stopped
         canvas.send_frames(
             "snapshot",
             frames,
@@ -212,8 +218,8 @@ class Player:
         else:
             frames, ending = self._batcher.unseen(after, speed, SHORT_BUDGET)
         self.canvas.send_frames("batch", frames, ticket=message["ticket"], ending=ending)
-        if self.error:
-            self.error = ""
+        if self.error or (self._stopped and frames):
+            self.error = self._stopped = ""
             self.canvas.send({"kind": "error", "error": ""})
         if message["seen"] and time.perf_counter() > self._next_sync:
             self._next_sync = time.perf_counter() + 0.4

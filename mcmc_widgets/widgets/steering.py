@@ -29,6 +29,9 @@ REPLAY = "This is a replay of a finished run: it has no sampler to change."
 class SteeredWidget(PlaybackWidget):
     """A playback widget whose live runs can be changed. Subclasses give `_place_controls`."""
 
+    _standing_words = ""
+    """What the hint goes back to saying at each change."""
+
     def __init__(
         self,
         animation: Animation,
@@ -92,6 +95,7 @@ class SteeredWidget(PlaybackWidget):
         animation, reached = self._animation, player.reached
         traces = [each.trace for each in animation.recordings]
         try:
+            self._say(self._standing_words)
             yield
             pairs = zip(self._animation.recordings, traces, strict=False)
             if any(each.trace is not trace for each, trace in pairs):

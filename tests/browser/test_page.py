@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from tests.browser.driver import Widget
+from tests.browser.driver import Widget, quiet
 
 pytestmark = pytest.mark.browser
 
@@ -76,6 +76,30 @@ def test_a_comparison_scrubs_to_any_frame(visit):
             for each in widget.root.locator("[data-step]").all()
         ]
         assert shown == [run.draws.shape[1] for run in comparison.runs.values()]
+
+
+def test_an_exported_race_with_nuts_shows_what_its_widget_does(notebook, show, visit):
+    race = (
+        "mw.compare(targets.banana(), [samplers.random_walk, samplers.hmc, samplers.nuts], seed=1)"
+    )
+    twin = eval(race, {"mw": mw, "targets": targets, "samplers": samplers})
+    twin.advance(2000)
+    live, page = show(f"{race}; e.advance(2000)"), visit(twin)
+
+    def steps(widget):
+        return [
+            each.get_attribute("data-step") for each in widget.root.locator("[data-step]").all()
+        ]
+
+    for cost in (2000, 1234):
+        live.type_into("cost", cost)
+        page.slider("cost").fill(str(cost))
+        quiet(notebook.page)
+        for part in (".mcmc-status", ".mcmc-caption", ".mcmc-finding"):
+            words = live.root.locator(part).all_text_contents()
+            expect(page.root.locator(part)).to_have_text(words)
+        assert steps(page) == steps(live)
+        assert "ESS" in live.root.locator(".mcmc-status").nth(2).inner_text()
 
 
 def test_a_run(visit):

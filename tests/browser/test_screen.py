@@ -13,6 +13,8 @@ pytestmark = pytest.mark.browser
 
 MALA = "mw.explore(targets.gaussian_mixture(), samplers.mala, seed=1); e.advance(40)"
 RACE = "mw.compare(targets.banana(), [samplers.mala, samplers.hmc], seed=1); e.advance(400)"
+FOUR = "[samplers.random_walk, samplers.mala, samplers.hmc, samplers.nuts]"
+CROWDS = [f"mw.compare(targets.banana(), {FOUR}[:{n}], seed=1); e.advance(400)" for n in (3, 4)]
 PRESENTING = re.compile("mcmc-presenting")
 TRACKS = """(root) => [...root.querySelectorAll(".noUi-target")]
   .filter((track) => track.checkVisibility()).map((track) => track.clientWidth)"""
@@ -67,7 +69,7 @@ def test_play_and_the_main_chart_are_in_view_together(notebook, show, window, th
 def test_present_can_be_read_from_the_back_of_a_hall(notebook, show, window, theme):
     window(1920, 1080, theme)
     page = notebook.page
-    for source in (MALA, RACE):
+    for source in (MALA, RACE, *CROWDS) if theme == "Light" else (MALA, RACE):
         widget = show(source)
         quiet(page)
         page.evaluate(HEAR_TICKS)
@@ -83,6 +85,18 @@ def test_present_can_be_read_from_the_back_of_a_hall(notebook, show, window, the
             expect(part).to_be_in_viewport(ratio=0.99)
         page.keyboard.press("Escape")
         expect(widget.root).not_to_have_class(PRESENTING)
+
+
+def test_presenting_on_a_small_screen_keeps_two_sliders_in_one_bar(notebook, show, window):
+    window(1280, 720)
+    widget = show("mw.explore(targets.banana(), samplers.hmc); e.advance(9); e.reset()")
+    quiet(notebook.page)
+    widget.press("Present")
+    quiet(notebook.page)
+    play = widget.button("Play").bounding_box()
+    for part in (widget.slider("step_size"), widget.slider("n_steps"), widget.button("Tune")):
+        assert abs(part.bounding_box()["y"] - play["y"]) < play["height"] / 2
+    notebook.page.keyboard.press("Escape")
 
 
 def test_nothing_moves_when_findings_appear_and_all_can_be_reached(notebook, show):

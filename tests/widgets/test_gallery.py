@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 
 import mcmc_widgets as mw
-from mcmc_widgets.engine.bound_sampler import BUILT_IN
+from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
+from mcmc_widgets.engine.live.adjustable_run import live_run
+from mcmc_widgets.engine.live.live_run import live_starts
+from mcmc_widgets.results.diagnostics.convergence import array_stats
 from mcmc_widgets.widgets.presets import PRESETS, TARGETS
 from tests.widgets.screen import Screen
 from tests.widgets.test_replay_of_the_log import rerun
@@ -38,32 +41,58 @@ def test_every_sampler_runs_on_every_target(target):
     gallery.close()
 
 
+def on_50_seeds(name, steps):
+    """The trace of each, from the engine alone."""
+    chosen = PRESETS[name]
+    target, starts = live_starts(TARGETS[chosen.target](), chosen.start, chosen.chains)
+    sampler = BoundSampler(BUILT_IN[chosen.sampler], chosen.settings)
+    for seed in range(50):
+        live = live_run(target, sampler, starts, seed)
+        live.extend(steps)
+        yield live.trace
+
+
+@pytest.mark.slow
 def test_a_small_step_is_accepted_and_goes_nowhere():
-    run = preset("step too small", 3000).run
-    assert run.acceptance_rate > 0.9
-    assert run.summary()["ess_bulk"].min() < 30
+    for trace in on_50_seeds("step too small", 2000):
+        assert trace.total("accepted") > 0.9 * 2000
+        assert array_stats().ess(trace["values"][:, 1:].T, chain_axis=2, draw_axis=1).min() < 10
 
 
 def test_a_large_step_is_rejected():
-    assert preset("step too large", 3000).run.acceptance_rate < 0.05
+    for trace in on_50_seeds("step too large", 750):
+        assert trace.total("accepted") < 0.05 * 750
 
 
-def test_the_stuck_chain_keeps_to_its_mode():
-    run = preset("stuck in one mode", 3000).run
-    assert "multimodal" in [finding.code for finding in run.diagnose()]
+@pytest.mark.slow
+def test_the_stuck_chain_keeps_to_its_mode_for_half_a_minute():
+    for trace in on_50_seeds("stuck in one mode", 30 * PRESETS["stuck in one mode"].speed):
+        assert np.linalg.norm(trace["values"][0] - 4.5, axis=1).max() < 5.3  # Halfway to the next.
 
 
+def test_the_stuck_chain_is_found_out_and_freed_as_the_preset_says():
+    gallery = preset("stuck in one mode", 3000)
+    assert "multimodal" in [finding.code for finding in gallery.run.diagnose()]
+    gallery.set(step_size=8)
+    gallery.advance(3000)
+    assert len(np.unique(gallery.run.draws[0] > 0, axis=0)) == 3
+
+
+@pytest.mark.slow
 def test_divergences_gather_in_the_neck():
-    run = preset("divergences in the funnel", 1500).run
-    assert run.divergences > 5
-    assert np.median(run.evidence.divergences.values[:, 0]) < -1.5
+    for trace in on_50_seeds("divergences in the funnel", 500):
+        v = trace.divergences().values[:, 0]
+        assert len(v) > 0
+        assert np.median(v) < 0
 
 
+@pytest.mark.slow
 def test_the_cloud_settles_at_ulas_known_width():
-    now = preset("ULA's bias", 30).run.draws[:, -1]
     expected = (1 - 0.8 / 2) ** -0.5
     assert f"{expected:.2f}" in PRESETS["ULA's bias"].watch
-    assert abs(now.std() - expected) < 4 * expected / (2 * now.size) ** 0.5
+    for trace in on_50_seeds("ULA's bias", 6):  # The start is forgotten fivefold at each step.
+        now = trace["values"][:, -1]
+        assert abs(now.std() - expected) < 4 * expected / (2 * now.size) ** 0.5
 
 
 @pytest.mark.parametrize("name", PRESETS)

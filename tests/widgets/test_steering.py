@@ -1,4 +1,4 @@
-"""Undo, and Tune in a race."""
+"""Undo, Tune in a race, and tuning that nobody asked for."""
 
 import numpy as np
 import pytest
@@ -61,3 +61,36 @@ def test_a_race_tunes_each_sampler_as_an_explorer_would(pace):
         alone.tune()
         tuned = race.controls[sampler.__name__]["step_size"].value
         assert tuned == pytest.approx(alone.controls["step_size"].value)
+
+
+def regression():
+    rng = np.random.default_rng(0)
+    x = rng.normal(50, 10, 200)
+    y = 100 + 3 * x + 20 * rng.standard_normal(200)
+
+    def log_density(a, b, log_sigma):
+        return -np.sum((y - a - b * x) ** 2) / 2 * np.exp(-2 * log_sigma) - 200 * log_sigma
+
+    return mw.Target(log_density, {"a": 0, "b": 0, "log_sigma": 0})
+
+
+def test_it_tunes_by_itself_at_the_same_step_however_it_is_played():
+    played, advanced = (mw.explore(regression(), samplers.mala, seed=1) for _ in range(2))
+    screen = Screen(played)
+    screen.play(700, until=900)
+    advanced.advance(900)
+    assert "tuned by itself from step 50" in screen.words["finding"]
+    assert played.status["acceptance_rate"] > 0.3
+    names = {"target": regression()}
+    exec(played.code, names)
+    for twin in (advanced, names["explorer"]):
+        assert np.array_equal(twin.run.draws, played.run.draws)
+
+
+def test_a_step_that_the_user_chose_is_left_alone():
+    given, moved = mw.explore(targets.banana(), step_size=1e4), mw.explore(targets.banana())
+    moved.set(step_size=1e4)
+    moved.reset()
+    for explorer in (given, moved):
+        explorer.advance(300)
+        assert "tune()" not in explorer.code

@@ -10,6 +10,7 @@ from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
 from mcmc_widgets.engine.live.live_run import LiveRun
+from mcmc_widgets.engine.live.self_tuning_run import SelfTuningRun
 from mcmc_widgets.engine.planning import untuned_setup
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.results.info import Segment
@@ -24,7 +25,7 @@ class Model(NamedTuple):
     target: Adjustable
 
 
-class AdjustableRun(LiveRun):
+class AdjustableRun(SelfTuningRun):
     """A live run on an adjustable target. Its log holds the model's values among the settings.
 
     `target`, and what the trace says of it, are those of the step that it was last wound to.
@@ -113,7 +114,7 @@ def live_run(target: Target, sampler: BoundSampler, starts: Array, seed: int) ->
     """The kind of live run that suits `target`."""
     if isinstance(target, Adjustable):
         return AdjustableRun(target, sampler, starts, seed)
-    return LiveRun(target, sampler, starts, seed)
+    return SelfTuningRun(target, sampler, starts, seed)
 
 
 def _same_space(before: Target, after: Target) -> bool:

@@ -7,6 +7,14 @@ from typing import Any
 
 import ipywidgets as widgets
 
+from mcmc_widgets.widgets.controls.echo import (
+    LINEAR_STEPS,
+    LOG_STEP,
+    FloatSlider,
+    IntSlider,
+    LogSlider,
+)
+
 # With a step, the browser would round a value to it and send that back as if the user had. Before
 # ipywidgets 8 it does not, and a step is required.
 SMOOTH = widgets.FloatLogSlider.step.allow_none
@@ -14,16 +22,25 @@ SMOOTH = widgets.FloatLogSlider.step.allow_none
 
 def float_slider(name: str, value: float, low: float, high: float) -> Any:
     """Logarithmic where the range is positive and wide."""
-    look = {"description": name, "readout_format": ".3g"}
     if low > 0 and high >= 50 * low:
         ends = {"min": math.log10(low), "max": math.log10(high)}
-        return widgets.FloatLogSlider(value, step=None if SMOOTH else 0.02, **ends, **look)
-    step = None if SMOOTH else (high - low) / 200
-    return widgets.FloatSlider(value, min=low, max=high, step=step, **look)
+        look = {"description": name, "readout_format": ",.3r" if low > 1e-6 else ".3g"}
+        return LogSlider(value, step=None if SMOOTH else LOG_STEP, **ends, **look)
+    look = {"description": name, "readout_format": f",.{_digits(value, low, high)}"}
+    step = None if SMOOTH else (high - low) / LINEAR_STEPS
+    return FloatSlider(value, min=low, max=high, step=step, **look)
+
+
+def _digits(value: float, low: float, high: float) -> int:
+    """Enough for every place on the slider, with no exponent, and for `value` as it was typed."""
+    size = max(abs(low), abs(high))
+    along = 3 + round(math.log10(max(size / (high - low), 1))) if high > low else 3
+    typed = next((n for n in range(1, 9) if float(f"{value:.{n}g}") == value), 0)
+    return min(max(along, typed, len(f"{size:.0f}")), 15)
 
 
 def int_slider(name: str, value: float, low: float, high: float) -> Any:
-    return widgets.IntSlider(value, min=low, max=high, description=name, readout_format=",d")
+    return IntSlider(value, min=low, max=high, description=name, readout_format=",d")
 
 
 class Control:

@@ -8,7 +8,7 @@ import ipywidgets as widgets
 from mcmc_widgets.base.arguments import as_number
 from mcmc_widgets.graphics.canvas.canvas import Canvas
 from mcmc_widgets.widgets.canvas_widget import box
-from mcmc_widgets.widgets.controls.control import float_slider
+from mcmc_widgets.widgets.controls.control import float_slider, int_slider
 
 FASTEST = 100_000
 
@@ -43,8 +43,8 @@ class Transport:
         self.play.add_class("mcmc-play")
         self.speed = float_slider("speed", canvas.speed, 1, FASTEST)
         self.speed.readout_format = ",.0f"
-        self.scrubber = widgets.IntSlider(max=1, description=unit, readout_format=",d")
-        self.burn_in = widgets.IntSlider(max=1, description="burn-in", readout_format=",d")
+        self.scrubber = int_slider(unit, 0, 0, 1)
+        self.burn_in = int_slider("burn-in", 0, 0, 1)
         self.burn_in.add_class("mcmc-burn-in")
         self._showing = False
         for slider, act in ((self.scrubber, seek), (self.burn_in, burn)):

@@ -8,6 +8,8 @@ import { unpack } from "./wire.js";
 const FRAME = 1000 / 60;
 /** So many drags may be on their way at once, which hides a round trip of as many frames. */
 const DRAGS_AHEAD = 3;
+/** After so many milliseconds with no news, the picture is at rest, or the kernel may have gone. */
+const SILENCE = 3000;
 
 export class Feed {
   /** @param {Model} model */
@@ -32,6 +34,9 @@ export class Feed {
     this.connected = true;
     /** How far the pointer has dragged since Python was last told, and how often it has yet to answer. */
     this.drag = { card: 0, dx: 0, dy: 0, awaited: 0 };
+    this.silence = 0;
+    /** Whether the still that is saved with the notebook shows another picture. */
+    this.unsaved = false;
     const { frames, buffer } = model.get("opening");
     this.clock.show(unpack(frames, buffer)[0], 0);
     model.on("msg:custom", (message, buffers) => this.receive(message, buffers));
@@ -45,7 +50,32 @@ export class Feed {
   say(kind, more = {}) {
     this.reported = this.clock.tick;
     const message = { kind, revision: this.revision, tick: this.reported, ...more };
-    if (this.connected) this.model.send(message);
+    try {
+      if (this.connected) this.model.send(message);
+    } catch {
+      this.disconnect(); // Nothing else tells a widget that its kernel was shut down.
+    }
+    if (this.unsaved || this.ticket) this.awaitSilence();
+  }
+
+  awaitSilence() {
+    clearTimeout(this.silence);
+    if (this.connected && this.boards.size) this.silence = setTimeout(() => this.fellSilent(), SILENCE);
+  }
+
+  /** A still holds up the kernel for a moment, so none is made while anyone may be waiting. */
+  fellSilent() {
+    if (this.ticket) return this.say("at");
+    if (this.model.get("playing") || document.querySelector(".mcmc-presenting")) return this.awaitSilence();
+    if (!this.unsaved) return;
+    this.unsaved = false;
+    this.say("rest");
+  }
+
+  /** For when the last view has gone. */
+  sleep() {
+    this.clock.clear();
+    clearTimeout(this.silence);
   }
 
   /** Called before a control acts, so that it acts on the step on screen. */
@@ -125,6 +155,8 @@ export class Feed {
     if (message.kind === "error") return this.showError(message.error);
     const frames = unpack(message.frames, buffers[0]);
     const now = performance.now();
+    this.unsaved = true;
+    this.awaitSilence();
     if (message.kind === "dragged") {
       for (const frame of frames) clock.show(frame, now);
       clock.wake();

@@ -2,10 +2,14 @@
 
 import { Sheet } from "./sheet.js";
 
-const DOUBLE_CLICK = 280;
+/** The most milliseconds between the clicks of a double one, as Windows has it by default. */
+const DOUBLE_CLICK = 500;
 const SETTLE = 140;
 /** The pixels that the pointer may slip in a click. */
 const SLIP = 4;
+
+/** @param {MouseEvent} a @param {MouseEvent} b */
+const apart = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
 
 /**
  * @param {Sheet} sheet
@@ -15,7 +19,9 @@ const SLIP = 4;
 export function listenForGestures(sheet, repaint, feed) {
   const { canvas } = sheet;
   let [clickTimer, zoomTimer] = [0, 0];
-  /** @type {{ plot: number, down: PointerEvent, at: number[], limits: Limits, moved: boolean } | null} */
+  /** @type {PointerEvent | null} Where a click began that may yet become a double one. */
+  let waiting = null;
+  /** @type {{ plot: number, down: PointerEvent, at: number[], limits: Limits, moved: boolean, second: boolean } | null} */
   let drag = null;
 
   /** @returns {Limits} */
@@ -58,16 +64,18 @@ export function listenForGestures(sheet, repaint, feed) {
   });
   canvas.addEventListener("pointerdown", (event) => {
     const plot = under(event);
+    const second = waiting !== null && apart(event, waiting) <= SLIP;
     clearTimeout(clickTimer);
+    waiting = null;
     if (event.button || !sheet.plots[plot]?.gestures.length) return;
-    drag = { plot, down: event, at: shares(event, plot), limits: limits(), moved: false };
+    drag = { plot, down: event, at: shares(event, plot), limits: limits(), moved: false, second };
     canvas.setPointerCapture(event.pointerId);
   });
   canvas.addEventListener("pointermove", (event) => {
     const plot = drag?.plot ?? under(event);
     canvas.style.cursor = takes(plot, "zoom") ? "crosshair" : takes(plot, "drag") ? "grab" : takes(plot, "click") ? "pointer" : "";
     if (!drag || !sheet.plots[plot]) return;
-    drag.moved ||= Math.hypot(event.clientX - drag.down.clientX, event.clientY - drag.down.clientY) > SLIP;
+    drag.moved ||= apart(event, drag.down) > SLIP;
     if (!drag.moved) return;
     const at = shares(event, plot);
     const by = [at[0] - drag.at[0], at[1] - drag.at[1]];
@@ -80,12 +88,17 @@ export function listenForGestures(sheet, repaint, feed) {
   });
   canvas.addEventListener("pointercancel", () => (drag = null));
   canvas.addEventListener("pointerup", () => {
-    const { plot = -1, at = [], moved = true } = drag ?? {};
+    const { plot = -1, at = [], moved = true, second = false, down = null } = drag ?? {};
     drag = null;
     if (moved) return;
-    if (takes(plot, "zoom")) {
+    if (takes(plot, "zoom") && second) feed.say("zoom", { limits: null });
+    else if (takes(plot, "zoom")) {
       const point = limits().map(([low, high], i) => low + at[i] * (high - low));
-      clickTimer = setTimeout(() => feed.say("start", { point }), DOUBLE_CLICK);
+      waiting = down;
+      clickTimer = setTimeout(() => {
+        waiting = null;
+        feed.say("start", { point });
+      }, DOUBLE_CLICK);
     } else if (takes(plot, "click")) feed.say("pick", { plot: sheet.plots[plot].name, at });
   });
   canvas.addEventListener("dblclick", (event) => {

@@ -10,7 +10,7 @@ const TYPED_IN = "select, pre, textarea, input:not([type=range], [type=checkbox]
 /**
  * @param {HTMLElement} root
  * @param {Screen} screen
- * @param {{ toggle: () => void, step: (direction: number) => void } | null} actions If it has steps.
+ * @param {{ toggle: () => void, step: (direction: number) => void, undo?: () => void } | null} actions If it has steps.
  * @param {AddEventListenerOptions} options
  */
 export function listenForKeys(root, screen, actions, options = {}) {
@@ -21,9 +21,12 @@ export function listenForKeys(root, screen, actions, options = {}) {
     // A clicker must work whichever control was touched last.
     const clicker = screen.presenting && key.startsWith("Page");
     const inMenu = root.querySelector(".mcmc-tools:focus-within .mcmc-menu:not([hidden])");
-    if (ctrlKey || metaKey || altKey) return;
-    if (key === "Escape" && screen.presenting && !inMenu) screen.leave();
-    else if (!clicker && focus.closest(TYPED_IN)) return;
+    // A closed picker would take ← and → too, and each would load another run.
+    const sideways = ["ArrowLeft", "ArrowRight"].includes(key) && focus.matches("select");
+    if ((ctrlKey || metaKey) && key === "z" && actions?.undo && !focus.closest("[contenteditable]")) actions.undo();
+    else if (ctrlKey || metaKey || altKey) return;
+    else if (key === "Escape" && screen.presenting && !inMenu) screen.leave();
+    else if (!clicker && !sideways && focus.closest(TYPED_IN)) return;
     else if (key === "f" || key === "F") screen.toggle();
     else if (actions && key === " " && !focus.closest("button, input")) actions.toggle();
     else if (actions && key in DIRECTIONS && (clicker || !focus.closest("input, [role=slider]"))) actions.step(DIRECTIONS[key]);

@@ -1,20 +1,11 @@
 // The anywidget: a feed for the model, and a board for each view of it.
 
 import { Board } from "./board.js";
+import { joinControls } from "./controls.js";
 import { Feed } from "./feed.js";
 import { listenForGestures } from "./gestures.js";
 import { listenForKeys } from "./keys.js";
 import { Tools } from "./tools.js";
-
-/** Stock sliders give their handles and readouts no accessible name. @param {Element} root */
-function nameSliders(root) {
-  for (const slider of root.querySelectorAll(".widget-slider")) {
-    const name = slider.querySelector("label")?.textContent;
-    for (const part of slider.querySelectorAll("[role=slider]:not([aria-label])")) {
-      if (name) part.setAttribute("aria-label", name);
-    }
-  }
-}
 
 /** @param {HTMLElement} root @param {Board} board @param {Feed} feed @param {AbortSignal} signal */
 function addTools(root, board, feed, signal) {
@@ -31,41 +22,15 @@ function addTools(root, board, feed, signal) {
     model.on(event, follow);
     signal.addEventListener("abort", () => model.off(event, follow));
   }
-  const actions = { toggle: () => feed.play(!model.get("playing")), step: (/** @type {number} */ by) => feed.step(by) };
+  const actions = {
+    toggle: () => feed.play(!model.get("playing")),
+    step: (/** @type {number} */ by) => feed.step(by),
+    undo: () => feed.say("undo"),
+  };
   listenForKeys(root, tools.screen, moves ? actions : null, { signal });
   /** @param {any} event */
   const answerFirst = (event) => event.target.closest(".mcmc-step") && feed.clock.answer() && event.stopPropagation();
   root.addEventListener("click", answerFirst, { capture: true, signal });
-}
-
-/** @param {HTMLElement} root @param {Feed} feed @param {AbortSignal} signal */
-function joinControls(root, feed, signal) {
-  // Plain keys are for the control in focus. JupyterLab would take them as commands.
-  /** @param {any} event */
-  const keep = (event) => {
-    const modified = event.ctrlKey || event.metaKey || event.altKey;
-    const forJupyter = event.key === "Escape" || (event.key === "Enter" && event.shiftKey);
-    if (root.matches(".mcmc-presenting") || (!modified && !forJupyter)) event.stopPropagation();
-  };
-  root.addEventListener("keydown", keep, { signal });
-  for (const kind of ["pointerdown", "pointermove", "keydown", "click", "change"]) {
-    /** @param {any} event */
-    const report = (event) => (kind !== "pointermove" || event.buttons) && feed.report();
-    root.addEventListener(kind, report, { capture: true, signal });
-  }
-  nameSliders(root);
-  // Controls arrive after the canvas does, and the gallery replaces them.
-  const changes = new MutationObserver((records) => {
-    if (records.some(({ target }) => !(/** @type {Element} */ (target).closest(".mcmc-board")))) {
-      nameSliders(root);
-    }
-  });
-  changes.observe(root, { childList: true, subtree: true });
-  const orphaned = new MutationObserver(() => {
-    if (root.classList.contains("jupyter-widgets-disconnected") && feed.connected) feed.disconnect();
-  });
-  orphaned.observe(root, { attributeFilter: ["class"] });
-  signal.addEventListener("abort", () => [changes, orphaned].forEach((each) => each.disconnect()));
 }
 
 /** @param {HTMLElement} el @param {Feed} feed */
@@ -97,7 +62,7 @@ function render(el, feed) {
     closing.abort();
     board.close();
     feed.boards.delete(board);
-    if (!feed.boards.size) feed.clock.clear();
+    if (!feed.boards.size) feed.sleep();
   };
 }
 

@@ -1,0 +1,35 @@
+"""The picture that a saved notebook keeps of a widget, for when its kernel has gone."""
+
+import base64
+from typing import Any
+
+# JupyterLab has only an error to show for a widget whose kernel is gone, and this takes its place.
+GONE = """<style>
+.jp-OutputArea-child:not(:has(.mcmc-explorer)):has(+ * .mcmc-still) { display: none; }
+</style>
+<div class="mcmc-still jp-RenderedImage">
+<img alt="The widget, as it last stood" src="data:image/png;base64,{png}">
+<p>This is a picture of the widget as it last stood. Run the cell to bring it back.</p>
+</div>"""
+
+
+class SavedStill:
+    """An output of its own under each view of a widget, which the style sheet hides."""
+
+    def __init__(self) -> None:
+        self._outputs: list[Any] = []
+
+    @property
+    def is_shown(self) -> bool:
+        return bool(self._outputs)
+
+    def show(self, png: bytes) -> None:
+        from IPython.display import display
+
+        if output := display({"image/png": png}, raw=True, display_id=True):
+            self._outputs.append(output)
+
+    def renew(self, png: bytes) -> None:
+        page = GONE.replace("{png}", base64.b64encode(png).decode())
+        for output in self._outputs:
+            output.update({"text/html": page}, raw=True)
