@@ -10,9 +10,9 @@ import ipywidgets as widgets
 from mcmc_widgets.widgets.controls.echo import (
     LINEAR_STEPS,
     LOG_STEP,
+    FloatLogSlider,
     FloatSlider,
     IntSlider,
-    LogSlider,
 )
 
 # With a step, the browser would round a value to it and send that back as if the user had. Before
@@ -25,7 +25,7 @@ def float_slider(name: str, value: float, low: float, high: float) -> Any:
     if low > 0 and high >= 50 * low:
         ends = {"min": math.log10(low), "max": math.log10(high)}
         look = {"description": name, "readout_format": ",.3r" if low > 1e-6 else ".3g"}
-        return LogSlider(value, step=None if SMOOTH else LOG_STEP, **ends, **look)
+        return FloatLogSlider(value, step=None if SMOOTH else LOG_STEP, **ends, **look)
     look = {"description": name, "readout_format": f",.{_digits(value, low, high)}"}
     step = None if SMOOTH else (high - low) / LINEAR_STEPS
     return FloatSlider(value, min=low, max=high, step=step, **look)

@@ -55,6 +55,6 @@ class FloatSlider(EchoProof, widgets.FloatSlider):  # type: ignore[misc]
         return bool(abs(heard - sent) < (self.step or (self.max - self.min) / LINEAR_STEPS))
 
 
-class LogSlider(EchoProof, widgets.FloatLogSlider):  # type: ignore[misc]
+class FloatLogSlider(EchoProof, widgets.FloatLogSlider):  # type: ignore[misc]
     def _rounds_to(self, sent: float, heard: float) -> bool:
         return min(sent, heard) > 0 and abs(math.log10(heard / sent)) < LOG_STEP
