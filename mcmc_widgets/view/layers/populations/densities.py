@@ -55,15 +55,15 @@ class OtherDensity(PosteriorLayer):
         if not logs.max() > -math.inf:
             return
         projection, points = self.projection, self._points[:, self.axes]
-        stretch = math.prod(projection.jacobian(k, column) for k, column in enumerate(points.T))
+        jacobian = math.prod(projection.jacobian(k, column) for k, column in enumerate(points.T))
         if projection.is_plane:
-            heights = np.maximum(logs + np.log(stretch), logs.max() - 700).reshape(SIDE, SIDE)
+            heights = np.maximum(logs + np.log(jacobian), logs.max() - 700).reshape(SIDE, SIDE)
             levels = DensityGrid(self._grid, heights).levels(SHARES)
             x, y = points.T.reshape(2, SIDE, SIDE)
             rings = [ring for each in ContourGrid(x, y, heights, levels).lines() for ring in each]
             yield Mark(MAIN, "reference", pieces(rings), text=name)
             return
-        density = np.exp(logs - (0 if normalised else logs.max())) * stretch
+        density = np.exp(logs - (0 if normalised else logs.max())) * jacobian
         if not normalised:
             density /= np.trapezoid(density, projection.even(0, points[:, 0]))
             density *= min(1, TALLEST * self.view.peaks[0] / density.max())
