@@ -176,6 +176,14 @@ def crowds(notebook):
     yield Row("ten explorers playing", frames, "frames/s", goal="55", met=frames >= 55)
 
 
+def lattice(notebook):
+    playing(notebook, "e = mw.explore(targets.ising(64), seed=1, speed=60); e")
+    frames = rates(notebook)[0]
+    yield Row(
+        "64 × 64 Ising model, a sweep a frame", frames, "frames/s", goal="55", met=frames >= 55
+    )
+
+
 def presenting(notebook):
     page, usual = notebook.page, notebook.page.viewport_size
     page.set_viewport_size({"width": 1920, "height": 1080})
@@ -238,7 +246,7 @@ def rows():
         chromium() as browser,
     ):
         notebook = open_notebook(browser, server)
-        for measure in (frame_rates, at_rest, slider_delay, presenting, crowds):
+        for measure in (frame_rates, at_rest, slider_delay, presenting, lattice, crowds):
             yield from measure(notebook)
         notebook.close()
         yield from first_frames(browser, server)

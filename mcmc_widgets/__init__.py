@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from mcmc_widgets.widgets.comparison import compare
     from mcmc_widgets.widgets.explore import explore
     from mcmc_widgets.widgets.explorer import Explorer
+    from mcmc_widgets.widgets.markov_chain import markov_chain
 
 __all__ = [
     "Explorer",
@@ -43,6 +44,7 @@ __all__ = [
     "explore",
     "find_map",
     "laplace",
+    "markov_chain",
     "sample",
     "samplers",
     "targets",
@@ -54,6 +56,7 @@ _WIDGETS = {
     "bayes_update": "bayes_update",
     "compare": "comparison",
     "explore": "explore",
+    "markov_chain": "markov_chain",
 }
 
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.base.arrays import Array, Flags, Indices
 from mcmc_widgets.graphics.style import STYLES
 
 Edge: TypeAlias = tuple[float, float]
@@ -158,6 +158,26 @@ def spaced_bars(edges: Array, heights: Array) -> Array:
     gap = 0.06 * np.diff(edges)
     sides = np.column_stack([edges[:-1] + gap, edges[1:] - gap])
     return xy(sides.repeat(2), np.outer(heights, [0, 1, 1, 0]).ravel())
+
+
+def bar_tops(edges: Array, heights: Array) -> Array:
+    """Only the top of each of those bars, as the pieces of a line."""
+    corners = spaced_bars(edges, heights).reshape(-1, 4, 2)
+    corners[:, 0] = np.nan
+    return corners[:, :3].reshape(-1, 2)
+
+
+def rectangles(left: ArrayLike, bottom: ArrayLike, right: ArrayLike, top: ArrayLike) -> Array:
+    """Many of them, as the pieces of an area."""
+    left, bottom, right, top, gap = np.broadcast_arrays(left, bottom, right, top, np.nan)
+    x, y = [left, right, right, left, gap], [bottom, bottom, top, top, gap]
+    return xy(np.stack(x, axis=-1).ravel(), np.stack(y, axis=-1).ravel())
+
+
+def runs(cells: Flags) -> tuple[Indices, Indices, Indices]:
+    """For each unbroken run along a row: that row, its first column, and the one past its last."""
+    rows, columns = np.nonzero(np.diff(cells, axis=1, prepend=False, append=False))
+    return rows[::2], columns[::2], columns[1::2]
 
 
 def legend_of(marks: Sequence[Mark]) -> list[Key]:

@@ -68,6 +68,8 @@ class Style(NamedTuple):
 
 VERDICT = 0.75
 """When, in the tween of a step, it is accepted or rejected."""
+LAST_UPDATE = 0.39
+"""When the last of several updates begins."""
 LISTING = (60, 14)
 """The letters across, and the lines down, that a side chart has room for."""
 WEIGHT_ROLES = {
@@ -144,6 +146,21 @@ STYLES = {
     "proposed": Style("line", "orange", width=2, dashed=True),
     "band": Style("area", "blue", 0.2, top=False),
     "mesh": Style("line", "muted", 0.5, width=0.7, top=False),
+    "exact mass": Style("line", "ink", width=1.7, exact=True),
+    "exact now": Style("points", "orange", width=2, shape="hoop", size=5, exact=True),
+    "slice": Style("line", "orange", 0.6, width=1),
+    "conditional": Style("area", "orange", 0.24, width=1.3, outlined=True),
+    "passing conditional": Style("area", "orange", 0.24, outlined=True, until=LAST_UPDATE),
+    "update": Style("arrow", "ink", width=2.2),
+    "drawn": Style("points", "orange", width=2.2, shape="hoop", size=5),
+    "labelled": Style("points", "pink", 0.85, shape="dot", size=2.8),
+    "labelled bars": Style("area", "pink", 0.5, top=False),
+    "state": Style("area", "deep", 0.13, width=1.3, top=False, outlined=True),
+    "transition": Style("line", "muted", width=1.3, top=False),
+    "transition head": Style("arrow", "muted", width=2, top=False),
+    "chance": Style("text", "ink", align="center"),
+    "hop": Style("line", "orange", 0.55, width=6, top=False, span=(0.1, 0.5)),
+    "token": Style("mover", "orange", shape="disc", size=8, span=(0.5, 0.9)),
     "highlight": Style("area", "orange", 0.17, top=False),
     "code": Style("text", "ink", font="mono", align="left", columns=LISTING[0]),
     "value": Style("text", "ink", font="bold", align="right", columns=LISTING[0]),

@@ -2,6 +2,9 @@
 
 import math
 
+import numpy as np
+
+from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import to_resolution
 from mcmc_widgets.graphics.marks import Axis
 
@@ -12,12 +15,25 @@ def round_up(value: float) -> float:
     return next(each * power for each in (1, 2, 5, 10) if each * power >= value * (1 - 1e-9))
 
 
-def ticked(low: float, high: float, label: str, most: int, follows: int | None = None) -> Axis:
+def ticked(low: float, high: float, label: str, most: float, follows: int | None = None) -> Axis:
     """An axis with up to `most` gaps between its ticks."""
     gap = round_up(abs(high - low) / most)
     first, last = math.ceil(min(low, high) / gap - 1e-9), math.floor(max(low, high) / gap + 1e-9)
     ticks = [(i * gap, to_resolution(i * gap, gap)) for i in range(first, last + 1)]
     return Axis(low, high, label, ticks, follows)
+
+
+def whole_ticked(
+    low: float, high: float, label: str, most: int, follows: int | None = None
+) -> Axis:
+    """An axis whose ticks are whole numbers."""
+    return ticked(low, high, label, min(most, high - low), follows)
+
+
+def whole_edges(first: float, last: float, most: int) -> Vector:
+    """Of up to `most` bins that cover these whole numbers, each with as many as the others."""
+    width = math.ceil((last - first + 1) / most)
+    return first - 0.5 + width * np.arange(math.ceil((last - first + 1) / width) + 1.0)
 
 
 def log_ticked(low: float, high: float, label: str, most: int, follows: int | None = None) -> Axis:

@@ -113,7 +113,9 @@ class PilotReference(SearchedReference):
                 break
             shares = np.exp([r.log_mass - max(r.log_mass for r in regions) for r in regions])
             shares /= shares.sum()
-            ess = 1 / sum(s**2 / _ess(r.draws) for s, r in zip(shares, regions, strict=True))
+            ess = 1 / sum(
+                s**2 / smallest_ess(r.draws) for s, r in zip(shares, regions, strict=True)
+            )
             values = yield from in_pieces(target.space.values, _pooled(regions, shares))
             self._use(values, ROUGH)
             counts = [chain.target.counts for chain in chains]
@@ -200,7 +202,7 @@ def _confined(target: Target, modes: list[Mode], k: int) -> Target:
     return Target(log_density, modes[k].position, grad=target.grad if target.has_gradient else None)
 
 
-def _ess(draws: Array) -> float:
+def smallest_ess(draws: Array) -> float:
     """The smallest bulk ESS, with the two halves as chains, so that a drift lowers it."""
     some = draws[: len(draws) // 2 * 2, :: -(-draws.shape[1] // COMPARED)]
     ess = array_stats().ess(some.T.reshape(some.shape[1], 2, -1), method="bulk")

@@ -77,6 +77,8 @@ class Reference:
     """What the reader must know of how the contours were found."""
     curve = "exact density"
     """The legend's name for the marginals."""
+    bars = "exact mass"
+    """The same for those of integers."""
 
     def __init__(self, limits: Array) -> None:
         self.limits = limits
@@ -93,6 +95,10 @@ class Reference:
         """The density of two parameters, or of the log10 of those that `logs` marks."""
         with np.errstate(all="ignore"):
             return self._contour_grid(i, j, logs)
+
+    def cell_masses(self, i: int, j: int, xs: Vector, ys: Vector) -> Array | None:
+        """In proportion, the mass in each cell between these edges, of a target with integers."""
+        return None
 
     def frame(self, axis: int, log: bool = False) -> Vector:
         """The range that frames the mass of a parameter, or of its log10."""

@@ -99,7 +99,8 @@ class Animation:
     def _default_charts(self) -> list[str]:
         trace, suited = self.recordings[0].trace, self.suited_charts()
         wanted = [name for name in suited if CHARTS[name].wanted(trace)]
-        names = list(COMPARED_CHARTS) if self._race else wanted
+        better = {old: name for name in wanted for old in CHARTS[name].replaces}
+        names = [better.get(name, name) for name in (COMPARED_CHARTS if self._race else wanted)]
         return names if self.projection.options.estimate is None else [*names, "estimate"]
 
     def _unsuited(self, name: str) -> str:

@@ -16,6 +16,7 @@ from mcmc_widgets.base.names import columns_for
 from mcmc_widgets.graphics.mpl.artists import light
 from mcmc_widgets.graphics.mpl.figures import Picture, literal
 from mcmc_widgets.graphics.style import series
+from mcmc_widgets.reference.discrete.masses import MAX_COUNTED
 from mcmc_widgets.reference.estimated import EstimatedReference
 from mcmc_widgets.reference.reference import ExactReference, framing
 from mcmc_widgets.results.diagnostics.convergence import array_stats
@@ -129,7 +130,7 @@ def plot_posterior(
 def _density(
     axes: Axes, evidence: Evidence, values: Array, column: int, colour: str, label: str, prior: bool
 ) -> None:
-    exact = evidence.info.exact
+    exact, whole = evidence.info.exact, evidence.info.space.integer_values[column]
     low, high = framing(values[:, None])[0]
     if exact:
         low, high = min(low, exact.limits[column, 0]), max(high, exact.limits[column, 1])
@@ -139,15 +140,19 @@ def _density(
         for old in [each for each in axes.lines if each.get_gid() == "known"]:
             old.remove()
         x = np.linspace(low, high, 400)
+        x, look = (np.unique(np.rint(x)), "_") if whole else (x, "-")
         with np.errstate(all="ignore"):
-            axes.plot(
-                x, exact.marginal(column, x), light("ink"), lw=1.2, label="exact", gid="known"
-            )
+            heights = exact.marginal(column, x)
+        axes.plot(x, heights, look, color=light("ink"), lw=1.2, label="exact", gid="known")
         if prior and exact.prior:
             shade = light("muted")
             axes.plot(x, exact.prior(column, x), "--", color=shade, label="prior", gid="known")
     values = values[np.isfinite(values)]
-    if values.size:
+    if whole:
+        axes.locator_params(axis="x", integer=True)
+    if whole and high - low <= MAX_COUNTED:
+        _masses(axes, values, colour, literal(label))
+    elif values.size:
         _estimate(axes, values, (low, high), colour, literal(label))
     axes.set_xlim(low, high)
     axes.autoscale(axis="y")
@@ -166,16 +171,20 @@ def _estimate(
     if density is not None:
         axes.plot(x, density, color=colour, linewidth=2, label=label)
     else:
-        distinct, counts = np.unique(values, return_counts=True)
-        ends = np.outer(counts / values.size, [0, 1, np.nan]).ravel()
-        axes.plot(np.repeat(distinct, 3), ends, color=colour, linewidth=2, label=label)
+        _masses(axes, values, colour, label)
+
+
+def _masses(axes: Axes, values: Array, colour: str, label: str) -> None:
+    distinct, counts = np.unique(values, return_counts=True)
+    ends = np.outer(counts / values.size, [0, 1, np.nan]).ravel()
+    axes.plot(np.repeat(distinct, 3), ends, color=colour, linewidth=2, label=label)
 
 
 def _pair(axes: Axes, evidence: Evidence, draws: Array, pair: list[int], colour: str) -> None:
     some = draws[:: max(len(draws) // 3000, 1), pair]
     axes.plot(*some.T, ".", color=colour, markersize=3, alpha=0.3, markeredgewidth=0)
     axes.plot(*evidence.divergences.values[:, pair].T, "D", color=light("violet"), markersize=3)
-    exact = evidence.info.exact
+    exact = None if evidence.info.space.integer_values[pair].any() else evidence.info.exact
     if exact and (contour_grid := ExactReference(exact).contour_grid(pair[0], pair[1])):
         for ring in (ring for rings in contour_grid.lines() for ring in rings):
             axes.plot(*ring.T, color=light("ink"), linewidth=0.7, scalex=False, scaley=False)

@@ -9,13 +9,12 @@ from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import suggestion
 from mcmc_widgets.base.arrays import Array, AxesChoice, Vector
-from mcmc_widgets.base.formatting import to_resolution
 from mcmc_widgets.graphics.marks import Axis
-from mcmc_widgets.graphics.ticks import log_ticked, ticked
 from mcmc_widgets.reference.choice import reference_for
 from mcmc_widgets.reference.reference import padded
 from mcmc_widgets.results.kinds import kind_of
 from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.view.axis_kinds import RealAxis, axis_kind
 from mcmc_widgets.view.options import ViewOptions, is_drawable
 from mcmc_widgets.view.overlay import Overlay
 
@@ -42,9 +41,9 @@ class Projection:
         self.options = options or ViewOptions()
         self.names, self.version = traces[0].names, 0
         self.axes = self._indices(range(min(len(self.names), 2)) if axes is None else axes)
-        self.reference = reference_for(traces[0])
+        self._space, self.reference = traces[0].info.space, reference_for(traces[0])
         self.reference.refine(FIRST_LOOK)
-        self._starts = traces[0]["values"][:, 0].copy()
+        self._starts = traces[0]["values"][:, 0].astype(float)
         self._start_zoom = max(kind_of(trace).start_zoom for trace in traces)
         self._reaches = [reach for trace in traces for reach in _proposal_reach(trace.until(0))]
         self._grids: dict[tuple[object, ...], tuple[list[list[Array]], ...]] = {}
@@ -60,6 +59,15 @@ class Projection:
         """Whether it has two parameters, rather than one."""
         return len(self.axes) == 2
 
+    @property
+    def has_lattice(self) -> bool:
+        """Whether one of them is an integer whose values are drawn one by one."""
+        return any(kind.is_lattice for kind in self.kinds)
+
+    def kind_along(self, axis: int, log: bool = False) -> RealAxis:
+        """The kind of axis that suits any parameter."""
+        return axis_kind(self._space, axis, self.reference.frame(axis), log)
+
     def choose(self, axes: AxesChoice) -> None:
         self.axes = self._indices(axes)
         self.zoom(None)
@@ -69,6 +77,7 @@ class Projection:
         if limits is None:
             self.logs = [self._is_log(axis) for axis in self.axes]
             """For each plotted parameter, whether its axis is logarithmic."""
+            self.kinds = list(map(self.kind_along, self.axes, self.logs))
             self.limits = np.array([self._automatic(k) for k in range(len(self.axes))])
             self._like = self.is_plane and LIKE_SCALES[0] <= self._ratio <= LIKE_SCALES[1]
         else:
@@ -144,8 +153,7 @@ class Projection:
     def axis(self, k: int, ticks: int) -> Axis:
         """That of the `k`th plotted parameter."""
         low, high = self.limits[k].tolist()
-        make = log_ticked if self.logs[k] else ticked
-        return make(low, high, self.names[self.axes[k]], ticks, follows=k)
+        return self.kinds[k].ticked(low, high, self.names[self.axes[k]], ticks, follows=k)
 
     def height(self, values: Vector) -> Vector:
         """The density curve of the first axis."""
@@ -157,7 +165,7 @@ class Projection:
         parts = []
         for k, value in enumerate(values[self.axes].tolist()):
             width = np.ptp(self.even(k, self.limits[k])) * self.jacobian(k, abs(value) or 1)
-            parts.append(to_resolution(value, float(width) / 100))
+            parts.append(self.kinds[k].say(value, float(width) / 100))
         if len(self.names) == 1:
             return parts[0]
         return f"({', '.join(parts)}{', …' if len(self.names) > len(parts) else ''})"
@@ -193,6 +201,8 @@ class Projection:
         name = self.names[axis]
         if name in self.options.scales:
             return self.options.scales[name] == "log"
+        if self.kind_along(axis).is_lattice:
+            return False
         lowest = min(self._starts[:, axis].min(), *self.options.limits.get(name, (math.inf,)))
         return bool(lowest > 0) and self.reference.spans_decades(axis)
 
@@ -217,7 +227,7 @@ class Projection:
         for points in (self._starts[:, axis], () if truth is None else truth[[axis]]):
             wider = _union(ends, np.add.outer(self.even(k, points), 0.06 * np.diff(ends) * [-1, 1]))
             ends = wider if np.ptp(wider) < self._start_zoom * np.ptp(ends) else ends
-        return self.plain(k, ends)
+        return self.kinds[k].framed(self.plain(k, ends))
 
     def _indices(self, axes: AxesChoice) -> list[int]:
         indices = []

@@ -6,7 +6,7 @@ from typing import NamedTuple
 GRAVITY = (
     "ignored", "zero", "drift", "stuck", "none_kept", "weights", "multimodal", "rough",
     "divergences", "error", "nan", "wall", "max_depth", "not_converged", "low_ess", "low_bfmi",
-    "evidence", "biased",
+    "evidence", "biased", "reducible", "periodic",
 )  # fmt: skip
 """Every code, the gravest first."""
 

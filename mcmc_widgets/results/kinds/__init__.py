@@ -3,6 +3,7 @@
 from mcmc_widgets.base.arguments import suggestion
 from mcmc_widgets.results.kinds.candidates import Candidates
 from mcmc_widgets.results.kinds.ensemble import Ensemble
+from mcmc_widgets.results.kinds.finite_chain import StateWalk
 from mcmc_widgets.results.kinds.independent import Independent
 from mcmc_widgets.results.kinds.kind import Kind
 from mcmc_widgets.results.kinds.markov_chain import MarkovChain
@@ -15,6 +16,7 @@ KINDS: dict[str, Kind] = {
     "markov_chain": MarkovChain(),
     "candidates": Candidates(),
     "optimiser": Optimiser(),
+    "finite_chain": StateWalk(),
     "ensemble": Ensemble(),
     "independent": Independent(),
     "weighted": Weighted(),

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from mcmc_widgets.base.arguments import suggestion
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.charts.code import CodeChart
+from mcmc_widgets.view.charts.discrete.lattice import LatticeChart
+from mcmc_widgets.view.charts.discrete.states import StatesChart
 from mcmc_widgets.view.charts.draws.autocorrelation import AutocorrelationChart
 from mcmc_widgets.view.charts.draws.estimate import EstimateChart
 from mcmc_widgets.view.charts.draws.pairs import PairsChart
@@ -22,6 +24,8 @@ CHARTS: dict[str, type[Chart]] = {
     chart.name: chart
     for chart in (
         PosteriorChart,
+        StatesChart,
+        LatticeChart,
         FitChart,
         TraceChart,
         WeightsChart,
@@ -47,5 +51,5 @@ def charts_named(names: str | Sequence[str], projection: Projection) -> list[Cha
             raise ValueError(
                 f"charts has {name!r}, which is not a chart. {suggestion(name, CHARTS)}"
             )
-    names.sort(key=lambda name: name != PosteriorChart.name)
+    names.sort(key=lambda name: PosteriorChart.name not in (name, *CHARTS[name].replaces))
     return [CHARTS[name](projection) for name in names]

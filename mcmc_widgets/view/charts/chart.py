@@ -19,6 +19,8 @@ class Chart:
     """For the Charts menu, in words that a class can read."""
     height = 1.0
     """In proportion to the other charts in its column."""
+    replaces: ClassVar[tuple[str, ...]] = ()
+    """The charts that it is shown in place of, where it suits and the user names none."""
     takes_clicks: ClassVar[bool] = False
     takes_drags: ClassVar[bool] = False
 

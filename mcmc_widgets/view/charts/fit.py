@@ -15,6 +15,7 @@ from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.results.kinds.markov_chain import MAX_FOLLOWED
 from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.layers.discrete.labels import Labels, label_columns
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection
@@ -57,8 +58,12 @@ class FitChart(Chart):
             up = bare(up)  # The height of a density tells a class nothing.
         indent = 0.8 if fit.y is None else margin(up) - (0 if up.label else 1.2)
         box = ((0, indent), (0, 0.3), (1, -1), (1, -2.8 if across.label else -1.7))
-        fan = Fan([self._remembered(fit, each.tobytes()) for each in _earlier_draws(moment)])
+        fan = Fan(
+            [self._remembered(fit, each.tobytes()) for each in _earlier_draws(moment).astype(float)]
+        )
         layers = [Data(fit, self.projection.options.truth), fan, Curves(fit)]
+        if (columns := label_columns(moment.trace.info.space, fit.x.size)) is not None:
+            layers.insert(1, Labels(PLOT, fit, columns))
         return [Plot(PLOT, box, across, up)], layers
 
 

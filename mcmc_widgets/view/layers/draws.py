@@ -22,13 +22,17 @@ class Draws(PosteriorLayer):
     def added(self, moment: Moment, since: int) -> Iterator[Mark]:
         if not self.projection.is_plane:
             return
-        values, chains = moment.trace["values"], moment.trace.chains
+        chains = moment.trace.chains
         role = "draws" if moment.span * chains <= 1000 else "many draws"
         for start, stop, grey in moment.stretches(since):
-            dots = values[:, moment.thinned(start, stop, MAX_DOTS // chains)][..., self.axes]
+            dots = self.dots(moment, moment.thinned(start, stop, MAX_DOTS // chains))
             for chain in range(chains):
                 name = "" if chain else "draws left out" if grey else "draws"
                 yield Mark(MAIN, role, dots[chain], grey or series(moment.colour + chain), name)
+
+    def dots(self, moment: Moment, rows: slice) -> Array:
+        """`(chain, row, 2)`."""
+        return moment.trace["values"][:, rows, self.axes]
 
 
 class ClimbPath(PosteriorLayer):

@@ -38,13 +38,12 @@ class Histograms(PosteriorLayer):
         limits, bounds = self.projection.limits, moment.trace.info.space.value_bounds[self.axes]
         inside = np.clip(limits, bounds[:, :1], bounds[:, 1:])  # So that no bar straddles a bound.
         limits = np.where(np.diff(inside) > 0, inside, limits)
-        spacings = (np.geomspace if log else np.linspace for log in self.projection.logs)
         self._edges = [
-            spaced(low, high, self._bins + 1)
-            for spaced, (low, high) in zip(spacings, limits, strict=True)
+            kind.edges(low, high, self._bins)
+            for kind, (low, high) in zip(self.projection.kinds, limits, strict=True)
         ]
         # With a bin at each end for what is out of view.
-        self._counts = np.zeros((len(self._edges), self._bins + 2))
+        self._counts = [np.zeros(edges.size + 1) for edges in self._edges]
         self._counted_to, self._draws = 0, 0
 
     def _count(self, values: Array, chosen: Flags) -> None:
@@ -57,7 +56,7 @@ class Histograms(PosteriorLayer):
         for k, (edges, peak) in enumerate(zip(self._edges, self.view.peaks, strict=True)):
             # No finer than a pixel, so that most bars are the same from one frame to the next.
             pixel = peak / (80 if self.projection.is_plane else 300)
-            heights = self._counts[k, 1:-1] / (total * np.diff(self.projection.even(k, edges)))
+            heights = self._counts[k][1:-1] / (total * np.diff(self.projection.even(k, edges)))
             outline = spaced_bars(edges, np.rint(np.minimum(heights, peak) / pixel) * pixel)
             across, plot = slice(None, None, -1 if k else 1), self.view.marginals[k]
             yield Mark(plot, "histogram", outline[:, across], series(moment.colour), "histogram")

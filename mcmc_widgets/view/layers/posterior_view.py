@@ -16,6 +16,8 @@ from mcmc_widgets.view.projection import Projection
 MAIN = "posterior"
 MARGINALS = ("top marginal", "right marginal")
 HEADROOM = 1.4
+LATTICE_HEADROOM = 1.8
+"""A walk between neighbours lingers, so its bars overshoot for longer."""
 
 
 class PosteriorView:
@@ -55,6 +57,8 @@ class PosteriorView:
         flat = 1 / float(np.ptp(self.projection.even(k, values)))
         if density is None or not density.max() > 0:
             return 6 * flat
+        if self.projection.kinds[k].is_lattice and not self.projection.is_plane:
+            return min(LATTICE_HEADROOM * float(density.max()), 1.08)
         # A spike, as in a funnel, would leave no room for the rest of the curve.
         shoulder = float(np.sort(density)[-6 if self.projection.is_plane else -2])
         peak = HEADROOM * min(float(density.max()), 2 * shoulder + 2 * flat)

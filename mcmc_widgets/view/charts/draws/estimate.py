@@ -60,7 +60,7 @@ class Quantity:
     def known(self, exact: Exact) -> Known:
         if self._function is None:
             mean, sd = float(exact.mean[self._column]), float(exact.sd[self._column])
-            return Known(mean, sd, f"exact {to_resolution(mean, sd / 300)}")
+            return Known(mean, sd, f"exact {to_resolution(mean, sd / 300 or 1)}")
         rng = np.random.default_rng(0)  # In lots, since every draw has all the parameters.
         values = np.concatenate([self.of(exact.draw(rng, EXACT_DRAWS // 10)) for _ in range(10)])
         mean, sd = float(values.mean()), float(values.std())

@@ -36,6 +36,6 @@ class WeightedHistograms(Histograms):
             values, weights = self.view.plotted(moment.trace, pool.points), pool.weights
             for counts, edges, column in zip(self._counts, self._edges, values.T, strict=True):
                 counts += np.bincount(edges.searchsorted(column, "right"), weights, counts.size)
-            self._counts *= len(weights)
+                counts *= len(weights)
             self._counted_to, self._draws = step, len(weights)
         return self._marks(moment, max(self._draws, 1 if moment.kind.ends else FULL))

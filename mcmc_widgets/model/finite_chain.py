@@ -1,0 +1,177 @@
+"""A Markov chain on a few states, and what its transition matrix implies."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcmc_widgets.base.arguments import as_count, suggestion
+from mcmc_widgets.base.arrays import Array, Indices, Vector
+from mcmc_widgets.model.space import Space
+
+MAX_STATES = 200
+"""The matrix is dense, and a picture raises it to a power at every frame."""
+ROUNDING = 1e-6
+"""By how much a row may miss 1. Single precision misses by less, and 0.333 three times by more."""
+
+
+class FiniteChain:
+    """`matrix[i, j]` is the chance of a move from state `i` to state `j`."""
+
+    def __init__(self, matrix: ArrayLike, states: Iterable[object] | None = None) -> None:
+        entries, labels = _unlabelled(matrix)
+        self.states = _state_names(states, labels, len(entries))
+        if states is not None and sorted(self.states) == sorted(labels):
+            order = [labels.index(name) for name in self.states]
+            entries = entries[np.ix_(order, order)]
+        _require_stochastic(entries, self.states)
+        self.entries = entries
+        """As given. In `matrix`, each row is rid of its rounding error."""
+        self.matrix: Array = entries / entries.sum(axis=1, keepdims=True)
+        totals = entries.cumsum(axis=1)
+        self.ends: Array = totals / totals[:, -1:]
+        """Each row's running total, which ends at exactly 1."""
+
+    def row_of(self, state: object) -> int:
+        """The number of a state that is given by its number or its name."""
+        if isinstance(state, str):
+            if state not in self.states:
+                raise ValueError(
+                    f"start={state!r} is not a state. {suggestion(state, self.states)}"
+                )
+            return self.states.index(state)
+        if (row := as_count("start", state, 0)) >= len(self.states):
+            raise ValueError(
+                f"start={row} is not a row: they are counted from 0 to {len(self.states) - 1}. "
+                "Give a state's name as text."
+            )
+        return row
+
+    def distribution(self, starts: Vector, steps: int) -> Vector:
+        """After so many steps, from the distribution `starts`."""
+        masses = starts @ np.linalg.matrix_power(self.matrix, steps)
+        return np.asarray(masses / masses.sum())
+
+    def stationary(self, starts: Vector) -> Vector:
+        """The long-run share of visits. `starts` matters only if several classes are closed."""
+        return np.asarray(starts @ self._long_run)
+
+    @cached_property
+    def closed_classes(self) -> list[Indices]:
+        """The sets of states that all lead to each other, and to no other."""
+        from scipy.sparse.csgraph import connected_components
+
+        count, labels = connected_components(self.matrix > 0, connection="strong")
+        classes = sorted((np.flatnonzero(labels == k) for k in range(count)), key=min)
+        return [own for own in classes if not np.delete(self.matrix[own], own, axis=1).any()]
+
+    @cached_property
+    def periods(self) -> list[int]:
+        """Of each closed class."""
+        return [_period(self.matrix[np.ix_(own, own)]) for own in self.closed_classes]
+
+    @cached_property
+    def _long_run(self) -> Array:
+        """A row for each start."""
+        shares, passing = np.zeros_like(self.matrix), np.ones(len(self.matrix), bool)
+        for own in self.closed_classes:
+            shares[np.ix_(own, own)], passing[own] = _balance(self.matrix[np.ix_(own, own)]), False
+        # The chance of leaving is summed, since 1 less that of staying could round to 0.
+        moves = self.matrix - np.diag(self.matrix.diagonal())
+        leaving = (np.diag(moves.sum(axis=1)) - moves)[np.ix_(passing, passing)]
+        shares[passing] = np.linalg.solve(leaving, moves[passing] @ shares).clip(0)
+        return shares
+
+
+class StateSpace(Space):
+    """One integer: the row number of a state of `chain`."""
+
+    def __init__(self, chain: FiniteChain) -> None:
+        super().__init__(["state"], integers={"state": (0, len(chain.states) - 1)})
+        self.chain = chain
+
+    def shares(self, values: Array) -> Vector:
+        """How much of `values` is at each state."""
+        counts = np.bincount(values.astype(np.intp).ravel(), minlength=len(self.chain.states))
+        return np.asarray(counts / max(values.size, 1))
+
+
+def _period(matrix: Array) -> int:
+    """Of an irreducible chain: the greatest common divisor of the lengths of its cycles."""
+    from scipy.sparse.csgraph import shortest_path
+
+    moves = np.ascontiguousarray(matrix > 0)
+    depths = shortest_path(moves, indices=0, unweighted=True).astype(int)
+    tails, heads = np.nonzero(moves)
+    return int(np.gcd.reduce(depths[tails] + 1 - depths[heads]))
+
+
+def _balance(matrix: Array) -> Vector:
+    """An irreducible chain's stationary distribution, by Grassmann, Taksar and Heyman (1985).
+
+    States are folded away one by one. Nothing is subtracted, so rare moves keep their digits.
+    """
+    folded, masses = matrix.copy(), np.ones(len(matrix))
+    for last in range(len(matrix) - 1, 0, -1):
+        folded[:last, last] /= folded[last, :last].sum()
+        folded[:last, :last] += np.outer(folded[:last, last], folded[last, :last])
+    for state in range(1, len(matrix)):
+        masses[state] = masses[:state] @ folded[:state, state]
+        masses[: state + 1] /= masses[: state + 1].sum()
+    return masses
+
+
+def _unlabelled(matrix: Any) -> tuple[Array, list[str]]:
+    """The entries, and a DataFrame's labels. Its columns are put in the order of its rows."""
+    try:
+        entries = np.array(matrix, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError("matrix must be rows of numbers, all of the same length.") from None
+    if entries.ndim != 2 or entries.shape[0] != entries.shape[1] or not entries.size:
+        raise ValueError(
+            f"matrix must have a row and a column for each state, but its shape is {entries.shape}."
+        )
+    if len(entries) > MAX_STATES:
+        raise ValueError(f"matrix has {len(entries):,} states, past the limit of {MAX_STATES}.")
+    if not hasattr(matrix, "columns"):
+        return entries, []
+    numbers = [str(k) for k in range(len(entries))]
+    rows, columns = (
+        list(map(str, each)) for each in (getattr(matrix, "index", numbers), matrix.columns)
+    )
+    if sorted(rows) == sorted(columns):
+        return entries[:, [columns.index(name) for name in rows]], rows
+    if numbers not in (rows, columns):
+        raise ValueError(f"The rows of matrix are {rows}, but its columns are {columns}.")
+    return entries, columns if rows == numbers else rows
+
+
+def _state_names(states: Iterable[object] | None, labels: list[str], size: int) -> list[str]:
+    names = list(map(str, (labels or range(size)) if states is None else states))
+    if len(names) != size:
+        raise ValueError(f"states has {len(names)} names, but matrix has {size} rows.")
+    for name, times in (Counter(names) | Counter(labels)).items():
+        if times > 1:
+            raise ValueError(f"The state {name!r} is named {times} times.")
+    return names
+
+
+def _require_stochastic(entries: Array, states: Sequence[str]) -> None:
+    for row, column in np.argwhere(~(np.isfinite(entries) & (entries >= 0)))[:1]:
+        raise ValueError(
+            f"The chance of a move from {states[row]!r} to {states[column]!r} is "
+            f"{entries[row, column]:g}, but must be from 0 to 1."
+        )
+    sums = entries.sum(axis=1)
+    if (wrong := np.flatnonzero(np.abs(sums - 1) > ROUNDING)).size:
+        faults = ", ".join(f"{states[row]!r} sums to {sums[row]:.8g}" for row in wrong[:4])
+        faults += f", and {wrong.size - 4} more are wrong" if wrong.size > 4 else ""
+        transposed = (np.abs(entries.sum(axis=0) - 1) <= ROUNDING).all()
+        hint = " Its columns do sum to 1: pass its transpose." if transposed else ""
+        raise ValueError(
+            f"A row of matrix holds the chances of leaving one state, and must sum to 1, but "
+            f"{faults}.{hint}"
+        )

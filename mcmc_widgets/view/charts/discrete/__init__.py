@@ -1,0 +1,1 @@
+"""Charts of targets that are nothing but integers."""

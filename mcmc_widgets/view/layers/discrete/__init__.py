@@ -1,0 +1,1 @@
+"""Layers for integers, and for steps that move one parameter at a time."""

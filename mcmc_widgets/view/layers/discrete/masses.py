@@ -1,0 +1,82 @@
+"""The main chart where an axis is a lattice: bars, strips and cells in place of curves."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Flags, Vector
+from mcmc_widgets.graphics.marks import Mark, bar_tops, rectangles, runs, spaced_bars, xy
+from mcmc_widgets.view.layers.contours import Contours
+from mcmc_widgets.view.layers.draws import Draws
+from mcmc_widgets.view.layers.posterior_view import MAIN
+from mcmc_widgets.view.moment import Moment
+from mcmc_widgets.view.projection import SHADES
+
+CELLS = 160
+"""Along a strip."""
+GAP = 0.08
+"""At each side of a strip or a cell, as a share of its width."""
+SCATTER = 0.56
+"""The share of that width over which draws are spread, so that they do not hide each other."""
+PLASTIC = 1.324717957244746
+"""Multiples of its inverse powers, less their whole parts, fill a square evenly."""
+
+
+class Masses(Contours):
+    """The reference, as a mass for each whole number."""
+
+    def density(self) -> Iterator[Mark]:
+        projection, reference = self.projection, self.projection.reference
+        pairs = zip(projection.kinds, projection.limits, strict=True)
+        edges = [kind.edges(low, high, CELLS) for kind, (low, high) in pairs]
+        if projection.is_plane:
+            yield from self._shading(edges)
+        for k, (kind, (values, density)) in enumerate(
+            zip(projection.kinds, projection.curves, strict=True)
+        ):
+            plot, across = self.view.marginals[k], slice(None, None, -1 if k else 1)
+            if density is None:
+                continue
+            if not kind.is_lattice:
+                yield Mark(plot, "curve", xy(values, density)[:, across], text=reference.curve)
+                continue
+            masses = reference.marginal(self.axes[k], (edges[k][1:] + edges[k][:-1]) / 2)
+            assert masses is not None
+            yield Mark(plot, "mass", spaced_bars(edges[k], masses)[:, across], "deep")
+            yield Mark(
+                plot, "exact mass", bar_tops(edges[k], masses)[:, across], "", reference.bars
+            )
+
+    def _shading(self, edges: list[Vector]) -> Iterator[Mark]:
+        """One coat for each of `SHADES`, on the cells that hold that share of the mass in view."""
+        masses = self.projection.reference.cell_masses(self.axes[0], self.axes[1], *edges)
+        if masses is None or not masses.any():
+            return
+        levels = np.quantile(masses, 1 - SHADES, weights=masses, method="inverted_cdf")
+        lattice = [kind.is_lattice for kind in self.projection.kinds]
+        for level in levels:
+            yield Mark(MAIN, "density", _outline(masses >= level * (1 - 1e-9), edges, lattice))
+
+
+def _outline(cells: Flags, edges: list[Vector], lattice: list[bool]) -> Array:
+    """Along a lattice each cell stands apart, and along any other axis neighbours are joined."""
+    if not lattice[0]:
+        return _outline(cells.T, edges[::-1], lattice[::-1])[:, ::-1]
+    (xs, ys), gap = edges, GAP * lattice[1]
+    if lattice[1]:
+        column, start = np.nonzero(cells)
+        stop = start + 1
+    else:
+        column, start, stop = runs(cells)
+    return rectangles(xs[column] + GAP, ys[start] + gap, xs[column + 1] - GAP, ys[stop] - gap)
+
+
+class ScatteredDraws(Draws):
+    """Each a little off its whole number, by an amount that depends on its step alone."""
+
+    def dots(self, moment: Moment, rows: slice) -> Array:
+        dots = super().dots(moment, rows)
+        turns = np.arange(dots.shape[1]) + rows.start // rows.step
+        numbers = turns * len(dots) + np.arange(len(dots))[:, None]
+        offsets = numbers[..., None] / np.array([PLASTIC, PLASTIC**2]) % 1 - 0.5
+        return np.asarray(dots + SCATTER * offsets * [k.is_lattice for k in self.projection.kinds])

@@ -1,0 +1,169 @@
+"""A step that moves one block after another, as it is taught: a slice, a curve on it, a draw."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.graphics.marks import Mark, spaced_bars, xy
+from mcmc_widgets.graphics.style import LAST_UPDATE, VERDICT, series
+from mcmc_widgets.model.target import Target
+from mcmc_widgets.results.info import FullStep
+from mcmc_widgets.results.kinds.markov_chain import MAX_FOLLOWED
+from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.samplers.protocol.step import Update
+from mcmc_widgets.view.caption import step_in_full
+from mcmc_widgets.view.layers.move import Move, StepMarks
+from mcmc_widgets.view.layers.position import Position, Trail
+from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer, PosteriorView
+from mcmc_widgets.view.moment import Moment
+
+STAIRS = 12
+"""How many steps the staircases of all the chains reach back, together."""
+MAX_SHOWN = 4
+"""Of a step's updates that move a plotted parameter, the last so many are drawn in full."""
+POINTS = 41
+"""At which a conditional is taken: across the view, and then again where its mass is."""
+TAIL = 7.0
+"""Where its log is this far below the top, it is within a pixel of the slice."""
+HEIGHT = 0.15
+"""Of a conditional's curve, as a share of the plot."""
+
+
+def _has_updates(moment: Moment) -> bool:
+    return bool(moment.slow and moment.step and step_in_full(moment.trace).steps[0].updates)
+
+
+def _corners(view: PosteriorView, trace: Trace, full: FullStep, chain: int) -> Array:
+    """The plotted values after each update."""
+    step = full.steps[chain]
+    points = [update.after for update in step.updates] or [step.position]
+    return view.plotted(trace, full.coordinates.to_user(np.array(points)))
+
+
+def _window(trace: Trace) -> tuple[float, float]:
+    """The part of the tween in which blocks are redrawn. A sampler's own move comes before."""
+    return (0.02, VERDICT) if trace.info.declaration.blocks else (VERDICT, 0.98)
+
+
+class Staircase(Trail):
+    """The last few steps, through every update."""
+
+    def current(self, moment: Moment) -> Iterator[Mark]:
+        if not _has_updates(moment):
+            yield from super().current(moment)
+            return
+        trace = moment.trace
+        first = max(moment.step - 1 - max(STAIRS // trace.chains, 2), 0)
+        steps = [step_in_full(trace.until(k)) for k in range(first + 1, moment.step)]
+        for chain in range(min(trace.chains, MAX_FOLLOWED)):
+            corners = [_corners(self.view, trace, full, chain) for full in steps]
+            points = np.vstack([trace["values"][chain, first, self.axes], *corners])
+            moved = np.append(True, np.diff(points, axis=0).any(axis=1))
+            name = "" if chain else "last steps"
+            yield Mark(MAIN, "trail", points[moved], series(moment.colour + chain), name)
+
+
+class PositionAfterUpdates(Position):
+    """It jumps once they are done: to glide would be to cut the corner."""
+
+    def current(self, moment: Moment) -> Iterator[Mark]:
+        end, jumps = _window(moment.trace)[1], _has_updates(moment)
+        for mark in super().current(moment):
+            yield mark._replace(span=(end, end)) if jumps and mark.role == "current" else mark
+
+
+class UpdatesInTurn(Move):
+    """Those of the first chain, each in its own part of the tween."""
+
+    def current(self, moment: Moment) -> Iterator[Mark]:
+        if not _has_updates(moment):
+            yield from super().current(moment)
+            return
+        trace, full = moment.trace, step_in_full(moment.trace)
+        step = full.steps[0]
+        updates: Sequence[Update] = step.updates
+        if not trace.info.declaration.blocks:
+            own, *updates = updates
+            marks = StepMarks(self.view, trace, full.coordinates)
+            yield from marks.move(0, step._replace(position=own.after))
+        slices, to_user = Slices(self.view), full.coordinates.to_user
+        ends = [(each, to_user(np.array([each.before, each.after]))) for each in updates]
+        shown = [each for each in ends if slices.moves(trace, *each)][-MAX_SHOWN:]
+        begin, end = _window(trace)
+        # The earlier ones share the time until their curves give way to the last one's.
+        turn = LAST_UPDATE if begin < LAST_UPDATE else (begin + end) / 2
+        times = [*np.linspace(begin, turn, len(shown)).tolist(), end]
+        for (update, points), start, stop in zip(shown, times, times[1:], strict=False):
+            for mark in slices.marks(trace, update, points, start, stop):
+                if mark.role == "conditional" and stop < end:
+                    yield mark._replace(role="passing conditional", text="")
+                    yield mark._replace(role="slice", text="")
+                else:
+                    yield mark
+
+
+class Slices(PosteriorLayer):
+    """Turns an update into marks. Its `points` are the positions before and after it."""
+
+    def moves(self, trace: Trace, update: Update, points: Array) -> bool:
+        """Whether it is of a plotted parameter, or changed one."""
+        changed = np.diff(self.view.plotted(trace, points), axis=0).any()
+        return bool(changed or self._along(trace, update))
+
+    def marks(
+        self, trace: Trace, update: Update, points: Array, begin: float, end: float
+    ) -> Iterator[Mark]:
+        def during(first: float, last: float) -> tuple[float, float]:
+            return round(begin + first * (end - begin), 3), round(begin + last * (end - begin), 3)
+
+        path, along, target = (
+            self.view.plotted(trace, points),
+            self._along(trace, update),
+            trace.info.target,
+        )
+        # Of a block of several, a slice would be one conditional among many.
+        if along and len(update.columns) == 1 and target is not None:
+            (k,), column = along, int(update.columns[0])
+            across, level = slice(None, None, -1 if k else 1), path[0, 1 - k]
+            line = xy(self.projection.limits[k], level)
+            yield Mark(MAIN, "slice", line[:, across], span=during(0, 0.2))
+            curve = self._conditional(target.fork(), points, column, k)
+            side = self.view.sides[1 - k]
+            share = side.share(level)
+            rise = HEIGHT if share < 1 - HEIGHT else -HEIGHT
+            curve[:, 1] = [side.at(share + rise * height) for height in curve[:, 1]]
+            yield Mark(MAIN, "conditional", curve[:, across], "", "conditional", during(0.25, 0.25))
+        yield Mark(MAIN, "update", path, span=during(0.55, 0.9))
+        yield Mark(MAIN, "drawn", path[1:], text="update", span=during(0.9, 0.9))
+
+    def _along(self, trace: Trace, update: Update) -> list[int]:
+        """The axes whose parameters are among its coordinates."""
+        names = {trace.info.space.coordinate_names[column] for column in update.columns}
+        return [k for k, axis in enumerate(self.axes) if trace.names[axis] in names]
+
+    def _conditional(self, target: Target, points: Array, column: int, k: int) -> Array:
+        """The outline of the density along axis `k`, with a top of 1."""
+        projection, kind = self.projection, self.projection.kinds[k]
+
+        def log_density(values: Vector) -> Vector:
+            tried = np.tile(points[0], (len(values), 1))
+            tried[:, column] = values
+            heights = target.many(target.space.rounded(tried))
+            return np.asarray(heights + np.log(projection.jacobian(k, values)))
+
+        def scaled(heights: Vector) -> Vector:
+            return np.asarray(np.nan_to_num(np.exp(heights - heights.max())))
+
+        low, high = projection.limits[k]
+        edges = kind.edges(low, high, POINTS - 1)
+        if kind.is_lattice:
+            return spaced_bars(edges, scaled(log_density((edges[1:] + edges[:-1]) / 2)))
+        # The draw itself finds a conditional that is too narrow for the grid to.
+        values = np.union1d(edges, points[:, column].clip(edges[0], edges[-1]))
+        heights = log_density(values)
+        bulk = np.flatnonzero(heights >= heights.max() - TAIL)
+        ends = values[np.clip([bulk[0] - 1, bulk[-1] + 1], 0, len(values) - 1)]
+        low, high = projection.even(k, ends)
+        values = projection.plain(k, np.linspace(low, high, POINTS))
+        return xy([values[0], *values, values[-1]], [0, *scaled(log_density(values)), 0])
