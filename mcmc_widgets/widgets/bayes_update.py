@@ -1,40 +1,48 @@
-"""`bayes_update`: Bayes' rule for a Normal mean, under sliders."""
+"""`bayes_update`: Bayes' rule for a conjugate model, under sliders."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from mcmc_widgets.base.arguments import as_number, suggestion
+from mcmc_widgets.base.arguments import as_number, as_vector, suggestion
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.graphics.canvas.canvas import Canvas
 from mcmc_widgets.graphics.marks import Frame
 from mcmc_widgets.targets.builtin import observations
-from mcmc_widgets.view.bayes import Update, draw_update, reach
+from mcmc_widgets.targets.discrete.change_point import DISASTERS
+from mcmc_widgets.view.bayes.counts import BinomialUpdate, PoissonUpdate
+from mcmc_widgets.view.bayes.normal import NormalUpdate
+from mcmc_widgets.view.bayes.update import Update
 from mcmc_widgets.widgets.canvas_widget import CanvasWidget, box
 from mcmc_widgets.widgets.controls.control import Control, float_slider, int_slider
 from mcmc_widgets.widgets.controls.transport import button
 
-TENFOLD = np.array([0.1, 10])
+MODELS: dict[str, Callable[[], Update]] = {
+    "normal": lambda: NormalUpdate(observations(None, "normal.csv"), truth=(0, 1)),
+    "binomial": lambda: BinomialUpdate(np.array([1.0, 0, 1, 1, 1, 0, 1, 0, 1, 1])),
+    "poisson": lambda: PoissonUpdate(DISASTERS[:10]),
+}
+"""Each with its default data and prior."""
 
 
 class BayesUpdate(CanvasWidget):
     """What `bayes_update` gives. `controls` holds its sliders, by name."""
 
-    def __init__(self, update: Update, truth: tuple[float, float] | None) -> None:
-        self._data, self._update, self._truth = update.seen, update, truth
-        self._limits = low, high = reach(update)
+    def __init__(self, update: Update) -> None:
+        self._whole = self._update = update
         self._rng = np.random.default_rng(0)
         self._noise: Vector | None = None
-        size = update.seen.size
         self.controls: dict[str, Any] = {
-            "prior_mean": float_slider("prior_mean", update.prior_mean, low, high),
-            "prior_sd": float_slider("prior_sd", update.prior_sd, *update.prior_sd * TENFOLD),
-            "sigma": float_slider("sigma", update.sigma, *update.sigma * TENFOLD),
-            "n": int_slider("seen", size, 0, size),
+            name: float_slider(name, getattr(update, name), *ends)
+            for name, ends in update.ranges().items()
         }
+        size = update.seen.size
+        self.controls["n"] = int_slider("seen", size, 0, size)
         for name, slider in self.controls.items():
             Control(slider, partial(self._moved, name))
         draw = button("Draw", "The data's density at a prior and at a posterior draw", self.draw)
@@ -45,10 +53,8 @@ class BayesUpdate(CanvasWidget):
 
     @property
     def posterior(self) -> Any:
-        """The posterior of `mu` as the sliders stand, as a frozen SciPy distribution."""
-        from scipy import stats
-
-        return stats.norm(*self._update.posterior)
+        """The posterior as the sliders stand, as a frozen SciPy distribution."""
+        return self._update.distribution()
 
     def draw(self) -> None:
         """Show the data's density at a new draw from the prior, and at one from the posterior."""
@@ -57,15 +63,15 @@ class BayesUpdate(CanvasWidget):
             self._push()
 
     def __repr__(self) -> str:
-        mean, sd = self._update.posterior
+        mean, sd = self._update.moments
         return f"<Bayes update: the posterior has mean {mean:.4g} and sd {sd:.4g}>"
 
     def _moved(self, name: str, value: Any) -> None:
         with self._lock:
             if name == "n":
-                self._update = self._update._replace(seen=self._data[:value])
+                self._update = replace(self._update, seen=self._whole.seen[:value])
             else:
-                self._update = self._update._replace(**{name: value})
+                self._update = replace(self._update, **{name: value})
             self._push()
 
     def _receive(self, message: Mapping[str, Any]) -> None:
@@ -77,33 +83,41 @@ class BayesUpdate(CanvasWidget):
         self._canvas.send_frames("snapshot", [self._picture(0)], shown=1, revision=0, error="")
 
     def _picture(self, patience: float) -> Frame:
-        return Frame(0, [draw_update(self._update, self._limits, self._truth, self._noise)])
+        return Frame(0, [self._update.drawing(self._whole, self._noise)])
 
 
 def bayes_update(
-    data: Any = None,
-    *,
-    prior_mean: float = 4,
-    prior_sd: float = 2,
-    sigma: float = 1,
-    **unknown: object,
+    data: ArrayLike | None = None, model: str = "normal", **prior: float
 ) -> BayesUpdate:
-    """Watch a Normal prior on `mu` become a posterior, for `data ~ N(mu, sigma)`.
+    """Watch a prior become a posterior, one observation at a time.
 
-    The default data are twenty draws from N(0, 1), and then that density is shown too.
+    Parameters
+    ----------
+    data
+        By default: twenty draws from N(0, 1), whose density is then shown too; 7 successes in
+        10; or ten years of coal-mining disasters.
+    model, **prior
+        - `"normal"`: `data ~ N(mu, sigma)`, with `prior_mean=4`, `prior_sd=2` and `sigma=1`.
+        - `"binomial"`: 0s and 1s, under a Beta prior with `prior_a=1` and `prior_b=1`.
+        - `"poisson"`: counts, under a Gamma prior with `prior_shape=1` and `prior_rate=1`.
 
     Examples
     --------
     >>> bayes_update().posterior.mean().round(4)
     np.float64(-0.1103)
+    >>> bayes_update([1, 1, 0, 1], "binomial", prior_a=2, prior_b=2)
+    <Bayes update: the posterior has mean 0.625 and sd 0.1614>
     """
-    for name in unknown:
-        hint = suggestion(name, ["data", "prior_mean", "prior_sd", "sigma"])
-        raise TypeError(f"{name!r} is not an argument of bayes_update. {hint}")
-    update = Update(
-        observations(data, "normal.csv"),
-        as_number("prior_mean", prior_mean),
-        as_number("prior_sd", prior_sd, positive=True),
-        as_number("sigma", sigma, positive=True),
-    )
-    return BayesUpdate(update, (0.0, 1.0) if data is None else None)
+    if not isinstance(model, str) or model not in MODELS:
+        raise ValueError(f"model={model!r} is not a model. {suggestion(model, MODELS)}")
+    default = MODELS[model]()
+    for name in (name for name in prior if name not in default.ranges()):
+        owners = [other for other, make in MODELS.items() if name in make().ranges()]
+        hint = suggestion(name, ["data", "model", *default.ranges()])
+        hint = f"It belongs to model={owners[0]!r}." if owners else hint
+        raise TypeError(f"{name!r} is not an argument of bayes_update for a {model} model. {hint}")
+    given: dict[str, Any] = {
+        name: as_number(name, value, positive=name != "prior_mean") for name, value in prior.items()
+    }
+    update = default if data is None else type(default)(as_vector("data", data))
+    return BayesUpdate(replace(update, **given))

@@ -9,6 +9,7 @@ from mcmc_widgets.base.arrays import StartLike
 from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
 from mcmc_widgets.engine.live.adjustable_run import live_run
 from mcmc_widgets.engine.live.live_run import LiveRun, live_starts
+from mcmc_widgets.engine.pairing import MOVES, default_moves
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.protocol.settings import SettingValues
 from mcmc_widgets.view.adjustable_animation import animation_of
@@ -34,7 +35,7 @@ class Gallery(Explorer):
         super().__init__(live, **options)
         self._usual_charts = self.charts if options.get("charts") is None else None
         self._seed, self._count, self._picking = live.seed, live.trace.chains, False
-        self._samplers = {**BUILT_IN, live.sampler.name: live.sampler.sampler}
+        self._samplers = {**BUILT_IN, **MOVES, live.sampler.name: live.sampler.sampler}
         self._target = widgets.Dropdown(options=list(TARGETS), description="target")
         self._sampler = widgets.Dropdown(
             options=self._suited(live.target), value=live.sampler.name, description="sampler"
@@ -54,8 +55,14 @@ class Gallery(Explorer):
 
     def _refusal(self, sampler: str, target: Target) -> str:
         """Why it cannot run on `target`. The user's own is always offered."""
-        built_in = BUILT_IN.get(sampler)
-        return BoundSampler(built_in, {}).declaration.needs(target) if built_in else ""
+        if sampler in MOVES:
+            return "" if sampler == target.moves else f"{sampler} was made for another target."
+        if sampler not in BUILT_IN:
+            return ""
+        bound = BoundSampler(BUILT_IN[sampler], {})
+        if target.space.integers.all() and not bound.moves_integers:
+            return f"{sampler} moves continuous parameters, and this target has none."
+        return bound.refusal(target)
 
     def _pick(self, change: Any) -> None:
         preset = PRESETS.get(change.new) if change.owner is self._preset else None
@@ -65,7 +72,8 @@ class Gallery(Explorer):
         target = self._live.target if change.owner is self._sampler else TARGETS[name]()
         words = watch = preset.watch if preset else ""
         if refusal := self._refusal(sampler, target):
-            sampler = DEFAULT_SAMPLER.__name__
+            whole = target.space.integers.all()
+            sampler = (default_moves(target) if whole else DEFAULT_SAMPLER).__name__
             words = f"The sampler is now {sampler}. {refusal}"
         with self._dropping_steps():
             self._show_picks(Picks(name, sampler, change.new if preset else NO_PRESET), target)

@@ -43,6 +43,9 @@ TARGETS: dict[str, Callable[[], Target]] = {
     "funnel": with_sliders(targets.funnel, {}, centering=(0, 1)),
     "eight_schools": targets.eight_schools,
     "eight_schools, non-centred": partial(targets.eight_schools, centered=False),
+    "islands": targets.islands,
+    "coal_mining": targets.coal_mining,
+    "ising": with_sliders(targets.ising, {}, beta=(0, 1)),
 }
 
 

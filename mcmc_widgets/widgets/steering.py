@@ -138,7 +138,8 @@ class SteeredWidget(PlaybackWidget):
             return
         live = self._live_runs[0]
         values = dict(zip(self.axes, point, strict=False))
-        start = live.target.space.moved(live.trace["position"][0, live.cursor], values)
+        space, here = live.target.space, live.trace["position"][0, live.cursor].astype(float)
+        start = space.rounded(space.moved(here, values))
         live.target.check_start(start)
         self._restart(start)
 

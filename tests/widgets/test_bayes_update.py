@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -54,3 +54,55 @@ def test_the_truth_is_drawn_only_where_it_is_known_and_draws_on_request():
 def test_senseless_arguments_are_named(arguments, words):
     with pytest.raises(ValueError, match=words):
         mw.bayes_update(**arguments)
+
+
+def marks_of(widget):
+    return {mark.text: mark.points for mark in widget._picture(0).drawings[0].marks}
+
+
+@pytest.mark.parametrize("data", [[0.3, 0.1 + 0.2], [1e9, 1e9 + 1e-7, 1e9], [2.0] * 50])
+def test_data_that_differ_only_by_rounding_share_a_bar(data):
+    (left, _), (_, height), _, (right, _) = marks_of(mw.bayes_update(data))["data"]
+    assert left < data[0] < right
+    assert 0.8 < height * (right - left) <= 1
+
+
+@settings(max_examples=20)
+@given(st.floats(0.2, 50), st.floats(0.2, 50), st.integers(0, 5), st.booleans())
+def test_counts_give_prior_times_likelihood(first, second, n, binomial):
+    data = np.array([1, 0, 1, 1, 0] if binomial else [3, 0, 7, 2, 2])
+    widget = mw.bayes_update(data, "binomial" if binomial else "poisson")
+    for slider, value in zip(widget.controls.values(), (first, second, n), strict=True):
+        slider.value = value
+    x = np.linspace(0.1, 0.9, 5)
+    prior = stats.beta(first, second) if binomial else stats.gamma(first, scale=1 / second)
+    each = (stats.bernoulli if binomial else stats.poisson).logpmf(data[:n, None], x)
+    assert np.ptp(widget.posterior.logpdf(x) - prior.logpdf(x) - each.sum(axis=0)) < 1e-3
+    assert all(np.isfinite(marks_of(widget)[name]).all() for name in ("prior", "posterior"))
+    widget.close()
+
+
+def test_seven_heads_in_ten():
+    widget = mw.bayes_update(model="binomial")
+    widget.draw()
+    marks = marks_of(widget)
+    assert widget.posterior.args == (8, 4)
+    assert marks["data"][1::4, 1] == pytest.approx([0.3, 0.7])
+    assert marks["chance of the next"][1::3, 1] == pytest.approx([1 / 3, 2 / 3])
+    assert marks["data, at a posterior draw"][1::3, 1].sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("data", "model", "prior", "words"),
+    [
+        ([7, 10], "binomial", {}, "7 at position 0, but binomial data must be 0s and 1s"),
+        ([1, 2.5], "poisson", {}, "2.5 at position 1"),
+        ([-1], "poisson", {}, "must be counts"),
+        ([1], "poison", {}, "Did you mean 'poisson'"),
+        ([1], "poisson", {"prior_rate": 0}, "prior_rate must be above 0"),
+        ([1], "normal", {"prior_a": 2}, "belongs to model='binomial'"),
+    ],
+)
+def test_what_does_not_suit_the_model_is_named(data, model, prior, words):
+    with pytest.raises((ValueError, TypeError), match=words):
+        mw.bayes_update(data, model, **prior)

@@ -1,0 +1,62 @@
+"""Targets with integers, under the widget's controls."""
+
+import numpy as np
+import pytest
+
+import mcmc_widgets as mw
+from mcmc_widgets import samplers, targets
+from tests.view.charts.marks import marks_of
+from tests.widgets.screen import Screen
+
+
+@pytest.mark.parametrize(
+    ("target", "first", "chart"),
+    [
+        ("islands", "hop", "posterior"),
+        pytest.param("coal_mining", "random_walk", "posterior", marks=pytest.mark.slow),
+        pytest.param("ising", "checkerboard", "lattice", marks=pytest.mark.slow),
+    ],
+)
+def test_the_gallery_offers_the_samplers_that_run(target, first, chart):
+    gallery = mw.explore(seed=1)
+    screen = Screen(gallery)
+    gallery._target.value = target
+    assert (gallery._sampler.value, gallery.charts[0]) == (first, chart)
+    assert "gibbs" in gallery._sampler.options
+    for name in gallery._sampler.options:
+        gallery._sampler.value = name
+        screen.play(20, until=3)
+        assert (screen.tick, screen.error, screen.words["error"]) == (3, "", ""), name
+        assert name in repr(gallery)
+    gallery._sampler.value, gallery._target.value = first, "banana"
+    assert (gallery._sampler.value, gallery.charts[0]) == ("random_walk", "posterior")
+    gallery.close()
+
+
+def test_beta_cools_the_lattice_as_it_runs_and_show_code_repeats_that():
+    gallery, made = mw.explore(seed=1), {}
+    gallery._target.value = "ising"
+    for beta in (0.0, 0.9):
+        gallery.controls["beta"].value = beta
+        gallery.advance(20)
+    energy = [mark.points for mark in marks_of(gallery, "trace") if mark.plot == "energy a spin"]
+    hot, cold = (points[-1, 1] for points in energy)
+    assert abs(hot) < 4 * (2 / 32**2) ** 0.5
+    assert cold < -np.sqrt(2)  # That of the critical point.
+    exec(gallery.code, made)
+    assert np.array_equal(made["explorer"].run.draws, gallery.run.draws)
+
+
+def test_a_click_starts_at_the_nearest_whole_number():
+    explorer = mw.explore(targets.coal_mining(), seed=1)
+    explorer._start_at([37.6, 2.5])
+    assert explorer.caption.startswith("Starting at (38, 2.50")
+
+
+def test_a_race_and_a_replay_of_spins_show_the_lattice():
+    target = targets.ising(4)
+    race = mw.compare(target, [samplers.gibbs, samplers.random_walk], pace="step", seed=1)
+    race.advance(5)
+    replay = next(iter(race.runs.values())).explore()
+    for widget, panels in ((race, 2), (replay, 1)):
+        assert [axes.get_label() for axes in widget.figure().axes].count("lattice") == panels
