@@ -108,11 +108,11 @@ def stretch_beside_emcee(model: Regression) -> Iterator[Row]:
 def vectorised_nuts(model: Regression) -> Row:
     def rate(vectorized: bool) -> float:
         target = mw.Target(model, np.zeros(model.dim), vectorized=vectorized)
-        seconds, run = timed(lambda: quiet_sample(target, draws=500))
+        seconds, run = timed(lambda: quiet_sample(target, draws=200, chains=1))
         return run.summary().ess_bulk.min() / seconds
 
     cell = f"NUTS with no `grad`, {model.dim} parameters, vectorised"
-    return Row(cell, rate(True), "ESS/s", "one point a call", rate(False))
+    return at_least(3, cell, rate(True), "ESS/s", "one point a call", rate(False))
 
 
 def rows() -> Iterator[Row]:
@@ -121,4 +121,4 @@ def rows() -> Iterator[Row]:
     if installed("emcee"):
         for dim in (2, 10):
             yield from stretch_beside_emcee(Regression(dim))
-    yield vectorised_nuts(Regression(10))
+    yield vectorised_nuts(Regression(40))

@@ -76,6 +76,11 @@ class Subject:
         function = self._function
         sampler = _as_generator(function, steps) if self._is_loop else cast(Sampler, function)
         bound = BoundSampler(sampler, self._settings, ("target", "seed", "like"))
+        if not bound.kind.draws_are_steps:
+            raise ValueError(
+                f"The steps of {bound.name} are not draws, so they cannot be checked one by one. "
+                "Sample a built-in target with it, and give the draws to check_draws."
+            )
         return bound if self._with_integers is None else paired(bound, self._with_integers)
 
 

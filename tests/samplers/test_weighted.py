@@ -13,7 +13,7 @@ from benchmarks.calibration import errors
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.samplers.protocol.population import systematic
 from tests.agreement import findings, mutant, sampled
-from tests.models import coin, gamma, normal, two_modes
+from tests.models import coin, gamma, normal, ridge, two_modes
 
 WEIGHTED = [samplers.importance, samplers.smc, samplers.nested]
 each_sampler = pytest.mark.parametrize("sampler", WEIGHTED, ids=lambda each: each.__name__)
@@ -138,6 +138,13 @@ def test_a_prior_without_its_constant_is_a_finding(sampler):
     assert "about 0.9" in findings(sampled(target, sampler, chains=1))["evidence"]
 
 
+@each_sampler
+@pytest.mark.parametrize("function", [ridge, lambda x: -(x[0] ** 2) / 2], ids=["ridge", "ignored"])
+def test_an_improper_posterior_is_a_finding(sampler, function):
+    small = {"live": 60} if sampler is samplers.nested else {}
+    assert "drift" in findings(sampled(function, sampler, start=[0, 0], chains=1, **small))
+
+
 def test_flat_densities_with_undeclared_walls():
     run = sampled(
         lambda x: 0.0 if abs(x).max() < 1 else -np.inf,
@@ -165,6 +172,12 @@ def test_a_sampler_that_ends_gives_the_draws_asked_for_whatever_n_jobs_is():
         run.discard(10)
     with pytest.raises(ValueError, match="runs to its own end"):
         sampled(targets.normal_mean(), samplers.smc, ess=400)
+
+
+@each_sampler
+def test_check_sampler_does_not_take_weighted_steps_for_draws(sampler):
+    with pytest.raises(ValueError, match="give the draws to check_draws"):
+        mw.check_sampler(sampler)
 
 
 def test_a_chain_has_no_weights_or_evidence():

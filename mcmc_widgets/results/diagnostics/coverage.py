@@ -113,6 +113,22 @@ def drift(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
+def endless(evidence: Evidence) -> Iterator[Finding]:
+    """For draws with no order, in which no drift can show: look along their longest tails."""
+    target, some = evidence.info.target, pooled(evidence.column("position"))
+    if target is None or len(some) < MIN_ESS:
+        return
+    middle = some[np.abs((some - some.mean(axis=0)) / some.std(axis=0)).sum(axis=1).argmin()]
+    tails = np.ptp(some, axis=0) / np.abs(some - middle).mean(axis=0)
+    for axis in np.argsort(-np.nan_to_num(tails))[:3].tolist():
+        span = some[some[:, axis].argmax()] - some[some[:, axis].argmin()]
+        alone = np.where(np.arange(target.dim) == axis, span, 0.0)
+        if any(never_falls(target, middle, way) for way in (span, -span, alone, -alone)):
+            name = evidence.info.space.coordinate_names[axis]
+            yield Finding("drift", f"The density does not fall off along {name}. {IMPROPER}")
+            return
+
+
 def _way_out(evidence: Evidence, positions: Array) -> str:
     """A way in which the chain can go on for ever, if there is evidence of one."""
     target, names = evidence.info.target, evidence.info.space.coordinate_names

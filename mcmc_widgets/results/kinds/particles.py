@@ -88,9 +88,9 @@ class Particles(Resampled):
     trace_layers = ("particles_in_turn",)
     charts: tuple[str, ...] = ("weights", "progress")
     columns = (POPULATION,)
-    incident_checks = (incidents.bad_values, incidents.bias)
+    incident_checks = (incidents.stopped_early, incidents.bad_values, incidents.bias)
     mixing_checks: tuple[Check, ...] = (disagreement, low_ess)
-    density_checks: tuple[Check, ...] = (coverage.missed_modes,)
+    density_checks: tuple[Check, ...] = (coverage.endless, coverage.missed_modes)
     formula_checks: tuple[Check, ...] = (unnormalised_prior,)
     previewed_steps = 1
     ends = True

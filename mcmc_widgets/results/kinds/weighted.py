@@ -74,7 +74,7 @@ class Weighted(Resampled):
     charts = ("weights", "progress")
     incident_checks = (incidents.none_kept, incidents.bad_values, incidents.bias)
     mixing_checks = (uneven_weights,)
-    density_checks = (coverage.missed_modes,)
+    density_checks = (coverage.endless, coverage.missed_modes)
     trace_layers = ("candidates_in_turn",)
     has_weights = True
 

@@ -7,10 +7,12 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.base.errors import Runaway
 from mcmc_widgets.base.formatting import number, ratio
 from mcmc_widgets.base.limits import MAX_PARTICLES
 from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.modes.improper import IMPROPER
 from mcmc_widgets.samplers.particles.moves import move
 from mcmc_widgets.samplers.particles.source import MIN_INSIDE, Particles, Source
 from mcmc_widgets.samplers.protocol.captions import Say
@@ -23,10 +25,14 @@ SHELL = 0.15
 """The share of the live points that one step retires, and replaces all at once."""
 REMAINDER = 0.1
 """It ends when the volume left, all at the best likelihood yet, would add only this share."""
+FARTHEST = 1e4
+"""In widths of the prior. A posterior lies nowhere near so far outside it."""
 
 
 class Nest(NamedTuple):
     live: Particles
+    reach: Array
+    """`(2, dim)`: the box that the live points keep to, if the evidence is finite."""
     shells: tuple[Population, ...] = ()
     log_volume: float = 0.0
     """The share of the prior that the live points are spread over."""
@@ -79,7 +85,11 @@ def nested(
     """
     source, nest = Source(target, proposal), state
     if nest is None or len(nest.live.points) != live:
-        nest = Nest(source.draw(rng, live))
+        first = source.draw(rng, live)
+        low, high = np.quantile(first.points, [0.1, 0.9], axis=0)
+        nest = Nest(
+            first, np.array([low - FARTHEST * (high - low), high + FARTHEST * (high - low)])
+        )
         yield _step(source, nest)
     while not _is_done(nest):
         floor = _floor(nest.live.log_likelihood)
@@ -93,10 +103,15 @@ def nested(
         shell = Population(lowest.points, lowest.log_density, log_weights, live=among)
         nest = Nest(
             inside.joined(_replacements(source, inside, floor, size, rng)),
+            nest.reach,
             (*nest.shells, shell),
             float(log_volumes[-1]),
             log_sum(np.append(log_weights, nest.log_retired)),
         )
+        lost = ((nest.live.points < nest.reach[0]) | (nest.live.points > nest.reach[1])).any(axis=1)
+        if lost.all():
+            where = target.describe(nest.live.points[0])
+            raise Runaway(f"The live points ran off, and were stopped at {where}. {IMPROPER}")
         yield _step(source, nest)
 
 
