@@ -86,8 +86,11 @@ class PlaybackWidget(CanvasWidget):
     @charts.setter
     def charts(self, names: str | Sequence[str]) -> None:
         with self._player.changing():
+            followed = self._follows_axes
             self._animation.show_charts(names)
             self._offer_charts()
+            if self._follows_axes != followed:
+                self._build_axis_pickers()
 
     @property
     def axes(self) -> list[str]:
@@ -223,10 +226,15 @@ class PlaybackWidget(CanvasWidget):
         self._build_axis_pickers()
         self._offer_charts()
 
+    @property
+    def _follows_axes(self) -> bool:
+        return any(chart.follows_axes for chart in self._animation.charts)
+
     def _build_axis_pickers(self) -> None:
         old, projection = self._axis_pickers, self._animation.projection
         kept = [child for child in self._pickers.children if child not in old]
-        self._axis_pickers = axis_pickers(projection, self._by_hand(self._project_on))
+        choose = self._by_hand(self._project_on)
+        self._axis_pickers = axis_pickers(projection, choose) if self._follows_axes else []
         self._pickers.children = [*kept, *self._axis_pickers]
         for widget in old:
             close_all(widget)

@@ -60,3 +60,10 @@ def test_a_race_and_a_replay_of_spins_show_the_lattice():
     replay = next(iter(race.runs.values())).explore()
     for widget, panels in ((race, 2), (replay, 1)):
         assert [axes.get_label() for axes in widget.figure().axes].count("lattice") == panels
+
+
+def test_the_lattice_alone_has_no_axes_to_pick():
+    explorer = mw.explore(targets.ising(3), seed=1)
+    assert explorer._axis_pickers == []
+    explorer.charts = ["lattice", "trace"]
+    assert [picker.description for picker in explorer._axis_pickers] == ["across", "up"]

@@ -24,7 +24,7 @@ NEGLIGIBLE_EDGE = 1e-9
 MIN_AROUND = 2000
 """States that are tried around a pilot run, however few it visits, in case of another mode."""
 GUESSES = 200
-ESTIMATED = "masses estimated from a pilot run"
+ESTIMATED = "estimated from a pilot run"
 
 
 def states_in(ranges: Array) -> float:
@@ -94,7 +94,8 @@ class ExploredMasses(CountedMasses):
     def _pilot(self) -> Work[None]:
         target, space = self._target, self._target.space
         continuous = np.count_nonzero(~space.integers)
-        follows = continuous and (target.has_gradient or continuous > pilot.WALKING_DIM)
+        # Among many integers, their sweep costs more than a trajectory on finite differences.
+        follows = continuous and (target.has_gradient or target.dim > pilot.WALKING_DIM)
         sampler = BoundSampler(nuts, {"max_depth": 6}) if follows else BoundSampler(random_walk, {})
         live = LiveRun(target, sampler, target.start[None], seed=0)
         first = live.tune() if continuous else pilot.ROUNDS[0]

@@ -21,6 +21,8 @@ class Chart:
     """In proportion to the other charts in its column."""
     replaces: ClassVar[tuple[str, ...]] = ()
     """The charts that it is shown in place of, where it suits and the user names none."""
+    follows_axes: ClassVar[bool] = True
+    """Whether it changes with the choice of plotted parameters."""
     takes_clicks: ClassVar[bool] = False
     takes_drags: ClassVar[bool] = False
 

@@ -95,7 +95,7 @@ def test_a_users_mixed_model_is_estimated_from_a_pilot_run():
     explorer = explored(target)
     # A pilot that is not in doubt has an ESS of 400 or more.
     assert masses_of(explorer)[1] == pytest.approx(chances, abs=4 * 0.5 / 400**0.5)
-    assert [m.text for m in marks_of(explorer, "note")] == ["masses estimated from a pilot run"]
+    assert [m.text for m in marks_of(explorer, "note")] == ["estimated from a pilot run"]
     assert "estimated mass" in legend_of(explorer)
 
 
@@ -206,3 +206,13 @@ def test_a_runs_own_plot_has_masses_for_an_integer():
     exact, drawn = run.plot_posterior(["k", "early"]).axes[0].lines
     assert dict(exact.get_xydata())[41] == pytest.approx(0.24015, abs=1e-5)
     assert dict(drawn.get_xydata()[1::3])[41] == pytest.approx(np.mean(run["k"] == 41))
+
+
+def test_an_integers_cdf_is_the_staircase_that_u_meets():
+    law = stats.binom(6, 0.4)
+    explorer = explored(law, 5, samplers.direct)
+    cdf, (_, (k, height)) = points_of(explorer, "reference"), points_of(explorer, "drift")
+    x, tops = cdf[1::2].T
+    assert tops / tops[-1] == pytest.approx(law.cdf(x))
+    below, above = cdf[cdf[:, 0] == k, 1]
+    assert below <= height <= above

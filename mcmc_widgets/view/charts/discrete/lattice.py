@@ -28,6 +28,7 @@ class LatticeChart(Chart):
     title = "The spins"
     height = 2.0
     replaces = ("posterior", "trace")
+    follows_axes = False
 
     @classmethod
     def unsuited(cls, trace: Trace) -> str:

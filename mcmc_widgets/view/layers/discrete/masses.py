@@ -1,13 +1,16 @@
 """The main chart where an axis is a lattice: bars, strips and cells in place of curves."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Flags, Vector
 from mcmc_widgets.graphics.marks import Mark, bar_tops, rectangles, runs, spaced_bars, xy
+from mcmc_widgets.view.axis_kinds import MAX_BARS
 from mcmc_widgets.view.layers.contours import Contours
 from mcmc_widgets.view.layers.draws import Draws
+from mcmc_widgets.view.layers.populations.densities import TALLEST, InverseCdf
 from mcmc_widgets.view.layers.posterior_view import MAIN
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import SHADES
@@ -80,3 +83,21 @@ class ScatteredDraws(Draws):
         numbers = turns * len(dots) + np.arange(len(dots))[:, None]
         offsets = numbers[..., None] / np.array([PLASTIC, PLASTIC**2]) % 1 - 0.5
         return np.asarray(dots + SCATTER * offsets * [k.is_lattice for k in self.projection.kinds])
+
+
+class SteppedCdf(InverseCdf):
+    """An integer's CDF rises only at whole numbers, by the mass of each."""
+
+    def backdrop(self, moment: Moment) -> Iterator[Mark]:
+        if len(moment.trace.names) > 1:
+            return
+        projection = self.projection
+        high = projection.limits[0, 1]
+        # From where the mass begins, since any that is out of view still lifts the steps in view.
+        first = math.floor(projection.reference.limits[0, 0])
+        last = math.floor(min(high, first + MAX_BARS))
+        whole = np.arange(first, last + 1, dtype=float)
+        if (masses := projection.reference.marginal(0, whole)) is not None and whole.size:
+            heights = TALLEST * self.view.peaks[0] * np.append(0, masses.cumsum().repeat(2))
+            corners = xy(np.append(whole.repeat(2), high), heights)
+            yield Mark(MAIN, "reference", corners, text="CDF, from 0 to 1")
