@@ -63,7 +63,8 @@ class Run:
 
     @cached_property
     def draws(self) -> Array:
-        return self.kind.select(self.trace, self.start, "values")
+        # A widget keeps spins as bytes, in which a user's sums and products would overflow.
+        return self.kind.select(self.trace, self.start, "values").astype(float, copy=False)
 
     @property
     def names(self) -> list[str]:

@@ -19,6 +19,8 @@ Integers: TypeAlias = Mapping[str, Ends]
 
 LARGEST_INTEGER = 2.0**52
 """Past this, a float cannot hold an integer and the halves on either side of it."""
+MAX_TABULATED = 10_000
+"""Evaluations that may be spent, once, on listing the masses of wide integers at the start."""
 
 
 class IntegerRanges:

@@ -41,7 +41,7 @@ class Projection:
         self.options = options or ViewOptions()
         self.names, self.version = traces[0].names, 0
         self.axes = self._indices(range(min(len(self.names), 2)) if axes is None else axes)
-        self._space, self.reference = traces[0].info.space, reference_for(traces[0])
+        self.space, self.reference = traces[0].info.space, reference_for(traces[0])
         self.reference.refine(FIRST_LOOK)
         self._starts = traces[0]["values"][:, 0].astype(float)
         self._start_zoom = max(kind_of(trace).start_zoom for trace in traces)
@@ -66,7 +66,7 @@ class Projection:
 
     def kind_along(self, axis: int, log: bool = False) -> RealAxis:
         """The kind of axis that suits any parameter."""
-        return axis_kind(self._space, axis, self.reference.frame(axis), log)
+        return axis_kind(self.space, axis, self.reference.frame(axis), log)
 
     def choose(self, axes: AxesChoice) -> None:
         self.axes = self._indices(axes)

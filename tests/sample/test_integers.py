@@ -261,3 +261,17 @@ def test_the_widgets_take_model_keywords_and_test_conditionals():
         mw.explore(targets.gaussian(), wrong)
     with pytest.raises(mw.SamplerError, match="disagrees"):
         mw.compare(targets.gaussian(), [samplers.mala, wrong])
+
+
+def test_scattered_values_are_all_found_or_else_refused():
+    masses = [0.2, 0.3, 0.5]
+    near = stats.rv_discrete(values=([1, 500, 900], masses))
+    assert_mean(sampled(near, chains=1, warmup=5).draws[..., 0], near.mean())
+    with pytest.raises(mw.TargetError, match="would not find them all"):
+        sample(stats.rv_discrete(values=([1, 50_000, 90_000], masses)))
+
+
+def test_the_draws_of_a_compact_history_are_floats():
+    explorer = mw.explore(targets.ising(16), seed=1)
+    explorer.advance(3)
+    assert explorer.run.draws.dtype == explorer.run["spin"].dtype == float

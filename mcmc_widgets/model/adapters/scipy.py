@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.model.ranges import MAX_TABULATED
 from mcmc_widgets.model.target import Target
 
 MAX_REMEMBERED = 100_000
@@ -83,6 +84,12 @@ def _discrete(distribution: Any, name: str, draws: Vector) -> Target:
     ends = np.array(distribution.support(), float)
     if (np.rint(ends) != ends).any() or (np.rint(draws) != draws).any():
         raise TargetError(f"{name} has values that are not whole numbers. Shift or scale them.")
+    listed = getattr(getattr(distribution, "dist", distribution), "xk", ())
+    if 0 < len(listed) <= np.ptp(ends) and np.ptp(ends) >= MAX_TABULATED:
+        raise TargetError(
+            f"{name} lists {len(listed):,} values, scattered over a range of {np.ptp(ends):,.0f}, "
+            "and a chain would not find them all. Give the distribution of their index instead."
+        )
     return Target(LogMass(distribution), np.median(draws), names="k", integers={"k": tuple(ends)})
 
 

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Indices, Vector
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.guarded import GuardedDensity
-from mcmc_widgets.model.ranges import LARGEST_INTEGER
+from mcmc_widgets.model.ranges import LARGEST_INTEGER, MAX_TABULATED
 
 MAX_LISTED = 24
 """With no more values than this, trying them all costs about as much as the slices do."""
@@ -20,8 +20,6 @@ One slice leaves a correlation of up to a half with the last value, and so three
 """
 MAX_DOUBLINGS = 50
 """From the widest first bracket, any more would overflow 64 bits."""
-MAX_TABULATED = 10_000
-"""Evaluations that may be spent, once, on listing the masses of wide integers at the start."""
 UNIFORM_SHARE = 0.2
 """Of the jumps that are proposed from such a list, in case the start was far from the mass."""
 

@@ -46,7 +46,11 @@ class Quantity:
 
     def __init__(self, projection: Projection) -> None:
         asked, names = projection.options.estimate, projection.names
-        self._function = DrawFunction(asked, names, role="estimate") if callable(asked) else None
+        self._function = (
+            DrawFunction(asked, names, role="estimate", integers=projection.space.integer_values)
+            if callable(asked)
+            else None
+        )
         self._column = (
             columns_for(asked, names)[0] if isinstance(asked, str) else projection.axes[0]
         )
