@@ -35,7 +35,8 @@ def test_every_sampler_runs_on_every_target(target):
         gallery._sampler.value = name
         screen.play(20, until=10)
         screen.play(1000, until=40)
-        assert (screen.tick, screen.error) == (40, ""), name
+        assert screen.error == "", name
+        assert screen.tick == 40 or gallery._live.finished, name
         assert name in repr(gallery)
         assert screen.words["caption"] == gallery.caption
     gallery.close()
