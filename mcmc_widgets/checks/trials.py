@@ -28,11 +28,11 @@ EXACT_DRAWS = 40_000
 DIVERGENT_SHARE = 0.0025
 """So few divergences move a reference by far less than its Monte Carlo error."""
 AT_A_BOUND = (
-    "It is right where there is no bound, so look at what it does at one. A proposal outside "
+    "No fault was seen without bounds, so look first at what it does at one. A proposal outside "
     "must be rejected, and that counts as a step: do not draw again, and do not clip."
 )
 IN_MORE_DIMENSIONS = (
-    "It is right in one and two dimensions, so look at what depends on their number."
+    "No fault was seen in one or two dimensions, so look first at what depends on their number."
 )
 
 
