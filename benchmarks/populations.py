@@ -58,7 +58,6 @@ def nested_beside_dynesty(model: Regression) -> Row:
         start=np.zeros(model.dim),
         sample_prior=lambda rng: PRIOR_SD * rng.standard_normal(model.dim),
     )
-    quiet_sample(prior, samplers.nested, chains=1, live=50)  # Imports are not timed.
     seconds, run = timed(lambda: quiet_sample(prior, samplers.nested, chains=1))
     their_seconds, results = timed(theirs)
     apart = abs(run.log_evidence - results.logz[-1])
@@ -108,7 +107,7 @@ def stretch_beside_emcee(model: Regression) -> Iterator[Row]:
 def vectorised_nuts(model: Regression) -> Row:
     def rate(vectorized: bool) -> float:
         target = mw.Target(model, np.zeros(model.dim), vectorized=vectorized)
-        seconds, run = timed(lambda: quiet_sample(target, draws=200, chains=1))
+        seconds, run = timed(lambda: quiet_sample(target))
         return run.summary().ess_bulk.min() / seconds
 
     cell = f"NUTS with no `grad`, {model.dim} parameters, vectorised"
@@ -116,6 +115,8 @@ def vectorised_nuts(model: Regression) -> Row:
 
 
 def rows() -> Iterator[Row]:
+    for sampler in (samplers.nested, samplers.nuts):  # So that imports are not timed.
+        quiet_sample(mw.targets.normal_mean(), sampler, chains=1).summary()
     if installed("dynesty"):
         yield from (nested_beside_dynesty(Regression(dim)) for dim in (2, 5, 10))
     if installed("emcee"):
