@@ -21,7 +21,7 @@ def slopes(centre: float, values: Sequence[float]) -> Vector:
     half = len(values) // 2
     if half >= MANY_DIRECTIONS and min(values) > -math.inf:
         both = np.array(values)
-        return (both[:half] - both[half:]) / 2
+        return np.asarray((both[:half] - both[half:]) / 2)
     result = []
     for up, down in zip(values[:half], values[half:], strict=True):
         if up > -math.inf:
