@@ -2,6 +2,7 @@
 
 import copy
 import tracemalloc
+import warnings
 
 import numpy as np
 import pytest
@@ -271,3 +272,15 @@ def test_target_accept_asks_for_smaller_steps():
     for refused in ({"target_accept": 1}, {"target_accept": 0.9, "step_size": 0.1}):
         with pytest.raises(ValueError, match="target_accept"):
             tuned(**refused)
+
+
+@pytest.mark.parametrize(
+    "log_density",
+    [lambda x: -x[0] - np.exp(-x[0]), lambda x: 2 * x[0] - np.exp(x[0])],
+    ids=["Gumbel", "log of a Gamma"],
+)
+def test_a_steep_tail_gets_a_step_that_is_stable_there_and_a_normal_a_longer_one(log_density):
+    options = {"start": 0, "draws": 1, "chains": 6, "seed": 1, "progress": False}
+    with warnings.catch_warnings(action="ignore", category=mw.SamplingWarning):
+        skewed, normal = (mw.sample(f, **options) for f in (log_density, lambda x: -x.dot(x) / 2))
+    assert skewed.chain_summary()["step_size"].max() < 1 < normal.chain_summary()["step_size"].min()

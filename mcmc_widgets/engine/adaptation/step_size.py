@@ -41,6 +41,10 @@ class StepSearch:
         at_rest = noise < PRECISION and self._crossings >= FEWEST / 2
         return at_rest or self._log_step == self._ceiling
 
+    def keep_under(self, largest: float) -> None:
+        self._ceiling = min(math.log(largest), LOG_LIMIT)
+        self._log_step = min(self._log_step, self._ceiling)
+
     def loosen(self) -> None:
         """The target has changed a little: give half as much weight to the steps so far."""
         self._crossings //= 2

@@ -27,6 +27,8 @@ SMALL_CHANGE = 0.2
 """A map has settled when a new fit changes its misfit and the log of its width by less."""
 GREAT_CHANGE = math.log(2)
 """In the log of a map's width, past which the step size that suited the old one is forgotten."""
+NOT_NORMAL = 0.03
+"""The nonlinearity of a skewed or bent target is above this, and a regression's below."""
 
 
 class Tuner(Protocol):
@@ -101,6 +103,7 @@ class WarmUp:
             self._search = self._new_search(self._search.step_size)
         elif new is not old:
             self._search.loosen()
+        self._search.keep_under(self._largest_step(window.nonlinearity(new)))
         settled = change < SMALL_CHANGE and window.effective_draws >= ENOUGH_DRAWS
         self._window, self._pending = window, []
         if (settled and self.length is None) or self.taken == self._last_fit:
@@ -111,6 +114,11 @@ class WarmUp:
         else:
             self._next_fit = min(math.ceil(GROWTH * self.taken), self._last_fit)
         return new
+
+    def _largest_step(self, nonlinearity: float) -> float:
+        declared = self._declaration
+        slack: float = max(NOT_NORMAL / nonlinearity, 1) ** 0.25 if nonlinearity else math.inf
+        return min(declared.stable_step_size * slack, declared.max_step_size)
 
     def _new_search(self, step_size: float) -> StepSearch:
         declared = self._declaration

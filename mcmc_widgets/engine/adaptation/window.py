@@ -120,6 +120,16 @@ class Window(NamedTuple):
         z, gradients = coordinates.whiten(self.points), coordinates.gradient_in_z(self.gradients)
         return float(np.log(z.var(axis=0).mean() * gradients.var(axis=0).mean())) / 2
 
+    def nonlinearity(self, coordinates: Coordinates) -> float:
+        """The share of the gradients' variance that no Normal explains, or 0 if unknown."""
+        if not self.has_gradients or len(self.points) < 2 * self.points.shape[1] + 2:
+            return 0.0
+        z, gradients = coordinates.whiten(self.points), coordinates.gradient_in_z(self.gradients)
+        z, gradients = z - z.mean(axis=0), gradients - gradients.mean(axis=0)
+        if not (np.isfinite(z).all() and 0 < (total := float(np.square(gradients).sum())) < np.inf):
+            return 0.0
+        return float(np.square(gradients - z @ np.linalg.lstsq(z, gradients)[0]).sum()) / total
+
     @property
     def effective_draws(self) -> float:
         """Roughly, how many independent draws of its slowest parameter it is worth."""

@@ -33,6 +33,7 @@ def caption(step: Step, say: Say) -> str:
     strict=True,
     gradient=True,
     target_accept=0.8,
+    stable_step_size=0.8,
     step_size=lambda p: 0.6 * p.width / p.dim**0.25,
     columns=("energy", "depth"),
     caption=caption,

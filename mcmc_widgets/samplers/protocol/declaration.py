@@ -56,6 +56,9 @@ class declare:  # In lower case because it is used as a decorator.
     """A step size that suits the target, for when none is given."""
     max_step_size: float = math.inf
     """The largest step size that means anything. Warm-up stops there, however much is accepted."""
+    stable_step_size: float = math.inf
+    """For trajectories: the largest, in widths, on a target that is far from Normal. Its tails
+    curve more sharply than its bulk, and a step that is accepted there would diverge in them."""
     centred: bool = False
     """Its moves assume a target near the origin with a width near 1. Tuned or not, it is run in
     coordinates that make it so."""
