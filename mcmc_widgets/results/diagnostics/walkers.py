@@ -14,6 +14,9 @@ from mcmc_widgets.results.diagnostics.convergence import (
 from mcmc_widgets.results.diagnostics.ranks import normal_scores
 from mcmc_widgets.results.trace import Column
 
+BATCHES = 200
+"""Each walker's path is averaged in about so many, which leaves the error of its mean as it is."""
+
 
 def folded(column: Column, chains: int) -> Column:
     """From `(chain × walker, draw, ...)` to `(chain, draw × walker, ...)`."""
@@ -52,8 +55,12 @@ class EnsembleConvergence(Convergence):
     def _ess(self, values: Array) -> Array:
         columns, chains, _ = values.shape
         sweeps = values.reshape(columns, chains, -1, self._walkers)
-        averages = sweeps.mean(axis=3)
-        worth = values.var(axis=(1, 2)) / averages.var(axis=(1, 2))
-        apart = sweeps.swapaxes(2, 3).reshape(columns, chains * self._walkers, -1)
-        ess = array_stats().ess
-        return np.asarray(np.fmin(worth * ess(averages, method="mean"), ess(apart, method="mean")))
+        size = max(sweeps.shape[2] // BATCHES, 1)
+        whole = sweeps[:, :, sweeps.shape[2] % size :]
+        batches = whole.reshape(columns, chains, -1, size, self._walkers).mean(axis=3)
+        apart = batches.swapaxes(2, 3).reshape(columns, chains * self._walkers, -1)
+        sizes = (
+            array_stats().ess(series, method="mean") / series.var(axis=(1, 2))
+            for series in (sweeps.mean(axis=3), apart)
+        )
+        return np.asarray(values.var(axis=(1, 2)) * np.fmin(*sizes))
