@@ -61,6 +61,10 @@ class Run:
         self.evidence = self.kind.evidence(trace, start)
         """What statistics are about: the draws since the last change of settings."""
 
+    def __reduce__(self) -> tuple[type["Run"], tuple[Trace, int]]:
+        """Generators cannot be pickled, so a copy cannot be extended."""
+        return Run, (self.trace, self.start)
+
     @cached_property
     def draws(self) -> Array:
         # A widget keeps spins as bytes, in which a user's sums and products would overflow.

@@ -1,5 +1,7 @@
 """`Run`: its draws by name, and its summary."""
 
+import pickle
+
 import numpy as np
 import pytest
 from scipy import signal
@@ -68,3 +70,12 @@ def test_a_bad_run_opens_on_its_cause():
     assert explorer._animation.projection.logs == [True, False]
     assert run.explore(autoplay=True).step == 0
     assert run.plot_trace().axes[0].get_ylabel() == "tau"
+
+
+@pytest.mark.parametrize("sampler", [mw.samplers.nuts, mw.samplers.stretch, mw.samplers.importance])
+@pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")
+def test_a_run_of_a_named_function_survives_pickling(sampler):
+    run = mw.sample(normal, sampler, start=[0, 0], draws=50, seed=1, progress=False)
+    copy = pickle.loads(pickle.dumps(run))
+    assert copy.summary().equals(run.summary())
+    assert [each.code for each in copy.diagnose()] == [each.code for each in run.diagnose()]

@@ -1,7 +1,7 @@
 """What a trace knows of how it was made, besides its columns."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.model.exact import Exact
@@ -38,6 +38,14 @@ class RunInfo:
     interrupted: bool = False
     runaway: str = ""
     """Why sampling stopped early, if a chain ran off."""
+
+    def __getstate__(self) -> dict[str, object]:
+        """Without the declaration's functions, which are for live runs and may be lambdas."""
+        plain = {name: each for name, each in vars(self.declaration).items() if not callable(each)}
+        return vars(self) | {"declaration": plain, "extendable": False}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, declaration=declare(**state["declaration"]))
 
     @property
     def own_target(self) -> Target | None:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from functools import partial
 
 import numpy as np
@@ -87,8 +88,9 @@ ONE_NUMBER = metropolis(lambda target, x, rng, t: x + rng.normal())
     ],
 )
 def test_a_fault_that_a_few_steps_on_a_normal_do_not_show(sampler, words):
-    with pytest.raises(AssertionError, match=words):
-        assert mw.check_sampler(sampler)
+    report = mw.check_sampler(sampler)
+    assert not report
+    assert re.search(words, str(report))
 
 
 @pytest.mark.slow
@@ -169,8 +171,9 @@ def test_like_requires_the_same_moves(sampler, like, alike):
     ],
 )
 def test_a_broken_sampler_fails_and_is_told_what_is_off(sampler, words):
-    with pytest.raises(AssertionError, match=words):
-        assert mw.check_sampler(sampler)
+    report = mw.check_sampler(sampler)
+    assert not report
+    assert re.search(words, str(report))
 
 
 DATA = np.array([1.2, -0.4, 2.3, 0.8, 1.9, 0.1])
