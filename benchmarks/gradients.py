@@ -14,7 +14,7 @@ import mcmc_widgets as mw
 from benchmarks.efficiency import SEEDS, has_posteriordb, overall, smallest_ess
 from benchmarks.stopwatch import at_least, installed, quiet_sample
 from benchmarks.table import Row
-from mcmc_widgets.model.functions import Functions
+from mcmc_widgets.model.calling.functions import Functions
 
 UNIT = "ESS/1,000 gradients"
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
     from mcmc_widgets.view.export import ReplayOptions
     from mcmc_widgets.view.options import ViewKeywords
-    from mcmc_widgets.view.plots import AxesLike
+    from mcmc_widgets.view.static.plots import AxesLike
     from mcmc_widgets.widgets.explorer import Explorer
 
 
@@ -256,7 +256,7 @@ class Run:
         label: str | None = None,
     ) -> "Figure":
         """Each parameter against the draw, and with `warmup`, the steps before."""
-        from mcmc_widgets.view.plots import plot_trace
+        from mcmc_widgets.view.static.plots import plot_trace
 
         return plot_trace(self.trace, self.start, names, warmup=warmup, ax=ax, label=label)
 
@@ -269,7 +269,7 @@ class Run:
         label: str | None = None,
     ) -> "Figure":
         """Densities and pairs, over the exact answer where it is known."""
-        from mcmc_widgets.view.plots import plot_posterior
+        from mcmc_widgets.view.static.plots import plot_posterior
 
         return plot_posterior(self.evidence, names, prior=prior, ax=ax, label=label)
 
@@ -282,13 +282,13 @@ class Run:
         label: str | None = None,
     ) -> "Figure":
         """Autocorrelation against lag."""
-        from mcmc_widgets.view.plots import plot_autocorrelation
+        from mcmc_widgets.view.static.plots import plot_autocorrelation
 
         return plot_autocorrelation(self.evidence, names, max_lag=max_lag, ax=ax, label=label)
 
     def plot_fit(self, *, ax: "AxesLike | None" = None, label: str | None = None) -> "Figure":
         """The data, with the model's median curve and a band that holds 90% of the curves."""
-        from mcmc_widgets.view.plot_fit import plot_fit
+        from mcmc_widgets.view.static.plot_fit import plot_fit
 
         return plot_fit(self.evidence, ax=ax, label=label)
 

@@ -27,9 +27,9 @@ from mcmc_widgets.engine.batch.plan import ChainPlan
 from mcmc_widgets.engine.bound_sampler import BoundSampler, share_out
 from mcmc_widgets.engine.pairing import default_moves, paired
 from mcmc_widgets.engine.starts import resolve_starts
+from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.coerce import ModelKeywords, TargetLike
-from mcmc_widgets.model.conditional import continuous_part
-from mcmc_widgets.model.functions import UserFunction
+from mcmc_widgets.model.maps.conditional import continuous_part
 from mcmc_widgets.model.modes.roughness import roughness
 from mcmc_widgets.model.ranges import Bounds, Integers
 from mcmc_widgets.run import Run

@@ -13,7 +13,7 @@ from mcmc_widgets.checks.trials import right_draws
 from mcmc_widgets.engine.starts import stream
 from mcmc_widgets.model.coerce import TargetLike, as_target
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.results.diagnostics.convergence import Convergence
+from mcmc_widgets.results.diagnostics.measures.convergence import Convergence
 from mcmc_widgets.results.interchange.arrays import from_draws
 
 FALSE_ALARMS = 0.001

@@ -2,8 +2,8 @@
 
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.checks.report import Report
+from mcmc_widgets.model.calling.gradient_faults import POINTS, WrongGradient, gradient_faults
 from mcmc_widgets.model.coerce import TargetLike, as_target
-from mcmc_widgets.model.gradient_faults import POINTS, WrongGradient, gradient_faults
 from mcmc_widgets.model.target import Target
 
 SUBJECT = "The gradient"

@@ -14,9 +14,9 @@ from mcmc_widgets.base.arguments import as_number, suggestion
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import SamplerError
 from mcmc_widgets.engine.watch import then_waiting, watched_steps
-from mcmc_widgets.model.conditional import continuous_part
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.model.maps.conditional import continuous_part
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.results.kinds import kind_named
 from mcmc_widgets.samplers.protocol.declaration import Problem, Sampler, declare
 from mcmc_widgets.samplers.protocol.settings import Settings, SettingValues

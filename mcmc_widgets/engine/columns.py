@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.space import Space
-from mcmc_widgets.model.transforms import Coordinates
 from mcmc_widgets.results.held import POPULATION, Held
 from mcmc_widgets.results.trace import Column, Columns
 from mcmc_widgets.samplers.protocol.population import Population

@@ -16,11 +16,11 @@ from mcmc_widgets.engine.adaptation.recorded import Evaluations, Known, Recorded
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
 from mcmc_widgets.engine.columns import Row
 from mcmc_widgets.engine.stepper import Stepper
-from mcmc_widgets.model.conditional import ConditionalDensity, HeldCoordinates
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.maps.conditional import ConditionalDensity, HeldCoordinates
+from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.model.transforms import Coordinates
 from mcmc_widgets.samplers.conditional.blocks import Block, single_blocks
 from mcmc_widgets.samplers.discrete.redraw import redraw_integers
 from mcmc_widgets.samplers.protocol.step import Step, Update

@@ -8,8 +8,8 @@ from typing import Any, cast
 
 from mcmc_widgets.base.errors import SettingError
 from mcmc_widgets.engine.bound_sampler import BoundSampler
-from mcmc_widgets.model.conditional import ConditionalDensity
 from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.maps.conditional import ConditionalDensity
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.conditional.blocks import ACCEPTED, Block, Conditionals, blocks_of
 from mcmc_widgets.samplers.conditional.gibbs import gibbs

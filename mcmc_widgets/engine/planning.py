@@ -4,11 +4,11 @@ from mcmc_widgets.engine.adaptation.block_warm_up import BlockWarmUp, Tuned, wit
 from mcmc_widgets.engine.adaptation.warm_up import WarmUp
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
 from mcmc_widgets.engine.pairing import block_samplers
-from mcmc_widgets.model.conditional import ConditionalDensity, continuous_part
 from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.maps.conditional import ConditionalDensity, continuous_part
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.search import narrowest, search_of
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.model.transforms import Coordinates
 from mcmc_widgets.results.info import RunInfo
 from mcmc_widgets.samplers.protocol.settings import SettingValues
 

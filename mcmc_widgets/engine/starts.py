@@ -12,12 +12,12 @@ from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.model.adapters.recognition import is_instance
 from mcmc_widgets.model.coerce import ModelKeywords, TargetLike, as_target, is_distribution
-from mcmc_widgets.model.conditional import continuous_part
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.maps.conditional import continuous_part
+from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.search import Optima, search_of
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.model.transforms import Coordinates
 
 
 def stream(seed: int, chain: int, step: int) -> Generator:

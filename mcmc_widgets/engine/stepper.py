@@ -16,10 +16,10 @@ from mcmc_widgets.engine.adaptation.warm_up import Tuner
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
 from mcmc_widgets.engine.columns import Row, columns_of, count_columns
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.improper import IMPROPER
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.model.transforms import Coordinates
 from mcmc_widgets.results.diagnostics.finding import either
 from mcmc_widgets.results.info import Example
 from mcmc_widgets.results.trace import Columns

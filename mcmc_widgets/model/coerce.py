@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.base.arrays import PointLike
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.recognition import adapter_for, is_instance
-from mcmc_widgets.model.functions import UserFunction
+from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.ranges import Bounds, Integers
 from mcmc_widgets.model.target import Target
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from mcmc_widgets.base.arguments import as_floats
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.messages import as_log_density
+from mcmc_widgets.model.calling.messages import as_log_density
 
 
 class DataModel:

@@ -10,8 +10,8 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.model.calling.differences import axis_widths
 from mcmc_widgets.model.data import DataModel
-from mcmc_widgets.model.differences import axis_widths
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.space import Space
 

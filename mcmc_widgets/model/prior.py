@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.model.calling.far_out import NUMERICAL_ERRORS
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.far_out import NUMERICAL_ERRORS
 
 
 def prior_draws(target: Density, rng: Generator, size: int) -> Array:

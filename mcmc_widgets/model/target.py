@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.base.arguments import as_args
 from mcmc_widgets.base.arrays import PointLike
 from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.model.calling.functions import Functions, UserFunction
+from mcmc_widgets.model.calling.named import positional
+from mcmc_widgets.model.calling.vectorized import BatchedDensity, vectorized_functions
 from mcmc_widgets.model.data import DataModel
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.fit import Fit
-from mcmc_widgets.model.functions import Functions, UserFunction
-from mcmc_widgets.model.named import positional
 from mcmc_widgets.model.ranges import Bounds, Integers
 from mcmc_widgets.model.space import Space, space_of
-from mcmc_widgets.model.vectorized import BatchedDensity, vectorized_functions
 
 
 class TargetOptions(TypedDict, total=False):

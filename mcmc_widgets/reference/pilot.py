@@ -15,12 +15,12 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.planning import tuning_plan
 from mcmc_widgets.engine.stepper import Stepper
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.climb import Mode
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.model.transforms import Coordinates
 from mcmc_widgets.reference.searched import NOTICEABLE, SearchedReference, heaviest
 from mcmc_widgets.reference.work import Work, in_pieces
-from mcmc_widgets.results.diagnostics.convergence import array_stats
+from mcmc_widgets.results.diagnostics.measures.convergence import array_stats
 from mcmc_widgets.samplers import nuts, random_walk
 
 ENOUGH_ESS = 2500

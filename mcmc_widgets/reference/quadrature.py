@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcmc_widgets.base.arrays import Array, Vector
-from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.climb import Mode
 from mcmc_widgets.model.modes.improper import never_falls
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.model.transforms import Coordinates
 from mcmc_widgets.reference.mesh import Mesh
 from mcmc_widgets.reference.reference import ContourGrid, Logs
 from mcmc_widgets.reference.searched import SearchedReference, heaviest

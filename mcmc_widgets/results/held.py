@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mcmc_widgets.base.arrays import Array
-from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.samplers.protocol.population import Population
 
 POPULATION = "population"

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.model.exact import Exact
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.space import Space
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.model.transforms import Coordinates
 from mcmc_widgets.samplers.protocol.declaration import declare
 from mcmc_widgets.samplers.protocol.step import Step
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.names import columns_for
-from mcmc_widgets.results.diagnostics.convergence import array_stats
 from mcmc_widgets.results.diagnostics.evidence import Evidence
+from mcmc_widgets.results.diagnostics.measures.convergence import array_stats
 from mcmc_widgets.results.summary import summarise
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcmc_widgets.base.formatting import beside, number
-from mcmc_widgets.results.diagnostics.convergence import MAX_R_HAT, MIN_ESS
 from mcmc_widgets.results.diagnostics.evidence import Evidence
 from mcmc_widgets.results.diagnostics.finding import Finding
 from mcmc_widgets.results.diagnostics.geometry.sample import sample
 from mcmc_widgets.results.diagnostics.geometry.sums import known_sums
-from mcmc_widgets.results.diagnostics.limits import by_chance, shortfall
+from mcmc_widgets.results.diagnostics.measures.convergence import MAX_R_HAT, MIN_ESS
+from mcmc_widgets.results.diagnostics.measures.limits import by_chance, shortfall
 from mcmc_widgets.results.diagnostics.wording import grouped
 from mcmc_widgets.results.kinds import kind_of
 from mcmc_widgets.results.summary import finite_columns, set_aside

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Flags
-from mcmc_widgets.results.diagnostics.convergence import MEASURES, PIECE
 from mcmc_widgets.results.diagnostics.evidence import Evidence
+from mcmc_widgets.results.diagnostics.measures.convergence import MEASURES, PIECE
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,11 +13,11 @@ from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.graphics.marks import Drawing, Frame
 from mcmc_widgets.view.charts import CHARTS, charts_named
 from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.charts.race import RaceCharts
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.options import ViewKeywords, view_options
 from mcmc_widgets.view.panel import Panel
 from mcmc_widgets.view.projection import Projection
-from mcmc_widgets.view.race import RaceCharts
 
 COMPARED_CHARTS = ("posterior",)
 SLOW = 30.5

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.results.info import FullStep
 from mcmc_widgets.results.kinds.markov_chain import MAX_FOLLOWED
 from mcmc_widgets.results.trace import Trace

@@ -14,8 +14,8 @@ from mcmc_widgets.checks.gradient import require_right_gradient
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.live.adjustable_run import live_run
 from mcmc_widgets.engine.live.live_run import live_starts
+from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.coerce import ModelKeywords, TargetLike
-from mcmc_widgets.model.functions import UserFunction
 from mcmc_widgets.model.ranges import Bounds, Integers
 from mcmc_widgets.run import Run
 from mcmc_widgets.samplers.protocol.declaration import Sampler

@@ -13,7 +13,7 @@ from mcmc_widgets.run import Run
 from mcmc_widgets.view.adjustable_animation import animation_of
 from mcmc_widgets.view.caption import caption_of
 from mcmc_widgets.view.options import ViewKeywords
-from mcmc_widgets.widgets.code import reproduction, sampler_source
+from mcmc_widgets.widgets.controls.code import reproduction, sampler_source
 from mcmc_widgets.widgets.controls.transport import as_speed
 from mcmc_widgets.widgets.steering import REPLAY, SteeredWidget
 

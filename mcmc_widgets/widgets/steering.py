@@ -20,8 +20,8 @@ from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.widgets.canvas_widget import box, close_all
 from mcmc_widgets.widgets.controls.sliders import Sliders, model_sliders, setting_sliders
 from mcmc_widgets.widgets.controls.transport import button
+from mcmc_widgets.widgets.controls.undo import Saved, UndoStack
 from mcmc_widgets.widgets.playback import PlaybackWidget
-from mcmc_widgets.widgets.undo import Saved, UndoStack
 
 REPLAY = "This is a replay of a finished run: it has no sampler to change."
 

@@ -19,7 +19,7 @@ from mcmc_widgets.engine.adaptation.whitening import estimate_whitening, fit_to_
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.planning import tuning_plan
 from mcmc_widgets.engine.stepper import Stepper
-from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.model.maps.transforms import Coordinates
 from tests import posteriors
 from tests.agreement import moments_miss, one_chain, sampled
 from tests.models import normal

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mcmc_widgets as mw
-from mcmc_widgets.model.mapped import seen_from
-from mcmc_widgets.model.transforms import Coordinates, LowRank
+from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.transforms import Coordinates, LowRank
 from tests.models import gamma, normal
 
 # Each kind of bound, and the interval that (0.5, 0.5, 0.5) lies in.

@@ -6,7 +6,7 @@ import pytest
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.engine.bound_sampler import BUILT_IN
-from mcmc_widgets.view import race
+from mcmc_widgets.view.charts import race
 from tests.widgets.screen import Screen
 
 THREE = [samplers.random_walk, samplers.mala, samplers.hmc]

@@ -11,7 +11,7 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.limits import MAX_DENSE_DIM
-from mcmc_widgets.model.transforms import Coordinates, LowRank
+from mcmc_widgets.model.maps.transforms import Coordinates, LowRank
 
 MAX_GROWTH = 10
 """How many times as wide as the points a map may be. A straight slope would set no limit."""

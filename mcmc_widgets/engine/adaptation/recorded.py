@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.mapped import MappedDensity
-from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.model.maps.mapped import MappedDensity
+from mcmc_widgets.model.maps.transforms import Coordinates
 
 ROUNDING = 1e-4
 """Two values at one point that differ by more than this show that the log-density is noisy."""

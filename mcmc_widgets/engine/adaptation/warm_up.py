@@ -9,7 +9,7 @@ from mcmc_widgets.engine.adaptation.recorded import Evaluations
 from mcmc_widgets.engine.adaptation.step_size import StepSearch
 from mcmc_widgets.engine.adaptation.window import Observation, Window
 from mcmc_widgets.engine.bound_sampler import Setup
-from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.samplers.protocol.declaration import declare
 from mcmc_widgets.samplers.protocol.step import Step
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.limits import MAX_DENSE_DIM
-from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.model.maps.transforms import Coordinates
 
 FEWEST = 25
 """Steps from which anything is concluded."""

@@ -10,7 +10,7 @@ from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.engine.adaptation.fisher import fit_to_gradients
 from mcmc_widgets.engine.adaptation.recorded import Evaluations
 from mcmc_widgets.engine.adaptation.whitening import draws_misfit, fit_to_draws
-from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.samplers.protocol.step import Step
 
 MAX_CHAINS_WATCHED = 16

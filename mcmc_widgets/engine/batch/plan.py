@@ -8,8 +8,8 @@ from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.mixed import stepper_for
 from mcmc_widgets.engine.planning import block_tuning_plan, run_info, tuning_plan, untuned_setup
 from mcmc_widgets.engine.starts import default_starts, stream
-from mcmc_widgets.model.conditional import continuous_part
 from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.maps.conditional import continuous_part
 from mcmc_widgets.model.modes.search import Optima, gradient_cost, search_of
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.results.info import Segment

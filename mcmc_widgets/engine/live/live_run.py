@@ -28,7 +28,7 @@ from mcmc_widgets.engine.planning import (
 from mcmc_widgets.engine.starts import resolve_starts, stream
 from mcmc_widgets.engine.stepper import Stepper
 from mcmc_widgets.model.coerce import ModelKeywords, TargetLike
-from mcmc_widgets.model.conditional import continuous_part
+from mcmc_widgets.model.maps.conditional import continuous_part
 from mcmc_widgets.model.modes.search import search_of
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.results.info import Segment

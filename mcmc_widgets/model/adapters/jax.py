@@ -12,7 +12,8 @@ from jax.experimental import checkify
 
 from mcmc_widgets.base.arguments import as_args
 from mcmc_widgets.base.arrays import Array, PointLike, Vector
-from mcmc_widgets.model.adapters.autodiff import autodiff_target
+from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_target
+from mcmc_widgets.model.adapters.compiled.library import Evaluators, LibraryFunction, unpacked
 from mcmc_widgets.model.adapters.jax_precision import (
     UNTRACEABLE,
     ahead_of_time,
@@ -21,8 +22,7 @@ from mcmc_widgets.model.adapters.jax_precision import (
     jaxprs_in,
     trace,
 )
-from mcmc_widgets.model.adapters.library import Evaluators, LibraryFunction, unpacked
-from mcmc_widgets.model.functions import UserFunction
+from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.target import Target
 
 STATIC_INDICES = "jax_check_static_indices"

@@ -14,7 +14,7 @@ from numpyro.infer.util import constrain_fn, log_density, potential_energy, unco
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.adapters.autodiff import autodiff_target
+from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_target
 from mcmc_widgets.model.adapters.jax import JaxFunction, pickled
 from mcmc_widgets.model.adapters.jax_precision import (
     UNTRACEABLE,
@@ -28,7 +28,7 @@ from mcmc_widgets.model.adapters.variables import (
     refuse_discrete,
     variable_of,
 )
-from mcmc_widgets.model.functions import UserFunction
+from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.space import Space, TransformedSpace
 from mcmc_widgets.model.target import Target
 

@@ -20,9 +20,9 @@ from pytensor.tensor.random.type import RandomType
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.adapters.autodiff import autodiff_target
-from mcmc_widgets.model.adapters.compilation import outcome
-from mcmc_widgets.model.adapters.library import Evaluators, LibraryFunction
+from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_target
+from mcmc_widgets.model.adapters.compiled.compilation import outcome
+from mcmc_widgets.model.adapters.compiled.library import Evaluators, LibraryFunction
 from mcmc_widgets.model.adapters.pymc_integers import integer_ranges
 from mcmc_widgets.model.adapters.variables import (
     is_regular,
@@ -30,7 +30,7 @@ from mcmc_widgets.model.adapters.variables import (
     names_of,
     variable_of,
 )
-from mcmc_widgets.model.functions import Functions
+from mcmc_widgets.model.calling.functions import Functions
 from mcmc_widgets.model.ranges import Integers
 from mcmc_widgets.model.space import Space, TransformedSpace
 from mcmc_widgets.model.target import Target

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from mcmc_widgets.model.functions import UserFunction
+from mcmc_widgets.model.calling.functions import UserFunction
 
 ADAPTERS = {
     "numpyro": "Target.from_numpyro",

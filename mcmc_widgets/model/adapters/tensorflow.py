@@ -10,9 +10,14 @@ import tensorflow as tf
 from mcmc_widgets.base.arguments import as_args
 from mcmc_widgets.base.arrays import PointLike, Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.adapters.autodiff import autodiff_target
-from mcmc_widgets.model.adapters.library import NOT_CONNECTED, Evaluators, LibraryFunction, unpacked
-from mcmc_widgets.model.functions import UserFunction
+from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_target
+from mcmc_widgets.model.adapters.compiled.library import (
+    NOT_CONNECTED,
+    Evaluators,
+    LibraryFunction,
+    unpacked,
+)
+from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.target import Target
 
 CHECKS = {"Assert", "CheckNumerics", "CheckNumericsV2"}

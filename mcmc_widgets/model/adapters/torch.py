@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.base.arguments import as_args
 from mcmc_widgets.base.arrays import Array, PointLike, Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.adapters.autodiff import autodiff_target
-from mcmc_widgets.model.adapters.library import NOT_CONNECTED, Evaluators, LibraryFunction
-from mcmc_widgets.model.functions import UserFunction
+from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_target
+from mcmc_widgets.model.adapters.compiled.library import NOT_CONNECTED, Evaluators, LibraryFunction
+from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.target import Target
 
 ResultT = TypeVar("ResultT")

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.ascent import Pausable, ascend
 from mcmc_widgets.model.modes.curvature import derivatives, falls_sanely, fit_axes
-from mcmc_widgets.model.transforms import Coordinates
 
 CORE_SHARE = 0.7
 """About how much of a Normal lies in its core, in any number of dimensions."""

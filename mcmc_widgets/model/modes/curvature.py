@@ -6,11 +6,11 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.limits import MAX_DENSE_DIM
+from mcmc_widgets.model.calling.differences import axis_widths
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.differences import axis_widths
-from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.ascent import Pausable, gradient_at
-from mcmc_widgets.model.transforms import Coordinates
 
 H = 0.02
 """The step of a second difference, in widths."""

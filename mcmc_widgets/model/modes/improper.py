@@ -6,9 +6,9 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.ascent import ascend, completed
-from mcmc_widgets.model.transforms import Coordinates
 
 IMPROPER = (
     "Is the posterior improper, is the sign flipped, or does the function return a density "

@@ -12,14 +12,14 @@ from mcmc_widgets.base.arrays import Array, PointLike, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.base.limits import MAX_DENSE_DIM
+from mcmc_widgets.model.calling.differences import STEP
 from mcmc_widgets.model.coerce import TargetLike, as_target
-from mcmc_widgets.model.differences import STEP
-from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.ascent import Pausable
 from mcmc_widgets.model.modes.curvature import derivatives, fit_axes
 from mcmc_widgets.model.modes.find_map import highest_point, without_jacobian
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.model.transforms import Coordinates
 
 REFINEMENTS = 3
 """The curvature is measured again in the coordinates that it gave, where it should be 1."""

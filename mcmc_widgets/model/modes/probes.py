@@ -11,9 +11,9 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.climb import Mode
-from mcmc_widgets.model.transforms import Coordinates
 
 SPACING = 1.25
 RADII = 1.5 * SPACING ** np.arange(22)

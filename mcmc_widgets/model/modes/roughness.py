@@ -6,14 +6,14 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import number
-from mcmc_widgets.model.conditional import continuous_part
+from mcmc_widgets.model.calling.differences import STEP
+from mcmc_widgets.model.calling.far_out import negligible
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.differences import STEP
-from mcmc_widgets.model.far_out import negligible
-from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.maps.conditional import continuous_part
+from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.search import search_of
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.model.transforms import Coordinates
 
 LINES = 3
 """Through each place that is looked at."""

@@ -9,13 +9,13 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes import probes
 from mcmc_widgets.model.modes.ascent import Pausable, ascend
 from mcmc_widgets.model.modes.climb import Mode, climb, weighed
 from mcmc_widgets.model.modes.curvature import fit_axes
 from mcmc_widgets.model.modes.probes import Lead
-from mcmc_widgets.model.transforms import Coordinates
 
 BUDGET = 3000
 """In gradients: about a tenth of what a default run of NUTS takes."""

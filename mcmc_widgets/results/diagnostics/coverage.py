@@ -10,12 +10,12 @@ from mcmc_widgets.base.formatting import percent
 from mcmc_widgets.model.modes.improper import IMPROPER, never_falls
 from mcmc_widgets.model.modes.search import LEAST_SHARE, Optima, search_of
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.results.diagnostics.convergence import MAX_R_HAT
 from mcmc_widgets.results.diagnostics.evidence import Evidence, pooled
 from mcmc_widgets.results.diagnostics.finding import Finding
 from mcmc_widgets.results.diagnostics.focus import worst_first
+from mcmc_widgets.results.diagnostics.measures.convergence import MAX_R_HAT
+from mcmc_widgets.results.diagnostics.measures.mode_visits import ModeVisits
 from mcmc_widgets.results.diagnostics.mixing import MIN_ESS
-from mcmc_widgets.results.diagnostics.mode_visits import ModeVisits
 
 MIN_EVALUATIONS = 50
 """For each parameter. After a run cheaper than this, the density is not called again."""

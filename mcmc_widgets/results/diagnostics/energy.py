@@ -6,11 +6,11 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import beside
-from mcmc_widgets.results.diagnostics.convergence import MIN_DRAWS, array_stats
 from mcmc_widgets.results.diagnostics.evidence import Evidence, once, pooled
 from mcmc_widgets.results.diagnostics.finding import Finding
 from mcmc_widgets.results.diagnostics.geometry import causes
 from mcmc_widgets.results.diagnostics.geometry.sample import MAX_DRAWS, most_related
+from mcmc_widgets.results.diagnostics.measures.convergence import MIN_DRAWS, array_stats
 from mcmc_widgets.results.diagnostics.wording import chains_in_words, grouped
 
 MIN_BFMI = 0.3

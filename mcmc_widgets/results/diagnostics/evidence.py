@@ -10,8 +10,8 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Indices
 from mcmc_widgets.base.names import Placed, variables_in
-from mcmc_widgets.results.diagnostics.convergence import Convergence
 from mcmc_widgets.results.diagnostics.finding import Finding
+from mcmc_widgets.results.diagnostics.measures.convergence import Convergence
 from mcmc_widgets.results.trace import Column, Divergences, Trace
 
 Selector: TypeAlias = Callable[[Trace, int, str], Column]

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcmc_widgets.results.diagnostics.convergence import MIN_DRAWS
 from mcmc_widgets.results.diagnostics.evidence import Evidence, pooled
 from mcmc_widgets.results.diagnostics.finding import Finding
 from mcmc_widgets.results.diagnostics.geometry import causes
 from mcmc_widgets.results.diagnostics.geometry.sample import MAX_DRAWS, most_related, sample
-from mcmc_widgets.results.diagnostics.limits import disagreeing
+from mcmc_widgets.results.diagnostics.measures.convergence import MIN_DRAWS
+from mcmc_widgets.results.diagnostics.measures.limits import disagreeing
 from mcmc_widgets.results.trace import Trace
 
 MIN_SPAN = 10

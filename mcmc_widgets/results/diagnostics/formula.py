@@ -10,12 +10,12 @@ import numpy as np
 from mcmc_widgets.base.formatting import percent
 from mcmc_widgets.model.modes.roughness import roughness
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.results.diagnostics.convergence import MIN_ESS
 from mcmc_widgets.results.diagnostics.coverage import search_allowance
 from mcmc_widgets.results.diagnostics.evidence import Evidence, pooled
 from mcmc_widgets.results.diagnostics.finding import Finding
 from mcmc_widgets.results.diagnostics.geometry.gathering import marked_by
-from mcmc_widgets.results.diagnostics.limits import shortfall
+from mcmc_widgets.results.diagnostics.measures.convergence import MIN_ESS
+from mcmc_widgets.results.diagnostics.measures.limits import shortfall
 
 MAX_TRIED = 50
 """Parameters that are tried for being ignored: the last, since a start that is too long ends so."""

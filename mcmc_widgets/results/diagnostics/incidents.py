@@ -18,7 +18,7 @@ from mcmc_widgets.results.diagnostics.geometry.gathering import (
     marked_by,
     of_divergences,
 )
-from mcmc_widgets.results.diagnostics.limits import FEW_COLUMNS, shortfall
+from mcmc_widgets.results.diagnostics.measures.limits import FEW_COLUMNS, shortfall
 
 WALL_SHARE, DEPTH_SHARE = 0.01, 0.05
 """The shares of steps past which meeting a wall, or the depth limit, costs enough to mention."""

@@ -6,20 +6,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcmc_widgets.base.formatting import beside, count, number, percent
-from mcmc_widgets.results.diagnostics.convergence import (
+from mcmc_widgets.results.diagnostics.evidence import Evidence
+from mcmc_widgets.results.diagnostics.finding import Finding, either
+from mcmc_widgets.results.diagnostics.geometry import causes
+from mcmc_widgets.results.diagnostics.geometry.sample import Cause, sample, unit
+from mcmc_widgets.results.diagnostics.measures.convergence import (
     FAR_APART,
     MIN_DRAWS,
     Convergence,
     never_moved,
     stuck,
 )
-from mcmc_widgets.results.diagnostics.convergence import MAX_R_HAT as MAX_R_HAT
-from mcmc_widgets.results.diagnostics.convergence import MIN_ESS as MIN_ESS
-from mcmc_widgets.results.diagnostics.evidence import Evidence
-from mcmc_widgets.results.diagnostics.finding import Finding, either
-from mcmc_widgets.results.diagnostics.geometry import causes
-from mcmc_widgets.results.diagnostics.geometry.sample import Cause, sample, unit
-from mcmc_widgets.results.diagnostics.limits import disagreeing, lone_chain, shortfall
+from mcmc_widgets.results.diagnostics.measures.convergence import MAX_R_HAT as MAX_R_HAT
+from mcmc_widgets.results.diagnostics.measures.convergence import MIN_ESS as MIN_ESS
+from mcmc_widgets.results.diagnostics.measures.limits import disagreeing, lone_chain, shortfall
 from mcmc_widgets.results.diagnostics.wording import chains_in_words, grouped, run_longer
 
 STRONG_CORRELATION = 0.9

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array
-from mcmc_widgets.results.diagnostics.convergence import (
+from mcmc_widgets.results.diagnostics.measures.convergence import (
     MIN_DRAWS,
     Convergence,
     Measure,
     array_stats,
 )
-from mcmc_widgets.results.diagnostics.ranks import normal_scores
+from mcmc_widgets.results.diagnostics.measures.ranks import normal_scores
 from mcmc_widgets.results.trace import Column
 
 BATCHES = 200

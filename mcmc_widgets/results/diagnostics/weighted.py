@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
-from mcmc_widgets.results.diagnostics.convergence import Convergence, Measure
+from mcmc_widgets.results.diagnostics.measures.convergence import Convergence, Measure
 from mcmc_widgets.samplers.protocol.population import Population, kish_ess
 
 FALSE_ALARMS = 0.001

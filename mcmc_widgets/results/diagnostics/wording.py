@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from mcmc_widgets.results.diagnostics.convergence import MIN_ESS
 from mcmc_widgets.results.diagnostics.evidence import Evidence
+from mcmc_widgets.results.diagnostics.measures.convergence import MIN_ESS
 
 MAX_LISTED = 3
 """Variables in one sentence, or entries of one variable, before the rest are only counted."""

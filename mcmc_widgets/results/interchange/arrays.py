@@ -6,7 +6,7 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.results.diagnostics.convergence import MIN_DRAWS
+from mcmc_widgets.results.diagnostics.measures.convergence import MIN_DRAWS
 from mcmc_widgets.results.interchange.imported import Import, require_equal_lengths
 from mcmc_widgets.results.interchange.tables import from_table, to_dataframe
 from mcmc_widgets.results.trace import Column, Trace

@@ -8,9 +8,13 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.formatting import count
 from mcmc_widgets.results.diagnostics import energy, mixing
-from mcmc_widgets.results.diagnostics.convergence import MIN_DRAWS, Convergence, never_moved
 from mcmc_widgets.results.diagnostics.evidence import Evidence, Selector
 from mcmc_widgets.results.diagnostics.finding import Finding
+from mcmc_widgets.results.diagnostics.measures.convergence import (
+    MIN_DRAWS,
+    Convergence,
+    never_moved,
+)
 from mcmc_widgets.results.diagnostics.walkers import EnsembleConvergence, folded
 from mcmc_widgets.results.held import POPULATION
 from mcmc_widgets.results.kinds.kind import Kind

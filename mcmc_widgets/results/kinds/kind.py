@@ -9,9 +9,9 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Flags, Vector
 from mcmc_widgets.base.formatting import percent
 from mcmc_widgets.results.diagnostics import incidents
-from mcmc_widgets.results.diagnostics.convergence import Measure
 from mcmc_widgets.results.diagnostics.evidence import Check, Evidence
 from mcmc_widgets.results.diagnostics.finding import Finding, gravest_first
+from mcmc_widgets.results.diagnostics.measures.convergence import Measure
 from mcmc_widgets.results.trace import Column, Trace
 from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.samplers.protocol.population import Population

@@ -8,9 +8,9 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Indices, Vector
 from mcmc_widgets.base.formatting import number, to_resolution
 from mcmc_widgets.results.diagnostics import coverage, incidents
-from mcmc_widgets.results.diagnostics.convergence import MIN_ESS
 from mcmc_widgets.results.diagnostics.evidence import Check, Evidence
 from mcmc_widgets.results.diagnostics.finding import Finding, gravest_first
+from mcmc_widgets.results.diagnostics.measures.convergence import MIN_ESS
 from mcmc_widgets.results.diagnostics.normalisation import unnormalised_prior
 from mcmc_widgets.results.diagnostics.weighted import Estimate, WeightedConvergence, combined
 from mcmc_widgets.results.held import POPULATION, Held

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
-from mcmc_widgets.results.diagnostics.convergence import Measure
 from mcmc_widgets.results.diagnostics.evidence import Evidence
+from mcmc_widgets.results.diagnostics.measures.convergence import Measure
 from mcmc_widgets.results.diagnostics.weighted import WeightedConvergence
 from mcmc_widgets.results.kinds.kind import Kind
 from mcmc_widgets.results.trace import Column, Trace

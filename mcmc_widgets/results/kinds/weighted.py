@@ -9,9 +9,9 @@ import numpy as np
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import beside, count, percent
 from mcmc_widgets.results.diagnostics import coverage, incidents
-from mcmc_widgets.results.diagnostics.convergence import MIN_ESS, array_stats
 from mcmc_widgets.results.diagnostics.evidence import Evidence
 from mcmc_widgets.results.diagnostics.finding import Finding
+from mcmc_widgets.results.diagnostics.measures.convergence import MIN_ESS, array_stats
 from mcmc_widgets.results.kinds.kind import Status
 from mcmc_widgets.results.kinds.resampled import Resampled
 from mcmc_widgets.results.trace import Trace

@@ -11,8 +11,8 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import SamplerError
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.base.limits import MAX_DENSE_DIM, MAX_STEPS
+from mcmc_widgets.model.calling.differences import axis_widths
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.differences import axis_widths
 from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.samplers.protocol.declaration import declare
 from mcmc_widgets.samplers.protocol.population import Population

@@ -14,11 +14,11 @@ from mcmc_widgets.base.arrays import Indices, Vector
 from mcmc_widgets.base.by_name import NamedArguments
 from mcmc_widgets.base.errors import SamplerError, SettingError, TargetError
 from mcmc_widgets.base.names import columns_named
-from mcmc_widgets.model.conditional import ConditionalDensity
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.maps.conditional import ConditionalDensity
+from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.space import Space
-from mcmc_widgets.model.transforms import Coordinates
 from mcmc_widgets.samplers.conditional.slice_sampling import slice_along
 from mcmc_widgets.samplers.discrete.redraw import redraw_integers
 from mcmc_widgets.samplers.protocol.step import Step

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Indices, Vector
+from mcmc_widgets.model.calling.guarded import GuardedDensity
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.guarded import GuardedDensity
 from mcmc_widgets.model.ranges import LARGEST_INTEGER, MAX_TABULATED
 
 MAX_LISTED = 24

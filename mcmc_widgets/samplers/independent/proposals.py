@@ -10,9 +10,9 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.limits import MAX_DENSE_DIM
 from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.search import search_of
 from mcmc_widgets.model.space import Space
-from mcmc_widgets.model.transforms import Coordinates
 
 FREEDOM = 4
 CAUCHY_SHARE = 0.1

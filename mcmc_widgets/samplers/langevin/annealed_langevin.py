@@ -13,7 +13,7 @@ from mcmc_widgets.base.errors import SamplerError
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.base.limits import MAX_DENSE_DIM, MAX_INTERACTING, MAX_STEPS
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.samplers.independent.candidates import weighed
 from mcmc_widgets.samplers.independent.proposals import fitted_t
 from mcmc_widgets.samplers.protocol.captions import Say

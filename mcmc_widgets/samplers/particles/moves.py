@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Array, Vector
-from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.samplers.particles.source import Particles, Source
 
 FORGOTTEN = 0.03

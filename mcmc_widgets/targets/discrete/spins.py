@@ -7,8 +7,8 @@ import numpy as np
 from mcmc_widgets.base.arguments import as_count, as_number
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.names import element_names
+from mcmc_widgets.model.calling.functions import Functions
 from mcmc_widgets.model.exact import Exact
-from mcmc_widgets.model.functions import Functions
 from mcmc_widgets.model.space import Lattice, Space
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.targets.builtin import built_in

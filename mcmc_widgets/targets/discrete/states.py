@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from mcmc_widgets.model.calling.functions import Functions
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.finite_chain import FiniteChain, StateSpace
-from mcmc_widgets.model.functions import Functions
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.targets.discrete.masses import mass_at
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import Mark, pieces, xy
-from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.samplers.protocol.step import Step
 from mcmc_widgets.view.caption import step_in_full

@@ -5,8 +5,8 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers
-from mcmc_widgets.model.adapters.autodiff import autodiff_target
-from mcmc_widgets.model.adapters.library import Evaluators, LibraryFunction
+from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_target
+from mcmc_widgets.model.adapters.compiled.library import Evaluators, LibraryFunction
 from tests.agreement import moments_miss, sampled
 
 WALK = {"draws": 2000, "warmup": 0, "chains": 2, "step_size": 2.0}

@@ -6,7 +6,7 @@ from arviz_stats.base import array_stats
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from mcmc_widgets.results.diagnostics.convergence import MIN_ESS, Convergence
+from mcmc_widgets.results.diagnostics.measures.convergence import MIN_ESS, Convergence
 from mcmc_widgets.results.remarks import remarks
 from tests.results.shapes import Noise, by_code, run_of
 

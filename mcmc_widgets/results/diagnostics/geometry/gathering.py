@@ -7,7 +7,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.results.diagnostics.evidence import Evidence, once, pooled
 from mcmc_widgets.results.diagnostics.geometry.sample import MAX_DRAWS
-from mcmc_widgets.results.diagnostics.limits import FEW_COLUMNS
+from mcmc_widgets.results.diagnostics.measures.limits import FEW_COLUMNS
 
 OFF_CENTRE = 0.2
 """Events gather in a tail if their median is beyond the draws' 30% or 70% quantile."""

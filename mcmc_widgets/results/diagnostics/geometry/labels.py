@@ -5,7 +5,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Flags, Indices
 from mcmc_widgets.results.diagnostics.evidence import Evidence, once
 from mcmc_widgets.results.diagnostics.geometry.sample import Cause
-from mcmc_widgets.results.diagnostics.limits import disagreeing, shortfall
+from mcmc_widgets.results.diagnostics.measures.limits import disagreeing, shortfall
 from mcmc_widgets.results.diagnostics.wording import grouped, variable_name
 
 STRETCHES = 16

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Indices, Vector
-from mcmc_widgets.results.diagnostics.convergence import PIECE
 from mcmc_widgets.results.diagnostics.evidence import Evidence, once, pooled
-from mcmc_widgets.results.diagnostics.ranks import normal_scores
+from mcmc_widgets.results.diagnostics.measures.convergence import PIECE
+from mcmc_widgets.results.diagnostics.measures.ranks import normal_scores
 
 MAX_DRAWS = 1000
 """About so many are looked at. That fixes a correlation to 0.03, and bounds the cost."""

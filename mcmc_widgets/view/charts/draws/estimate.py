@@ -15,7 +15,7 @@ from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import margin, ticked
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.reference.reference import padded
-from mcmc_widgets.results.diagnostics.convergence import mcse_mean
+from mcmc_widgets.results.diagnostics.measures.convergence import mcse_mean
 from mcmc_widgets.results.kinds import kind_of
 from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart

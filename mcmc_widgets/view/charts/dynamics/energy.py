@@ -10,7 +10,7 @@ from mcmc_widgets.base.formatting import number
 from mcmc_widgets.graphics.marks import Axis, Mark, Plot, bars, xy
 from mcmc_widgets.graphics.style import STYLES, series
 from mcmc_widgets.graphics.ticks import margin, round_up, ticked
-from mcmc_widgets.results.diagnostics.convergence import MIN_DRAWS
+from mcmc_widgets.results.diagnostics.measures.convergence import MIN_DRAWS
 from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.samplers.protocol.step import Step
 from mcmc_widgets.view.charts.chart import Chart

@@ -8,7 +8,7 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import Mark, Plot, pieces, xy
 from mcmc_widgets.graphics.style import STYLES, series
 from mcmc_widgets.graphics.ticks import margin, ticked
-from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.reference.reference import ContourGrid
 from mcmc_widgets.results.info import FullStep
 from mcmc_widgets.results.trace import Trace

@@ -11,20 +11,20 @@ from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arrays import Array, PointLike, Vector
 from mcmc_widgets.base.errors import RunError, TargetError
-from mcmc_widgets.model import messages
-from mcmc_widgets.model.data import DataModel
-from mcmc_widgets.model.density import Counts, Density
-from mcmc_widgets.model.differences import STEP, slopes
-from mcmc_widgets.model.exact import Exact
-from mcmc_widgets.model.far_out import (
+from mcmc_widgets.model.calling import messages
+from mcmc_widgets.model.calling.differences import STEP, slopes
+from mcmc_widgets.model.calling.far_out import (
     NUMERICAL_ERRORS,
     fails_far_out,
     lowest_plausible,
     negligible,
     stands_for_zero,
 )
+from mcmc_widgets.model.calling.functions import Functions, UserFunction
+from mcmc_widgets.model.data import DataModel
+from mcmc_widgets.model.density import Counts, Density
+from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.fit import Fit
-from mcmc_widgets.model.functions import Functions, UserFunction
 from mcmc_widgets.model.ranges import IntegerRanges
 from mcmc_widgets.model.space import Space
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmc_widgets.base.arrays import Flags, Indices
-from mcmc_widgets.results.diagnostics.convergence import (
+from mcmc_widgets.results.diagnostics.evidence import Evidence, once
+from mcmc_widgets.results.diagnostics.measures.convergence import (
     FAR_APART,
     MAX_R_HAT,
     MIN_ESS,
@@ -20,7 +21,6 @@ from mcmc_widgets.results.diagnostics.convergence import (
     array_stats,
     r_hat_scores,
 )
-from mcmc_widgets.results.diagnostics.evidence import Evidence, once
 
 FEW_COLUMNS = 20
 """Up to so many, the limits hold as they stand."""

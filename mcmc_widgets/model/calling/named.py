@@ -9,7 +9,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, PointLike
 from mcmc_widgets.base.by_name import Argument
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.functions import UserFunction
+from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.space import Space
 
 Optional = TypeVar("Optional", UserFunction, UserFunction | None)

@@ -19,10 +19,10 @@ from mcmc_widgets.graphics.style import series
 from mcmc_widgets.reference.discrete.masses import MAX_COUNTED
 from mcmc_widgets.reference.estimated import EstimatedReference
 from mcmc_widgets.reference.reference import ExactReference, framing
-from mcmc_widgets.results.diagnostics.convergence import array_stats
 from mcmc_widgets.results.diagnostics.evidence import Evidence
 from mcmc_widgets.results.diagnostics.focus import blamed_first
-from mcmc_widgets.results.diagnostics.limits import disagreeing
+from mcmc_widgets.results.diagnostics.measures.convergence import array_stats
+from mcmc_widgets.results.diagnostics.measures.limits import disagreeing
 from mcmc_widgets.results.kinds import kind_of
 from mcmc_widgets.results.summary import finite_columns
 from mcmc_widgets.results.trace import Trace

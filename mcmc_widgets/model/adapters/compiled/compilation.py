@@ -8,7 +8,7 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.adapters.library import Evaluators, LibraryFunction
+from mcmc_widgets.model.adapters.compiled.library import Evaluators, LibraryFunction
 from mcmc_widgets.model.space import Space
 
 DISTANCES = (1e-6, 1e-3, 0.03, 0.3, 1.0, 1.0, 3.0, 10.0)

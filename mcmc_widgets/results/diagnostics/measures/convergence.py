@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
-from mcmc_widgets.results.diagnostics.ranks import folded, normal_scores, split
+from mcmc_widgets.results.diagnostics.measures.ranks import folded, normal_scores, split
 
 MIN_DRAWS = 8
 """Draws a chain below which nothing is estimated."""

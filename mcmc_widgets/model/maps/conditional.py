@@ -10,11 +10,11 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arrays import Array, Indices, Vector
+from mcmc_widgets.model.calling.differences import STEP, axis_widths, slopes
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.differences import STEP, axis_widths, slopes
 from mcmc_widgets.model.exact import Exact
+from mcmc_widgets.model.maps.transforms import BoundsMap, Coordinates
 from mcmc_widgets.model.space import Space
-from mcmc_widgets.model.transforms import BoundsMap, Coordinates
 
 
 class BlockSpace(Space):

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcmc_widgets.base.arrays import PointLike, Vector
-from mcmc_widgets.model.adapters.audit import AuditedFunction
-from mcmc_widgets.model.adapters.batches import Batches
-from mcmc_widgets.model.adapters.compilation import Compilation
-from mcmc_widgets.model.adapters.library import LibraryFunction
-from mcmc_widgets.model.adapters.precision import require_precision
+from mcmc_widgets.model.adapters.compiled.audit import AuditedFunction
+from mcmc_widgets.model.adapters.compiled.batches import Batches
+from mcmc_widgets.model.adapters.compiled.compilation import Compilation
+from mcmc_widgets.model.adapters.compiled.library import LibraryFunction
+from mcmc_widgets.model.adapters.compiled.precision import require_precision
+from mcmc_widgets.model.calling.functions import AdaptedFunction, Functions
+from mcmc_widgets.model.calling.gradient_faults import WrongGradient, gradient_faults
+from mcmc_widgets.model.calling.messages import calls_of
 from mcmc_widgets.model.fit import Fit
-from mcmc_widgets.model.functions import AdaptedFunction, Functions
-from mcmc_widgets.model.gradient_faults import WrongGradient, gradient_faults
-from mcmc_widgets.model.messages import calls_of
 from mcmc_widgets.model.ranges import Bounds
 from mcmc_widgets.model.space import Space, space_of
 from mcmc_widgets.model.target import Target

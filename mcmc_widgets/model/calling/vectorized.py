@@ -8,8 +8,8 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.functions import Functions, UserFunction
-from mcmc_widgets.model.guarded import INF, GuardedDensity
+from mcmc_widgets.model.calling.functions import Functions, UserFunction
+from mcmc_widgets.model.calling.guarded import INF, GuardedDensity
 from mcmc_widgets.model.space import Space
 
 CONTRACT = "With vectorized=True it takes an array (n, dim), a point a row, and returns (n,)."

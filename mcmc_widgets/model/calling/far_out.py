@@ -11,8 +11,8 @@ from typing import TypeAlias
 import numpy as np
 
 from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.space import Space
-from mcmc_widgets.model.transforms import Coordinates
 
 Probe: TypeAlias = Callable[[Vector], float]
 """The user's value at a point, or NaN if the function raises."""

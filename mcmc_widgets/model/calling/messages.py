@@ -11,7 +11,7 @@ import numpy as np
 
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.recognition import adapter_for, adapter_in_use
-from mcmc_widgets.model.functions import AdaptedFunction, UserFunction
+from mcmc_widgets.model.calling.functions import AdaptedFunction, UserFunction
 
 OUTSIDE = "Return -np.inf outside the support, or declare bounds."
 AS_AN_INDEX = (
@@ -20,7 +20,7 @@ AS_AN_INDEX = (
 )
 START = "Does start have one value for each parameter?"
 UNPACKING = ("UNPACK_SEQUENCE", "UNPACK_EX")
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parents[2]
 
 
 def as_log_density(value: object, where: Callable[[], str]) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.limits import MAX_DENSE_DIM
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.mapped import seen_from
+from mcmc_widgets.model.maps.mapped import seen_from
 from mcmc_widgets.model.modes.climb import CORE_SHARE, Mode, in_core
 
 DRAWS_JUDGED = 2000

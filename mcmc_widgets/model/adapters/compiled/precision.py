@@ -6,7 +6,7 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.adapters.library import Fused
+from mcmc_widgets.model.adapters.compiled.library import Fused
 from mcmc_widgets.model.space import Space
 
 COARSE = 0.1

@@ -13,9 +13,9 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Indices, Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.conditional import continuous_part
+from mcmc_widgets.model.calling.differences import axis_widths
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.differences import axis_widths
+from mcmc_widgets.model.maps.conditional import continuous_part
 
 POINTS = 5
 STEPS = (1e-3, 1e-1, 1e-2, 1e-5)

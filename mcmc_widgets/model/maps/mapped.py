@@ -8,10 +8,10 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.model.calling.differences import STEP, slopes
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.differences import STEP, slopes
 from mcmc_widgets.model.exact import Exact
-from mcmc_widgets.model.transforms import Coordinates
+from mcmc_widgets.model.maps.transforms import Coordinates
 
 
 def seen_from(coordinates: Coordinates, density: Density) -> Density:

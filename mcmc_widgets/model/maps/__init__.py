@@ -1,0 +1,1 @@
+"""A density in other coordinates, or in only some of its own."""

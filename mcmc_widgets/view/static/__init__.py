@@ -1,0 +1,1 @@
+"""A finished run's plots, with matplotlib."""
