@@ -4,12 +4,12 @@ import html
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import as_count
-from mcmc_widgets.base.arrays import Array, AxesChoice, Vector
+from mcmc_widgets.base.arrays import Array, AxesChoice, Indices, Vector
 from mcmc_widgets.base.names import by_name
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.results import intervals
@@ -31,6 +31,14 @@ if TYPE_CHECKING:
     from mcmc_widgets.view.options import ViewKeywords
     from mcmc_widgets.view.static.plots import AxesLike
     from mcmc_widgets.widgets.explorer import Explorer
+
+
+class Diverged(NamedTuple):
+    """For each divergence: its chain, the draw that it led to, and the values where it happened."""
+
+    chain: Indices
+    draw: Indices
+    position: Array
 
 
 class Run:
@@ -113,6 +121,12 @@ class Run:
     def divergences(self) -> int:
         """How many trajectories diverged on the way to the draws that `summary` uses."""
         return len(self.evidence.divergences.step)
+
+    @property
+    def diverged(self) -> Diverged:
+        """When and where each of those happened."""
+        chain, step, values = self.evidence.divergences
+        return Diverged(chain, step - self.start - 1, values)
 
     @property
     def evaluations(self) -> int:

@@ -79,3 +79,16 @@ def test_a_run_of_a_named_function_survives_pickling(sampler):
     copy = pickle.loads(pickle.dumps(run))
     assert copy.summary().equals(run.summary())
     assert [each.code for each in copy.diagnose()] == [each.code for each in run.diagnose()]
+
+
+@pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")
+def test_each_divergence_is_placed_among_the_draws():
+    run = mw.sample(
+        mw.targets.funnel(), mw.samplers.hmc, step_size=1, draws=200, seed=1, progress=False
+    )
+    for part in (run, run.discard(50)):
+        chain, draw, position = part.diverged
+        assert position.shape == (part.divergences, 2)
+        assert (later := draw > 0).sum() > 10
+        # A divergent trajectory is rejected, so its draw repeats the one before.
+        assert np.array_equal(part.draws[chain, draw][later], part.draws[chain, draw - 1][later])
