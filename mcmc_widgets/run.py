@@ -107,7 +107,10 @@ class Run:
 
     @property
     def log_evidence(self) -> float | None:
-        """The log of the integral of `exp(log_density)`, or None if the sampler gives none."""
+        """The log of the integral of `exp(log_density)`, or None if the sampler gives none.
+
+        A run that starts from `sample_prior` takes the prior as normalised, whatever its constant.
+        """
         known = self.kind.log_evidence(self.evidence)
         return None if known is None else known[0]
 

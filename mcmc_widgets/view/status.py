@@ -14,8 +14,6 @@ from mcmc_widgets.results.diagnostics.measures.convergence import MAX_R_HAT
 from mcmc_widgets.results.kinds.kind import Status
 from mcmc_widgets.view.moment import Moment
 
-DRAWS_FOR_FINDINGS = 500
-"""Draws a chain before findings about mixing mean anything."""
 QUICK_NUMBERS = 100_000
 """The most numbers that are judged while a frame waits."""
 LONG_PIECE = 400_000
@@ -37,7 +35,7 @@ class Assessment:
     def work(self) -> None:
         evidence, kind = self.evidence, self._kind
         chains, length, _ = evidence.draws.shape
-        judged = length >= DRAWS_FOR_FINDINGS and not evidence.segment.tuning
+        judged = length >= kind.draws_for_findings and not evidence.segment.tuning
         shown = ("ess_bulk", "r_hat") if chains > 1 else ("ess_bulk",)
         if any(
             evidence.convergence.work(each) for each in kind.measures if judged or each in shown

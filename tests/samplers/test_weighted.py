@@ -93,15 +93,6 @@ def test_derived_columns_and_exports_are_weighted_too():
     assert np.array_equal(run.to_dataframe().to_numpy(), run.draws.reshape(-1, 3))
 
 
-def test_a_laplace_proposal_has_too_light_a_tail_for_the_bioassay():
-    target = targets.bioassay()
-    run = sampled(target, samplers.importance, proposal=mw.laplace(target))
-    assert run.log_evidence == pytest.approx(-2.72878, abs=0.1)
-    assert (
-        run.summary().ess_bulk.min() < sampled(target, samplers.importance).summary().ess_bulk.min()
-    )
-
-
 def test_a_few_weights_that_carry_all_are_a_finding():
     run = sampled(normal, samplers.importance, start=0, proposal=stats.norm(3, 0.6))
     assert "Pareto k" in findings(run)["weights"]
@@ -118,6 +109,7 @@ def test_a_proposal_that_misses_a_mode_is_a_finding():
     [
         (stats.multivariate_normal([0, 0]), "has dimension 2"),
         (stats.uniform(-1, 2), "does not cover"),
+        (stats.norm, "whole family"),
         (stats.poisson(3), "continuous SciPy distribution"),
     ],
 )

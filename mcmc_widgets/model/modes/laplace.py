@@ -30,6 +30,8 @@ MAX_CHANGE = 2.0
 class Laplace:
     """A Normal approximation. It serves as an `overlay=` and as a `proposal=`.
 
+    `importance`, `smc` and `nested` mix it evenly with a Student t, to give it heavy tails.
+
     Attributes
     ----------
     mean, cov

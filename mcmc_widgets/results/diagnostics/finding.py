@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 GRAVITY = (
-    "ignored", "zero", "drift", "stuck", "none_kept", "weights", "multimodal", "rough",
+    "ignored", "zero", "prior", "drift", "stuck", "none_kept", "weights", "multimodal", "rough",
     "divergences", "error", "nan", "wall", "max_depth", "not_converged", "low_ess", "low_bfmi",
     "evidence", "biased", "reducible", "periodic",
 )  # fmt: skip

@@ -53,6 +53,8 @@ class Kind:
     """What stands in for those when the density must be left alone."""
     measures: tuple[Measure, ...] = ()
     """What its checks and its status read of `Convergence`, the cheapest first."""
+    draws_for_findings = 500
+    """Draws a chain before a widget's findings about mixing mean anything."""
     draws_are_steps = True
     """Whether the rows that `is_draw` marks are draws as they stand, with no weights to apply."""
     has_weights = False

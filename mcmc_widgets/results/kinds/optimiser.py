@@ -1,10 +1,13 @@
 """An optimiser's path, which is no sample."""
 
 import math
+from collections.abc import Hashable
 
 from mcmc_widgets.results.diagnostics import incidents
 from mcmc_widgets.results.diagnostics.evidence import Evidence
+from mcmc_widgets.results.diagnostics.measures.convergence import Convergence
 from mcmc_widgets.results.kinds.kind import Kind, Status
+from mcmc_widgets.results.trace import Trace
 
 
 class Optimiser(Kind):
@@ -14,6 +17,14 @@ class Optimiser(Kind):
     incident_checks = (incidents.bias,)
     jacobian = False
     start_zoom = 6  # Its way in is all that there is to see of it.
+
+    def evidence(
+        self, trace: Trace, first: int, memo: dict[Hashable, str] | None = None
+    ) -> Evidence:
+        """With no ESS, MCSE or R-hat, as in warm-up."""
+        evidence = super().evidence(trace, first, memo)
+        evidence.convergence = Convergence(evidence.draws[:, :0])
+        return evidence
 
     def ess(self, evidence: Evidence) -> float:
         return math.nan

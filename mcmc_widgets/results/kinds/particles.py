@@ -11,7 +11,7 @@ from mcmc_widgets.results.diagnostics import coverage, incidents
 from mcmc_widgets.results.diagnostics.evidence import Check, Evidence
 from mcmc_widgets.results.diagnostics.finding import Finding, gravest_first
 from mcmc_widgets.results.diagnostics.measures.convergence import MIN_ESS
-from mcmc_widgets.results.diagnostics.normalisation import unnormalised_prior
+from mcmc_widgets.results.diagnostics.normalisation import faulty_prior
 from mcmc_widgets.results.diagnostics.weighted import Estimate, WeightedConvergence, combined
 from mcmc_widgets.results.held import POPULATION, Held
 from mcmc_widgets.results.kinds.kind import Status
@@ -91,7 +91,8 @@ class Particles(Resampled):
     incident_checks = (incidents.stopped_early, incidents.bad_values, incidents.bias)
     mixing_checks: tuple[Check, ...] = (disagreement, low_ess)
     density_checks: tuple[Check, ...] = (coverage.endless, coverage.missed_modes)
-    formula_checks: tuple[Check, ...] = (unnormalised_prior,)
+    formula_checks: tuple[Check, ...] = (faulty_prior,)
+    draws_for_findings = 0  # It is judged at its end, and has no more to come.
     previewed_steps = 1
     ends = True
     has_weights = True
@@ -124,6 +125,8 @@ class Particles(Resampled):
     def diagnose(self, evidence: Evidence) -> list[Finding]:
         if self.has_ended(evidence.trace):
             return super().diagnose(evidence)
+        if evidence.info.runaway:
+            return gravest_first(self.incidents(evidence))
         early = "It has not reached its end, so these points are still on their way. Let it finish."
         return gravest_first([Finding("not_converged", early), *self.incidents(evidence)])
 
@@ -144,7 +147,7 @@ class Particles(Resampled):
         if self.has_ended(trace):
             known = _pooled_evidence(trace)
             result = f" The log evidence is {_with_error(*known)}." if known else ""
-            return f"Finished, after {trace.steps - 1:,} steps.{result}"
+            return f"Finished.{result}"
         if trace[POPULATION][0, -1] is None:
             return "Chain 0 has finished, and waits for the others."
         return "" if trace.source else f"The population after step {trace.steps:,}."

@@ -15,6 +15,7 @@ from mcmc_widgets.results.diagnostics.measures.convergence import MIN_ESS, array
 from mcmc_widgets.results.kinds.kind import Status
 from mcmc_widgets.results.kinds.resampled import Resampled
 from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.samplers.independent.candidates import MAX_THIN_SHARE
 from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.samplers.protocol.population import Population, kish_ess, log_sum, normalised
 
@@ -54,6 +55,7 @@ def uneven_weights(evidence: Evidence) -> Iterator[Finding]:
         return
     ess = kish_ess(weights)
     worth = f"The {weights.size:,} candidates are worth {ess:,.0f}"
+    thin_share = float(evidence.trace["thin_share"][0, -1]) if "thin_share" in evidence.trace else 0
     if k > MAX_PARETO_K or ess < FEW * weights.size:
         heaviest = 1 + int(np.cumsum(np.sort(weights)[::-1]).searchsorted(0.5))
         tail = f" Pareto k is {beside(k, MAX_PARETO_K)}, above {MAX_PARETO_K}."
@@ -62,6 +64,13 @@ def uneven_weights(evidence: Evidence) -> Iterator[Finding]:
             f"{worth}: half of the weight is on {count(heaviest, 'candidate')}."
             f"{tail if k > MAX_PARETO_K else ''} The estimates and their errors cannot be trusted. "
             "Use a proposal that is nearer to the target and has heavier tails, or use smc.",
+        )
+    elif thin_share > MAX_THIN_SHARE:
+        yield Finding(
+            "weights",
+            f"The proposal's tails are too light: about {percent(thin_share)} of the target's mass "
+            "lies where it hardly ever goes. The estimates and their errors cannot be trusted. Use "
+            "a wider proposal with heavier tails, or leave it out.",
         )
     elif ess < MIN_ESS:
         yield Finding("low_ess", f"{worth}, under {MIN_ESS}. Draw more, or use a nearer proposal.")
@@ -76,6 +85,7 @@ class Weighted(Resampled):
     mixing_checks = (uneven_weights,)
     density_checks = (coverage.endless, coverage.missed_modes)
     trace_layers = ("candidates_in_turn",)
+    draws_for_findings = FEWEST_FOR_K
     has_weights = True
 
     def repeats(self, trace: Trace, first: int) -> list[Population]:

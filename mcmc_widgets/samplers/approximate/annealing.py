@@ -32,7 +32,7 @@ class Memory(NamedTuple):
 def caption(step: Step, say: Say) -> str:
     assert step.notes is not None
     return (
-        f"Proposed {say(step.proposal)}; the best so far is {say(step.state.best)}. "
+        f"The best so far is {say(step.state.best)}. Proposed {say(step.proposal)}. "
         f"{comparison(step)}, so at temperature {number(step.notes['temperature'])} {verdict(step)}"
     )
 

@@ -1,7 +1,7 @@
 """Draws from a proposal, with all that their weights need."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.random import Generator
@@ -11,12 +11,18 @@ from mcmc_widgets.base.errors import SettingError
 from mcmc_widgets.base.formatting import count, percent
 from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.density import Density
+from mcmc_widgets.samplers.independent.defensive import Defensive, log_pdf_far_out
 from mcmc_widgets.samplers.independent.proposals import fitted_t, log_pdf
-from mcmc_widgets.samplers.protocol.population import normalised
+from mcmc_widgets.samplers.protocol.population import log_sum, normalised
 
 COVER_DRAWS = 1000
 MAX_UNCOVERED = 0.002
 """A share of the target's mass so small that no run of ordinary length could miss it."""
+THIN, MAX_THIN_SHARE = 100, 0.01
+"""A proposal's tails are too light if this share of the target has so many times the usual weight.
+
+For a Normal target, that is a Normal proposal about two thirds as wide, or narrower.
+"""
 
 
 class Candidates(NamedTuple):
@@ -34,19 +40,37 @@ def weighed(target: Density, proposal: Any, rng: Generator, size: int) -> Candid
     return Candidates(points, log_p, log_weights)
 
 
-def checked_proposal(target: Density, proposal: Any) -> Any:
+class Checked(NamedTuple):
+    proposal: Any
+    """In the coordinates of positions."""
+    thin_share: float
+    """Of the target's mass, what lies where the proposal hardly ever goes."""
+
+
+def checked_proposal(target: Density, given: Any) -> Checked:
     """The user's proposal, if weights can turn its draws into the target's."""
-    if target.memo.get("checked proposal") is not proposal:
-        _check(target, proposal)
-        target.memo["checked proposal"] = proposal
-    return getattr(proposal, "of_positions", proposal)
+    known = cast(tuple[object, Checked] | None, target.memo.get("checked proposal"))
+    if known is None or known[0] is not given:
+        _require_fit(target, given)
+        # Laplace's Normal knows only the peak, and nearly every posterior has heavier tails.
+        is_laplace = hasattr(given, "of_positions")
+        proposal = Defensive(given.of_positions, fitted_t(target)) if is_laplace else given
+        known = given, Checked(proposal, 0.0 if is_laplace else _thin_share(target, proposal))
+        target.memo["checked proposal"] = known
+    return known[1]
 
 
-def _check(target: Density, given: Any) -> None:
+def _require_fit(target: Density, given: Any) -> None:
+    from scipy import stats
+
     if not (hasattr(given, "logpdf") and (hasattr(given, "rvs") or hasattr(given, "sample"))):
         raise SettingError(
             "proposal must be a continuous SciPy distribution, such as stats.t(4, 0, 2), or what "
             f"laplace gives, not {type(given).__name__}."
+        )
+    for name in (name for name, family in vars(stats).items() if family is given):
+        raise SettingError(
+            f"proposal=stats.{name} is a whole family. Give it its parameters: stats.{name}(...)."
         )
     if not (target.space.aligned_dim or hasattr(given, "of_positions")):
         raise SettingError(
@@ -58,17 +82,26 @@ def _check(target: Density, given: Any) -> None:
         raise SettingError(
             f"proposal has dimension {dim}, but the target has {count(target.dim, 'parameter')}."
         )
-    # No weight can tell of a place where no candidate ever falls, so look with another proposal.
+
+
+def _thin_share(target: Density, proposal: Any) -> float:
+    """No weight can tell of a place where no candidate falls, so look with another proposal."""
     wide = fitted_t(target)
-    points = wide.rvs(COVER_DRAWS, rng)
+    points = wide.rvs(COVER_DRAWS, np.random.default_rng(0))
     with np.errstate(all="ignore"):
-        if not (beyond := ~(log_pdf(proposal, points) > -math.inf)).any():
-            return
         log_p = np.array(target.fork().many(points))
-        weights = normalised(np.where(log_p > -math.inf, log_p - wide.logpdf(points), -math.inf))
+        if not (inside := log_p > -math.inf).any():
+            return 0.0
+        points, log_p = points[inside], log_p[inside]
+        log_weights = log_p - wide.logpdf(points)
+        log_ratios = log_p - log_pdf_far_out(proposal, points)
+        weights, beyond = normalised(log_weights), log_ratios == math.inf
     if (share := float(weights[beyond].sum())) > MAX_UNCOVERED:
         where = target.describe(points[np.where(beyond, log_p, -math.inf).argmax()])
         raise SettingError(
             f"The proposal does not cover the target: it has no mass at {where}, nor where about "
             f"{percent(share)} of the target's lies. Use a wider one, or leave it out."
         )
+    # A proposal that is merely wide has large weights too, but has its largest near the peak.
+    usual = max(log_sum(log_weights) - math.log(COVER_DRAWS), log_ratios[log_p.argmax()])
+    return float(weights[log_ratios > usual + math.log(THIN)].sum())

@@ -43,7 +43,7 @@ def caption(step: Step, say: Say) -> str:
 @declare(
     strict=True,
     kind="weighted",
-    columns=("log_weight", "log_evidence"),
+    columns=("log_weight", "log_evidence", "thin_share"),
     progress={"log_evidence": "log evidence"},
     when_none_kept="The proposal has no mass where the target has it: move it, or leave it out.",
     caption=caption,
@@ -55,7 +55,8 @@ def importance(
     """Draw from `proposal`, and weigh each draw by the target's density over the proposal's.
 
     Kahn and Marshall (1953). The mean weight estimates the evidence. `proposal` is a SciPy
-    distribution or what `laplace` gives, and by default a Student t fitted to the target.
+    distribution, and by default a Student t fitted to the target. What `laplace` gives is mixed
+    evenly with that t, since its own tails are too light.
 
     Examples
     --------
@@ -63,7 +64,9 @@ def importance(
     >>> abs(run.log_evidence - targets.bioassay().exact.log_evidence) < 0.05
     True
     """
-    q = fitted_t(target) if proposal is None else checked_proposal(target, proposal)
+    q, thin_share = (
+        (fitted_t(target), 0.0) if proposal is None else checked_proposal(target, proposal)
+    )
     done, log_total, batch = state or Memory(0, -math.inf, None)
     for drawn in itertools.count(done + 1):
         if (row := (drawn - 1) % AT_ONCE) == 0 or batch is None:
@@ -78,6 +81,10 @@ def importance(
             proposal=candidate,
             accepted=possible,
             envelope=lambda points: log_pdf(q, points),
-            notes={"log_weight": log_weight, "log_evidence": log_total - math.log(drawn)},
+            notes={
+                "log_weight": log_weight,
+                "log_evidence": log_total - math.log(drawn),
+                "thin_share": thin_share,
+            },
             state=Memory(drawn, log_total, batch),
         )

@@ -12,6 +12,7 @@ from mcmc_widgets.base.errors import Runaway
 from mcmc_widgets.base.formatting import number, ratio
 from mcmc_widgets.base.limits import MAX_PARTICLES
 from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.improper import IMPROPER
 from mcmc_widgets.samplers.particles.moves import move
 from mcmc_widgets.samplers.particles.source import MIN_INSIDE, Particles, Source
@@ -86,10 +87,7 @@ def nested(
     source, nest = Source(target, proposal), state
     if nest is None or len(nest.live.points) != live:
         first = source.draw(rng, live)
-        low, high = np.quantile(first.points, [0.1, 0.9], axis=0)
-        nest = Nest(
-            first, np.array([low - FARTHEST * (high - low), high + FARTHEST * (high - low)])
-        )
+        nest = Nest(first, _reach(source, first))
         yield _step(source, nest)
     while not _is_done(nest):
         floor = _floor(nest.live.log_likelihood)
@@ -113,6 +111,18 @@ def nested(
             where = target.describe(nest.live.points[0])
             raise Runaway(f"The live points ran off, and were stopped at {where}. {IMPROPER}")
         yield _step(source, nest)
+
+
+def _reach(source: Source, first: Particles) -> Array:
+    """A vague prior on a scale spans many orders of magnitude, so its width is that of the log."""
+    plain, points = Coordinates(), first.points
+    if source.is_prior:
+        plain = Coordinates.unbounded(source.target.space)
+        points = plain.from_user(points[first.log_likelihood > -math.inf])
+    low, high = np.quantile(points, [0.1, 0.9], axis=0)
+    with np.errstate(over="ignore"):
+        ends = plain.to_user(np.array([low, high]) + FARTHEST * np.outer([-1, 1], high - low))
+    return np.sort(ends, axis=0)
 
 
 def _floor(log_likelihood: Vector) -> float:

@@ -12,7 +12,8 @@ from mcmc_widgets.base.formatting import count
 from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.prior import log_priors, prior_draws
-from mcmc_widgets.samplers.independent.candidates import checked_proposal
+from mcmc_widgets.samplers.independent.candidates import MAX_THIN_SHARE, checked_proposal
+from mcmc_widgets.samplers.independent.defensive import Defensive
 from mcmc_widgets.samplers.independent.proposals import fitted_t, log_pdf
 
 WIDENING = 3.0
@@ -54,7 +55,9 @@ class Source:
         self.target, model = target, target.data_model
         self.is_prior = proposal is None and model is not None and model.sample_prior is not None
         if proposal is not None:
-            self._proposal = checked_proposal(target, proposal)
+            self._proposal, thin_share = checked_proposal(target, proposal)
+            if thin_share > MAX_THIN_SHARE:  # The particles would never fill the target's tails.
+                self._proposal = Defensive(self._proposal, fitted_t(target))
         elif not self.is_prior:
             self._proposal = fitted_t(target).widened(WIDENING)
 

@@ -115,7 +115,8 @@ class Fitted(PosteriorLayer):
         for chain, held in enumerate(last_held(moment.trace)[:MAX_FOLLOWED]):
             if held.population.spread is not None:
                 outline = self._outline(moment.trace, held, held.population.spread)
-                yield Mark(MAIN, "fitted", outline, text="" if chain else "fitted Normal")
+                mapped = "" if held.coordinates.bounds is None else ", bounds mapped away"
+                yield Mark(MAIN, "fitted", outline, text="" if chain else f"fitted Normal{mapped}")
 
     def _outline(self, trace: Trace, held: Held, spread: Array) -> Array:
         def plotted(noise: Array) -> Array:

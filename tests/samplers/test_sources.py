@@ -1,0 +1,111 @@
+"""Weighted samplers that start from a faulty prior, or from a proposal with light tails."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import mcmc_widgets as mw
+from mcmc_widgets import samplers, targets
+from tests.agreement import findings, sampled
+
+COUNTS = np.array([0, 1, 0, 2, 0])
+SMALL = {"importance": {}, "smc": {"particles": 300}, "nested": {"live": 60}}
+
+
+def poisson(shape, rate, sample_prior=None, constant=0.0):
+    """With a Gamma prior. Also its log evidence."""
+    log_norm = shape * math.log(rate) - math.lgamma(shape)
+    target = mw.Target.from_data(
+        lambda x: constant + log_norm + (shape - 1) * np.log(x[0]) - rate * x[0],
+        lambda x, k: k * np.log(x[0]) - x[0],
+        COUNTS,
+        start={"rate": 1.0},
+        bounds={"rate": (0, None)},
+        sample_prior=sample_prior or (lambda rng: rng.gamma(shape, 1 / rate)),
+    )
+    return target, log_norm + math.lgamma(shape + 3) - (shape + 3) * math.log(rate + 5)
+
+
+def small(target, name, **options):
+    return sampled(target, getattr(samplers, name), chains=1, **SMALL[name], **options)
+
+
+@pytest.mark.parametrize(("name", "rate", "scale"), [("smc", 2, 2), ("nested", 0.5, 0.5)])
+def test_a_rate_given_as_a_scale_is_named(name, rate, scale):
+    found = findings(small(poisson(3, rate, lambda rng: rng.gamma(3, scale))[0], name))
+    assert "sample_prior does not draw rate from" in found["prior"]
+    assert "evidence" not in found
+
+
+def test_a_correlation_that_sample_prior_leaves_out_is_found():
+    target = mw.Target.from_data(
+        lambda x: -(x @ x - 1.6 * x[0] * x[1]) / 0.72,
+        lambda x, rows: -((rows - x[0]) ** 2) / 2,
+        [1.0],
+        start=[0, 0],
+        sample_prior=lambda rng: rng.normal(size=2),
+    )
+    assert "prior" in findings(small(target, "smc"))
+
+
+@pytest.mark.parametrize("name", ["smc", "nested"])
+def test_a_vague_prior_is_proper(name):
+    target, truth = poisson(0.001, 0.001)
+    run = small(target, name)
+    assert not {"prior", "evidence", "drift"} & set(findings(run))
+    assert abs(run.log_evidence - truth) < 4 * run.log_evidence_error
+
+
+@pytest.mark.parametrize("constant", [-2, 2])
+def test_a_constant_counts_only_with_a_proposal(constant):
+    target, truth = poisson(3, 2, constant=constant)
+    from_prior, proposed = small(target, "smc"), small(target, "smc", proposal=stats.gamma(2))
+    assert abs(from_prior.log_evidence - truth) < 4 * from_prior.log_evidence_error
+    assert abs(proposed.log_evidence - truth - constant) < 4 * proposed.log_evidence_error
+    assert "for the normalised prior" in findings(from_prior)["evidence"]
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_a_laplace_proposal_reaches_a_heavy_tail(name):
+    target = stats.invgamma(6)
+    run = small(target, name, proposal=mw.laplace(target))
+    row = run.summary().iloc[0]
+    assert abs(row["mean"] - 0.2) < 4 * row.mcse_mean
+    assert abs(run.log_evidence) < 4 * run.log_evidence_error
+    assert "weights" not in findings(run)
+
+
+@pytest.mark.parametrize(("name", "sd"), [("smc", 0.03), ("nested", 0.12)])
+def test_particles_fill_the_tails_that_their_proposal_lacks(name, sd):
+    target, truth = poisson(2, 1)
+    run = small(target, name, proposal=stats.norm(0.8, sd))
+    assert abs(run.log_evidence - truth) < 4 * run.log_evidence_error < 0.6
+
+
+def test_light_tails_are_a_finding_before_any_weight_shows_them():
+    run = sampled(stats.t(2), samplers.importance, proposal=stats.norm(), chains=1, draws=50)
+    assert "tails are too light" in findings(run)["weights"]
+
+
+def test_an_explorer_has_the_findings_of_its_run():
+    explorer = mw.explore(stats.norm(), samplers.importance, proposal=stats.norm(0, 0.3), seed=1)
+    explorer.advance(200)
+    assert "weights" in [finding.code for finding in explorer.status["findings"]]
+
+
+def test_a_run_that_ran_off_is_not_told_to_finish():
+    found = findings(small(lambda x: x[0], "nested", start=0, proposal=stats.norm()))
+    assert "drift" in found
+    assert "not_converged" not in found
+
+
+def test_an_optimiser_has_no_monte_carlo_error():
+    table = sampled(targets.banana(), samplers.annealing, draws=100).summary()
+    assert table[["mcse_mean", "ess_bulk", "ess_tail", "r_hat"]].isna().all(axis=None)
+
+
+def test_vectorized_is_sent_to_the_target():
+    with pytest.raises(TypeError, match=r"Target\(function, start, vectorized=True\)"):
+        mw.sample(lambda x: -(x[:, 0] ** 2), start=0, vectorized=True)
