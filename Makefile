@@ -9,7 +9,8 @@ lab: .venv/with-lab
 	$(BIN)/python -m mcmc_widgets mcmc-lessons --allow-root $(LAB)
 
 test: .venv/with-test node_modules
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal -m "not (environment or browser)"
+	$(BIN)/python -m pytest -m browser
 	$(BIN)/python -m pytest --nbval --nbval-current-env notebooks
 
 lint: .venv/with-test node_modules

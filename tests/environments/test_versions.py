@@ -11,7 +11,7 @@ from tests.environments.conftest import PYTHON_313, ROOT
 
 pytestmark = pytest.mark.environment
 
-TOOLS = ["pytest", "hypothesis", "nbval", "playwright", "ruff"]
+TOOLS = ["pytest", "pytest-xdist", "hypothesis", "nbval", "playwright", "ruff"]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 LOWEST = [each.replace(">=", "==") for each in PROJECT["dependencies"]]
 QUICK = "not (browser or integration or environment or slow)"
@@ -20,9 +20,11 @@ QUICK = "not (browser or integration or environment or slow)"
 def passes_the_tests(environment):
     # The optional libraries are absent here, so a module that skips is no failure.
     options = {"cwd": ROOT, "env": {"CI": ""}}
-    report = environment.run("-m", "pytest", "-q", "-m", QUICK, **options)
+    report = environment.run("-m", "pytest", "-q", "-n", "2", "-m", QUICK, **options)
     assert " passed" in report
-    report = environment.run("-m", "pytest", "-q", "tests/inference", "-k", "arviz", **options)
+    report = environment.run(
+        "-m", "pytest", "-q", "tests/results/interchange/test_arviz.py", **options
+    )
     assert "skipped" not in report
 
 
