@@ -97,6 +97,7 @@ def test_a_dead_worker_loses_only_its_last_second():
 
 
 def test_an_interrupt_keeps_what_other_processes_have_drawn(tmp_path):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     parent, once = os.getpid(), tmp_path / "sent"
 
     def interrupt():
