@@ -26,6 +26,8 @@ SUSPECT, WRONG = 2.5, 5.5
 """In standard errors. Chance passes the second once in twenty million."""
 OUTSIDE = 0.05
 """A share of draws outside the support that underflow does not explain."""
+PULLS = (("lower", "higher"), ("closer together", "further apart"))
+"""A fall and a rise, of the centre and of the width."""
 TRIES = 12
 """Of whether a function's draw depends on the block's present value."""
 
@@ -49,7 +51,9 @@ def require_right_conditionals(target: Target, sampler: BoundSampler) -> None:
             f"The conditional for {name} disagrees with log_density: {fault}"
             for name, fault in faults.items()
         ]
-        advice = "One of the two is wrong. NumPy's normal takes an sd, and its gamma a scale."
+        advice, integers = "One of the two is wrong.", target.space.integers
+        if not all(integers[block.columns].all() for block in blocks if block.name in faults):
+            advice += " NumPy's normal takes an sd, and its gamma a scale."
         raise SamplerError("\n".join([*lines, advice]))
 
 
@@ -70,7 +74,8 @@ def _fault(target: Target, block: Block, x: Vector, rng: Generator) -> str:
         moved = [_updated(target, y, at, block.columns.tolist(), widths, rng) for y, at in pairs]
         before = np.column_stack([drawn[:, block.columns], log_p])
         after = np.array([[*y[block.columns], at] for y, at in moved])
-        scores = np.abs(_scores(before, after)) * suspects
+        changes = _scores(before, after)
+        scores = np.abs(changes) * suspects
         # Of many features some are high by chance, so the bar rises with their number.
         if not (suspects := scores > max(limit, math.sqrt(2 * math.log(scores.size)))).any():
             return ""
@@ -78,11 +83,12 @@ def _fault(target: Target, block: Block, x: Vector, rng: Generator) -> str:
     if not suspects[:, worst].any():
         return f"{where} its draws do not vary together as the density says."
     name = target.space.coordinate_names[block.columns[worst]]
-    own, right = before[:, worst], after[:, worst]
+    # One update goes only part of the way to the conditional, so it tells no more than which way.
+    own, feature = before[:, worst], int(scores[:, worst].argmax())
+    pull = PULLS[feature][int(changes[feature, worst] > 0)]
     return (
         f"{where} its draws of {name} have mean {number(own.mean(), 3)} and sd "
-        f"{number(own.std(), 3)}, and the density pulls them towards mean "
-        f"{number(right.mean(), 3)} and sd {number(right.std(), 3)}."
+        f"{number(own.std(), 3)}, and the density pulls them {pull}."
     )
 
 

@@ -103,6 +103,10 @@ def _caption(own: Callable[[Step, Say], str], step: Step, say: Say) -> str:
     if len(step.updates) < 2:
         return own(step, say)
     moved, *redrawn = step.updates
-    which = redrawn[0].name if len(redrawn) == 1 else "each integer"
     words = own(step._replace(position=moved.after, updates=()), say)
-    return f"{words} Then {which} was redrawn, given the rest."
+    if len(redrawn) > 1 or len(redrawn[0].columns) > 1:
+        which = redrawn[0].name if len(redrawn) == 1 else "each integer"
+        return f"{words} Then {which} was redrawn, given the rest."
+    name, (column,), before, after, _ = redrawn[0]
+    outcome = "stayed at" if after[column] == before[column] else "moved to"
+    return f"{words} Then {name} was redrawn, given the rest, and {outcome} {after[column]:.0f}."

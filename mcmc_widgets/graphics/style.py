@@ -138,6 +138,7 @@ STYLES = {
     "bar label": Style("text", "ink", align="left"),
     "tag": Style("text", "ink", font="bold", align="center"),
     "data": Style("points", "ink", 0.8, shape="dot", size=2.6),
+    "latest": Style("points", "ink", 0.8, shape="dot", size=2.6, lags=True),
     "error bar": Style("line", "muted", 0.7, width=1.1),
     "data bars": Style("area", "muted", 0.3, top=False),
     "fan": Style("line", "blue", 0.2, width=1, top=False, lags=True),

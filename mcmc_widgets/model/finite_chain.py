@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -36,17 +37,19 @@ class FiniteChain:
         """Each row's running total, which ends at exactly 1."""
 
     def row_of(self, state: object) -> int:
-        """The number of a state that is given by its number or its name."""
+        """The row of the state that has this name. A number that names none is itself a row."""
+        names = [str(state)]
+        if isinstance(state, Real) and float(state).is_integer():  # 1 and 1.0 are one label.
+            names += [f"{float(state):.0f}", f"{float(state):.1f}"]
+        for name in names:
+            if name in self.states:
+                return self.states.index(name)
         if isinstance(state, str):
-            if state not in self.states:
-                raise ValueError(
-                    f"start={state!r} is not a state. {suggestion(state, self.states)}"
-                )
-            return self.states.index(state)
+            raise ValueError(f"start={state!r} is not a state. {suggestion(state, self.states)}")
         if (row := as_count("start", state, 0)) >= len(self.states):
             raise ValueError(
-                f"start={row} is not a row: they are counted from 0 to {len(self.states) - 1}. "
-                "Give a state's name as text."
+                f"start={row} is neither a state nor a row: rows are counted from 0 to "
+                f"{len(self.states) - 1}."
             )
         return row
 

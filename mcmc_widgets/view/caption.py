@@ -25,6 +25,15 @@ def step_in_full(trace: Trace) -> FullStep:
     return trace.full_step(trace.steps) or _from_columns(trace)
 
 
+def is_only_redrawn(trace: Trace, projection: Projection, step: Step) -> bool:
+    """Whether all that is plotted is integers, which were held during the sampler's own move."""
+    if not step.updates or step.updates[0].step is None or trace.info.declaration.blocks:
+        return False
+    names = trace.info.space.coordinate_names
+    redrawn = {names[column] for update in step.updates[1:] for column in update.columns}
+    return all(trace.names[axis] in redrawn for axis in projection.axes)
+
+
 def caption_of(moment: Moment, projection: Projection) -> str:
     trace = moment.trace
     if own := moment.kind.caption(trace, _say(trace, projection, Coordinates())):
@@ -45,11 +54,13 @@ def question_of(moment: Moment, projection: Projection) -> str:
     taken = step_in_full(trace).steps[0]
     if taken.proposal is None and taken.path is None:
         return ""
+    if trace.info.declaration.blocks or is_only_redrawn(trace, projection, taken):
+        return ""
 
     def otherwise(step: Step) -> Step:
-        return step._replace(
-            accepted=not step.accepted, position=np.full_like(step.position, np.nan)
-        )
+        unknown = np.full_like(step.position, np.nan)
+        updates = [each._replace(after=unknown) for each in step.updates[:1]] + [*step.updates[1:]]
+        return step._replace(accepted=not step.accepted, position=unknown, updates=updates)
 
     told, other = (_told(trace, projection, change) for change in (lambda step: step, otherwise))
     differing = (k for k, (a, b) in enumerate(zip(told, other, strict=False)) if a != b)
@@ -70,7 +81,15 @@ def _told(trace: Trace, projection: Projection, change: Callable[[Step], Step]) 
         full = full or _from_columns(trace)
         who = "Chain 0: " if trace.chains > 1 else ""
         say = _say(trace, projection, full.coordinates)
+        if is_only_redrawn(trace, projection, full.steps[0]):
+            say = _say_held(trace, projection)
         return who + words(change(_as_drawn(trace, full)), say)
+
+
+def _say_held(trace: Trace, projection: Projection) -> Say:
+    before = trace["values"][0, -2]
+    held = " and ".join(f"{trace.names[k]} held at {before[k]:.0f}" for k in projection.axes)
+    return lambda _: f"a point with {held}"
 
 
 def _as_drawn(trace: Trace, full: FullStep) -> Step:

@@ -40,10 +40,11 @@ class ChainExplorer(Explorer):
         with self._lock:
             live, chain = self._live, self._chain
             rows = "".join(f"    {row},\n" for row in chain.entries.tolist())
+            start = chain.states[int(live.starts[0, 0])]
             lines = [
                 f"import mcmc_widgets as mw\n\nmatrix = [\n{rows}]",
                 f"explorer = mw.markov_chain(\n    matrix, states={chain.states},\n    "
-                f"start={live.starts[0, 0]:.0f}, chains={live.trace.chains}, seed={live.seed},\n)",
+                f"start={start!r}, chains={live.trace.chains}, seed={live.seed},\n)",
                 f"explorer.advance({live.cursor})",
                 *([f"explorer.burn_in = {self.burn_in}"] if self.burn_in else []),
             ]
@@ -65,7 +66,7 @@ def markov_chain(
     matrix: ArrayLike,
     *,
     states: Iterable[object] | None = None,
-    start: int | str = 0,
+    start: object = None,
     chains: int = 1,
     seed: int | None = None,
     speed: float = SPEED,
@@ -81,7 +82,7 @@ def markov_chain(
     states
         A name for each row.
     start
-        A row's number, from 0, or a state's name.
+        A state, by default the first. A number that names no state is a row, counted from 0.
     chains
         With more than 16, the picture is of their distribution after each step.
     seed, speed, autoplay
@@ -94,6 +95,9 @@ def markov_chain(
     (array([0.8, 0.2]), array([0.6, 0.4]))
     """
     chain = FiniteChain(matrix, states)
-    target, starts = live_starts(finite_target(chain, chain.row_of(start)), None, chains)
+    row = 0 if start is None else chain.row_of(start)
+    target, starts = live_starts(finite_target(chain, row), None, chains)
     live = LiveRun(target, BoundSampler(transition.markov_chain, {}), starts, as_seed(seed))
-    return ChainExplorer(live, speed=speed, autoplay=autoplay)
+    explorer = ChainExplorer(live, speed=speed, autoplay=autoplay)
+    explorer.add_class("mcmc-no-verdicts")
+    return explorer

@@ -146,3 +146,22 @@ def test_a_block_drawn_as_if_independent_is_caught_and_a_metropolis_step_is_not(
 def test_bad_settings(settings, words):
     with pytest.raises((ValueError, mw.SamplerError, mw.TargetError), match=words):
         sample(targets.coal_mining(), samplers.gibbs, **settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "wrong", "pull"),
+    [
+        ("mu", lambda rng: rng.normal(300, 50), "lower"),
+        ("mu", lambda rng: rng.normal(-2, 1), "higher"),
+        ("mu", lambda rng: rng.normal(0, 0.3), "further apart"),
+        ("mu", lambda rng: rng.normal(0, 4), "closer together"),
+        ("k", lambda rng: rng.integers(4, 9), "lower"),
+    ],
+)
+def test_a_wrong_conditional_is_told_which_way_the_density_pulls(name, wrong, pull):
+    target = mw.Target(
+        lambda k, mu: -k - mu**2 / 2, start={"k": 1, "mu": 0}, integers={"k": (0, 8)}
+    )
+    with pytest.raises(mw.SamplerError, match=rf"pulls them {pull}\.") as caught:
+        sample(target, samplers.gibbs, conditionals={name: wrong})
+    assert ("NumPy" in str(caught.value)) == (name == "mu")

@@ -105,3 +105,12 @@ def test_one_sampler_twice_is_told_apart():
 def test_senseless_arguments_are_named(arguments, error, words):
     with pytest.raises(error, match=words):
         mw.compare(targets.banana(), **arguments)
+
+
+def test_the_bars_say_when_they_leave_out_some_of_the_cost():
+    comparison = mw.compare(targets.gaussian(), THREE[:2], pace="step", seed=1)
+    comparison.advance(100)
+    assert "since" not in comparison._picture(20).drawings[-1].plots[0].x.label
+    comparison.tune()
+    comparison.advance(100)
+    assert "since the last change" in comparison._picture(20).drawings[-1].plots[0].x.label

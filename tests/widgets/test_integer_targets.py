@@ -5,7 +5,7 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from tests.view.charts.marks import marks_of
+from tests.view.charts.marks import drawing_of, marks_of
 from tests.widgets.screen import Screen
 
 
@@ -67,3 +67,34 @@ def test_the_lattice_alone_has_no_axes_to_pick():
     assert explorer._axis_pickers == []
     explorer.charts = ["lattice", "trace"]
     assert [picker.description for picker in explorer._axis_pickers] == ["across", "up"]
+
+
+def mixed():
+    return mw.Target(
+        lambda k, mu: -((mu - k / 4) ** 2) / 2, start={"k": 3, "mu": 0}, integers={"k": (1, 8)}
+    )
+
+
+@pytest.mark.parametrize("sampler", [samplers.random_walk, samplers.nuts])
+def test_an_integer_alone_is_redrawn_and_never_proposed(sampler):
+    explorer = mw.explore(mixed(), sampler, seed=1, axes=["k"])
+    explorer.advance(1)
+    for _ in range(6):
+        explorer.advance(1)
+        before, after = explorer.run.draws[0, -2:, 0].astype(int)
+        assert f"k held at {before}" in explorer.caption
+        assert explorer.caption.endswith(
+            f"{'stayed at' if before == after else 'moved to'} {after}."
+        )
+        assert not marks_of(explorer, "accepted", "rejected", "pending")
+        assert marks_of(explorer, "jump")[0].points[:, 0].tolist() == [before, after]
+        assert not drawing_of(explorer).words["question"]
+
+
+def test_the_question_stops_short_of_the_choice_and_of_the_redraw():
+    explorer = mw.explore(mixed(), samplers.nuts, seed=1)
+    for _ in range(6):
+        explorer.advance(1)
+        told = drawing_of(explorer).words["question"].rpartition(". ")[0]
+        assert told
+        assert not any(word in told.lower() for word in ("chose", "redrawn"))

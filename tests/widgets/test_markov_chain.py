@@ -133,3 +133,34 @@ def test_show_code_repeats_the_draws():
     chain.advance(30)
     exec(chain.code, made)
     assert np.array_equal(made["explorer"].run.draws, chain.run.draws)
+
+
+@pytest.mark.parametrize(
+    ("states", "start", "row"),
+    [
+        ([1, 2], 1, 0),
+        ([1, 2], np.int64(2), 1),
+        ([1.0, 2.0], 1, 0),
+        ([1, 0], 0, 1),
+        ([1, 0], None, 0),
+        ([(0, 0), (0, 1)], (0, 1), 1),
+        ("ab", 1, 1),
+    ],
+)
+def test_a_start_that_is_a_label_means_that_state(states, start, row):
+    chain, made = mw.markov_chain([[0.9, 0.1], [0.4, 0.6]], states=states, start=start), {}
+    exec(chain.code, made)
+    assert chain.distribution(0)[row] == made["explorer"].distribution(0)[row] == 1
+
+
+@pytest.mark.parametrize(
+    ("matrix", "has_ess"), [(RUIN, False), ([[1, 1e-20], [1e-9, 1 - 1e-9]], False), (WEATHER, True)]
+)
+def test_a_chain_that_stays_put_has_no_ess(matrix, has_ess):
+    chain = mw.markov_chain(matrix, start=1, seed=1)
+    chain.advance(600)
+    assert ("ESS" in drawing_of(chain).words["status"]) == has_ess
+
+
+def test_there_is_no_verdict_to_ask_about():
+    assert {"mcmc-explorer", "mcmc-no-verdicts"} <= set(mw.markov_chain(WEATHER)._dom_classes)

@@ -6,6 +6,7 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
+from mcmc_widgets.graphics.style import STYLES
 from mcmc_widgets.view.charts.trace import TraceChart
 from tests.widgets.screen import Screen
 
@@ -149,3 +150,12 @@ def test_the_question_is_the_caption_short_of_its_verdict(name):
         assert words["caption"].startswith(told)
         assert asked.endswith("?")
         assert not any(word in told.lower() for word in ("accepted", "rejected", "chose"))
+
+
+def test_a_sweep_asks_nothing():
+    assert not drawn(mw.explore(targets.gaussian(), samplers.gibbs, seed=1)).words["question"]
+
+
+def test_the_dot_among_the_pairs_waits_for_the_verdict():
+    drawing = drawn(mw.explore(targets.gaussian(), seed=1, charts="pairs"))
+    assert [STYLES[mark.role].lags for mark in drawing.marks] == [True, True]

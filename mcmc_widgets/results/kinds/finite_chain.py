@@ -1,5 +1,6 @@
 """A chain on a few named states, whose moves are given and not designed."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from mcmc_widgets.base.arrays import Indices
@@ -61,6 +62,14 @@ class StateWalk(Kind):
 
     def phrases(self, status: Status, evidence: Evidence) -> list[str]:
         return []
+
+    def ess(self, evidence: Evidence) -> float:
+        """There is none for a chain that has been absorbed, or has yet to move."""
+        rows = evidence.draws[..., 0].astype(int)
+        absorbing = state_space(evidence.trace).chain.matrix.diagonal() == 1
+        if absorbing[rows[:, -1]].any() or rows.min() == rows.max():
+            return math.nan
+        return super().ess(evidence)
 
     def caption(self, trace: Trace, say: Say) -> str:
         chain, rows = state_space(trace).chain, trace["position"][0, -2:, 0].astype(int)

@@ -16,6 +16,8 @@ from mcmc_widgets.view.panel import Panel
 from mcmc_widgets.view.status import Assessment
 
 BARS, ERRORS = "efficiency", "error"
+SINCE = " since the last change or burn-in"
+"""Added where the bars leave out some of the cost that the panels show."""
 RESAMPLED_STRIDE = 3
 """Weighted points are averaged afresh for each point of a curve, so it has fewer."""
 
@@ -71,7 +73,8 @@ class RaceCharts:
         if not fresh and all(new is old[0] for new, old in pairs):
             return None
         self._shown = [old if new is old[0] else (new, np.log10(errors(new))) for new, old in pairs]
-        plot, marks = self._bars([1000 * efficiency(each) for each in latest])
+        since = any(each.evidence.first for each in latest if each)
+        plot, marks = self._bars([1000 * efficiency(each) for each in latest], SINCE * since)
         groups = [Group("Effective draws for the cost", [plot])]
         if self._has_truth:
             curves = [curve for _, curve in self._shown]
@@ -81,9 +84,9 @@ class RaceCharts:
         fresh, self._plots = fresh or plots != self._plots, plots
         return Drawing(plots, fresh, [], marks, [], {}, cards=cards)
 
-    def _bars(self, rates: Sequence[float]) -> tuple[Plot, list[Mark]]:
+    def _bars(self, rates: Sequence[float], since: str) -> tuple[Plot, list[Mark]]:
         longest = round_up(1.5 * max([rate for rate in rates if rate > 0], default=9))
-        across = ticked(0, longest, "ESS for 1,000 evaluations", 5)
+        across = ticked(0, longest, f"ESS for 1,000 evaluations{since}", 5)
         box = ((0, 0.6), (0, 0), (1, -1.5), (1, -3.0))
         marks = []
         for k, (panel, rate) in enumerate(zip(self._panels, rates, strict=True)):

@@ -28,7 +28,9 @@ class TraceChart(Chart):
         room: Box = ((0, margin(*ups)), (0, 0), (1, -1.4), (1, -1.9))
         plots = []
         for k, up in enumerate(ups):
-            box: Box = ((0, 0), (k / len(ups), 0.4), (1, 0), ((k + 1) / len(ups), 0))
+            # A line's height lies between two plots, since each may have a tick at its very edge.
+            top, bottom = 0.7 if k else 0.4, 0 if up is ups[-1] else -0.3
+            box: Box = ((0, 0), (k / len(ups), top), (1, 0), ((k + 1) / len(ups), bottom))
             plots.append(
                 Plot(PLOTS[k], within(room, box), time if up is ups[-1] else bare(time), up)
             )

@@ -10,7 +10,7 @@ from mcmc_widgets.graphics.marks import Mark, pieces, xy
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.samplers.protocol.step import Step
-from mcmc_widgets.view.caption import step_in_full
+from mcmc_widgets.view.caption import is_only_redrawn, step_in_full
 from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer, PosteriorView
 from mcmc_widgets.view.moment import Moment
 
@@ -69,6 +69,8 @@ class StepMarks:
             yield Mark(MAIN, "others", self._place(step.others), text=self._names["others"])
 
     def move(self, chain: int, step: Step) -> Iterator[Mark]:
+        if is_only_redrawn(self._trace, self._projection, step):
+            step = Step(step.position)  # The proposal and its verdict are of other parameters.
         start = self._coordinates.from_user(self._trace["position"][chain, -2])
         end = step.position if step.proposal is None else step.proposal
         centre = start if step.drift is None else start + step.drift

@@ -34,8 +34,12 @@ export function paintAxes(pen, plot, place, card, brush) {
   let indent = 0;
   plot.axes.forEach((axis, upright) => {
     [pen.textAlign, pen.textBaseline] = upright ? ["right", "middle"] : ["center", "top"];
-    indent = Math.max(0, ...axis.ticks.map(([, text]) => pen.measureText(text).width));
-    const room = upright ? 1.1 * em : indent + 0.6 * em;
+    const widths = axis.ticks.map(([, text]) => pen.measureText(text).width);
+    indent = Math.max(0, ...widths);
+    // Unless each clears its neighbour, all get the room of the widest, and so thin out evenly.
+    const unit = place.dx / (axis.high - axis.low);
+    const clear = axis.ticks.every(([value], i) => !i || (value - axis.ticks[i - 1][0]) * unit >= (widths[i - 1] + widths[i]) / 2 + 0.6 * em);
+    const room = upright ? 1.1 * em : clear ? 0 : indent + 0.6 * em;
     let last = Infinity;
     for (const [value, text] of axis.ticks) {
       const share = (value - axis.low) / (axis.high - axis.low);

@@ -151,8 +151,10 @@ function paintText(pen, { text = "", points: unit }, style, place, brush) {
   pen.font = font(size, style.font);
   pen.textAlign = style.align || (unit[0] < 0.35 ? "left" : unit[0] > 0.65 ? "right" : "center");
   pen.textBaseline = unit[1] > 0.95 ? "top" : "middle";
-  if (!style.columns) halo(pen, brush, () => pen.strokeText(text, x, y));
-  pen.fillText(text, x, y);
+  // In a low plot, a label near the top comes down until it is whole.
+  const level = pen.textBaseline === "middle" && !style.columns ? Math.max(y, place.top + size / 2) : y;
+  if (!style.columns) halo(pen, brush, () => pen.strokeText(text, x, level));
+  pen.fillText(text, x, level);
 }
 
 /** @param {Pen} pen @param {Brush} brush @param {() => void} stroke */

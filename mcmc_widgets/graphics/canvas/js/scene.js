@@ -59,8 +59,9 @@ export class Scene {
   marks(phase) {
     const { styles, verdict } = this.looks;
     if (phase >= verdict) return this.latest.marks;
-    const old = this.previous.marks.filter((mark) => styles[mark.role].lags);
-    return [...old, ...this.latest.marks.filter((mark) => !styles[mark.role].lags)];
+    // A renewed card has other axes, on which its old marks would mean nothing.
+    const lags = (/** @type {Mark} */ mark) => styles[mark.role].lags && !this.latest.renewed.includes(this.plots[mark.plot].card);
+    return [...this.previous.marks.filter(lags), ...this.latest.marks.filter((mark) => !lags(mark))];
   }
 
   /** How many of a card's lasting marks show. @param {number} card @param {number} phase */

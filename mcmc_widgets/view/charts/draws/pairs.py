@@ -141,7 +141,7 @@ class Scatters(Layer):
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         if moment.kind.draws_are_steps:
-            yield Mark(PLOT, "data", self._cells.points(moment.trace["values"][:1, -1]))
+            yield Mark(PLOT, "latest", self._cells.points(moment.trace["values"][:1, -1]))
             return
         draws = moment.kind.select(moment.trace.until(moment.fixed_step), moment.first, "values")
         some = draws[0, : MAX_RESAMPLED // len(self._cells.across)]
