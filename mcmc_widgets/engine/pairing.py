@@ -60,6 +60,11 @@ def blocks_given(sampler: BoundSampler, target: Density) -> list[Block]:
     return [block for block in blocks if block.method is not None]
 
 
+def ignores_step_size(sampler: BoundSampler, target: Density) -> bool:
+    """Whether the user has given every block an update, so that the sampler makes none itself."""
+    return sum(len(block.columns) for block in blocks_given(sampler, target)) == target.dim
+
+
 def block_samplers(sampler: BoundSampler, target: Density) -> list[tuple[Block, BoundSampler]]:
     """The samplers that run inside `sampler`, each with its block."""
     found = []

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, TypeAlias, TypedDict, TypeVar
+from typing import Protocol, TypeAlias, TypedDict, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,13 +32,34 @@ Limits: TypeAlias = Mapping[str, tuple[float, float]]
 Truth: TypeAlias = Mapping[str, ArrayLike] | ArrayLike
 
 
+@runtime_checkable
+class DiscreteDistribution(Protocol):
+    """The same, of one integer."""
+
+    @property
+    def logpmf(self) -> Callable[..., ArrayLike]: ...
+
+    @property
+    def rvs(self) -> Callable[..., ArrayLike]: ...
+
+
+class UnitBars:
+    """Masses as a density: each is spread over the unit around its value."""
+
+    def __init__(self, masses: DiscreteDistribution) -> None:
+        self._masses, self.rvs = masses, masses.rvs
+
+    def logpdf(self, values: ArrayLike) -> ArrayLike:
+        return self._masses.logpmf(np.rint(values))
+
+
 class ViewKeywords(TypedDict, total=False):
     """As `explore` documents them."""
 
     estimate: Estimate | None
     limits: Limits | None
     scales: Mapping[str, str] | None
-    overlay: Distribution | None
+    overlay: Distribution | DiscreteDistribution | None
     truth: Truth | None
 
 
@@ -65,9 +86,13 @@ def view_options(names: Sequence[str], given: ViewKeywords) -> ViewOptions:
         if scale not in SCALES:
             raise ValueError(f"scales[{name!r}] must be 'linear' or 'log', not {scale!r}.")
     overlay, truth = given.get("overlay"), given.get("truth")
+    if isinstance(overlay, DiscreteDistribution):
+        if len(names) > 1:
+            raise ValueError(f"A discrete overlay is for one parameter, not {len(names)}.")
+        overlay = UnitBars(overlay)
     if overlay is not None and not (hasattr(overlay, "logpdf") and hasattr(overlay, "rvs")):
         raise TypeError(
-            "overlay must be a continuous SciPy distribution, or else have logpdf and rvs, "
+            "overlay must be a SciPy distribution, or else have logpdf and rvs, "
             f"and a {type(overlay).__name__} does not."
         )
     return ViewOptions(

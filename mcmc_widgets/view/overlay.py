@@ -8,10 +8,12 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import xy
 from mcmc_widgets.reference.reference import ContourGrid, padded
-from mcmc_widgets.view.options import Distribution
+from mcmc_widgets.view.options import Distribution, UnitBars
 
 SHARES = np.array([0.5, 0.95])
 MAX_DRAWS, MAX_NUMBERS, DRAWS_FOR_LEVELS = 200_000, 4_000_000, 10_000
+STAIR_POINTS = 1000
+"""Across the view: enough for the side of a bar to look upright."""
 BINS, BLUR = 160, 2.5
 """Where draws must stand for the density, they are counted in so many bins, blurred by so many."""
 
@@ -31,6 +33,8 @@ class Overlay:
 
     def curve(self, axis: int, values: Vector, log: bool) -> Array:
         """Its marginal density at `values`. With `log`, that of their log10."""
+        if isinstance(self._distribution, UnitBars):
+            values = (np.geomspace if log else np.linspace)(values[0], values[-1], STAIR_POINTS)
         if self._dim == 1:
             density = np.exp(np.ravel(self._distribution.logpdf(values)))
             return xy(values, density * values * math.log(10) if log else density)

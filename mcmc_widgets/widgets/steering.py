@@ -14,6 +14,7 @@ from mcmc_widgets.engine.live.adjustable_run import AdjustableRun
 from mcmc_widgets.engine.live.live_run import LiveRun
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.engine.live.saved_run import SavedRun
+from mcmc_widgets.engine.pairing import block_samplers, ignores_step_size
 from mcmc_widgets.samplers.protocol.settings import SettingValues
 from mcmc_widgets.view.adjustable_animation import AdjustableAnimation
 from mcmc_widgets.view.animation import Animation
@@ -85,7 +86,7 @@ class SteeredWidget(PlaybackWidget):
 
     @property
     def _tunable_runs(self) -> list[LiveRun]:
-        return [run for run in self._live_runs if run.sampler.tunable or run.sampler.scales_itself]
+        return [run for run in self._live_runs if _gains_from_tuning(run)]
 
     @contextlib.contextmanager
     def _dropping_steps(self) -> Iterator[None]:
@@ -211,7 +212,7 @@ class SteeredWidget(PlaybackWidget):
             return self._by_hand(lambda name, value: self._set(live, {name: value}))
 
         self._sliders = [
-            setting_sliders(live.sampler, live.settings, ends, wired(live))
+            setting_sliders(live.sampler, _settings_in_use(live, ends), ends, wired(live))
             for live, ends in zip(animation.recordings, ranges, strict=True)
             if isinstance(live, LiveRun)
         ]
@@ -241,3 +242,16 @@ class SteeredWidget(PlaybackWidget):
         for sliders in (*self._sliders, self._model_sliders) if everything else ():
             for slider in sliders.values():
                 slider.send_state()
+
+
+def _gains_from_tuning(run: LiveRun) -> bool:
+    if ignores_step_size(run.sampler, run.target):
+        return any(inner.tunable for _, inner in block_samplers(run.sampler, run.target))
+    return run.sampler.tunable or run.sampler.scales_itself
+
+
+def _settings_in_use(run: LiveRun, ranges: Mapping[str, Any] | None) -> SettingValues:
+    """With `ranges`, which may name any of them, they all count."""
+    if ranges or not ignores_step_size(run.sampler, run.target):
+        return run.settings
+    return {name: value for name, value in run.settings.items() if name != "step_size"}

@@ -202,3 +202,11 @@ def test_a_chart_takes_drags_and_clicks(notebook, show):
     widget.canvas.click(position={"x": 0.2 * box["width"], "y": 0.8 * box["height"]})
     quiet(page)
     assert notebook.python("e.axes[1]") == "x[3]"
+
+
+def test_a_finite_chain_does_not_offer_ask_first(show):
+    widget = show("mw.markov_chain([[0.9, 0.1], [0.4, 0.6]])")
+    widget.press("Present")
+    expect(widget.button("Exit")).to_be_visible()
+    expect(widget.button("Ask first")).to_be_hidden()
+    widget.press("Exit")

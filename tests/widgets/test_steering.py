@@ -94,3 +94,22 @@ def test_a_step_that_the_user_chose_is_left_alone():
     for explorer in (given, moved):
         explorer.advance(300)
         assert "tune()" not in explorer.code
+
+
+def standard(rng):
+    return rng.normal()
+
+
+@pytest.mark.parametrize(
+    ("conditionals", "slider", "tune"),
+    [
+        ({"x": standard, "y": standard}, False, False),
+        ({"x": standard, "y": samplers.random_walk}, False, True),
+        ({"x": standard}, True, True),
+    ],
+)
+def test_gibbs_offers_only_controls_that_do_something(conditionals, slider, tune):
+    target = mw.Target(lambda x, y: -(x**2 + y**2) / 2, start={"x": 0, "y": 0})
+    explorer = mw.explore(target, samplers.gibbs, conditionals=conditionals, seed=1)
+    explorer.advance(3)
+    assert ("step_size" in explorer.controls, bool(explorer._tune_buttons())) == (slider, tune)

@@ -76,7 +76,8 @@ def test_a_parameter_that_spans_decades_is_drawn_as_the_density_of_its_logarithm
         ({"truth": {"z": 1}}, ValueError, "truth has 'z'"),
         ({"estimate": lambda x, z: x}, ValueError, "estimate has 'z'"),
         ({"overlay": stats.norm()}, ValueError, "dimension 1"),
-        ({"overlay": stats.poisson(3)}, TypeError, "logpdf and rvs"),
+        ({"overlay": stats.poisson(3)}, ValueError, "for one parameter, not 2"),
+        ({"overlay": np.sin}, TypeError, "logpdf and rvs"),
     ],
 )
 def test_a_bad_keyword_is_named(view, error, words):
@@ -159,3 +160,10 @@ def test_a_sweep_asks_nothing():
 def test_the_dot_among_the_pairs_waits_for_the_verdict():
     drawing = drawn(mw.explore(targets.gaussian(), seed=1, charts="pairs"))
     assert [STYLES[mark.role].lags for mark in drawing.marks] == [True, True]
+
+
+@pytest.mark.parametrize("overlay", [stats.poisson(4), stats.binom(10, 0.3)])
+def test_a_discrete_overlay_outlines_its_masses(overlay):
+    x, height = points(drawn(mw.explore(stats.poisson(3), overlay=overlay, seed=1)), "overlay").T
+    around = np.arange(1, 7)[:, None] + [-0.4, 0, 0.4]
+    assert np.interp(around, x, height) == pytest.approx(overlay.pmf(around.round()))

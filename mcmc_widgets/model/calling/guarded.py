@@ -251,6 +251,7 @@ class GuardedDensity(Density):
                 error,
                 self.describe(x),
                 integers=self.space.has_integers,
+                lone=self.space.dim == 1,
             ) from error
         if isinstance(value, float):
             return float(value)

@@ -18,6 +18,7 @@ AS_AN_INDEX = (
     "A range in integers includes both its ends. In a flat array an integer is a float, so index "
     "with int(x[0])."
 )
+LONE = "Even a single parameter comes in an array: use x[0], or int(x[0]) for an integer."
 START = "Does start have one value for each parameter?"
 UNPACKING = ("UNPACK_SEQUENCE", "UNPACK_EX")
 PACKAGE = Path(__file__).parents[2]
@@ -57,15 +58,25 @@ def _not_a_number(value: object, where: str) -> str:
 
 
 def raised(
-    role: str, function: UserFunction, error: Exception, where: str, *, integers: bool = False
+    role: str,
+    function: UserFunction,
+    error: Exception,
+    where: str,
+    *,
+    integers: bool = False,
+    lone: bool = False,
 ) -> TargetError:
-    """The error to raise from one that the user's `function` raised."""
+    """The error to raise from one that the user's `function` raised.
+
+    `lone` is whether the model has a single parameter.
+    """
     if isinstance(error, TargetError):
         return TargetError(f"{error} (At {where}.)")
     seen = f"{role} raised {type(error).__name__} at {where}: {str(error).rstrip('.')}."
     if integers and isinstance(error, IndexError):
         return TargetError(f"{seen} {AS_AN_INDEX}")
-    return TargetError(f"{seen} {_advice(function, error)}".rstrip())
+    advice = _advice(function, error) or (LONE if lone and isinstance(error, TypeError) else "")
+    return TargetError(f"{seen} {advice}".rstrip())
 
 
 def _advice(function: UserFunction, error: Exception) -> str:
