@@ -33,14 +33,15 @@ def test_a_masked_value_is_nan(log_density):
     assert "nan" in findings(run)
 
 
-@pytest.mark.parametrize("sampler", [samplers.nuts, WALK])
 @pytest.mark.parametrize(
-    "log_density",
+    ("log_density", "sampler"),
     [
-        lambda x: pd.Series(np.log(x[0]) - x[0] * WAITS).sum(),
-        lambda x: np.nansum(-np.log(x[0]) - WAITS**2 / (2 * np.sqrt(x[0]) ** 4)),
+        (lambda x: pd.Series(np.log(x[0]) - x[0] * WAITS).sum(), samplers.nuts),
+        (lambda x: pd.Series(np.log(x[0]) - x[0] * WAITS).sum(), WALK),
+        # This one falls so steeply towards 0 that only a jump gets past.
+        (lambda x: np.nansum(-np.log(x[0]) - WAITS**2 / (2 * np.sqrt(x[0]) ** 4)), WALK),
     ],
-    ids=["pandas", "nansum"],
+    ids=["pandas-nuts", "pandas-walk", "nansum-walk"],
 )
 def test_a_sum_that_skips_nan_is_found_out(log_density, sampler):
     run = sampled(log_density, sampler, start=1, **SHORT | {"draws": 100})
