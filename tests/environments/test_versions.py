@@ -11,7 +11,7 @@ from tests.environments.conftest import PYTHON_313, ROOT
 
 pytestmark = pytest.mark.environment
 
-TOOLS = ["pytest", "pytest-xdist", "hypothesis", "nbval", "playwright", "ruff"]
+TOOLS = ["pytest", "pytest-xdist", "hypothesis", "nbval", "playwright", "selenium", "ruff"]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 LOWEST = [each.replace(">=", "==") for each in PROJECT["dependencies"]]
 QUICK = "not (browser or integration or environment or slow)"

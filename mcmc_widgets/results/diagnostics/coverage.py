@@ -8,6 +8,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.formatting import percent
 from mcmc_widgets.model.modes.improper import IMPROPER, never_falls
+from mcmc_widgets.model.modes.roughness import roughness
 from mcmc_widgets.model.modes.search import LEAST_SHARE, Optima, search_of
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.results.diagnostics.evidence import Evidence, pooled
@@ -54,7 +55,7 @@ def _against(evidence: Evidence, target: Target, found: Optima) -> Iterator[Find
         return
     with np.errstate(all="ignore"):
         visits = ModeVisits(target, [mode for mode, _ in found.modes], positions)
-        fault = _split(visits) or _shortfall(visits)
+        fault = _split(visits) or _shortfall(visits, target)
     if fault:
         yield Finding(
             "multimodal",
@@ -83,13 +84,15 @@ def _split(visits: ModeVisits) -> str:
     )
 
 
-def _shortfall(visits: ModeVisits) -> str:
+def _shortfall(visits: ModeVisits, target: Target) -> str:
     for index in range(len(visits.modes)):
         due, seen = visits.due_and_seen(index)
         where = f"a mode at {visits.describe(index)}, which may hold"
         if due > LEAST_SHARE and seen < due * MISSED:
             return f"The draws miss {where} {percent(due)} of the mass."
-        if due - seen > WRONG_SHARE and due * (1 - seen) > WRONG_ODDS * seen * (1 - due):
+        short = due - seen > WRONG_SHARE and due * (1 - seen) > WRONG_ODDS * seen * (1 - due)
+        # On a rough density, curvature weighs a peak too poorly to contradict chains that visit it.
+        if short and not roughness(target):
             return f"Only {percent(seen, due)} of the draws are in {where} {percent(due)}."
     return ""
 
