@@ -58,10 +58,13 @@ def test_a_right_sampler_passes_on_a_target_of_the_users(target):
 
 
 def test_a_right_sampler_may_keep_to_one_mode():
-    modes = stats.Mixture([stats.Normal(mu=-20), stats.Normal(mu=20, sigma=2)])
+    def draw(rng, n):
+        right = rng.integers(2, size=(n, 1))
+        return rng.normal(40 * right - 20, 1 + right)
+
     target = mw.targets.gaussian(1).afresh()
     two = mw.Target(lambda x: np.logaddexp(normal(x + 20), normal((x - 20) / 2) - np.log(2)), [20])
-    two.exact = target.exact._replace(draw=lambda rng, n: modes.sample((n, 1), rng=rng))
+    two.exact = target.exact._replace(draw=draw)
     assert mw.check_sampler(students.walk, target=two, step_size=3)
 
 
