@@ -65,7 +65,7 @@ CASES = {
     "slice_sampling": ({}, None, ("drop = rng.standard_exponential()", "drop = rng.random()")),
     "gibbs": (
         {"conditionals": CONDITIONALS}, None,
-        ("log_p = method(x, rng)", "log_p = x + method(path[0], rng) - path[0]"),
+        ("x, log_p = method(x, rng)", "x, log_p = x + method(path[0], rng) - path[0]"),
     ),
     "adaptive_metropolis": ({}, learned, ("min(0.0, log_ratio)", "min(0.0, log_ratio / 2)")),
     "differential_evolution": ({"walkers": 1}, archive, ("- archive[j])", "- x)")),
