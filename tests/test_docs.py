@@ -43,7 +43,7 @@ def test_links_lead_somewhere(name):
         assert linked.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.+)", linked.read_text(encoding="utf-8"), re.M)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
 def test_the_reference_has_every_name_and_keyword():
