@@ -105,7 +105,11 @@ class Checkpoints(StepSource):
 
     def stepper_at(self, step: int) -> Stepper:
         """One that has been brought to `step` again, for a sampler that is resumable."""
-        return _brought_to(step, self._before(step + 1)[-1].resumed())
+        *earlier, last = self._before(step + 1)
+        # Resumed at this very step, it would charge starting its generators to the next one.
+        if last.stepper.step == step and not last.is_restart:
+            last = earlier[-1]
+        return _brought_to(step, last.resumed())
 
     def full_step(
         self, step: int, position: Array, proposal: Array, *, replay: bool
