@@ -44,8 +44,10 @@ def test_a_student_folder_that_holds_solutions_already_is_an_error(tmp_path):
         main([str(tmp_path), "--student", "--no-launch"])
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("options", [["--port", "8890"], ["--port=8890"]])
 def test_a_port_is_not_taken_for_the_folder(options, tmp_path, monkeypatch):
+    pytest.importorskip("jupyterlab")
     launched = []
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", launched.extend)
