@@ -7,18 +7,13 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.samplers.protocol.captions import Say, comparison, times, verdict
+from mcmc_widgets.samplers.protocol.captions import Say, hastings_test
 from mcmc_widgets.samplers.protocol.declaration import declare
 from mcmc_widgets.samplers.protocol.step import Step
 
 
 def caption(step: Step, say: Say) -> str:
-    assert step.notes is not None
-    opening = f"Drift and noise proposed {say(step.proposal)}. {comparison(step)}"
-    if step.log_ratio == -math.inf:
-        return f"{opening}, so {verdict(step)}"
-    back = times(step.notes["log_hastings"], "as likely as", "as likely as")
-    return f"{opening}, and the way back is {back} the way there, so {verdict(step)}"
+    return f"Drift and noise proposed {say(step.proposal)}. {hastings_test(step)}"
 
 
 @declare(

@@ -70,3 +70,12 @@ def plain_caption(step: Step, say: Say) -> str:
     if not math.isnan(step.log_ratio):
         opening = f"{opening} {comparison(step)}."
     return f"{opening} It was {'accepted' if step.accepted else 'rejected'}."
+
+
+def hastings_test(step: Step) -> str:
+    """The densities, the way back against the way there, and the verdict."""
+    assert step.notes is not None
+    if step.log_ratio == -math.inf:
+        return f"{comparison(step)}, so {verdict(step)}"
+    back = times(step.notes["log_hastings"], "as likely as", "as likely as")
+    return f"{comparison(step)}, and the way back is {back} the way there, so {verdict(step)}"
