@@ -1,6 +1,7 @@
 """The targets on which a sampler is tried, each with draws that are known to be right."""
 
 import itertools
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -94,7 +95,7 @@ def _square(side: float, rng: Generator) -> Trial:
         grad=lambda x: np.full(2, 1 / side),
         bounds=dict.fromkeys(names, (0, side)),
     )
-    draws = side * np.log(rng.uniform(1, np.e, (EXACT_DRAWS, 2)))
+    draws = side * np.log(rng.uniform(1, math.e, (EXACT_DRAWS, 2)))
     return _trial(f"a slope over a square of side {side}", target, draws, AT_A_BOUND)
 
 
