@@ -13,6 +13,7 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.by_name import NamedArguments
 from mcmc_widgets.checks.report import Failed, Report
 from mcmc_widgets.checks.trials import exact_draws
+from mcmc_widgets.checks.unanswered import allowing_stubs
 from mcmc_widgets.engine.starts import stream
 from mcmc_widgets.model.coerce import TargetLike, as_target
 from mcmc_widgets.model.target import Target
@@ -28,6 +29,7 @@ TOLERANCE = 1e-4
 """A difference in log-density that no run could detect."""
 
 
+@allowing_stubs
 def check_density(fn: Callable[..., object], target: TargetLike, *, seed: int = 0) -> Report:
     """Check that `fn` is the log-density of `target`, up to a constant.
 

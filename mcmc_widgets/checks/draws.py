@@ -10,6 +10,7 @@ from mcmc_widgets.base.formatting import count, describe
 from mcmc_widgets.checks.reference import Reference, beyond_chance
 from mcmc_widgets.checks.report import Report
 from mcmc_widgets.checks.trials import right_draws
+from mcmc_widgets.checks.unanswered import allowing_stubs
 from mcmc_widgets.engine.starts import stream
 from mcmc_widgets.model.coerce import TargetLike, as_target
 from mcmc_widgets.model.target import Target
@@ -25,6 +26,7 @@ MAX_PROBED = 2000
 """How many of the draws the density is called at, to see that it is not zero."""
 
 
+@allowing_stubs
 def check_draws(draws: object, target: TargetLike, *, seed: int = 0) -> Report:
     """Check that draws are from `target`, allowing for their autocorrelation.
 

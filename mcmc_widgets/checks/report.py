@@ -1,5 +1,6 @@
 """The result of a check."""
 
+import html
 from dataclasses import dataclass
 
 
@@ -10,6 +11,8 @@ class Report:
     subject: str
     tried: str
     problems: tuple[str, ...] = ()
+    answered: bool = True
+    """False for a stub, such as `...` or a function with an empty body."""
 
     def __bool__(self) -> bool:
         return not self.problems
@@ -17,7 +20,15 @@ class Report:
     def __repr__(self) -> str:
         if self:
             return f"{self.subject} passed: {self.tried}."
-        return "\n".join([f"{self.subject} failed:", *(f"- {line}" for line in self.problems)])
+        verdict = "failed" if self.answered else "is not answered yet"
+        return "\n".join([f"{self.subject} {verdict}:", *(f"- {line}" for line in self.problems)])
+
+    def _repr_html_(self) -> str:
+        colour = "#009e73" if self else "#d55e00" if self.answered else "#999"
+        style = f"border-left: 4px solid {colour}; padding: 4px 10px; white-space: pre-wrap"
+        # Without these classes, a notebook would typeset whatever lies between two dollar signs.
+        plain = "tex2jax_ignore mathjax_ignore"
+        return f'<div class="{plain}" style="{style}">{html.escape(repr(self))}</div>'
 
 
 class Failed(Exception):

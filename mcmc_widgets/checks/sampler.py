@@ -16,6 +16,7 @@ from mcmc_widgets.checks.examination import Examination
 from mcmc_widgets.checks.report import Failed, Report
 from mcmc_widgets.checks.subject import Plan, SamplerOrLoop, Subject
 from mcmc_widgets.checks.trials import Trial, own_trial, standard_trials
+from mcmc_widgets.checks.unanswered import allowing_stubs
 from mcmc_widgets.engine.bound_sampler import Setup
 from mcmc_widgets.engine.planning import untuned_setup
 from mcmc_widgets.engine.starts import stream
@@ -34,6 +35,7 @@ LIKENESS_TRIALS = 6
 """On how many of the targets the moves are compared with those of `like`."""
 
 
+@allowing_stubs
 def check_sampler(
     sampler: SamplerOrLoop,
     *,

@@ -122,7 +122,7 @@ def looped(sampler):
     ("loop", "words"),
     [
         (looped(students.dividing), "too wide"),
-        (lambda *args, **_: None, "instead of yielding"),
+        (lambda *args, **_: 0.0, "instead of yielding"),
         (lambda target, x, rng, n: None, "returned None"),
         (lambda target, x, rng, n: (students.walk_loop(target, x, rng, n), 0.3), "nothing else"),
         (lambda target, x, rng, n: np.unique(students.walk_loop(target, x, rng, n)), "rejection"),

@@ -8,6 +8,14 @@ from typing import NamedTuple
 FOLDER = Path(__file__).parents[2] / "notebooks"
 
 
+class Exercise(NamedTuple):
+    """The code of an exercise."""
+
+    stub: str
+    check: str
+    solution: str
+
+
 class Notebook(NamedTuple):
     path: Path
     content: dict
@@ -26,8 +34,15 @@ class Notebook(NamedTuple):
     @property
     def setup(self):
         """The cells tagged `setup`: the imports and definitions that solutions may build on."""
-        cells = self.cells("code")
-        return [source(cell) for cell in cells if "setup" in cell["metadata"].get("tags", [])]
+        return self.tagged("setup")
+
+    def tagged(self, tag):
+        return [source(cell) for cell in self.cells("code") if tag in tags(cell)]
+
+    @property
+    def exercises(self):
+        parts = zip(self.tagged("answer"), self.tagged("check"), self.solutions, strict=True)
+        return [Exercise(*each) for each in parts]
 
     @property
     def solutions(self):
@@ -38,6 +53,10 @@ class Notebook(NamedTuple):
 
 def source(cell):
     return "".join(cell["source"])
+
+
+def tags(cell):
+    return cell["metadata"].get("tags", [])
 
 
 def shows_widget(cell):
@@ -54,3 +73,8 @@ NOTEBOOKS = [
     for path in sorted(FOLDER.glob("*.ipynb"))
 ]
 TOUR, *LESSONS = NOTEBOOKS
+
+
+def lesson(number):
+    (found,) = (each for each in NOTEBOOKS if stem(each).startswith(f"{number:02}_"))
+    return found

@@ -1,0 +1,113 @@
+"""Tell an exercise that has not been tried yet from a wrong answer."""
+
+import dis
+import functools
+import inspect
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from types import FunctionType
+from typing import ParamSpec
+
+from mcmc_widgets.checks.report import Report
+
+P = ParamSpec("P")
+
+NO_EFFECT = {"RESUME", "NOP", "LOAD_CONST", "RETURN_VALUE", "RETURN_CONST"}
+"""All the instructions of a body that is only `...`, `pass` or a docstring."""
+
+
+def allowing_stubs(check: Callable[P, Report]) -> Callable[P, Report]:
+    """`check`, but with the report "not answered yet" where a stub is why it does not pass."""
+
+    @functools.wraps(check)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> Report:
+        given = inspect.signature(check).bind(*args, **kwargs).arguments
+        answer = next(iter(given.values()))
+        if answer is None or answer is ...:
+            return _unanswered("The exercise", answer)
+        try:
+            report = check(*args, **kwargs)
+        except Exception:
+            if (stub := next(_stubs(given, set()), None)) is None:
+                raise
+            return stub
+        if report:
+            return report
+        if isinstance(answer, FunctionType) and _returns_nothing(answer):
+            return _unanswered(answer.__name__, answer)
+        return next(_stubs(given, set()), report)
+
+    return checked
+
+
+def _unanswered(name: str, value: object) -> Report:
+    if isinstance(value, FunctionType) and not _has_gap(value):
+        why = "It returned None. Write its body, and end it with a return or a yield."
+    elif value is None:
+        why = "It got None. Is a function still empty, or is its return missing?"
+    else:
+        why = "Put your answer in place of the three dots, and run that cell and this one again."
+    return Report(name, "", (why,), answered=False)
+
+
+def _stubs(values: Mapping[str, object], seen: set[int]) -> Iterator[Report]:
+    """Among `values`, and whatever they were built from or call."""
+    for name, value in values.items():
+        if value is ...:
+            yield _unanswered(name, value)
+        elif id(value) not in seen:
+            seen.add(id(value))
+            if isinstance(value, FunctionType) and (_is_empty(value) or _has_gap(value)):
+                yield _unanswered(value.__name__, value)
+            yield from _stubs(_parts(name, value), seen)
+
+
+def _parts(name: str, value: object) -> Mapping[str, object]:
+    if isinstance(value, functools.partial):
+        return {name: value.func, **value.keywords}
+    if isinstance(value, dict):
+        return {str(key): each for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return {f"{name}[{i}]": each for i, each in enumerate(value)}
+    if not isinstance(value, FunctionType):
+        return {}
+    try:
+        used = inspect.getclosurevars(value)
+    except ValueError:  # It refers to a variable that has no value yet.
+        return {}
+    # Only what was written beside it: a library may have empty functions on purpose.
+    return {
+        key: each
+        for key, each in {**used.globals, **used.nonlocals}.items()
+        if not isinstance(each, FunctionType) or each.__globals__ is value.__globals__
+    }
+
+
+def _is_empty(function: FunctionType) -> bool:
+    names = {each.opname for each in dis.get_instructions(function)}
+    return names <= NO_EFFECT and _returns_nothing(function)
+
+
+def _returns_nothing(function: FunctionType) -> bool:
+    if inspect.isgeneratorfunction(function):
+        return False
+    constants = [
+        each if each.opname == "RETURN_CONST" else before
+        for before, each in itertools.pairwise(dis.get_instructions(function))
+        if each.opname in ("RETURN_VALUE", "RETURN_CONST")
+    ]
+    return bool(constants) and all(
+        each.opname.endswith("_CONST") and each.argval is None for each in constants
+    )
+
+
+def _has_gap(function: FunctionType) -> bool:
+    """Whether it assigns, returns or yields `...`, which indexing with it does not."""
+    steps = list(dis.get_instructions(function))
+    # A constant is used by the next instruction, unless the same one returns it.
+    uses = (
+        steps[i + 1] if each.opname == "LOAD_CONST" else each
+        for i, each in enumerate(steps)
+        if each.argval is ...
+    )
+    return any(use.opname.startswith(("STORE", "RETURN", "YIELD")) for use in uses)
