@@ -8,6 +8,9 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
+from mcmc_widgets.results.diagnostics.finding import Finding
+from mcmc_widgets.widgets.comparison import Comparison
+from mcmc_widgets.widgets.explorer import Explorer
 
 ROOT = Path(__file__).parents[1]
 PAGES = {p.name: p for p in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -47,14 +50,18 @@ def test_links_lead_somewhere(name):
 
 
 def test_the_reference_has_every_name_and_keyword():
-    for name in [*mw.__all__, *mw.targets.__all__]:
-        assert f"`{name}" in text("api.md")
+    words = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", text("api.md")))))
+    names = {*mw.__all__, *mw.targets.__all__, *mw.samplers.__all__}
+    for kind in (mw.Run, mw.Target, mw.Step, Finding, Explorer, Comparison):
+        ours = (each for each in kind.__mro__ if each.__module__.startswith("mcmc_widgets"))
+        names |= {name for each in ours for name in vars(each) if not name.startswith("_")}
+    assert not names - words
     for function in (mw.sample, mw.explore, mw.compare, mw.bayes_update, mw.check_sampler):
         (listed,) = re.findall(
             rf"\| `{function.__name__}\((?:target|data|sampler)(.*?)`", text("api.md")
         )
         keywords = [p for p in list(inspect.signature(function).parameters)[1:] if p != "unknown"]
-        assert all(keyword in listed for keyword in keywords)
+        assert set(keywords) <= set(re.findall(r"\w+", listed))
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

@@ -1,6 +1,7 @@
 """A progress bar that appears after a second, whatever the program is busy with."""
 
 import contextlib
+import functools
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -22,11 +23,18 @@ class Reading(NamedTuple):
 LONG_SECONDS = 30
 
 
-@contextlib.contextmanager
-def progress_bar(read: Callable[[], Reading], shown: bool = True) -> Iterator[None]:
+def progress_bar(
+    read: Callable[[], Reading], shown: bool = True
+) -> contextlib.AbstractContextManager[None]:
     """While the block runs, a thread calls `read` and draws what it says."""
+    return meanwhile(functools.partial(_draw, read), shown)
+
+
+@contextlib.contextmanager
+def meanwhile(draw: Callable[[threading.Event], None], shown: bool = True) -> Iterator[None]:
+    """Run `draw` in a thread, and set its event when the block is over."""
     finished = threading.Event()
-    thread = threading.Thread(target=_draw, args=(read, finished), daemon=True)
+    thread = threading.Thread(target=draw, args=(finished,), daemon=True)
     if shown:
         with contextlib.suppress(RuntimeError):  # Python in a browser has no threads.
             thread.start()
@@ -60,6 +68,7 @@ def _draw(read: Callable[[], Reading], finished: threading.Event) -> None:
             left = pace * ((reading.total or 0) - reading.done) if now - since > 2 else 0
             if now - began + left > LONG_SECONDS:
                 bar.set_postfix_str(reading.advice, refresh=False)
+            bar.bar_format = None if reading.total or reading.done else "{desc} [{elapsed}]"
             bar.update(reading.done - bar.n)
             if finished.wait(TICK):
                 return

@@ -25,6 +25,11 @@ def box(children: list[Any], classes: str, kind: Any = widgets.Box) -> Any:
     return kind(children, _dom_classes=classes.split())
 
 
+def view_of(widget: Any) -> dict[str, object]:
+    """The output that shows a widget."""
+    return {WIDGET_VIEW: {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}}
+
+
 def close_all(widget: Any) -> None:
     """Closing a widget leaves open its layout, its style and its children."""
     for part in list(_parts(widget)):
@@ -104,8 +109,7 @@ class CanvasWidget(widgets.Box):  # type: ignore[misc]
         if self.comm is None:
             display({"text/plain": f"{self!r}, closed"}, raw=True)
             return
-        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
-        live = {WIDGET_VIEW: view, "text/plain": repr(self)}
+        live = view_of(self) | {"text/plain": repr(self)}
         with self._lock:
             self._canvas.open_with(self._picture(patience=0))
         # JupyterLab shows nothing else of an output whose widget is gone, so the still is a second

@@ -23,6 +23,7 @@ from mcmc_widgets.view.adjustable_animation import animation_of
 from mcmc_widgets.view.options import Distribution, Estimate, Limits, Truth, ViewKeywords
 from mcmc_widgets.widgets.controls.transport import FASTEST, as_speed
 from mcmc_widgets.widgets.steering import SteeredWidget
+from mcmc_widgets.widgets.waiting import DRAWING, SCALING, waiting
 
 SPEEDS = {"cost": 200, "step": 10}
 
@@ -121,20 +122,21 @@ def compare(
         raise ValueError(f"pace must be 'cost' or 'step', not {pace!r}.")
     labelled, seed = _labelled(samplers), as_seed(seed)
     keywords = ModelKeywords(names=names, bounds=bounds, integers=integers, grad=grad, args=args)
-    model, starts = live_starts(target, start, chains, keywords)
-    require_right_gradient(model)
-    runs = {
-        label: live_run(model, BoundSampler(sampler, {}), starts, seed)
-        for label, sampler in labelled.items()
-    }
-    for sampler in labelled.values():
-        require_right_conditionals(model, BoundSampler(sampler, {}))
-    for live in runs.values():
-        live.limit = MAX_HISTORY_BYTES / len(runs)
     view = ViewKeywords(
         estimate=estimate, limits=limits, scales=scales, overlay=overlay, truth=truth
     )
-    animation = animation_of(runs, axes, charts, view, by_cost=pace == "cost")
+    bound = {label: BoundSampler(sampler, {}) for label, sampler in labelled.items()}
+    with waiting() as stage:
+        model, starts = live_starts(target, start, chains, keywords)
+        require_right_gradient(model)
+        for sampler in bound.values():
+            require_right_conditionals(model, sampler)
+        stage(SCALING)
+        runs = {label: live_run(model, sampler, starts, seed) for label, sampler in bound.items()}
+        for live in runs.values():
+            live.limit = MAX_HISTORY_BYTES / len(runs)
+        stage(DRAWING)
+        animation = animation_of(runs, axes, charts, view, by_cost=pace == "cost")
     # Every chain's evaluations count, so at the speed for one, a cloud would hardly move.
     usual = min(SPEEDS[pace] * (len(starts) if animation.by_cost else 1), FASTEST / 5)
     return Comparison(animation, as_speed(speed, usual), autoplay, [None] * len(runs))

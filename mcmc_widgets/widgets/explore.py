@@ -17,6 +17,7 @@ from mcmc_widgets.view.options import Distribution, Estimate, Limits, Truth, Vie
 from mcmc_widgets.widgets.explorer import Explorer
 from mcmc_widgets.widgets.gallery import Gallery
 from mcmc_widgets.widgets.presets import DEFAULT_SAMPLER, TARGETS
+from mcmc_widgets.widgets.waiting import DRAWING, SCALING, waiting
 
 OPTIONS = (
     "start",
@@ -107,13 +108,22 @@ def explore(
     (of_view, view), (of_model, keywords) = share_out(sampler, view), share_out(sampler, keywords)
     settings |= of_view | of_model
     bound = BoundSampler(sampler, settings, OPTIONS)
-    model, starts = live_starts(
-        next(iter(TARGETS.values()))() if target is None else target, start, chains, keywords
-    )
-    require_right_gradient(model)
-    require_right_conditionals(model, bound)
-    live = live_run(model, bound, starts, as_seed(seed))
-    kind = Gallery if target is None else Explorer
-    return kind(
-        live, speed=speed, autoplay=autoplay, axes=axes, charts=charts, controls=controls, view=view
-    )
+    with waiting() as stage:
+        model, starts = live_starts(
+            next(iter(TARGETS.values()))() if target is None else target, start, chains, keywords
+        )
+        require_right_gradient(model)
+        require_right_conditionals(model, bound)
+        stage(SCALING)
+        live = live_run(model, bound, starts, as_seed(seed))
+        stage(DRAWING)
+        kind = Gallery if target is None else Explorer
+        return kind(
+            live,
+            speed=speed,
+            autoplay=autoplay,
+            axes=axes,
+            charts=charts,
+            controls=controls,
+            view=view,
+        )
