@@ -2,16 +2,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+# One thread each, or the workers' linear algebra would fight over the cores.
+PARALLEL := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4
 
-.PHONY: lab test lint environments bench outputs
+.PHONY: lab test test-long lint environments bench outputs
 
 lab: .venv/with-lab
 	$(BIN)/python -m mcmc_widgets mcmc-lessons --allow-root $(LAB)
 
-test: .venv/with-test node_modules
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal -m "not (environment or browser)"
+test: .venv/with-test
+	$(PARALLEL) --dist worksteal -m "not (slow or integration or browser or environment)"
+
+test-long: .venv/with-test node_modules
+	$(PARALLEL) --dist worksteal -m "(slow or integration) and not (browser or environment)"
+	$(PARALLEL) --dist loadfile --nbval --nbval-current-env notebooks
 	$(BIN)/python -m pytest -m browser
-	$(BIN)/python -m pytest --nbval --nbval-current-env notebooks
 
 lint: .venv/with-test node_modules
 	$(BIN)/ruff check .

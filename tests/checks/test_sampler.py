@@ -153,6 +153,7 @@ def box_walk(target, x, rng, step_size=1.0):
         (box_walk, samplers.random_walk, False),
     ],
 )
+@pytest.mark.slow
 def test_like_requires_the_same_moves(sampler, like, alike):
     report = mw.check_sampler(sampler, like=like, target=mw.targets.gaussian())
     assert bool(report) == alike, report
@@ -173,6 +174,7 @@ def test_like_requires_the_same_moves(sampler, like, alike):
         (samplers.ula, "too wide"),
     ],
 )
+@pytest.mark.slow
 def test_a_broken_sampler_fails_and_is_told_what_is_off(sampler, words):
     report = mw.check_sampler(sampler)
     assert not report

@@ -15,6 +15,7 @@ def reference_of(target):
 
 
 @pytest.mark.parametrize("name", PLANES)
+@pytest.mark.slow
 def test_contours_curves_and_frames(name):
     reference, draws = reference_of(PLANES[name].target()), PLANES[name].draws()
     assert reference.note == ""

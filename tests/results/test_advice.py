@@ -200,5 +200,6 @@ def test_two_modes_are_no_funnel(far):
 
 
 @pytest.mark.parametrize("distribution", [stats.beta(0.1, 0.1), stats.gamma(0.1, loc=5)])
+@pytest.mark.slow
 def test_a_bound_that_is_declared_is_not_asked_for(distribution):
     assert "floating point" in findings(sampled(distribution, draws=500))["wall"]

@@ -75,6 +75,7 @@ IMPROPER = {
     [{}, {"sampler": WALK}, {"sampler": WALK, "step_size": 1}],
     ids=["nuts", "tuned", "walk"],
 )
+@pytest.mark.slow
 def test_drift(name, options):
     run = sampled(IMPROPER[name], start=[1, 1], draws=500, warmup=500, chains=2, **options)
     assert "improper" in findings(run)["drift"]

@@ -135,6 +135,7 @@ def test_pymc_labels_with_nothing_continuous():
     ["random_walk", "mala", "hmc", "slice_sampling", "gibbs", "adaptive_metropolis",
      "metropolis_hastings", "crank_nicolson", "microcanonical"],
 )  # fmt: skip
+@pytest.mark.slow
 def test_other_chains_move_the_continuous_block(name):
     assert_coal(sample(targets.coal_mining(), getattr(samplers, name), chains=1, warmup=200))
 

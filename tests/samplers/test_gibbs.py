@@ -53,6 +53,7 @@ def assert_coagulation(run):
 
 
 @pytest.mark.parametrize("scan", ["fixed", "random"])
+@pytest.mark.slow
 def test_coagulation(scan):
     assert_coagulation(sample(coagulation(), samplers.gibbs, conditionals=CONDITIONALS, scan=scan))
 

@@ -57,11 +57,13 @@ def p_value(names, update):
         ("doubling_slice", " and could_return(new, *bracket)", ""),
     ],
 )
+@pytest.mark.slow
 def test_an_update_is_invariant_and_its_broken_variant_is_not(update, right, wrong):
     assert p_value(vars(redraw), update) > FALSE_ALARM
     assert p_value(variant(redraw, right, wrong), update) < FALSE_ALARM
 
 
+@pytest.mark.slow
 def test_an_island_walk_needs_a_hastings_ratio_to_reflect():
     def reflecting(target, x, rng, hastings=False):
         while True:

@@ -28,6 +28,7 @@ LOGNORMAL = mw.Target(
         (mw.Target(lambda x: -math.log1p(x[0] ** 2), 0), stats.cauchy()),
     ],
 )
+@pytest.mark.slow
 def test_the_default_proposal_reaches_both_tails(target, exact):
     run = sampled(target, metropolis_hastings, seed=2)
     draws = run.draws[..., 0]
@@ -76,6 +77,7 @@ def with_a_spike(x):
         (stats.lognorm(1.5), None),
     ],
 )
+@pytest.mark.slow
 def test_the_bound_that_the_error_recommends_works(target, proposal):
     options = {"proposal": proposal, "chains": 1, "draws": 3000}
     with pytest.raises(mw.SamplerError, match="Raise log_bound to") as error:

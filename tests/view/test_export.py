@@ -54,6 +54,7 @@ def test_an_mp4_without_ffmpeg_says_how_to_get_it(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.slow
 def test_every_sampler_exports(name, tmp_path):
     explorer = mw.explore(targets.gaussian_mixture(), BUILT_IN[name], seed=1)
     explorer.advance(2)

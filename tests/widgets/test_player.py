@@ -124,6 +124,7 @@ def open_widgets():
         (lambda: mw.compare(targets.eight_schools(), [samplers.mala, samplers.nuts]), 2),
     ],
 )
+@pytest.mark.slow
 def test_closing_leaks_nothing(make, times):
     from IPython.display import display
     from matplotlib.figure import Figure
