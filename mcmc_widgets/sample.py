@@ -139,6 +139,11 @@ def sample(
                 f"{bound.name} runs to its own end, so thin and ess do not apply. For more "
                 "precision, use more particles or more chains."
             )
+        if ess is not None and not bound.kind.has_ess:
+            raise ValueError(
+                f"{bound.name} is an optimiser, whose steps are no sample and have no ESS to aim "
+                "at. Leave ess out, and give the number of steps as draws."
+            )
         walkers = bound.declaration.walkers(bound.settings, model.dim)
         require_room(model.space, chains * walkers, goal.draws)
         require_right_gradient(model)

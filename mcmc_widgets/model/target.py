@@ -7,7 +7,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import as_args
-from mcmc_widgets.base.arrays import PointLike
+from mcmc_widgets.base.arrays import PointLike, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.calling.functions import Functions, UserFunction
 from mcmc_widgets.model.calling.named import positional
@@ -75,6 +75,8 @@ class Target(BatchedDensity):
 
     moves = ""
     """The name of the sampler that a built-in target gets when none is named."""
+    usual_start: Vector | None = None
+    """Where a built-in target starts when no start is given."""
 
     def __init__(
         self,
@@ -122,6 +124,7 @@ class Target(BatchedDensity):
         target = object.__new__(cls)
         target._assemble(functions, space, start, data_model, solve, source, fit)
         target.moves = moves
+        target.usual_start = target.start if source else None
         return target
 
     @classmethod

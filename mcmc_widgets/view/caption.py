@@ -8,6 +8,7 @@ import numpy as np
 
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.results.info import FullStep
+from mcmc_widgets.results.kinds import kind_of
 from mcmc_widgets.results.kinds.markov_chain import MAX_FOLLOWED
 from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.samplers.protocol.captions import Say, plain_caption
@@ -41,20 +42,25 @@ def caption_of(moment: Moment, projection: Projection) -> str:
     return _told(trace, projection, lambda step: step) if moment.slow else FAST
 
 
+def has_verdicts(trace: Trace) -> bool:
+    """Whether any of its steps might have a question."""
+    return kind_of(trace).has_verdicts and not trace.info.declaration.blocks
+
+
 def question_of(moment: Moment, projection: Projection) -> str:
     """As much of the caption as is true whatever the verdict, and then a question about that.
 
     It is empty for a step that has no verdict to wait for.
     """
     trace = moment.trace
-    if not (moment.slow and moment.step) or trace.segment.tuning:
+    if not (moment.slow and moment.step and has_verdicts(trace)) or trace.segment.tuning:
         return ""
     if moment.kind.caption(trace, _say(trace, projection, Coordinates())):
         return ""
     taken = step_in_full(trace).steps[0]
     if taken.proposal is None and taken.path is None:
         return ""
-    if trace.info.declaration.blocks or is_only_redrawn(trace, projection, taken):
+    if is_only_redrawn(trace, projection, taken):
         return ""
 
     def otherwise(step: Step) -> Step:

@@ -24,6 +24,8 @@ SHADES = np.linspace(0.06, 0.985, 15)
 """The shares of the mass that each get one more coat of shading."""
 LIKE_SCALES = (0.7, 2.0)
 """Ranges whose ratio, across to up, lies between these are drawn to one scale."""
+HOT_STEPS, HOT_ROOM = 150, 0.5
+"""A tempered walk has room for so many first steps, up to this share of the mass at each side."""
 
 
 class Projection:
@@ -46,6 +48,7 @@ class Projection:
         self._starts = traces[0]["values"][:, 0].astype(float)
         self._start_zoom = max(kind_of(trace).start_zoom for trace in traces)
         self._reaches = [reach for trace in traces for reach in _proposal_reach(trace.until(0))]
+        self._hot = [reach for trace in traces for reach in _hot_reach(trace.until(0))]
         self._grids: dict[tuple[object, ...], tuple[list[list[Array]], ...]] = {}
         overlay = self.options.overlay
         self._overlay = None if overlay is None else Overlay(overlay, self.names)
@@ -221,6 +224,9 @@ class Projection:
         if self.names[axis] in self.options.limits:
             return np.array(self.options.limits[self.names[axis]])
         ends = self.reference.frame(axis, self.logs[k])
+        farthest = padded(ends, HOT_ROOM)
+        for reach in () if self.logs[k] else self._hot:
+            ends = _union(ends, reach[axis].clip(*farthest))
         for reach in () if self.logs[k] else self._reaches:
             ends = _union(ends, reach[axis])
         truth = self.options.truth
@@ -255,6 +261,14 @@ def _proposal_reach(trace: Trace) -> Iterator[Array]:
     if len(tried) >= 10:
         values = trace.info.space.values(steps[0].coordinates.to_user(np.array(tried)))
         yield padded(np.quantile(values, [tail, 1 - tail], axis=0).T, 0.05)
+
+
+def _hot_reach(trace: Trace) -> Iterator[Array]:
+    """Where a walk goes while its temperature is high, which is well beyond the mass."""
+    if "temperature" in trace.info.declaration.columns and (steps := trace.preview(HOT_STEPS)):
+        visited = np.array([each.position for full in steps for each in full.steps])
+        values = trace.info.space.values(steps[0].coordinates.to_user(visited))
+        yield padded(np.column_stack([values.min(axis=0), values.max(axis=0)]), 0.05)
 
 
 def _union(ends: Vector, more: Array) -> Vector:

@@ -81,7 +81,7 @@ class Gallery(Explorer):
             self._say(words)
             if preset:
                 self._transport.speed.value = self._canvas.speed = preset.speed
-                self._load(target, sampler, preset.settings, preset.start, preset.chains)
+                self._load(target, sampler, preset.all_settings(), preset.start, preset.chains)
             else:
                 start = None if change.owner is not self._sampler else self._live.starts[0]
                 self._load(target, sampler, {}, start, self._count)

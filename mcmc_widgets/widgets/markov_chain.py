@@ -98,6 +98,4 @@ def markov_chain(
     row = 0 if start is None else chain.row_of(start)
     target, starts = live_starts(finite_target(chain, row), None, chains)
     live = LiveRun(target, BoundSampler(transition.markov_chain, {}), starts, as_seed(seed))
-    explorer = ChainExplorer(live, speed=speed, autoplay=autoplay)
-    explorer.add_class("mcmc-no-verdicts")
-    return explorer
+    return ChainExplorer(live, speed=speed, autoplay=autoplay)

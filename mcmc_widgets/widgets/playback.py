@@ -16,6 +16,7 @@ from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.graphics.marks import Frame
 from mcmc_widgets.run import Run
 from mcmc_widgets.view.animation import Animation
+from mcmc_widgets.view.caption import has_verdicts
 from mcmc_widgets.view.charts import CHARTS
 from mcmc_widgets.view.export import ExportOptions, animate
 from mcmc_widgets.view.panel import Panel
@@ -221,7 +222,9 @@ class PlaybackWidget(CanvasWidget):
         ]
 
     def _build_view_controls(self) -> None:
-        """Put in the controls that depend on which parameters there are."""
+        """Put in the controls that depend on which parameters and which samplers there are."""
+        asks = any(has_verdicts(each.trace) for each in self._animation.recordings)
+        (self.remove_class if asks else self.add_class)("mcmc-no-verdicts")
         self._names = self._animation.projection.names
         self._build_axis_pickers()
         self._offer_charts()

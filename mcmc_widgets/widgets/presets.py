@@ -1,4 +1,4 @@
-"""What the gallery offers: its targets, and set-ups that each show one way of going wrong."""
+"""What the gallery offers: its targets, and set-ups that each make one point."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -57,6 +57,15 @@ class Preset(NamedTuple):
     speed: float
     start: StartLike | None = None
     chains: int = 1
+    proposal: tuple[float, float] | None = None
+    """The mean and sd of a Normal. It is made when it is wanted, as SciPy is slow to import."""
+
+    def all_settings(self) -> SettingValues:
+        if self.proposal is None:
+            return self.settings
+        from scipy import stats
+
+        return {**self.settings, "proposal": stats.norm(*self.proposal)}
 
 
 PRESETS = {
@@ -84,5 +93,25 @@ PRESETS = {
         "A thousand chains spread from one point and settle, but wider than the exact curves: "
         "their sd is 1.29, not 1. Then lower step_size.",
         "gaussian", "ula", {"step_size": 0.8}, speed=4, start=[3.0, 3.0], chains=1000,
+    ),
+    "a poor proposal": Preset(
+        "The proposal lies to the right of the posterior, so the few candidates on its left carry "
+        "nearly all the weight: 1,000 of them are worth fewer than 60.",
+        "normal_mean", "importance", {}, speed=25, proposal=(0.5, 0.2),
+    ),
+    "particles find both modes": Preset(
+        "Particles from the prior are weighed, culled and moved as the likelihood's power rises "
+        "to 1. Each mode ends with its right share, about half.",
+        "gaussian_mixture", "smc", {}, speed=1,
+    ),
+    "mean field is too narrow": Preset(
+        "A Normal with no correlation settles inside the ridge: its sds are 0.31, not 1. Then tick "
+        "full_rank, and press Reset.",
+        "gaussian, correlated", "advi", {"n_steps": 300}, speed=25, start=[2.0, -2.0],
+    ),
+    "annealing freezes": Preset(
+        "While it is hot, the walk visits all three modes. As it cools it freezes on one peak, "
+        "which need not be the highest.",
+        "multimodal", "annealing", {}, speed=60,
     ),
 }  # fmt: skip

@@ -92,3 +92,28 @@ def test_a_finished_run_plots_and_replays(name, tmp_path):
 def test_their_charts_say_why_they_do_not_suit_a_chain(chart, words):
     with pytest.raises(ValueError, match=words):
         mw.explore(targets.banana(), samplers.mala, charts=[chart])
+
+
+@pytest.mark.parametrize("target", [targets.multimodal, targets.normal_mean])
+def test_annealing_is_in_view_while_it_is_hot(target):
+    explorer = explorer_of("annealing", target)
+    explorer.advance(150)
+    low, high = explorer._animation.projection.limits.T
+    walk, mass = explorer.run.draws[0], target().exact.limits
+    assert ((walk > low) & (walk < high)).all(axis=1).mean() > 0.95
+    assert (high - low <= 2.01 * np.diff(mass)[:, 0]).all()
+
+
+@pytest.mark.parametrize("sampler", [samplers.annealing, samplers.adam])
+def test_an_optimiser_cannot_aim_at_an_ess(sampler):
+    with pytest.raises(ValueError, match="no ESS to aim at"):
+        mw.sample(targets.gaussian(), sampler, ess=400)
+
+
+def test_ask_first_is_offered_only_where_there_is_a_verdict():
+    gallery = mw.explore(seed=1)
+    for name, asks in [("importance", False), ("mala", True), ("gibbs", False), ("smc", False)]:
+        gallery._sampler.value = name
+        gallery.advance(2)
+        assert ("mcmc-no-verdicts" not in gallery._dom_classes) == asks
+        assert bool(drawing_of(gallery).words["question"]) == asks

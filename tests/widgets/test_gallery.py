@@ -10,6 +10,8 @@ from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
 from mcmc_widgets.engine.live.adjustable_run import live_run
 from mcmc_widgets.engine.live.live_run import live_starts
 from mcmc_widgets.results.diagnostics.measures.convergence import array_stats
+from mcmc_widgets.results.kinds.particles import last_held
+from mcmc_widgets.samplers.protocol.population import kish_ess, normalised
 from mcmc_widgets.widgets.presets import PRESETS, TARGETS
 from tests.widgets.screen import Screen
 from tests.widgets.test_replay_of_the_log import rerun
@@ -46,7 +48,7 @@ def on_50_seeds(name, steps):
     """The trace of each, from the engine alone."""
     chosen = PRESETS[name]
     target, starts = live_starts(TARGETS[chosen.target](), chosen.start, chosen.chains)
-    sampler = BoundSampler(BUILT_IN[chosen.sampler], chosen.settings)
+    sampler = BoundSampler(BUILT_IN[chosen.sampler], chosen.all_settings())
     for seed in range(50):
         live = live_run(target, sampler, starts, seed)
         live.extend(steps)
@@ -96,19 +98,64 @@ def test_the_cloud_settles_at_ulas_known_width():
         assert abs(now.std() - expected) < 4 * expected / (2 * now.size) ** 0.5
 
 
+@pytest.mark.slow
+def test_a_poor_proposal_wastes_nearly_all_its_candidates():
+    for trace in on_50_seeds("a poor proposal", 1000):
+        assert kish_ess(normalised(trace["log_weight"][0, 1:])) < 60
+
+
+@pytest.mark.slow
+def test_the_particles_give_each_mode_its_share():
+    exact = TARGETS["gaussian_mixture"]().exact.draw(np.random.default_rng(0), 50_000)
+    share = (exact[:, 1] > 0).mean()
+    assert share == pytest.approx(0.5, abs=0.05)
+    for trace in on_50_seeds("particles find both modes", 30):
+        (held,) = last_held(trace)
+        assert np.nanmax(trace["power"]) == 1
+        # Four standard errors, were the 1,000 particles worth only half as many draws.
+        assert (held.positions[:, 1] > 0).mean() == pytest.approx(share, abs=4 * 0.5 / 500**0.5)
+
+
+@pytest.mark.slow
+def test_the_mean_field_has_the_conditional_sds_and_full_rank_the_true_ones():
+    name, expected = "mean field is too narrow", (1 - 0.95**2) ** 0.5
+    assert f"{expected:.2f}" in PRESETS[name].watch
+    for trace in on_50_seeds(name, 300):
+        (held,) = last_held(trace)
+        # From seed to seed they scatter by 1.4 %.
+        assert held.population.spread.diagonal() == pytest.approx(expected, rel=0.07)
+    gallery = preset(name, 300)
+    gallery.controls["full_rank"].value = True
+    gallery.reset()
+    gallery.advance(301)
+    assert gallery.run.draws[0].std(axis=0) == pytest.approx(1, rel=0.1)
+
+
+@pytest.mark.slow
+def test_annealing_visits_every_mode_and_freezes_on_some_peak():
+    peaks, last = np.array([[1.5, 1.5], [-1.5, -1.5], [-2, 2]]), set()
+    for trace in on_50_seeds("annealing freezes", 1800):
+        distances = np.linalg.norm(trace["values"][0, :, None] - peaks, axis=2)
+        assert (distances[:600].min(axis=0) < 1.2).all()  # A third of the way to the next.
+        assert distances[-1].min() < 0.2  # At this temperature, its sd is 0.03.
+        last.add(distances[-1].argmin())
+    assert len(last) > 1
+
+
 @pytest.mark.parametrize("name", PRESETS)
 def test_the_shown_code_gives_the_same_draws(name):
     gallery = mw.explore()
     screen = Screen(gallery)
     gallery._preset.value = name
+    screen.play(100, until=6)
+    if "step_size" in gallery.controls:
+        gallery.controls["step_size"].value = 0.4321
     screen.play(100, until=12)
-    gallery.controls["step_size"].value = 0.4321
-    screen.play(100, until=25)
     gallery._settings[0].children[-1].children[-1].value = True
     code, source = map(
         html.unescape, re.findall("<pre.*?>(.*?)</pre>", gallery._listing.value, re.S)
     )
-    assert gallery.run.draws.shape[1] == 25
+    assert gallery.step == 12
     assert np.array_equal(rerun(code).run.draws, gallery.run.draws)
     assert f"def {PRESETS[name].sampler}(" in source
 

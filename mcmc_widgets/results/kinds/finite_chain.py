@@ -59,6 +59,7 @@ class StateWalk(Kind):
     layers = MarkovChain.layers
     incident_checks = (structure,)
     measures = ("ess_bulk",)
+    has_verdicts = False
 
     def phrases(self, status: Status, evidence: Evidence) -> list[str]:
         return []

@@ -14,6 +14,7 @@ class Independent(Kind):
     incident_checks = (incidents.bad_values, incidents.bias)
     mixing_checks = (mixing.low_ess,)
     measures = ("ess_bulk", "r_hat", "ess_tail_if_low")
+    has_verdicts = False
     warms_up = False
     may_run_off = False
 

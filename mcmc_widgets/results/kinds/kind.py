@@ -58,6 +58,10 @@ class Kind:
     draws_are_steps = True
     """Whether the rows that `is_draw` marks are draws as they stand, with no weights to apply."""
     has_weights = False
+    has_ess = True
+    """Whether more steps make for a larger ESS, so that a run can aim at one."""
+    has_verdicts = True
+    """Whether a step may accept or reject, so that a class can be asked which it will."""
     ends = False
     """Whether its generator may end. It is then run until it does, however long that takes."""
     may_run_off = True

@@ -16,6 +16,7 @@ class Optimiser(Kind):
     layers = ("tempered", "path", "trail", "move", "optimiser")
     incident_checks = (incidents.bias,)
     jacobian = False
+    has_ess = False
     start_zoom = 6  # Its way in is all that there is to see of it.
 
     def evidence(

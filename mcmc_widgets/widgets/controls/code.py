@@ -13,6 +13,8 @@ from mcmc_widgets.engine.live.live_run import TUNING_STEPS, LiveRun
 from mcmc_widgets.engine.pairing import MOVES
 
 IMPORTS = "import mcmc_widgets as mw\nfrom mcmc_widgets import samplers, targets\n"
+MAX_WRITTEN_OUT = 10
+"""A start with more parameters than this is left out, if it is the target's own."""
 
 
 def reproduction(live: LiveRun, axes: Sequence[int], burn_in: int) -> str:
@@ -21,6 +23,9 @@ def reproduction(live: LiveRun, axes: Sequence[int], burn_in: int) -> str:
     lines = ["# `target` is your own model."] if is_own else []
     starts = live.starts[0] if (live.starts == live.starts[0]).all() else live.starts
     arguments: dict[str, Any] = {"start": starts, "seed": live.seed}
+    usual = (live.models[0] if isinstance(live, AdjustableRun) else live).target.usual_start
+    if usual is not None and usual.size > MAX_WRITTEN_OUT and np.array_equal(starts, usual):
+        del arguments["start"]
     if sampler.target_accept:
         arguments["target_accept"] = sampler.target_accept
     if live.trace.chains > 1:
@@ -47,7 +52,8 @@ def reproduction(live: LiveRun, axes: Sequence[int], burn_in: int) -> str:
         step = change.step + TUNING_STEPS * (change.settings is None)
     lines += _move(step, live.cursor)
     lines += [f"explorer.burn_in = {burn_in}"] * bool(burn_in)
-    return "\n".join([IMPORTS, *lines, "explorer"])
+    imports = "from scipy import stats\n\n" * any(map(_scipy_call, arguments.values())) + IMPORTS
+    return "\n".join([imports, *lines, "explorer"])
 
 
 def sampler_source(sampler: BoundSampler) -> str:
@@ -73,6 +79,19 @@ def _move(step: int, to: int) -> list[str]:
     return [f"explorer.advance({to - step})" if to > step else f"explorer.seek({to})"]
 
 
+def _scipy_call(value: Any) -> str:
+    """What makes one of SciPy's own distributions on the line, or "" for anything else."""
+    if not hasattr(value, "dist"):
+        return ""
+    from scipy import stats
+
+    name = getattr(value.dist, "name", "")
+    if type(getattr(stats, name, None)) is not type(value.dist):
+        return ""
+    given = [repr(np.asarray(each).tolist()) for each in value.args]
+    return f"stats.{name}({', '.join(filter(None, [*given, _keywords(value.kwds)]))})"
+
+
 def _keywords(values: Mapping[str, Any]) -> str:
     """A value that has no literal, such as a function, stands as the user's own name for it."""
 
@@ -83,6 +102,6 @@ def _keywords(values: Mapping[str, Any]) -> str:
         if isinstance(plain, numbers.Real | str | list | tuple | None):
             return repr(plain)
         own = getattr(value, "__name__", "")
-        return own if own.isidentifier() else name
+        return _scipy_call(value) or (own if own.isidentifier() else name)
 
     return ", ".join(f"{name}={text(name, value)}" for name, value in values.items())

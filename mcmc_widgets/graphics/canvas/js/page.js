@@ -81,6 +81,7 @@ const actions = {
   step: (/** @type {number} */ by) => (by > 0 && clock.answer()) || seek(current() + by),
 };
 const root = named("root");
+root.classList.toggle("mcmc-no-verdicts", !frames.some((frame) => frame.drawings.some((each) => each?.words.question)));
 const tools = new Tools(root, board, { asking: () => clock.asking, ask: (asking) => clock.ask(asking) });
 playButton.addEventListener("click", actions.toggle);
 named("back").addEventListener("click", () => actions.step(-1));
