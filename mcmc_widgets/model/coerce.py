@@ -5,7 +5,7 @@ from typing import Protocol, TypeAlias, TypedDict, cast
 
 from numpy.typing import ArrayLike
 
-from mcmc_widgets.base.arrays import PointLike
+from mcmc_widgets.base.arrays import Array, PointLike
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.recognition import adapter_for, is_instance
 from mcmc_widgets.model.calling.functions import UserFunction
@@ -14,9 +14,9 @@ from mcmc_widgets.model.target import Target
 
 
 class Distribution(Protocol):
-    """A frozen SciPy distribution, or one of its random variables."""
+    """A frozen SciPy distribution, one of its random variables, or anything like them."""
 
-    def logpdf(self, x: ArrayLike, /) -> ArrayLike: ...
+    def logpdf(self, x: Array, /) -> ArrayLike: ...
 
 
 class DiscreteDistribution(Protocol):

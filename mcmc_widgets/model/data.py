@@ -2,16 +2,20 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from mcmc_widgets.base.arguments import as_floats
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.calling.messages import as_log_density
+
+Rows: TypeAlias = Any
+"""The user's data, which goes back to their functions as it came: an array, a tuple or dict of
+columns, or any library's table."""
 
 
 class DataModel:
@@ -19,13 +23,13 @@ class DataModel:
 
     def __init__(
         self,
-        log_prior: Callable[[Vector], Any],
-        log_likelihood: Callable[[Vector, Any], Any],
-        data: Any,
-        grad_log_prior: Callable[[Vector], Any] | None,
-        grad_log_likelihood: Callable[[Vector, Any], Any] | None,
-        sample_prior: Callable[[Generator], Any] | None,
-        simulate: Callable[[Vector, Generator], Any] | None,
+        log_prior: Callable[[Vector], ArrayLike],
+        log_likelihood: Callable[[Vector, Rows], ArrayLike],
+        data: Rows,
+        grad_log_prior: Callable[[Vector], ArrayLike] | None,
+        grad_log_likelihood: Callable[[Vector, Rows], ArrayLike] | None,
+        sample_prior: Callable[[Generator], ArrayLike] | None,
+        simulate: Callable[[Vector, Generator], Rows] | None,
     ) -> None:
         if (grad_log_prior is None) != (grad_log_likelihood is None):
             raise TargetError("Give both grad_log_prior and grad_log_likelihood, or neither.")
@@ -34,10 +38,10 @@ class DataModel:
         self.sample_prior, self.simulate = sample_prior, simulate
         self.has_gradient = grad_log_prior is not None
         self.rows, self.size = _as_rows(data)
-        self.log_priors: Callable[[Array], Any] | None = None
+        self.log_priors: Callable[[Array], ArrayLike] | None = None
         """`log_prior` at each row of its argument, where a formula for that is known."""
 
-    def take(self, indices: NDArray[np.int64]) -> Any:
+    def take(self, indices: NDArray[np.int64]) -> Rows:
         """Some of the rows, in the form in which the data came."""
         if isinstance(self.rows, np.ndarray):
             return self.rows[indices]
@@ -47,7 +51,7 @@ class DataModel:
             return tuple(column[indices] for column in self.rows)
         return self.rows.iloc[indices]
 
-    def log_density(self, x: Vector, rows: Any = None, scale: float = 1.0) -> float:
+    def log_density(self, x: Vector, rows: Rows = None, scale: float = 1.0) -> float:
         """The log-prior plus `scale` times the log-likelihood of `rows`, by default all."""
         prior = self.log_prior(x.copy())
         if not isinstance(prior, float):
@@ -64,7 +68,7 @@ class DataModel:
             )
         return prior + scale * float(np.add.reduce(terms, axis=None))
 
-    def grad(self, x: Vector, rows: Any = None, scale: float = 1.0) -> Vector:
+    def grad(self, x: Vector, rows: Rows = None, scale: float = 1.0) -> Vector:
         """The gradient of `log_density`."""
         assert self.grad_log_prior is not None
         assert self.grad_log_likelihood is not None
@@ -74,7 +78,7 @@ class DataModel:
         return np.asarray(self.grad_log_prior(x) + scale * terms)
 
 
-def _as_rows(data: Any) -> tuple[Any, int]:
+def _as_rows(data: Rows) -> tuple[Rows, int]:
     """A private copy of the data, and the number of rows."""
     if hasattr(data, "columns") and len(data.columns) > 1:
         if data.empty or data.isna().any(axis=None):
@@ -90,7 +94,7 @@ def _as_rows(data: Any) -> tuple[Any, int]:
     return array, len(array)
 
 
-def _as_array(values: Any) -> NDArray[Any]:
+def _as_array(values: Rows) -> NDArray[Any]:
     floats = as_floats("data", values)
     original = np.array(values, ndmin=1)
     # Counts and labels stay whole numbers, so that they can still index.

@@ -11,19 +11,11 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.base.arguments import as_number, suggestion
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.names import columns_named, labels_of
+from mcmc_widgets.model.adapters.scipy import can_be_drawn_from
+from mcmc_widgets.model.coerce import Distribution
 
 T = TypeVar("T")
 SCALES = ("linear", "log")
-
-
-class Distribution(Protocol):
-    """A frozen SciPy distribution, or anything like one."""
-
-    @property
-    def logpdf(self) -> Callable[..., ArrayLike]: ...
-
-    @property
-    def rvs(self) -> Callable[..., ArrayLike]: ...
 
 
 Estimate: TypeAlias = str | Callable[..., ArrayLike]
@@ -90,7 +82,7 @@ def view_options(names: Sequence[str], given: ViewKeywords) -> ViewOptions:
         if len(names) > 1:
             raise ValueError(f"A discrete overlay is for one parameter, not {len(names)}.")
         overlay = UnitBars(overlay)
-    if overlay is not None and not (hasattr(overlay, "logpdf") and hasattr(overlay, "rvs")):
+    if overlay is not None and not (hasattr(overlay, "logpdf") and can_be_drawn_from(overlay)):
         raise TypeError(
             "overlay must be a SciPy distribution, or else have logpdf and rvs, "
             f"and a {type(overlay).__name__} does not."

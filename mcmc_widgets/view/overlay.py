@@ -7,8 +7,10 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import xy
+from mcmc_widgets.model.adapters.scipy import draw_from
+from mcmc_widgets.model.coerce import Distribution
 from mcmc_widgets.reference.reference import ContourGrid, padded
-from mcmc_widgets.view.options import Distribution, UnitBars
+from mcmc_widgets.view.options import UnitBars
 
 SHARES = np.array([0.5, 0.95])
 MAX_DRAWS, MAX_NUMBERS, DRAWS_FOR_LEVELS = 200_000, 4_000_000, 10_000
@@ -24,8 +26,7 @@ class Overlay:
     def __init__(self, distribution: Distribution, names: Sequence[str]) -> None:
         self._distribution, self._dim = distribution, len(names)
         count = min(MAX_DRAWS, MAX_NUMBERS // self._dim)
-        draws = distribution.rvs(size=count, random_state=np.random.default_rng(0))
-        self._draws = np.asarray(draws, float).reshape(count, -1)
+        self._draws = draw_from(distribution, np.random.default_rng(0), count)
         if self._draws.shape[1] != self._dim:
             raise ValueError(
                 f"overlay has dimension {self._draws.shape[1]}, but the posterior has {self._dim}."

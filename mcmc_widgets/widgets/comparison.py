@@ -15,12 +15,12 @@ from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.live.adjustable_run import live_run
 from mcmc_widgets.engine.live.live_run import live_starts
 from mcmc_widgets.model.calling.functions import UserFunction
-from mcmc_widgets.model.coerce import ModelKeywords, TargetLike
+from mcmc_widgets.model.coerce import Distribution, ModelKeywords, TargetLike
 from mcmc_widgets.model.ranges import Bounds, Integers
 from mcmc_widgets.run import Run
 from mcmc_widgets.samplers.protocol.declaration import Sampler
 from mcmc_widgets.view.adjustable_animation import animation_of
-from mcmc_widgets.view.options import Distribution, Estimate, Limits, Truth, ViewKeywords
+from mcmc_widgets.view.options import Estimate, Limits, Truth, ViewKeywords
 from mcmc_widgets.widgets.controls.transport import FASTEST, as_speed
 from mcmc_widgets.widgets.steering import SteeredWidget
 from mcmc_widgets.widgets.waiting import DRAWING, SCALING, waiting

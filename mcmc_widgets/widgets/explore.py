@@ -10,10 +10,10 @@ from mcmc_widgets.engine.bound_sampler import BoundSampler, share_out
 from mcmc_widgets.engine.live.adjustable_run import live_run
 from mcmc_widgets.engine.live.live_run import live_starts
 from mcmc_widgets.model.calling.functions import UserFunction
-from mcmc_widgets.model.coerce import ModelKeywords, TargetLike
+from mcmc_widgets.model.coerce import Distribution, ModelKeywords, TargetLike
 from mcmc_widgets.model.ranges import Bounds, Integers
 from mcmc_widgets.samplers.protocol.declaration import Sampler
-from mcmc_widgets.view.options import Distribution, Estimate, Limits, Truth, ViewKeywords
+from mcmc_widgets.view.options import Estimate, Limits, Truth, ViewKeywords
 from mcmc_widgets.widgets.explorer import Explorer
 from mcmc_widgets.widgets.gallery import Gallery
 from mcmc_widgets.widgets.presets import DEFAULT_SAMPLER, TARGETS

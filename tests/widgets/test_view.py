@@ -167,3 +167,10 @@ def test_a_discrete_overlay_outlines_its_masses(overlay):
     x, height = points(drawn(mw.explore(stats.poisson(3), overlay=overlay, seed=1)), "overlay").T
     around = np.arange(1, 7)[:, None] + [-0.4, 0, 0.4]
     assert np.interp(around, x, height) == pytest.approx(overlay.pmf(around.round()))
+
+
+@pytest.mark.skipif(not hasattr(stats, "Normal"), reason="SciPy 1.15 has random variables")
+def test_an_overlay_may_be_a_random_variable():
+    explorer = mw.explore(stats.norm(), overlay=stats.Normal(mu=1, sigma=2), seed=1)
+    x, height = points(drawn(explorer), "overlay").T
+    assert height == pytest.approx(stats.norm(1, 2).pdf(x))

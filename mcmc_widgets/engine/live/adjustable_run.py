@@ -2,12 +2,13 @@
 
 import bisect
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.engine.adaptation.warm_up import Tuner
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
 from mcmc_widgets.engine.live.live_run import LiveRun
 from mcmc_widgets.engine.live.self_tuning_run import SelfTuningRun
@@ -98,13 +99,15 @@ class AdjustableRun(SelfTuningRun):
         self.models = [Model(0, self.target)]
         super()._begin(starts, setup)
 
-    def _restart(self, step: int, setup: Setup, segments: list[Segment], *tuner: Any) -> None:
+    def _restart(
+        self, step: int, setup: Setup, segments: list[Segment], warm_up: Tuner | None = None
+    ) -> None:
         self.wind_to(step)
         source = self.trace.source
         if self.model_at(step).start == step:  # A sampler's memory holds the old densities.
             self.trace.source = None
         try:
-            super()._restart(step, setup, segments, *tuner)
+            super()._restart(step, setup, segments, warm_up)
         finally:
             self.trace.source = source
         self.models = [each for each in self.models if each.start <= step]

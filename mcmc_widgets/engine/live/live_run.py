@@ -1,9 +1,10 @@
 """`LiveRun`: a sampler that can be played, wound back and changed, with no widget involved."""
 
 import bisect
+import copy
 import math
 import time
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -141,6 +142,23 @@ class LiveRun(Recording):
 
     def snapshot(self) -> Trace:
         return self.trace.until(self.cursor).copy(self._checkpoints.frozen())
+
+    def twin(self) -> Self:
+        """A copy that shares this run's columns and generators, until `part_from` is called."""
+        twin = copy.copy(self)
+        vars(twin).update({k: list(v) for k, v in vars(twin).items() if isinstance(v, list)})
+        twin._checkpoints = self._checkpoints.frozen()
+        twin._checkpoints.nbytes = self._checkpoints.nbytes
+        twin.trace = self.trace.until(self.trace.steps)
+        twin.trace.source = twin._checkpoints
+        return twin
+
+    def part_from(self, other: Self) -> None:
+        """Copy or give up whatever `other` still has too, and so may overwrite."""
+        if self.trace.columns is other.trace.columns:
+            self.trace = self.trace.copy()
+        if self._stepper is other._stepper:
+            self._stepper = None
 
     def _take(self, most: int) -> None:
         """Wherever an interrupt falls in here, the trace is whole and the stepper is given up."""

@@ -14,6 +14,11 @@ MAX_REMEMBERED = 100_000
 """Values of a mass function: about 10 MB."""
 
 
+def can_be_drawn_from(distribution: object) -> bool:
+    """Whether it draws as a frozen distribution does, or as a random variable."""
+    return hasattr(distribution, "rvs") or hasattr(distribution, "sample")
+
+
 def draw_from(distribution: Any, rng: Generator, count: int) -> Array:
     """`(count, dim)` draws from a frozen distribution, a random variable or a `gaussian_kde`."""
     if hasattr(distribution, "rvs"):

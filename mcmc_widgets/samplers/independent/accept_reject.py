@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from numpy.random import Generator
 
@@ -11,6 +11,7 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import SamplerError, SettingError
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.model.adapters.scipy import draw_from
+from mcmc_widgets.model.coerce import Distribution
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.independent.proposals import cover_near, fitted_t, log_pdf, lowest_cover
 from mcmc_widgets.samplers.protocol.captions import Say
@@ -45,7 +46,7 @@ def accept_reject(
     x: Vector,
     rng: Generator,
     *,
-    proposal: Any = None,
+    proposal: Distribution | None = None,
     log_bound: float | None = None,
     state: Darts | None = None,
 ) -> Iterator[Step]:
@@ -90,7 +91,7 @@ def accept_reject(
         darts, thrown = draw_from(q, rng, 256), 0
 
 
-def _uncovered(target: Density, q: Any, dart: Vector, needed: float) -> SamplerError:
+def _uncovered(target: Density, q: Distribution, dart: Vector, needed: float) -> SamplerError:
     """The error for a dart above the envelope, with a bound that covers the rest too."""
     enough = max(cover_near(target.fork(), q, dart), lowest_cover(target, q))
     unbounded = enough > needed + 50
@@ -104,7 +105,7 @@ def _uncovered(target: Density, q: Any, dart: Vector, needed: float) -> SamplerE
     )
 
 
-def _check_reach(target: Density, q: Any) -> None:
+def _check_reach(target: Density, q: Distribution) -> None:
     """No dart ever lands where the proposal is zero, so look there for density left uncovered."""
     if not hasattr(q, "logpdf"):
         raise SettingError(

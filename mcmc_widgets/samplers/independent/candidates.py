@@ -1,7 +1,7 @@
 """Draws from a proposal, with all that their weights need."""
 
 import math
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.random import Generator
@@ -9,8 +9,10 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import SettingError
 from mcmc_widgets.base.formatting import count, percent
-from mcmc_widgets.model.adapters.scipy import draw_from
+from mcmc_widgets.model.adapters.scipy import can_be_drawn_from, draw_from
+from mcmc_widgets.model.coerce import Distribution
 from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.modes.laplace import Laplace
 from mcmc_widgets.samplers.independent.defensive import Defensive, log_pdf_far_out
 from mcmc_widgets.samplers.independent.proposals import fitted_t, log_pdf
 from mcmc_widgets.samplers.protocol.population import log_sum, normalised
@@ -32,7 +34,7 @@ class Candidates(NamedTuple):
     """The log of the target's density over the proposal's."""
 
 
-def weighed(target: Density, proposal: Any, rng: Generator, size: int) -> Candidates:
+def weighed(target: Density, proposal: Distribution, rng: Generator, size: int) -> Candidates:
     points = draw_from(proposal, rng, size)
     log_p = target.each(points)
     with np.errstate(all="ignore"):
@@ -41,29 +43,30 @@ def weighed(target: Density, proposal: Any, rng: Generator, size: int) -> Candid
 
 
 class Checked(NamedTuple):
-    proposal: Any
+    proposal: Distribution
     """In the coordinates of positions."""
     thin_share: float
     """Of the target's mass, what lies where the proposal hardly ever goes."""
 
 
-def checked_proposal(target: Density, given: Any) -> Checked:
+def checked_proposal(target: Density, given: Distribution) -> Checked:
     """The user's proposal, if weights can turn its draws into the target's."""
     known = cast(tuple[object, Checked] | None, target.memo.get("checked proposal"))
     if known is None or known[0] is not given:
         _require_fit(target, given)
         # Laplace's Normal knows only the peak, and nearly every posterior has heavier tails.
-        is_laplace = hasattr(given, "of_positions")
-        proposal = Defensive(given.of_positions, fitted_t(target)) if is_laplace else given
-        known = given, Checked(proposal, 0.0 if is_laplace else _thin_share(target, proposal))
+        if isinstance(given, Laplace):
+            known = given, Checked(Defensive(given.of_positions, fitted_t(target)), 0.0)
+        else:
+            known = given, Checked(given, _thin_share(target, given))
         target.memo["checked proposal"] = known
     return known[1]
 
 
-def _require_fit(target: Density, given: Any) -> None:
+def _require_fit(target: Density, given: Distribution) -> None:
     from scipy import stats
 
-    if not (hasattr(given, "logpdf") and (hasattr(given, "rvs") or hasattr(given, "sample"))):
+    if not (hasattr(given, "logpdf") and can_be_drawn_from(given)):
         raise SettingError(
             "proposal must be a continuous SciPy distribution, such as stats.t(4, 0, 2), or what "
             f"laplace gives, not {type(given).__name__}."
@@ -72,19 +75,19 @@ def _require_fit(target: Density, given: Any) -> None:
         raise SettingError(
             f"proposal=stats.{name} is a whole family. Give it its parameters: stats.{name}(...)."
         )
-    if not (target.space.aligned_dim or hasattr(given, "of_positions")):
+    if not (target.space.aligned_dim or isinstance(given, Laplace)):
         raise SettingError(
             "This model is sampled in coordinates that are not its own variables. Leave proposal "
             "out, or pass what laplace gives."
         )
-    proposal, rng = getattr(given, "of_positions", given), np.random.default_rng(0)
-    if (dim := draw_from(proposal, rng, 2).shape[1]) != target.dim:
+    proposal = given.of_positions if isinstance(given, Laplace) else given
+    if (dim := draw_from(proposal, np.random.default_rng(0), 2).shape[1]) != target.dim:
         raise SettingError(
             f"proposal has dimension {dim}, but the target has {count(target.dim, 'parameter')}."
         )
 
 
-def _thin_share(target: Density, proposal: Any) -> float:
+def _thin_share(target: Density, proposal: Distribution) -> float:
     """No weight can tell of a place where no candidate falls, so look with another proposal."""
     wide = fitted_t(target)
     points = wide.rvs(COVER_DRAWS, np.random.default_rng(0))

@@ -1,13 +1,13 @@
 """A proposal made safe by mixing it with one that has heavy tails."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.model.adapters.scipy import draw_from
+from mcmc_widgets.model.coerce import Distribution
 from mcmc_widgets.samplers.independent.proposals import StudentT, log_pdf
 
 
@@ -17,7 +17,7 @@ class Defensive:
     Hesterberg (1995).
     """
 
-    def __init__(self, proposal: Any, heavy: StudentT) -> None:
+    def __init__(self, proposal: Distribution, heavy: StudentT) -> None:
         self._proposal, self._heavy = proposal, heavy
 
     def rvs(self, size: int, random_state: Generator) -> Array:
@@ -31,7 +31,7 @@ class Defensive:
             return np.asarray(np.logaddexp(*parts) - math.log(2))
 
 
-def log_pdf_far_out(proposal: Any, points: Array) -> Vector:
+def log_pdf_far_out(proposal: Distribution, points: Array) -> Vector:
     """At a heavy tail's draws, some of which overflow. SciPy may refuse those, or give NaN."""
     values = np.full(len(points), -math.inf)
     if (finite := np.isfinite(points).all(axis=1)).any():

@@ -3,13 +3,14 @@
 import itertools
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import ratio
+from mcmc_widgets.model.coerce import Distribution
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.independent.candidates import Candidates, checked_proposal, weighed
 from mcmc_widgets.samplers.independent.proposals import fitted_t, log_pdf
@@ -50,7 +51,12 @@ def caption(step: Step, say: Say) -> str:
     labels={"envelope": "proposal"},
 )
 def importance(
-    target: Density, x: Vector, rng: Generator, *, proposal: Any = None, state: Memory | None = None
+    target: Density,
+    x: Vector,
+    rng: Generator,
+    *,
+    proposal: Distribution | None = None,
+    state: Memory | None = None,
 ) -> Iterator[Step]:
     """Draw from `proposal`, and weigh each draw by the target's density over the proposal's.
 

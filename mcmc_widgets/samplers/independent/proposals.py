@@ -1,7 +1,7 @@
 """Default proposals, for the samplers that ask for one."""
 
 import math
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 from numpy.random import Generator
@@ -9,6 +9,7 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.limits import MAX_DENSE_DIM
 from mcmc_widgets.model.adapters.scipy import draw_from
+from mcmc_widgets.model.coerce import Distribution
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.search import search_of
@@ -128,12 +129,12 @@ def _moments_of_modes(target: Density) -> tuple[Vector, Array]:
     return centre, np.mean(scales @ scales.mT, axis=0) + between
 
 
-def log_pdf(distribution: Any, points: Array) -> Vector:
+def log_pdf(distribution: Distribution, points: Array) -> Vector:
     """A SciPy distribution's log-density at each row."""
     return np.reshape(distribution.logpdf(points), len(points)).astype(float)
 
 
-def lowest_cover(target: Density, proposal: Any) -> float:
+def lowest_cover(target: Density, proposal: Distribution) -> float:
     """The log of the largest `p / q` that a search can find, plus a margin."""
     known = cast(tuple[object, float], target.memo.get("cover", (None, math.nan)))
     if known[0] is not proposal:
@@ -141,7 +142,7 @@ def lowest_cover(target: Density, proposal: Any) -> float:
     return known[1]
 
 
-def _search_cover(target: Density, proposal: Any) -> float:
+def _search_cover(target: Density, proposal: Distribution) -> float:
     points = draw_from(proposal, np.random.default_rng(0), 4000)
     with np.errstate(all="ignore"):
         excess = np.array(target.many(points)) - log_pdf(proposal, points)
@@ -151,7 +152,7 @@ def _search_cover(target: Density, proposal: Any) -> float:
     return max(cover_near(target, proposal, start) for start in starts)
 
 
-def cover_near(target: Density, proposal: Any, start: Vector) -> float:
+def cover_near(target: Density, proposal: Distribution, start: Vector) -> float:
     """The log of the peak of `p / q` that lies above `start`, plus a margin."""
     from scipy.optimize import minimize
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -11,6 +11,7 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import Runaway
 from mcmc_widgets.base.formatting import number, ratio
 from mcmc_widgets.base.limits import MAX_PARTICLES
+from mcmc_widgets.model.coerce import Distribution
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.improper import IMPROPER
@@ -69,7 +70,7 @@ def nested(
     rng: Generator,
     *,
     live: Annotated[int, Range(50, 5000, 20, MAX_PARTICLES), NO_SLIDER] = 500,
-    proposal: Any = None,
+    proposal: Distribution | None = None,
     state: Nest | None = None,
 ) -> Iterator[Step]:
     """Peel the prior away in shells of rising likelihood, and add up likelihood × volume.

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Indices, Vector
 from mcmc_widgets.base.formatting import number, percent
 from mcmc_widgets.base.limits import MAX_PARTICLES
+from mcmc_widgets.model.coerce import Distribution
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.particles.moves import move
 from mcmc_widgets.samplers.particles.source import Particles, Source
@@ -79,7 +80,7 @@ def smc(
     rng: Generator,
     *,
     particles: Annotated[int, Range(50, 10_000, 20, MAX_PARTICLES), NO_SLIDER] = 1000,
-    proposal: Any = None,
+    proposal: Distribution | None = None,
     state: Cloud | None = None,
 ) -> Iterator[Step]:
     """Bring the likelihood in by degrees: weigh the particles, resample them, and move them.

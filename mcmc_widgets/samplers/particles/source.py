@@ -1,7 +1,7 @@
 """Where particles come from: the prior, or a proposal that stands in for one."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -10,6 +10,7 @@ from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.base.errors import SettingError, TargetError
 from mcmc_widgets.base.formatting import count
 from mcmc_widgets.model.adapters.scipy import draw_from
+from mcmc_widgets.model.coerce import Distribution
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.prior import log_priors, prior_draws
 from mcmc_widgets.samplers.independent.candidates import MAX_THIN_SHARE, checked_proposal
@@ -51,7 +52,7 @@ class Particles(NamedTuple):
 class Source:
     """`proposal` if there is one, else the prior if it can be drawn from, else a wide Student t."""
 
-    def __init__(self, target: Density, proposal: Any) -> None:
+    def __init__(self, target: Density, proposal: Distribution | None) -> None:
         self.target, model = target, target.data_model
         self.is_prior = proposal is None and model is not None and model.sample_prior is not None
         if proposal is not None:
