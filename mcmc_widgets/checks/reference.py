@@ -13,6 +13,8 @@ TAIL = 0.05
 """The share of the mass, on each side, that counts as a tail."""
 MAX_PAIRS = 50
 MAX_PROBLEMS = 6
+SLIGHT = 0.03
+"""A shift, in sds, that a reader would take for rounding."""
 
 
 class Feature(NamedTuple):
@@ -87,9 +89,7 @@ class Reference:
         name, seen, right = self.names[axis], draws[:, axis], self.draws[:, axis]
         ratio, lines = seen.std() / right.std(), []
         if shifted := Feature("centre", axis) in found:
-            means = f"{seen.mean():.4g} and should be about {right.mean():.4g}"
-            shift = (seen.mean() - right.mean()) / right.std()
-            lines.append(f"{name} is shifted: its mean is {means} ({shift:+.2g} sd off).")
+            lines.append(_shift(name, seen, right))
         outwards = found.get(Feature("width", axis)) or found.get(Feature("tails", axis))
         # A shift alone also pushes ranks outwards, so then the spread itself has to be off.
         if not outwards or (shifted and abs(ratio - 1) < 0.1):
@@ -109,6 +109,17 @@ class Reference:
         seen, right = (np.corrcoef(each[:, pair].T).flat[1] for each in (draws, self.draws))
         a, b = (self.names[axis] for axis in pair)
         return f"{a} and {b} have the wrong correlation: {seen:.2f}, and not {right:.2f}."
+
+
+def _shift(name: str, seen: Vector, right: Vector) -> str:
+    """Told by the mean, unless a change of shape has left that where it was."""
+    what, here, there = "mean", seen.mean(), right.mean()
+    if abs(here - there) < SLIGHT * right.std() < abs(np.median(seen) - np.median(right)):
+        what, here, there = "median", np.median(seen), np.median(right)
+    return (
+        f"{name} is shifted: its {what} is {here:.4g} and should be about {there:.4g} "
+        f"({(here - there) / right.std():+.2g} sd off)."
+    )
 
 
 def over_chains(values: Array) -> tuple[Vector, Vector]:

@@ -64,3 +64,8 @@ def test_wrong_draws_are_told_what_is_off(draws, target, words):
     report = mw.check_draws(draws, target)
     assert not report
     assert words in str(report)
+
+
+def test_a_skew_that_leaves_the_mean_alone_is_told_by_the_median():
+    skewed = (np.random.default_rng(1).gamma(4, size=50_000) - 4) / 2
+    assert "its median is -0.1" in str(mw.check_draws(skewed, stats.norm()))

@@ -59,6 +59,13 @@ def tags(cell):
     return cell["metadata"].get("tags", [])
 
 
+def printed(cell):
+    """A cell's outputs, as plain text."""
+    outputs = cell.get("outputs", [])
+    texts = (each.get("text") or each.get("data", {}).get("text/plain", "") for each in outputs)
+    return "\n".join("".join(text) for text in texts)
+
+
 def shows_widget(cell):
     kinds = [kind for output in cell.get("outputs", []) for kind in output.get("data", {})]
     return "application/vnd.jupyter.widget-view+json" in kinds

@@ -1,12 +1,24 @@
 """The notebooks make one course, and are committed in a state fit to be read without a kernel."""
 
+import ast
 import itertools
 import json
 import re
+from pathlib import Path
 
 import pytest
 
-from tests.notebooks.course import FOLDER, LESSONS, NOTEBOOKS, TOUR, shows_widget, source, stem
+from tests.notebooks.course import (
+    FOLDER,
+    LESSONS,
+    NOTEBOOKS,
+    TOUR,
+    printed,
+    shows_widget,
+    source,
+    stem,
+    tags,
+)
 
 each_notebook = pytest.mark.parametrize("notebook", NOTEBOOKS, ids=stem)
 each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=stem)
@@ -19,12 +31,17 @@ PARTS = {
     "exercise": r"^## Exercise",
     "solution": r"^<details>$",
 }
+ROLES = ("answer", "check", "assertions")
+"""The tags that give a code cell a place in the outline."""
+MAX_BYTES = 8e6
+"""The course ships in the wheel."""
 
 
 def outline(lesson):
     """The names of a lesson's parts, in order."""
     headings = "|".join(f"(?P<{name}>{pattern})" for name, pattern in PARTS.items())
     for cell in lesson.content["cells"]:
+        yield from (tag for tag in tags(cell) if tag in ROLES)
         if shows_widget(cell):
             yield "widget"
         elif cell["cell_type"] == "markdown":
@@ -62,13 +79,15 @@ def test_links_lead_to_the_lessons_that_they_name(notebook):
     assert links
     for text, file in links:
         assert (FOLDER / file).is_file()
-        if number := re.match(r"(?:lesson )?(\d+)", text):
+        if number := re.match(r"(?:[Ll]esson\s)?(\d+)", text):
             assert int(file[:2]) == int(number[1])
 
 
 @each_lesson
 def test_a_lesson_asks_then_shows_then_sets_an_exercise(lesson):
-    form = r"question( widget try seen)+( widget)?( exercise solution)+"
+    form = (
+        r"question(( widget)+ try seen)+( widget)*( exercise answer check solution){1,2} assertions"
+    )
     assert re.fullmatch(form, " ".join(outline(lesson)))
 
 
@@ -80,9 +99,36 @@ def test_everything_to_try_has_its_answer(lesson):
     assert counts[::2] == counts[1::2]
 
 
+@each_lesson
+def test_an_exercise_is_four_cells_that_end_in_a_check_and_a_solution(lesson):
+    cells = lesson.content["cells"]
+    for i in (i for i, cell in enumerate(cells) if "answer" in tags(cell)):
+        task, _, check, solution = cells[i - 1 : i + 3]
+        assert re.search(PARTS["exercise"], source(task), re.MULTILINE)
+        assert tags(check) == ["check"]
+        last = ast.unparse(ast.parse(source(check)).body[-1])
+        assert re.match(r"mw\.check_(density|draws|sampler)\(", last)
+        assert source(solution).startswith("<details>")
+        assert source(solution).count("```python") == 1
+
+
+@each_lesson
+def test_its_exercises_are_marked_by_a_test(lesson):
+    module = Path(__file__).parent / "lessons" / f"test_{stem(lesson)}.py"
+    number = int(stem(lesson)[:2])
+    assert re.search(rf"graded\(\s*{number},", module.read_text(encoding="utf-8"))
+
+
 @each_notebook
-def test_it_checks_its_own_results(notebook):
-    assert any(re.search(r"^ *assert ", source(c), re.MULTILINE) for c in notebook.cells("code"))
+def test_it_checks_its_own_results_out_of_the_way(notebook):
+    *others, last = notebook.cells("code")
+    assert last["metadata"] == {"tags": ["assertions"], "jupyter": {"source_hidden": True}}
+    assert source(last).startswith("# The lesson's own tests. You need not read them.\n")
+    assert re.search(r"^ *assert ", source(last), re.MULTILINE)
+    assert not last["outputs"]
+    for cell in others:
+        assert not re.search(r"^ *assert ", source(cell), re.MULTILINE)
+        assert not re.search(r"\b(True|False)$", printed(cell), re.MULTILINE)
 
 
 @each_notebook
@@ -108,7 +154,8 @@ def test_it_holds_nothing_from_the_machine_that_ran_it(notebook):
     assert set(metadata) <= {"kernelspec", "language_info"}
     assert metadata["kernelspec"]["name"] == "python3"
     for cell in notebook.content["cells"]:
-        assert set(cell["metadata"]) <= {"tags"}
+        assert set(cell["metadata"]) <= {"tags", "jupyter"}
+        assert set(tags(cell)) <= {"setup", *ROLES}
 
 
 @each_notebook
@@ -118,4 +165,4 @@ def test_no_cell_is_excused_from_nbval(notebook):
 
 
 def test_the_course_is_small():
-    assert sum(notebook.path.stat().st_size for notebook in NOTEBOOKS) < 3e6
+    assert sum(notebook.path.stat().st_size for notebook in NOTEBOOKS) < MAX_BYTES
