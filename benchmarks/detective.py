@@ -1,4 +1,4 @@
-"""From a large `InferenceData` to its findings: the time beside `az.summary`'s, and the memory."""
+"""From a large `InferenceData` to its findings and first frame: the time, and the memory."""
 
 import subprocess
 import sys
@@ -11,7 +11,7 @@ import numpy as np
 from scipy import signal
 
 import mcmc_widgets as mw
-from benchmarks.stopwatch import at_most, best_times, installed
+from benchmarks.stopwatch import at_most, best_times, installed, timed
 from benchmarks.table import Row
 
 CHAINS, DRAWS = 4, 1000
@@ -39,21 +39,41 @@ def hierarchy(columns: int, *, bad: bool) -> Any:
     return az.InferenceData(**groups) if old else xr.DataTree.from_dict(groups)
 
 
-def findings(data: Any) -> list[Any]:
-    return mw.Run.from_arviz(data).diagnose()
+def opened(data: Any) -> Any:
+    """The widget, once it has sent the snapshot that a browser asks for first."""
+    explorer = mw.Run.from_arviz(data).explore()
+    explorer._canvas._handle_custom_msg({"kind": "hello", "revision": -1, "tick": 0}, [])
+    assert "overview" in explorer.charts
+    return explorer
+
+
+def seconds_to_change_pair(explorer: Any) -> float:
+    """The median, from a name arriving in a search box to the new picture having been sent."""
+    picker = explorer._axis_pickers[1]
+    laps = [timed(partial(picker.set_state, {"value": f"theta[{k}]"}))[0] for k in range(900, 907)]
+    assert explorer.axes[1] == "theta[906]"
+    return float(np.median(laps))
 
 
 def peak_gigabytes(columns: int) -> float:
     """Of a fresh process, with the `InferenceData` itself and every library."""
     code = (
-        "import resource; from benchmarks.detective import findings, hierarchy\n"
-        f"assert findings(hierarchy({columns}, bad=True))[0].parameters[0] == 'tau'\n"
+        "import resource; from benchmarks.detective import hierarchy, opened\n"
+        f"data = hierarchy({columns}, bad=True)\n"
+        "explorer = opened(data)\n"
+        "assert explorer.axes[0] == 'tau' and explorer._png()\n"
         "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
     )
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=Path(__file__).parents[1], check=True, capture_output=True
     )
     return int(done.stdout) * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def _pair_row(columns: str, explorer: Any) -> Row:
+    lap = 1000 * seconds_to_change_pair(explorer)
+    cell = f"4 × 1,000 × {columns} draws, a funnel: changing the pair"
+    return Row(cell, lap, "ms", goal="< 200", met=lap < 200)
 
 
 def rows() -> Iterator[Row]:
@@ -63,10 +83,15 @@ def rows() -> Iterator[Row]:
 
     for name, bad in (("healthy", False), ("a funnel", True)):
         data = hierarchy(1000, bad=bad)
-        assert bool(findings(data)) == bad
-        ours, theirs = best_times(partial(findings, data), partial(az.summary, data), rounds=2)
-        cell = f"4 × 1,000 × 1,000 draws, {name}: `from_arviz` and `diagnose`"
+        explorer = opened(data)
+        assert bool(explorer.status["findings"]) == bad
+        ours, theirs = best_times(partial(opened, data), partial(az.summary, data), rounds=2)
+        cell = f"4 × 1,000 × 1,000 draws, {name}: to findings and a first frame"
         yield at_most(0.5, cell, ours, "s", "`az.summary`", theirs)
+    yield _pair_row("1,000", explorer)
+    seconds, explorer = timed(partial(opened, hierarchy(10_000, bad=True)))
+    yield Row("4 × 1,000 × 10,000 draws, a funnel: to findings and a first frame", seconds, "s")
+    yield _pair_row("10,000", explorer)
     if installed("resource"):
         peak = peak_gigabytes(10_000)
         cell = "4 × 1,000 × 10,000 draws, a funnel: peak memory"

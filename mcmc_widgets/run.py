@@ -12,13 +12,15 @@ from mcmc_widgets.base.arguments import as_count
 from mcmc_widgets.base.arrays import Array, AxesChoice, Indices, Vector
 from mcmc_widgets.base.names import by_name
 from mcmc_widgets.engine.live.recording import Recording
+from mcmc_widgets.model.coerce import TargetLike
 from mcmc_widgets.results import intervals
 from mcmc_widgets.results.chains import chain_summary, select
 from mcmc_widgets.results.derived.derive import derive
 from mcmc_widgets.results.diagnostics.finding import Finding
-from mcmc_widgets.results.diagnostics.focus import blamed_first, opening_view
+from mcmc_widgets.results.diagnostics.focus import blamed_first
 from mcmc_widgets.results.interchange import arrays, arviz, emcee
 from mcmc_widgets.results.kinds import kind_of
+from mcmc_widgets.results.matching import with_target
 from mcmc_widgets.results.remarks import remarks
 from mcmc_widgets.results.summary import rounded
 from mcmc_widgets.results.trace import Trace
@@ -30,7 +32,9 @@ if TYPE_CHECKING:
     from mcmc_widgets.view.export import ReplayOptions
     from mcmc_widgets.view.options import ViewKeywords
     from mcmc_widgets.view.static.plots import AxesLike
-    from mcmc_widgets.widgets.explorer import Explorer
+    from mcmc_widgets.widgets.replay import Replay
+
+MAX_TABLE_ROWS = 24
 
 
 class Diverged(NamedTuple):
@@ -226,9 +230,17 @@ class Run:
 
     def _repr_html_(self) -> str:
         # `tex2jax_ignore` and its successor keep a name with dollar signs from being typeset.
-        worst = blamed_first(self.evidence, self._findings)
-        table = self.summary().iloc[worst] if self._findings else self.summary()
-        shown = rounded(table).to_html(max_rows=24, border=0)
+        names, left_out = None, len(self.names) - MAX_TABLE_ROWS
+        if self._findings or left_out > 0:
+            names = self.evidence.named(
+                blamed_first(self.evidence, self._findings)[:MAX_TABLE_ROWS]
+            )
+        table = (
+            self.summary(names) if left_out > 0 else self.summary().loc[list(names or self.names)]
+        )
+        shown = rounded(table).to_html(border=0)
+        if left_out > 0:
+            shown += f"<p>These are the worst. <code>summary()</code> has {left_out:,} more.</p>"
         notes = "".join(f"<li>{html.escape(str(finding))}</li>" for finding in self._findings)
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><p>{html.escape(repr(self)[1:-1])}</p>'
@@ -244,9 +256,14 @@ class Run:
         return arviz.to_arviz(self.evidence)
 
     @classmethod
-    def from_arviz(cls, data: object) -> "Run":
-        """A run from PyMC, Stan, NumPyro or emcee, by way of ArviZ, with its divergences."""
-        return cls(arviz.from_arviz(data))
+    def from_arviz(cls, data: object, target: TargetLike | None = None) -> "Run":
+        """A run from PyMC, Stan, NumPyro or emcee, by way of ArviZ, with its divergences.
+
+        With the `target` that the draws are of, which may be a PyMC model, `explore` can follow a
+        trajectory from any divergence, and draws the target's own contours where they are known.
+        """
+        trace = arviz.from_arviz(data)
+        return cls(trace if target is None else with_target(trace, target))
 
     @classmethod
     def from_emcee(cls, sampler: object, names: Sequence[str] | None = None) -> "Run":
@@ -275,7 +292,7 @@ class Run:
         """Each parameter against the draw, and with `warmup`, the steps before."""
         from mcmc_widgets.view.static.plots import plot_trace
 
-        return plot_trace(self.trace, self.start, names, warmup=warmup, ax=ax, label=label)
+        return plot_trace(self.evidence, self.start, names, warmup=warmup, ax=ax, label=label)
 
     def plot_posterior(
         self,
@@ -317,23 +334,23 @@ class Run:
         speed: float | None = None,
         autoplay: bool = False,
         **view: "Unpack[ViewKeywords]",
-    ) -> "Explorer":
+    ) -> "Replay":
         """Replay this run in the widget. The keywords are those of `explore`.
 
         It opens at the last draw, unless it is to play, and without `axes`, on the parameters and
-        the scales that show the gravest finding.
+        the scales that show the gravest finding. `axes` may also name "log_density" or "energy".
         """
-        from mcmc_widgets.widgets.explorer import Explorer
+        from mcmc_widgets.widgets.replay import Replay
 
-        recording = self._recording()
-        if axes is None and self._findings and len(self.names) > 2:
-            axes, scales = opening_view(recording.trace, self.evidence, self._findings)
-            view["scales"] = {**scales, **(view.get("scales") or {})}
-        explorer = Explorer(
-            recording, axes=axes, charts=charts, speed=speed, autoplay=autoplay, view=view
+        return Replay(
+            self,
+            self._recording(),
+            axes=axes,
+            charts=charts,
+            speed=speed,
+            autoplay=autoplay,
+            view=view,
         )
-        explorer.seek(0 if autoplay else recording.trace.steps)
-        return explorer
 
     def animate(
         self,
@@ -345,12 +362,13 @@ class Run:
     ) -> Path:
         """Write a `.gif`, `.mp4` or `.html`. The keywords are those of `Explorer.animate`, and
         those of `explore` that say what is shown."""
-        from mcmc_widgets.view.animation import Animation
         from mcmc_widgets.view.export import animate, split
+        from mcmc_widgets.view.replay.animation import ReplayAnimation
 
         recording = self._recording()
         view, export = split(options)
-        animation = Animation({"": recording}, axes, charts, view)
+        animation = ReplayAnimation(recording, axes, charts, view)
+        animation.open_on(self.evidence, self._findings, axes=False, charts=False)
         return animate(animation, recording.trace.steps, path, **export)
 
     def _recording(self) -> Recording:

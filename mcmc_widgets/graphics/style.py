@@ -8,6 +8,7 @@ COLOURS = {
     "ink": ("#1a202c", "#eceff1"),
     "paper": ("#ffffff", "#171c26"),
     "muted": ("#586477", "#9aa6b8"),
+    "faded": ("#9ba6b6", "#667286"),
     "rule": ("#d3d9e2", "#394252"),
     "blue": ("#1565b4", "#74cdfb"),
     "deep": ("#4a90d9", "#2f6bd0"),
@@ -72,6 +73,8 @@ LAST_UPDATE = 0.39
 """When the last of several updates begins."""
 LISTING = (60, 14)
 """The letters across, and the lines down, that a side chart has room for."""
+TABLE_LETTERS = 50
+"""The same across a table, whose letters are not all of one width."""
 WEIGHT_ROLES = {
     "weightless": (0.3, 0.9),
     "light": (0.5, 1.3),
@@ -123,6 +126,7 @@ STYLES = {
     "drift": Style("arrow", "green", width=2.6, span=(0.05, 0.3)),
     "jump": Style("arrow", "orange", width=2.2, span=(0.3, 0.55)),
     "path": Style("line", "ink", width=1.3, shape="dot", size=2.3, span=(0.15, 0.65)),
+    "retraced": Style("line", "ink", width=2.2, shape="dot", size=3),
     "stem": Style("line", "muted", width=1, dashed=True, span=(0.55, 0.55)),
     "pending": Style(
         "points", "orange", width=2.2, shape="hoop", size=6, span=(0.55, 0.55), until=VERDICT
@@ -163,6 +167,8 @@ STYLES = {
     "hop": Style("line", "orange", 0.55, width=6, top=False, span=(0.1, 0.5)),
     "token": Style("mover", "orange", shape="disc", size=8, span=(0.5, 0.9)),
     "highlight": Style("area", "orange", 0.17, top=False),
+    "row name": Style("text", "ink", align="left", columns=TABLE_LETTERS),
+    "row figure": Style("text", "ink", align="right", columns=TABLE_LETTERS),
     "code": Style("text", "ink", font="mono", align="left", columns=LISTING[0]),
     "value": Style("text", "ink", font="bold", align="right", columns=LISTING[0]),
     "answer": Style(

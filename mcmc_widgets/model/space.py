@@ -100,6 +100,10 @@ class Space:
         """The values at one position, or at many."""
         return positions
 
+    def positions(self, values: Array) -> Array:
+        """The inverse of `values`. It ignores those that are derived from others."""
+        return values
+
     def log_jacobian(self, position: Vector) -> float:
         """The part of the log-density at `position` that the density of the values lacks."""
         return 0.0
@@ -161,6 +165,12 @@ class TransformedSpace(Space):
     def values(self, positions: Array) -> Array:
         rows = [self._forward(position) for position in positions.reshape(-1, self.dim)]
         return np.reshape(rows, (*positions.shape[:-1], len(self.names)))
+
+    def positions(self, values: Array) -> Array:
+        if self._inverse is None:
+            raise TargetError("This target cannot find the position that has given values.")
+        rows = [self._inverse(row) for row in values.reshape(-1, len(self.names))]
+        return np.reshape(rows, (*values.shape[:-1], self.dim))
 
     def log_jacobian(self, position: Vector) -> float:
         return float(self._log_jacobian(position))

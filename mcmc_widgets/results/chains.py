@@ -9,9 +9,9 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.results.diagnostics.energy import bfmi
-from mcmc_widgets.results.diagnostics.evidence import Evidence
+from mcmc_widgets.results.diagnostics.evidence import Evidence, once
 from mcmc_widgets.results.info import FullStep, Line, LineValues
-from mcmc_widgets.results.trace import Divergences, Trace
+from mcmc_widgets.results.trace import Columns, Divergences, Trace
 from mcmc_widgets.samplers.conditional.blocks import ACCEPTED
 
 if TYPE_CHECKING:
@@ -22,20 +22,25 @@ def chain_summary(evidence: Evidence) -> "pd.DataFrame":
     """One row a chain. `depth` is the mean, and what the sampler does not record is NaN."""
     import pandas as pd
 
-    trace = evidence.trace
-    sizes = trace.info.step_sizes
+    trace, table = evidence.trace, dict(chain_statistics(evidence))
+    for name in (name for name in trace.columns if name.startswith(ACCEPTED)):
+        # NaN stands for a sweep of a random scan that missed the block.
+        table[name] = pd.DataFrame(trace[name][:, evidence.first + 1 :]).mean(axis=1).to_numpy()
+    return pd.DataFrame(table, index=pd.RangeIndex(trace.chains, name="chain"))
+
+
+@once
+def chain_statistics(evidence: Evidence) -> Columns:
+    """The columns of `chain_summary` that every sampler has."""
+    trace, sizes = evidence.trace, np.array(evidence.info.step_sizes)
     steps = _means(evidence, "steps") if "steps" in trace else 1
-    table = {
+    return {
         "divergences": np.bincount(evidence.divergences.chain, minlength=trace.chains),
         "acceptance_rate": _means(evidence, "accepted") / steps,
         "step_size": sizes if len(sizes) == trace.chains else _means(evidence, "step_size"),
         "depth": _means(evidence, "depth"),
         "bfmi": bfmi(evidence),
     }
-    for name in (name for name in trace.columns if name.startswith(ACCEPTED)):
-        # NaN stands for a sweep of a random scan that missed the block.
-        table[name] = pd.DataFrame(trace[name][:, evidence.first + 1 :]).mean(axis=1).to_numpy()
-    return pd.DataFrame(table, index=pd.RangeIndex(trace.chains, name="chain"))
 
 
 def _means(evidence: Evidence, name: str) -> Vector:
@@ -58,13 +63,14 @@ def select(trace: Trace, chains: int | Iterable[int]) -> Trace:
     }
     sizes = trace.info.step_sizes
     sizes = tuple(sizes[chain] for chain in chosen) if len(sizes) == trace.chains else sizes
+    metrics = tuple(trace.info.metrics[chain] for chain in chosen if trace.info.metrics)
     renumbered = np.full(trace.chains, -1)
     renumbered[chosen] = np.arange(len(chosen))
     every = trace.divergences()
     kept = Divergences(renumbered[every.chain], every.step, every.values)
     return Trace(
         columns,
-        dataclasses.replace(trace.info, step_sizes=sizes),
+        dataclasses.replace(trace.info, step_sizes=sizes, metrics=metrics),
         trace.segments,
         divergences=kept.where(kept.chain >= 0),
         examples=trace.examples,

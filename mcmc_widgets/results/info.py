@@ -27,6 +27,8 @@ class RunInfo:
     """In each chain, at the start."""
     step_sizes: tuple[float, ...] = ()
     """For each chain of a finished run, as given or as tuned."""
+    metrics: tuple[Coordinates | None, ...] = ()
+    """For each chain of a finished run that diverged, the coordinates that it moved in."""
     cost: tuple[float, float] = (0, 0)
     """Density and gradient evaluations in all, for a trace with no `cost` column."""
     wanted_ess: int | None = None

@@ -11,6 +11,8 @@ from mcmc_widgets.base.arrays import AxesChoice
 from mcmc_widgets.base.errors import RunError, SettingError
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.graphics.marks import Drawing, Frame
+from mcmc_widgets.results.diagnostics.finding import Finding
+from mcmc_widgets.results.diagnostics.focus import Focus, focus_on
 from mcmc_widgets.view.charts import CHARTS, charts_named
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.charts.race import RaceCharts
@@ -61,12 +63,43 @@ class Animation:
     def suited_charts(self) -> list[str]:
         return [name for name in CHARTS if not self._unsuited(name)]
 
-    def pick(self, name: str, shares: Sequence[float]) -> list[int] | None:
-        """Pass on a click, so far across and up the plot of that name, and give any new axes."""
-        for plot in self.panels[0].plots:
+    @property
+    def choices(self) -> list[str]:
+        """The names of all that can go on an axis."""
+        return self.projection.names
+
+    def choose(self, axes: AxesChoice, logs: Sequence[str] = ()) -> None:
+        """Put these on the axes. `logs` names those that are best seen on a log scale."""
+        self.projection.suggested_logs |= set(logs)
+        self.projection.choose(axes)
+
+    def focus(self, focus: Focus) -> None:
+        if focus.axes or focus.logs:
+            projection = self.projection
+            self.choose(focus.axes or [projection.names[k] for k in projection.axes], focus.logs)
+        for panel in self.panels:
+            panel.chain = focus.chain
+        self._drawn = None
+
+    def assessed(self, tick: int, panel: int = 0) -> Moment:
+        """A moment with all its expensive numbers, however long they take."""
+        own = self.panels[panel]
+        moment = self.moment(own, tick)
+        with np.errstate(all="ignore"):
+            return own.assessed(moment, own.statistics.at(moment, math.inf)[0])
+
+    def focus_on(self, finding: Finding, tick: int, panel: int = 0) -> Focus:
+        moment = self.assessed(tick, panel)
+        kind = moment.kind
+        evidence = moment.assessed or kind.by_chain(kind.evidence(moment.trace, moment.first))
+        return focus_on(evidence, finding)
+
+    def pick(self, name: str, shares: Sequence[float], tick: int, panel: int = 0) -> Focus | None:
+        """Pass on a click, so far across and up the plot of that name."""
+        for plot in self.panels[panel].plots:
             if plot.name == name:
                 x, y = plot.x.at(shares[0]), plot.y.at(shares[1])
-                return self.charts[plot.card].picked(name, x, y)
+                return self.charts[plot.card].picked(self.assessed(tick, panel), x, y)
         return None
 
     def hold_reference(self, tick: int) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mcmc_widgets.engine.retrace import in_words
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.results.info import FullStep
 from mcmc_widgets.results.kinds import kind_of
@@ -36,7 +37,11 @@ def is_only_redrawn(trace: Trace, projection: Projection, step: Step) -> bool:
 
 
 def caption_of(moment: Moment, projection: Projection) -> str:
-    trace = moment.trace
+    if moment.trajectory:
+        return in_words(moment.trajectory)
+    if moment.chain is not None:
+        return f"Chain {moment.chain} is in colour, and the others are in grey."
+    trace = projection.seen(moment).trace
     if own := moment.kind.caption(trace, _say(trace, projection, Coordinates())):
         return own
     return _told(trace, projection, lambda step: step) if moment.slow else FAST
@@ -52,7 +57,9 @@ def question_of(moment: Moment, projection: Projection) -> str:
 
     It is empty for a step that has no verdict to wait for.
     """
-    trace = moment.trace
+    trace = projection.seen(moment).trace
+    if moment.trajectory or moment.chain is not None:
+        return ""
     if not (moment.slow and moment.step and has_verdicts(trace)) or trace.segment.tuning:
         return ""
     if moment.kind.caption(trace, _say(trace, projection, Coordinates())):

@@ -1,9 +1,13 @@
 """`Moment`: all that a chart may know, and none of which it can change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from mcmc_widgets.engine.retrace import Retraced
+from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import round_up
+from mcmc_widgets.results.diagnostics.evidence import Evidence
+from mcmc_widgets.results.diagnostics.finding import Finding
 from mcmc_widgets.results.kinds.kind import Kind
 from mcmc_widgets.results.trace import Trace
 
@@ -24,6 +28,14 @@ class Moment(NamedTuple):
     """That of the first chain, as a number in `SERIES`."""
     compact: bool
     """Whether it is one of several side by side."""
+    chain: int | None = None
+    """The one that is picked out from the rest."""
+    assessed: Evidence | None = None
+    """The stretch that the expensive numbers on screen are of, a row for each independent chain."""
+    findings: Sequence[Finding] = ()
+    """Those on screen."""
+    trajectory: Retraced | None = None
+    """That from a divergence which the user has picked."""
 
     @property
     def step(self) -> int:
@@ -43,6 +55,13 @@ class Moment(NamedTuple):
         power: int = 10 ** (len(str(max(steps // 50, 1))) - 1)
         gap = max(each * power for each in (1, 2, 5) if each * power <= max(steps // 50, 1))
         return self.step - steps % gap
+
+    def colours(self, chains: int) -> list[tuple[int, str]]:
+        """The first so many chains, with their colours. One that is picked out comes last."""
+        if self.chain is None or self.chain >= chains:
+            return [(chain, series(self.colour + chain)) for chain in range(chains)]
+        others = [(chain, "faded") for chain in range(chains) if chain != self.chain]
+        return [*others, (self.chain, series(self.colour + self.chain))]
 
     def stretches(self, since: int) -> Iterator[tuple[int, int, str]]:
         """The steps after `since` that do not count, and then those that do, each as the step

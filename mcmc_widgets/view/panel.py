@@ -8,6 +8,7 @@ from mcmc_widgets.engine.live.self_tuning_run import SelfTuningRun
 from mcmc_widgets.graphics.layout import Group, beside
 from mcmc_widgets.graphics.marks import Axis, Card, Drawing, Gesture, Key, Mark, Plot, legend_of, xy
 from mcmc_widgets.results.kinds import kind_of
+from mcmc_widgets.results.kinds.kind import Status
 from mcmc_widgets.view.caption import caption_of, question_of
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.layers.layer import Layer
@@ -45,6 +46,7 @@ class ChartState:
             self.marks = [Mark(name, "note", xy(0.5, 0.5), text="This chart cannot be drawn.")]
 
     def _draw(self, moment: Moment, since: int | None) -> None:
+        moment = self.chart.projection.seen(moment)
         key = self.chart.key(moment)
         self.renewed, self._key, self.lasting = since is None or key != self._key, key, []
         if since is None or self.renewed:
@@ -73,6 +75,8 @@ class Panel:
         self.recording, self.title, self.colour = recording, title, colour
         self.statistics = Statistics()
         self.plots: list[Plot] = []
+        self.chain: int | None = None
+        """The one that is picked out from the rest."""
         self._kind = kind_of(recording.trace)
         self._states: list[ChartState] = []
         self._cards: list[Card] = []
@@ -80,7 +84,13 @@ class Panel:
     def moment(self, step: int, burn_in: int, *, slow: bool = True) -> Moment:
         trace = self.recording.trace.until(step)
         first, slow = max(burn_in, trace.segment.start), slow or trace.segment.tuning
-        return Moment(trace, self._kind, first, slow, self.colour, compact=bool(self.title))
+        return Moment(trace, self._kind, first, slow, self.colour, bool(self.title), self.chain)
+
+    def assessed(self, moment: Moment, status: Status) -> Moment:
+        """With what the statistics, which have just given `status`, know of it."""
+        latest = self.statistics.latest
+        evidence = self._kind.by_chain(latest.evidence) if latest and latest.is_measured else None
+        return moment._replace(assessed=evidence, findings=status.findings)
 
     def draw(
         self, charts: Sequence[Chart], moment: Moment, since: int | None, seconds: float
@@ -91,7 +101,8 @@ class Panel:
         """
         if since is None:
             self._states = [ChartState(chart) for chart in charts]
-        states = self._states
+        states, (status, phrases) = self._states, self.statistics.at(moment, seconds)
+        moment = self.assessed(moment, status)
         for state in states:
             state.draw(moment, since)
         renewed = [card for card, state in enumerate(states) if state.renewed]
@@ -109,7 +120,7 @@ class Panel:
             [mark for state in states for mark in state.lasting],
             [mark for state in states for mark in state.marks],
             list(dict.fromkeys(keys)),
-            self._words(charts[0].projection, moment, seconds),
+            self._words(charts[0].projection, moment, phrases),
             moment.step,
             cards=self._cards,
             renewed=() if fresh else renewed,
@@ -121,15 +132,14 @@ class Panel:
             if state.failure:
                 raise state.failure
 
-    def _words(self, projection: Projection, moment: Moment, seconds: float) -> dict[str, str]:
-        status, phrases = self.statistics.at(moment, seconds)
+    def _words(self, projection: Projection, moment: Moment, phrases: list[str]) -> dict[str, str]:
         phrases += moment.kind.axis_phrases(moment.trace, projection.axes)
         info = moment.trace.info
         if self.title:
             densities, gradients = moment.trace.cost(moment.step)
             phrases += [f"densities {densities:,.0f}", f"gradients {gradients:,.0f}"]
         source = "" if self.title or not info.target else info.target.source
-        remarks = [finding.message for finding in status.findings]
+        remarks = [finding.message for finding in moment.findings]
         if isinstance(self.recording, SelfTuningRun):
             remarks.append(self.recording.remark_at(moment.step))
         return {

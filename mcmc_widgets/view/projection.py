@@ -15,6 +15,7 @@ from mcmc_widgets.reference.reference import padded
 from mcmc_widgets.results.kinds import kind_of
 from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.view.axis_kinds import RealAxis, axis_kind
+from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.options import ViewOptions, is_drawable
 from mcmc_widgets.view.overlay import Overlay
 
@@ -42,7 +43,9 @@ class Projection:
     ) -> None:
         self.options = options or ViewOptions()
         self.names, self.version = traces[0].names, 0
-        self.axes = self._indices(range(min(len(self.names), 2)) if axes is None else axes)
+        self.suggested_logs: set[str] = set()
+        """Names that get a log axis unless the user has said otherwise."""
+        self.axes = self.indices(range(min(len(self.names), 2)) if axes is None else axes)
         self.space, self.reference = traces[0].info.space, reference_for(traces[0])
         self.reference.refine(FIRST_LOOK)
         self._starts = traces[0]["values"][:, 0].astype(float)
@@ -71,8 +74,12 @@ class Projection:
         """The kind of axis that suits any parameter."""
         return axis_kind(self.space, axis, self.reference.frame(axis), log)
 
+    def seen(self, moment: Moment) -> Moment:
+        """The moment with the columns that `names` are of."""
+        return moment
+
     def choose(self, axes: AxesChoice) -> None:
-        self.axes = self._indices(axes)
+        self.axes = self.indices(axes)
         self.zoom(None)
 
     def zoom(self, limits: ArrayLike | None) -> None:
@@ -207,7 +214,9 @@ class Projection:
         if self.kind_along(axis).is_lattice:
             return False
         lowest = min(self._starts[:, axis].min(), *self.options.limits.get(name, (math.inf,)))
-        return bool(lowest > 0) and self.reference.spans_decades(axis)
+        return bool(lowest > 0) and (
+            name in self.suggested_logs or self.reference.spans_decades(axis)
+        )
 
     def _check_logs(self, trace: Trace) -> None:
         """What is known already, and not what the chains may yet find."""
@@ -235,7 +244,8 @@ class Projection:
             ends = wider if np.ptp(wider) < self._start_zoom * np.ptp(ends) else ends
         return self.kinds[k].framed(self.plain(k, ends))
 
-    def _indices(self, axes: AxesChoice) -> list[int]:
+    def indices(self, axes: AxesChoice) -> list[int]:
+        """The columns that a user means by `axes`."""
         indices = []
         for axis in [axes] if isinstance(axes, str | int) else axes:
             if isinstance(axis, str) and axis in self.names:

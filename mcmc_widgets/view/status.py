@@ -9,6 +9,7 @@ import numpy as np
 from mcmc_widgets.base.formatting import digits_apart
 from mcmc_widgets.model.modes.search import search_of
 from mcmc_widgets.results.diagnostics.coverage import search_allowance
+from mcmc_widgets.results.diagnostics.evidence import Evidence
 from mcmc_widgets.results.diagnostics.finding import Finding, gravest_first
 from mcmc_widgets.results.diagnostics.measures.convergence import MAX_R_HAT
 from mcmc_widgets.results.kinds.kind import Status
@@ -28,9 +29,18 @@ class Assessment:
         self.evidence = moment.kind.evidence(moment.trace.until(self.step), moment.first, memo)
         self.ess = self.r_hat = math.nan
         self.findings: list[Finding] = []
-        self.is_judged = False
-        """Whether it was long enough for findings about mixing, and so for their causes."""
+        self.is_measured = self.is_judged = False
+        """Whether it was long enough for an ESS, and for findings about mixing and their causes."""
         self.finished = not moment.kind.can_assess(self.evidence)
+
+    @classmethod
+    def of_run(cls, last: Moment, evidence: Evidence) -> "Assessment":
+        """From evidence that has been diagnosed, and so has little left to work out."""
+        whole = cls(last, evidence.memo)
+        whole.step, whole.evidence = last.step, evidence
+        if not evidence.segment.tuning:
+            whole._conclude(judged=True)
+        return whole
 
     def work(self) -> None:
         evidence, kind = self.evidence, self._kind
@@ -46,11 +56,16 @@ class Assessment:
         if searched and target and allowance and not search_of(target).has_reached(allowance):
             search_of(target).work()
             return
+        self._conclude(judged=judged)
+
+    def _conclude(self, *, judged: bool) -> None:
+        evidence, kind = self.evidence, self._kind
         self.ess = kind.ess(evidence)
-        if "r_hat" in kind.measures and "r_hat" in shown:
+        if "r_hat" in kind.measures and len(evidence.draws) > 1:
             self.r_hat = float(np.fmax.reduce(evidence.convergence["r_hat"]))
         self.findings = kind.mixing(evidence) if judged else []
-        self.is_judged, self.finished = judged, True
+        self.is_judged = judged
+        self.is_measured = self.finished = True
 
 
 class Statistics:
@@ -63,10 +78,16 @@ class Statistics:
         self._pending: Assessment | None = None
         self._stretch: tuple[object, int] = (None, 0)
         self._memo: dict[Hashable, str] = {}
+        self._whole: tuple[int, Assessment] | None = None
+        """That of a finished run's last step, after the step that it counts from."""
+
+    def know(self, last: Moment, evidence: Evidence) -> None:
+        """At `last`, say what the finished run says of itself, however few its draws."""
+        self._whole = last.first, Assessment.of_run(last, evidence)
 
     def is_behind(self, moment: Moment) -> bool:
         self._forget_stale(moment)
-        return self.latest is None or self.latest.step != moment.fixed_step
+        return self.latest is None or self.latest.step not in (moment.fixed_step, moment.step)
 
     def work(self, moment: Moment, seconds: float, *, playing: bool = False) -> None:
         """Catch up with `moment`, stopping between pieces once the time is up."""
@@ -121,3 +142,5 @@ class Statistics:
             self.latest = None
         if self._pending and self._pending.step > moment.step:
             self._pending = None
+        if self._whole and (moment.first, moment.step) == (self._whole[0], self._whole[1].step):
+            self.latest = self._whole[1]

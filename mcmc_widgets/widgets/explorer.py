@@ -6,11 +6,13 @@ from typing import Any
 
 import ipywidgets as widgets
 
+from mcmc_widgets.base.arguments import as_count
 from mcmc_widgets.base.arrays import AxesChoice
 from mcmc_widgets.engine.live.live_run import LiveRun
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.run import Run
 from mcmc_widgets.view.adjustable_animation import animation_of
+from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.view.caption import caption_of
 from mcmc_widgets.view.options import ViewKeywords
 from mcmc_widgets.widgets.controls.code import reproduction, sampler_source
@@ -46,7 +48,7 @@ class Explorer(SteeredWidget):
     ) -> None:
         self._code_shown = False
         super().__init__(
-            animation_of({"": recording}, axes, charts, view),
+            self._animation_of(recording, axes, charts, view),
             as_speed(speed, SPEED),
             autoplay,
             [controls],
@@ -89,11 +91,28 @@ class Explorer(SteeredWidget):
         with self._player.changing():
             self._set(self._live, settings)
 
+    def show_finding(self, number: int = 0) -> None:
+        """Show one of `status["findings"]`, as a click on it does: its pair, scales and chain."""
+        with self._player.changing():
+            findings = self._animation.assessed(self._player.tick).findings
+            if (number := as_count("number", number, 0)) >= len(findings):
+                raise ValueError(f"There is no finding {number}: this step has {len(findings)}.")
+            self._show_finding(number, 0)
+
     def __repr__(self) -> str:
         recording = self._animation.recordings[0]
         names, sampler = recording.trace.names, recording.trace.info.sampler
         names = names if len(names) <= 4 else [*names[:3], "..."]
         return f"<Explorer of {sampler} on {', '.join(names)}, at step {recording.cursor:,}>"
+
+    def _animation_of(
+        self,
+        recording: Recording,
+        axes: AxesChoice | None,
+        charts: str | Sequence[str] | None,
+        view: ViewKeywords | None,
+    ) -> Animation:
+        return animation_of({"": recording}, axes, charts, view)
 
     @property
     def _live(self) -> LiveRun:

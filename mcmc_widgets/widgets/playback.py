@@ -14,6 +14,7 @@ from mcmc_widgets.base.errors import RunError
 from mcmc_widgets.engine.live.live_run import LiveRun
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.graphics.marks import Frame
+from mcmc_widgets.results.diagnostics.focus import Focus
 from mcmc_widgets.run import Run
 from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.view.caption import has_verdicts
@@ -21,7 +22,7 @@ from mcmc_widgets.view.charts import CHARTS
 from mcmc_widgets.view.export import ExportOptions, animate
 from mcmc_widgets.view.panel import Panel
 from mcmc_widgets.widgets.canvas_widget import CanvasWidget, box, close_all
-from mcmc_widgets.widgets.controls.axis_pickers import axis_pickers
+from mcmc_widgets.widgets.controls.axis_pickers import AxisPickers
 from mcmc_widgets.widgets.controls.transport import Transport
 from mcmc_widgets.widgets.player import Player
 
@@ -53,10 +54,13 @@ class PlaybackWidget(CanvasWidget):
         player.handlers = {
             "step": lambda message: self._step(message["direction"]),
             "zoom": lambda message: self._zoom(message["limits"]),
-            "pick": lambda message: self._pick_axes(message["plot"], message["at"]),
+            "pick": lambda message: self._clicked(
+                message["plot"], message["at"], message.get("panel", 0)
+            ),
+            "finding": lambda message: self._show_finding(message["number"], message["panel"]),
             "chart": lambda message: self._toggle_chart(message["name"], message["shown"]),
         }
-        self._axis_pickers: list[Any] = []
+        self._axis_pickers = AxisPickers([], [], self._choose_axes, self._by_hand)
         self._build_view_controls()
 
     def advance(self, n: int = 1) -> None:
@@ -87,11 +91,9 @@ class PlaybackWidget(CanvasWidget):
     @charts.setter
     def charts(self, names: str | Sequence[str]) -> None:
         with self._player.changing():
-            followed = self._follows_axes
             self._animation.show_charts(names)
             self._offer_charts()
-            if self._follows_axes != followed:
-                self._build_axis_pickers()
+            self._show_axes()
 
     @property
     def axes(self) -> list[str]:
@@ -103,6 +105,19 @@ class PlaybackWidget(CanvasWidget):
     def axes(self, axes: AxesChoice) -> None:
         with self._player.changing():
             self._choose_axes(axes)
+
+    @property
+    def chain(self) -> int | None:
+        """The chain that is picked out, with the others in grey, or None."""
+        return self._animation.panels[0].chain
+
+    @chain.setter
+    def chain(self, chain: int | None) -> None:
+        with self._player.changing():
+            chains = self._animation.recordings[0].trace.chains
+            if chain is not None and (chain := as_count("chain", chain, 0)) >= chains:
+                raise ValueError(f"There is no chain {chain}: they are numbered 0 to {chains - 1}.")
+            self._animation.focus(Focus(chain=chain))
 
     def animate(self, path: str | Path, **options: Unpack[ExportOptions]) -> Path:
         """Write everything up to what is on screen as a `.gif`, an `.mp4` or an `.html` page.
@@ -204,12 +219,22 @@ class PlaybackWidget(CanvasWidget):
         self._animation.projection.zoom(None if limits is None else self._plain(limits))
 
     def _choose_axes(self, axes: AxesChoice) -> None:
-        self._project_on(axes)
-        self._build_axis_pickers()
+        self._animation.choose(axes)
+        self._show_axes()
 
-    def _pick_axes(self, plot: str, shares: Sequence[float]) -> None:
-        if (axes := self._animation.pick(plot, shares)) is not None:
-            self._choose_axes(axes)
+    def _clicked(self, plot: str, shares: Sequence[float], panel: int) -> None:
+        if (focus := self._animation.pick(plot, shares, self._player.tick, panel)) is not None:
+            self._focus(focus)
+
+    def _show_finding(self, number: int, panel: int) -> None:
+        """The list may have shortened since the click, and its last line may be only a remark."""
+        animation, tick = self._animation, self._player.tick
+        for finding in animation.assessed(tick, panel).findings[number : number + 1]:
+            self._focus(animation.focus_on(finding, tick, panel))
+
+    def _focus(self, focus: Focus) -> None:
+        self._animation.focus(focus)
+        self._show_axes()
 
     def _toggle_chart(self, name: str, shown: bool) -> None:
         others = [each for each in self.charts if each != name]
@@ -226,24 +251,20 @@ class PlaybackWidget(CanvasWidget):
         asks = any(has_verdicts(each.trace) for each in self._animation.recordings)
         (self.remove_class if asks else self.add_class)("mcmc-no-verdicts")
         self._names = self._animation.projection.names
-        self._build_axis_pickers()
+        self._show_axes()
         self._offer_charts()
 
-    @property
-    def _follows_axes(self) -> bool:
-        return any(chart.follows_axes for chart in self._animation.charts)
-
-    def _build_axis_pickers(self) -> None:
-        old, projection = self._axis_pickers, self._animation.projection
+    def _show_axes(self) -> None:
+        old, animation = self._axis_pickers, self._animation
+        names = animation.choices if any(each.follows_axes for each in animation.charts) else []
+        if old.suit(names, self.axes):
+            old.show(self.axes)
+            return
         kept = [child for child in self._pickers.children if child not in old]
-        choose = self._by_hand(self._project_on)
-        self._axis_pickers = axis_pickers(projection, choose) if self._follows_axes else []
+        self._axis_pickers = AxisPickers(names, self.axes, self._choose_axes, self._by_hand)
         self._pickers.children = [*kept, *self._axis_pickers]
         for widget in old:
             close_all(widget)
-
-    def _project_on(self, axes: AxesChoice) -> None:
-        self._animation.projection.choose(axes)
 
     def _show_settings(self) -> None:
         """Bring any sliders into line with the step on screen."""

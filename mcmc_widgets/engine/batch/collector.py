@@ -10,6 +10,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Indices
 from mcmc_widgets.engine.batch.task import NOT_KEPT, Piece
 from mcmc_widgets.engine.columns import start_columns
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.results.info import RunInfo, Segment
 from mcmc_widgets.results.trace import COUNTS, Column, Columns, Divergences, Trace
 
@@ -35,6 +36,7 @@ class Collector:
         self._latest: dict[int, Piece] = {}
         self._events: dict[tuple[int, int], Piece] = {}
         """By chain and in order, the pieces of draws that have divergences or examples."""
+        self._metrics: dict[int, Coordinates] = {}
         self.warmed = self.drawn = 0
         """Steps of warm-up, and draws, by all the chains."""
 
@@ -61,7 +63,9 @@ class Collector:
             stop = 1 + self._room + piece.done
             for name, values in piece.columns.items():
                 self._wide_enough(name, values)[piece.chain, stop - count : stop] = values[0]
-        piece = piece._replace(columns={})
+        if piece.metric and not piece.warming:
+            self._metrics[piece.chain] = piece.metric
+        piece = piece._replace(columns={}, metric=None)
         if not piece.warming and (len(piece.divergences.step) or piece.examples):
             self._events[piece.chain, len(self._events)] = piece
         self._latest[piece.chain] = piece
@@ -90,9 +94,10 @@ class Collector:
         step_sizes = tuple(each.step_size for each in latest if each.step_size is not None)
         segments = [self._segment._replace(tuning=True)] if warmup else []
         events = [piece for _, piece in sorted(self._events.items())]
+        metrics = tuple(self._metrics.get(chain) for chain in chains.tolist())
         return Trace(
             _with_waits({name: each[chosen, rows] for name, each in self._columns.items()}, waits),
-            replace(self._info, cost=(cost[0], cost[1]), step_sizes=step_sizes),
+            replace(self._info, cost=(cost[0], cost[1]), step_sizes=step_sizes, metrics=metrics),
             [*segments, self._segment._replace(start=warmup)] if draws else segments,
             divergences=_divergences(events, chains, warmup),
             examples=[e._replace(step=e.step + warmup) for each in events for e in each.examples],

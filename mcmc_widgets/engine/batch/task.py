@@ -10,6 +10,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.base.errors import Runaway, SamplerError
 from mcmc_widgets.engine.stepper import BLOCK_STEPS, Block, Stepper
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.improper import IMPROPER, never_falls
 from mcmc_widgets.results.info import Example
 from mcmc_widgets.results.trace import COUNTS, Columns, Divergences
@@ -35,6 +36,8 @@ class Piece(NamedTuple):
     step_size: float | None
     waiting: tuple[int, int]
     """The steps taken, and those accepted, since the chain's last draw."""
+    metric: Coordinates | None
+    """The coordinates that it moved in, if it diverged."""
 
 
 class ChainTask:
@@ -124,6 +127,7 @@ class ChainTask:
             cost=stepper.cost,
             step_size=stepper.setup.settings.get("step_size"),
             waiting=(int(self._carried[0, 0]), int(self._carried[1, 0])),
+            metric=block.coordinates if len(found.step) else None,
         )
 
     def _watch_for_ridge(self, columns: Columns) -> None:

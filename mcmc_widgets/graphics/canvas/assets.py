@@ -14,7 +14,8 @@ def asset(name: str) -> str:
 
 def style_sheet() -> str:
     """Later files overrule earlier ones."""
-    parts = (files(__package__) / "css" / f"{name}.css" for name in ("look", "layout", "present"))
+    names = ("look", "layout", "findings", "present")
+    parts = (files(__package__) / "css" / f"{name}.css" for name in names)
     return "\n".join(part.read_text(encoding="utf-8") for part in parts)
 
 

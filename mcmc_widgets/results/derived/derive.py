@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Callable, Mapping
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -108,10 +109,18 @@ class Quantity:
         return result.astype(float)
 
 
+class Addition(Protocol):
+    """Further columns of values."""
+
+    names: list[str]
+
+    def appended(self, values: Array) -> Array: ...
+
+
 class DerivedSpace(Space):
     """Another space, with one more quantity among its values. Its positions are the same."""
 
-    def __init__(self, base: Space, quantity: Quantity) -> None:
+    def __init__(self, base: Space, quantity: Addition) -> None:
         self.__dict__.update(base.__dict__)
         self.names = [*base.names, *quantity.names]
         self._base, self._quantity = base, quantity
@@ -127,6 +136,9 @@ class DerivedSpace(Space):
 
     def values(self, positions: Array) -> Array:
         return self._quantity.appended(self._base.values(positions))
+
+    def positions(self, values: Array) -> Array:
+        return self._base.positions(values[..., : len(self._base.names)])
 
     def log_jacobian(self, position: Vector) -> float:
         return self._base.log_jacobian(position)

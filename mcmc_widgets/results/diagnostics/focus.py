@@ -11,7 +11,6 @@ from mcmc_widgets.results.diagnostics.geometry import causes
 from mcmc_widgets.results.diagnostics.geometry.sample import MAX_DRAWS, most_related, sample
 from mcmc_widgets.results.diagnostics.measures.convergence import MIN_DRAWS
 from mcmc_widgets.results.diagnostics.measures.limits import disagreeing
-from mcmc_widgets.results.trace import Trace
 
 MIN_SPAN = 10
 """A column wants a log axis only if its greatest draw is so many times its least."""
@@ -43,7 +42,7 @@ def picture(evidence: Evidence, finding: Finding | None = None) -> Picture:
     """For a finding, or without one, for the column that mixes worst."""
     columns = [evidence.names.index(name) for name in (finding.parameters[:2] if finding else ())]
     columns = columns or worst_first(evidence)[:1]
-    if evidence.draws.shape[1] < MIN_DRAWS:
+    if evidence.convergence.draws.shape[1] < MIN_DRAWS:
         columns = list(dict.fromkeys([*columns, *range(len(evidence.names))[:2]]))[:2]
         return Picture(tuple(columns), (False,) * len(columns))
     if len(columns) == 1:
@@ -70,16 +69,37 @@ def blamed_first(evidence: Evidence, findings: Sequence[Finding]) -> list[int]:
     return list(dict.fromkeys([*blamed, *worst_first(evidence)]))
 
 
-def opening_view(
-    shown: Trace, evidence: Evidence, findings: Sequence[Finding]
-) -> tuple[list[int], dict[str, str]]:
-    """The axes and scales on which the trace `shown` has the gravest finding that names any."""
-    columns, logs = picture(evidence, next((each for each in findings if each.parameters), None))
+class Focus(NamedTuple):
+    """What a widget is to show."""
+
+    axes: tuple[str, ...] = ()
+    """Across, then up. With none, they stay as they are."""
+    logs: tuple[str, ...] = ()
+    """The names that want a log axis."""
+    chain: int | None = None
+    """The one to pick out from the rest."""
+
+
+def focus_on(evidence: Evidence, finding: Finding) -> Focus:
+    """Its `picture`, and its chain if it blames just one."""
+    columns, logs = picture(evidence, finding)
+    trace, info = evidence.trace, evidence.info
     # Exact answers may reach below zero where a bad run's draws did not.
-    lowest = shown.info.space.value_bounds[:, 0] if shown.info.exact else np.zeros(len(shown.names))
-    scales = {
-        shown.names[column]: "log"
+    lowest = info.space.value_bounds[:, 0] if info.exact else np.zeros(len(trace.names))
+    positive = (
+        column
         for column, log in zip(columns, logs, strict=True)
-        if log and lowest[column] >= 0 and shown["values"][..., column].min() > 0
-    }
-    return list(columns), scales
+        if log and lowest[column] >= 0 and trace["values"][:, evidence.first :, column].min() > 0
+    )
+    lone = len(finding.chains) == 1 < trace.chains
+    return Focus(
+        evidence.named(columns), evidence.named(positive), finding.chains[0] if lone else None
+    )
+
+
+def focus_on_column(evidence: Evidence, column: int, findings: Sequence[Finding]) -> Focus:
+    """The pair of a finding that has it in front, or else it and what it goes with most closely."""
+    name = evidence.names[column]
+    pair = next((each.parameters[:2] for each in findings if name in each.parameters[:2]), ())
+    partners = tuple(other for other in pair if other != name)
+    return focus_on(evidence, Finding("", "", (name, *partners)))

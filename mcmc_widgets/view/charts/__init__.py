@@ -9,6 +9,7 @@ from mcmc_widgets.view.charts.discrete.lattice import LatticeChart
 from mcmc_widgets.view.charts.discrete.states import StatesChart
 from mcmc_widgets.view.charts.draws.autocorrelation import AutocorrelationChart
 from mcmc_widgets.view.charts.draws.estimate import EstimateChart
+from mcmc_widgets.view.charts.draws.overview import OverviewChart
 from mcmc_widgets.view.charts.draws.pairs import PairsChart
 from mcmc_widgets.view.charts.draws.weights import WeightsChart
 from mcmc_widgets.view.charts.dynamics.energy import EnergyChart
@@ -31,6 +32,7 @@ CHARTS: dict[str, type[Chart]] = {
         WeightsChart,
         ProgressChart,
         CodeChart,
+        OverviewChart,
         PairsChart,
         AutocorrelationChart,
         EstimateChart,

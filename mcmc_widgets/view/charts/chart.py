@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from typing import ClassVar
 
 from mcmc_widgets.graphics.marks import Plot
+from mcmc_widgets.results.diagnostics.focus import Focus
 from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
@@ -45,8 +46,8 @@ class Chart:
         """Whether it is shown when the user names no charts."""
         return False
 
-    def picked(self, plot: str, x: float, y: float) -> list[int] | None:
-        """Hear a click, in that plot's units, and give any new axes for the main chart."""
+    def picked(self, moment: Moment, x: float, y: float) -> Focus | None:
+        """Hear a click, in its plot's units, and give what the main chart is then to show."""
         return None
 
     def dragged(self, dx: float, dy: float) -> bool:

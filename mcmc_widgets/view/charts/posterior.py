@@ -14,6 +14,7 @@ from mcmc_widgets.view.layers.discrete.masses import Masses
 from mcmc_widgets.view.layers.landmarks import Landmarks
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.layers.posterior_view import MAIN, MARGINALS, PosteriorView
+from mcmc_widgets.view.layers.retraced import RetracedPath
 from mcmc_widgets.view.moment import Moment
 
 TOP, RIGHT = 0.11, 0.915
@@ -41,6 +42,7 @@ class PosteriorChart(Chart):
         contours = (Masses if self.projection.has_lattice else Contours)(view)
         layers = POSTERIOR_LAYERS | stand_ins(self.projection, moment.trace)
         chains = [layers[name](view) for name in moment.kind.layers]
+        chains += [RetracedPath(view)] if "divergences" in moment.kind.layers else []
         if self.projection.has_lattice:  # A step of a whole cell needs no close-up.
             return plots, [contours, Landmarks(view), *chains]
         behind = [mark for mark in contours.density() if mark.plot == MAIN]

@@ -26,9 +26,10 @@ class Draws(PosteriorLayer):
         role = "draws" if moment.span * chains <= 1000 else "many draws"
         for start, stop, grey in moment.stretches(since):
             dots = self.dots(moment, moment.thinned(start, stop, MAX_DOTS // chains))
-            for chain in range(chains):
-                name = "" if chain else "draws left out" if grey else "draws"
-                yield Mark(MAIN, role, dots[chain], grey or series(moment.colour + chain), name)
+            for chain, colour in moment.colours(chains):
+                name = "draws left out" if grey else "draws"
+                named = chain == (moment.chain or 0)
+                yield Mark(MAIN, role, dots[chain], grey or colour, name if named else "")
 
     def dots(self, moment: Moment, rows: slice) -> Array:
         """`(chain, row, 2)`."""
@@ -59,7 +60,7 @@ class DivergenceMarks(PosteriorLayer):
             return
         found = trace.divergences()
         stride = 1 + int(2.5 * np.sum(found.step <= moment.sure_steps)) // MAX_DIVERGENCES
-        points = found.values[::stride][found.step[::stride] > since][:, self.axes]
+        points = found.values[::stride, self.axes][found.step[::stride] > since]
         points = points if self.projection.is_plane else xy(points[:, 0], 0)
         yield Mark(MAIN, "divergent", points, text="divergence")
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mcmc_widgets.graphics.marks import Mark, xy
-from mcmc_widgets.graphics.style import series
 from mcmc_widgets.results.kinds.markov_chain import MAX_FOLLOWED
 from mcmc_widgets.view.layers.draws import MAX_LINE_POINTS, candidates_since
 from mcmc_widgets.view.layers.layer import Layer
@@ -31,10 +30,9 @@ class Lines(TraceLayer):
         for start, stop, grey in moment.stretches(since):
             rows = moment.thinned(start, stop, MAX_LINE_POINTS, joined=True)
             steps = np.arange(rows.start, rows.stop, rows.step)
-            for chain, line in enumerate(values[:, rows] if len(steps) > 1 else ()):
-                colour = grey or series(moment.colour + chain)
+            for chain, colour in moment.colours(len(values)) if len(steps) > 1 else ():
                 for plot, axis in self._plots:
-                    yield Mark(plot, "trace", xy(steps, line[:, axis]), colour)
+                    yield Mark(plot, "trace", xy(steps, values[chain, rows, axis]), grey or colour)
 
 
 class CandidatesInTurn(TraceLayer):

@@ -23,8 +23,8 @@ class Trail(PosteriorLayer):
             return
         length = max((TRAIL if moment.slow else FAST_TRAIL) // moment.trace.chains, 4)
         recent = moment.trace["values"][:MAX_FOLLOWED, -length - 1 :][..., self.axes]
-        for chain, points in enumerate(recent):
-            colour, name = series(moment.colour + chain), "" if chain else "last steps"
+        for chain, colour in moment.colours(len(recent)):
+            points, name = recent[chain], "last steps" if chain == (moment.chain or 0) else ""
             yield (
                 Mark(MAIN, "trail", points[:-1], colour, name)
                 if moment.slow
@@ -39,12 +39,14 @@ class Position(PosteriorLayer):
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         several = moment.trace.chains > 1
-        for chain, values in enumerate(moment.trace["values"][:MAX_FOLLOWED, -2:]):
+        latest = moment.trace["values"][:MAX_FOLLOWED, -2:]
+        for chain, own in moment.colours(len(latest)):
+            values = latest[chain]
             points = values[[0, -1]][:, self.axes]
             if not self.projection.is_plane:
                 points = xy(points[:, 0], self.projection.height(points[:, 0]))
             name = f"{self.noun} {chain}" if several else self.noun
-            colour = series(moment.colour + chain) if several else ""
+            colour = own if several else ""
             yield Mark(MAIN, "current", points, colour, name if chain < len(SERIES) else "")
             yield from self._pointer(points[-1], None if chain else values[-1], colour)
 

@@ -22,10 +22,8 @@ from mcmc_widgets.reference.reference import ExactReference, framing
 from mcmc_widgets.results.diagnostics.evidence import Evidence
 from mcmc_widgets.results.diagnostics.focus import blamed_first
 from mcmc_widgets.results.diagnostics.measures.convergence import array_stats
-from mcmc_widgets.results.diagnostics.measures.limits import disagreeing
 from mcmc_widgets.results.kinds import kind_of
 from mcmc_widgets.results.summary import finite_columns
-from mcmc_widgets.results.trace import Trace
 
 Names: TypeAlias = str | Sequence[str] | None
 AxesLike: TypeAlias = Axes | Figure | Sequence[Axes] | NDArray[np.object_]
@@ -34,7 +32,7 @@ MAX_ROWS, MAX_PAIRED, MAX_POINTS = 10, 4, 20_000
 
 
 def plot_trace(
-    trace: Trace,
+    evidence: Evidence,
     start: int,
     names: Names = None,
     *,
@@ -43,12 +41,9 @@ def plot_trace(
     label: str | None = None,
 ) -> Figure:
     """One row a parameter. Warm-up has negative numbers, and divergences are ticks at the foot."""
-    kind = kind_of(trace)
+    trace, kind = evidence.trace, kind_of(evidence.trace)
     draws, first = kind.select(trace, start, "values"), 0
-    columns, diverged = (
-        _columns(kind.evidence(trace, start), names, MAX_ROWS),
-        trace.divergences(start),
-    )
+    columns, diverged = _columns(evidence, names, MAX_ROWS), trace.divergences(start)
     if warmup and start:
         before = kind.select(trace.until(start), 0, "values")
         draws, first = np.hstack([before, draws]), -before.shape[1]
@@ -200,9 +195,9 @@ def _columns(evidence: Evidence, names: Names, most: int) -> list[int]:
         return [i for name in asked for i in columns_for(name, evidence.names)]
     finite = finite_columns(evidence.draws)
     columns = [i for i in range(len(evidence.names)) if finite[i]]
-    if len(columns) <= most and not disagreeing(evidence).size:
+    findings = kind_of(evidence.trace).diagnose(evidence) if len(columns) > 1 else []
+    if len(columns) <= most and not any(finding.parameters for finding in findings):
         return columns
-    findings = kind_of(evidence.trace).diagnose(evidence)
     return [i for i in blamed_first(evidence, findings) if finite[i]][:most]
 
 

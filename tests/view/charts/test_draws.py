@@ -25,9 +25,10 @@ def test_a_click_picks_that_pair_and_ten_of_many_include_the_main_charts():
     explorer = shown("pairs", targets.gaussian(30), samplers.random_walk, 3000, axes=[4, 25])
     (chart,), drawing = explorer._animation.charts, drawing_of(explorer)
     assert [text for _, text in drawing.plots[0].y.ticks][-2:] == ["x[8]", "x[25]"]
-    assert chart.picked("pairs", 2.5, 0.5) == [2, 25]
-    assert chart.picked("pairs", 0.5, 9.5) == [0]
-    assert chart.picked("pairs", 8.5, 8.5) is None
+    moment = explorer._animation.assessed(3000)
+    assert chart.picked(moment, 2.5, 0.5).axes == ("x[2]", "x[25]")
+    assert chart.picked(moment, 0.5, 9.5).axes == ("x[0]",)
+    assert chart.picked(moment, 8.5, 8.5) is None
     assert len(points_of(explorer, "many draws")) <= 16_000
 
 

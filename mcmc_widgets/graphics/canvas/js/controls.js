@@ -22,6 +22,13 @@ function plainNumber({ type, key, target }) {
   if (plain !== target.textContent) target.textContent = plain;
 }
 
+/** A search box suggests only what matches its text, so in focus it starts empty. @param {any} event */
+function clearForSearch({ type, target }) {
+  if (!target.matches(".mcmc-search input")) return;
+  if (type === "focus") [target.dataset.name, target.value] = [target.value, ""];
+  else target.value ||= target.dataset.name ?? "";
+}
+
 /** @param {HTMLElement} root @param {Feed} feed @param {AbortSignal} signal */
 export function joinControls(root, feed, signal) {
   /** @param {string[]} kinds @param {(event: any) => unknown} listener */
@@ -44,6 +51,7 @@ export function joinControls(root, feed, signal) {
     feed.say("touch", { slider: target.closest(".widget-slider")?.querySelector("label")?.textContent ?? "" });
   });
   before(["keydown", "blur"], plainNumber);
+  before(["focus", "blur"], clearForSearch);
   // After a click on a button, Space should play, and not press that button again.
   before(["click"], ({ detail, target }) => {
     const pressed = detail && target.closest(":is(.mcmc-transport, .mcmc-settings) button");

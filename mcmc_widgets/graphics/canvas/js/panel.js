@@ -43,6 +43,25 @@ export class Panel {
     /** @type {Drawing | null} */
     this.shown = null;
     this.phase = 1;
+    /** @type {((number: number) => void) | null} Where there is a kernel to show a finding. */
+    this.onFinding = null;
+  }
+
+  /** @param {string[]} findings */
+  list(findings) {
+    const { finding: list, onFinding } = this;
+    list.dataset.count = findings.length > 1 ? `${findings.length} findings. ` : "";
+    while (list.children.length > findings.length) list.lastChild?.remove();
+    findings.forEach((text, i) => {
+      const line = /** @type {HTMLElement} */ (list.children[i] ?? part("", list));
+      write(line, text);
+      if (!onFinding || line.onclick) return;
+      line.setAttribute("role", "button");
+      line.tabIndex = 0;
+      // Words that are being selected, so as to copy them, are not being clicked.
+      line.onclick = () => getSelection()?.isCollapsed === false && getSelection()?.containsNode(line, true) ? null : onFinding(i);
+      line.onkeydown = ({ key }) => (key === "Enter" ? onFinding(i) : null);
+    });
   }
 
   /** @param {Scene} scene @param {number} phase @param {boolean} worded */
@@ -71,9 +90,7 @@ export class Panel {
     write(this.caption, (held ? words.question : words.caption) ?? "");
     // The numbers, too, would give the verdict away.
     const { status = "", finding = "" } = held ? previous.words : words;
-    write(this.finding, finding.replaceAll("\n", "\n⚠ "));
-    const count = finding.split("\n").length;
-    this.finding.dataset.count = count > 1 ? `${count} findings. ` : "";
+    this.list(finding ? finding.split("\n") : []);
     const figures = status.split(" · ");
     while (this.status.children.length > figures.length) this.status.lastChild?.remove();
     figures.forEach((text, i) => {

@@ -41,11 +41,13 @@ function render(el, feed) {
   // Off screen, frames are few and long.
   board.onSight = () => feed.restart();
   board.showError(feed.error);
-  for (const { sheet } of board.panels) {
-    if (!feed.model.get("moves") || !sheet.canvas.dataset.step) continue;
+  board.panels.forEach((panel, k) => {
+    if (!feed.model.get("moves") || !panel.sheet.canvas.dataset.step) return;
     const repaint = () => board.paint(performance.now());
-    listenForGestures(sheet, repaint, feed);
-  }
+    const say = (/** @type {string} */ kind, more = {}) => feed.say(kind, { ...more, panel: k });
+    listenForGestures(panel.sheet, repaint, { say, dragged: (...drag) => feed.dragged(...drag) });
+    panel.onFinding = (number) => say("finding", { number });
+  });
   // A view is rendered before it is put in its box, and first has a size after that.
   const placed = new ResizeObserver(() => {
     const root = /** @type {HTMLElement | null} */ (el.closest(".mcmc-explorer"));

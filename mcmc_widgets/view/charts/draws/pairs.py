@@ -8,6 +8,7 @@ from mcmc_widgets.base.arrays import Array, Indices
 from mcmc_widgets.graphics.marks import Axis, Mark, Plot, bars, pieces, xy
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import margin
+from mcmc_widgets.results.diagnostics.focus import Focus
 from mcmc_widgets.results.kinds.markov_chain import MAX_FOLLOWED
 from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
@@ -47,12 +48,13 @@ class PairsChart(Chart):
         layers = [Scatters(cells), Diagonal(cells)]
         return [Plot(PLOT, box, across, up, framed=False)], layers
 
-    def picked(self, plot: str, x: float, y: float) -> list[int] | None:
+    def picked(self, moment: Moment, x: float, y: float) -> Focus | None:
         columns = Cells(self.projection).columns
         across, down = int(np.floor(x)), int(np.floor(len(columns) - y))
         if not 0 <= across <= down < len(columns):
             return None
-        return list(dict.fromkeys([columns[across], columns[down]]))
+        names = (self.projection.names[columns[each]] for each in (across, down))
+        return Focus(tuple(dict.fromkeys(names)), chain=moment.chain)
 
 
 class Cells:

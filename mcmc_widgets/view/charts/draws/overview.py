@@ -1,0 +1,231 @@
+"""The whole run as a table: a row a variable, worst first, and a row a chain. A click shows one."""
+
+import math
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Indices
+from mcmc_widgets.base.formatting import number
+from mcmc_widgets.base.names import variables_in
+from mcmc_widgets.graphics.marks import Axis, Mark, Plot, rectangles, xy
+from mcmc_widgets.graphics.style import series
+from mcmc_widgets.results.chains import chain_statistics
+from mcmc_widgets.results.diagnostics.energy import MIN_BFMI
+from mcmc_widgets.results.diagnostics.focus import Focus, blamed_first, focus_on_column
+from mcmc_widgets.results.diagnostics.measures.convergence import MIN_ESS
+from mcmc_widgets.results.diagnostics.measures.limits import disagreeing, shortfall
+from mcmc_widgets.results.kinds import kind_of
+from mcmc_widgets.results.kinds.markov_chain import MarkovChain
+from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.layers.layer import Layer
+from mcmc_widgets.view.moment import Moment
+
+PLOT = "overview"
+MAX_VARIABLE_ROWS, MAX_CHAIN_ROWS = 7, 6
+"""With more variables, the last row turns the page. With more chains, the worst are listed."""
+MAX_LETTERS = 21
+SELDOM = 0.05
+"""A chain that accepts less than this share of its steps has all but stopped."""
+ESS_BAR, DIVERGENCE_BAR = (0.42, 0.72), (0.2, 0.4)
+"""Where each begins and may end, in shares of a row."""
+ESS_AT, R_HAT_AT, DIVERGENCES_AT = 0.85, 0.99, 0.5
+CHAIN_COLUMNS = {
+    "acceptance_rate": ("accepted", 0.68),
+    "step_size": ("step size", 0.85),
+    "bfmi": ("E-BFMI", 0.99),
+}
+
+
+class OverviewChart(Chart):
+    name = "overview"
+    title = "Every variable and chain, worst first"
+    height = 2.1
+    follows_axes = False
+    takes_clicks = True
+    _page = 0
+
+    @classmethod
+    def unsuited(cls, trace: Trace) -> str:
+        if isinstance(kind_of(trace), MarkovChain):
+            return ""
+        return f"It is about Markov chains, which {trace.info.sampler} does not make."
+
+    def key(self, moment: Moment) -> Hashable:
+        return self.projection.version, self._page
+
+    def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:
+        table = self._table(moment)
+        # A painter moves down any text that is in the top twentieth of its plot.
+        up = Axis(-table.rows, 0.04 * table.rows)
+        box = ((0, 0.4), (0, -0.5), (1, -0.4), (1, -0.4))
+        return [Plot(PLOT, box, Axis(0, 1), up, framed=False)], [table]
+
+    def picked(self, moment: Moment, x: float, y: float) -> Focus | None:
+        table, row = self._table(moment), math.floor(-y)
+        if moment.assessed is None:
+            return None
+        if row == table.page_row:
+            self._page = (self._page + 1) % -(-self._variables // table.variable_rows)
+        elif 1 <= row <= len(variables := table.variables(moment)):
+            return focus_on_column(moment.assessed, variables[row - 1].column, moment.findings)
+        elif 1 <= (place := row - table.chains_row) <= len(chains := table.chains(moment)):
+            return Focus(chain=None if chains[place - 1] == moment.chain else chains[place - 1])
+        return None
+
+    @cached_property
+    def _variables(self) -> int:
+        return len(variables_in(self.projection.names, self.projection.space.variables))
+
+    def _table(self, moment: Moment) -> "Table":
+        return Table(self._variables, moment.trace.chains, self._page, self.projection.axes)
+
+
+class VariableRow(NamedTuple):
+    """A variable, with the least bulk ESS and the greatest R-hat of its entries."""
+
+    label: str
+    column: int
+    """Its worst."""
+    ess: float
+    r_hat: float
+    low_ess: bool
+    disagrees: bool
+    is_plotted: bool
+
+
+class Table(Layer):
+    """Row `k` lies between the heights `-k` and `-k - 1`. Each half has a row of headings."""
+
+    def __init__(self, variables: int, chains: int, page: int, axes: list[int]) -> None:
+        paged = variables > MAX_VARIABLE_ROWS
+        self.variable_rows = MAX_VARIABLE_ROWS - 1 if paged else variables
+        self.page_row = MAX_VARIABLE_ROWS if paged else None
+        self.chains_row = 1 + min(variables, MAX_VARIABLE_ROWS)
+        self.rows = self.chains_row + 1 + min(chains, MAX_CHAIN_ROWS)
+        self._total, self._first, self._axes = variables, page * self.variable_rows, axes
+
+    def variables(self, moment: Moment) -> list[VariableRow]:
+        """Those on this page. A chain that is stuck is left out of their figures."""
+        if (evidence := moment.assessed) is None:
+            return []
+        order = np.array(blamed_first(evidence, moment.findings))
+        firsts = np.sort(np.unique(evidence.variable_of[order], return_index=True)[1])
+        sizes, r_hats = evidence.of_moving["ess_bulk"], evidence.of_moving["r_hat"]
+        measure, low = shortfall(evidence)
+        rows = []
+        for worst in order[firsts[self._first : self._first + self.variable_rows]].tolist():
+            place = evidence.variable_of[worst]
+            variable, columns = evidence.variables[place]
+            size = f" ({columns.size:,})" if variable.shape else ""
+            row = VariableRow(
+                _shortened(variable.name, MAX_LETTERS - len(size)) + size,
+                worst,
+                float(np.fmin.reduce(sizes[columns.ravel()])),
+                float(np.fmax.reduce(r_hats[columns.ravel()])),
+                low_ess=measure == "ess_bulk" and place in evidence.variable_of[low],
+                disagrees=place in evidence.variable_of[disagreeing(evidence)],
+                is_plotted=place in evidence.variable_of[self._axes],
+            )
+            rows.append(row)
+        return rows
+
+    def chains(self, moment: Moment) -> list[int]:
+        """All in order, if they fit. Otherwise those that are blamed, or that diverge most."""
+        if moment.trace.chains <= MAX_CHAIN_ROWS:
+            return list(range(moment.trace.chains))
+        blamed = [chain for finding in moment.findings for chain in finding.chains]
+        others = np.argsort(-_divergences(moment), kind="stable").tolist()
+        return list(dict.fromkeys([*blamed, *others]))[:MAX_CHAIN_ROWS]
+
+    def current(self, moment: Moment) -> Iterator[Mark]:
+        if moment.assessed is None:
+            yield Mark(PLOT, "note", xy(0.5, -self.rows / 2), text="Nothing is measured yet.")
+            return
+        yield from self._variable_marks(moment, len(moment.assessed.moving))
+        yield from self._chain_marks(moment)
+
+    def _variable_marks(self, moment: Moment, chains: int) -> Iterator[Mark]:
+        rows, enough = self.variables(moment), MIN_ESS * chains
+        most = max(enough, *(row.ess for row in rows))
+        title = "variable" if chains == moment.trace.chains else "moving chains only"
+        yield from _headings(0, title, {ESS_AT: "ESS", R_HAT_AT: "R-hat"})
+        for k, row in enumerate(rows, 1):
+            yield from _named(k, row.label, row.is_plotted)
+            yield _bar(k, ESS_BAR, row.ess / most, "red" if row.low_ess else "deep")
+            yield _figure(k, ESS_AT, row.ess, f"{row.ess:,.0f}", row.low_ess)
+            r_hat = f"{min(row.r_hat, 99):.{3 if row.r_hat < 1.1 else 2}f}"
+            yield _figure(k, R_HAT_AT, row.r_hat, r_hat, row.disagrees)
+        limit = ESS_BAR[0] + (ESS_BAR[1] - ESS_BAR[0]) * enough / most
+        yield Mark(PLOT, "window", xy(limit, [-1, -1 - len(rows)]), "ink")
+        yield Mark(PLOT, "row name", xy(ESS_BAR[0], -0.5), "muted", f"ESS needs {enough:,}")
+        if self.page_row is not None:
+            left = self._total - self._first - len(rows)
+            words = f"{left:,} more…" if left else "back to the worst…"
+            yield Mark(PLOT, "row name", xy(0.01, -self.page_row - 0.5), "blue", words)
+
+    def _chain_marks(self, moment: Moment) -> Iterator[Mark]:
+        assert moment.assessed is not None
+        table, counts = chain_statistics(moment.assessed), _divergences(moment)
+        chains, total = self.chains(moment), moment.trace.chains
+        known = [name for name in CHAIN_COLUMNS if np.isfinite(table[name]).any()]
+        can_diverge = counts.any() or "energy" in moment.trace
+        headings = {CHAIN_COLUMNS[name][1]: CHAIN_COLUMNS[name][0] for name in known}
+        headings |= {DIVERGENCES_AT: "divergences"} if can_diverge else {}
+        yield Mark(PLOT, "mesh", xy([0, 1], -self.chains_row))
+        title = "chain" if len(chains) == total else f"{len(chains)} of {total:,}"
+        yield from _headings(self.chains_row, title, headings)
+        for k, chain in enumerate(chains, self.chains_row + 1):
+            yield from _named(k, f"chain {chain}", chain == moment.chain, moment.colour + chain)
+            if can_diverge:
+                yield _bar(k, DIVERGENCE_BAR, counts[chain] / max(counts.max(), 1), "violet")
+                yield _figure(k, DIVERGENCES_AT, 0, f"{counts[chain]:,}", counts[chain] > 0)
+            for name in known:
+                value = float(table[name][chain])
+                yield _figure(k, CHAIN_COLUMNS[name][1], value, *_worded(name, value))
+
+
+def _worded(name: str, value: float) -> tuple[str, bool]:
+    """A chain's statistic as text, and whether it is a fault."""
+    if math.isnan(value):
+        return "", False
+    if name == "acceptance_rate":
+        return f"{value:.0%}", value < SELDOM
+    return number(value), name == "bfmi" and value < MIN_BFMI
+
+
+def _divergences(moment: Moment) -> Indices:
+    chains = moment.trace.divergences(moment.first).chain
+    return np.bincount(chains, minlength=moment.trace.chains)
+
+
+def _shortened(name: str, letters: int) -> str:
+    """The end of a name is often all that tells it from another."""
+    return name if len(name) <= letters else f"{name[: letters - 7]}…{name[-6:]}"
+
+
+def _headings(row: int, name: str, others: dict[float, str]) -> Iterator[Mark]:
+    yield Mark(PLOT, "row name", xy(0.01, -row - 0.5), "muted", name)
+    for x, text in others.items():
+        yield Mark(PLOT, "row figure", xy(x, -row - 0.5), "muted", text)
+
+
+def _named(row: int, name: str, is_shown: bool, colour: int | None = None) -> Iterator[Mark]:
+    if is_shown:
+        yield Mark(PLOT, "highlight", rectangles(0, -row - 1, 1, -row), "muted")
+    yield Mark(
+        PLOT, "row name", xy(0.01, -row - 0.5), "" if colour is None else series(colour), name
+    )
+
+
+def _bar(row: int, ends: tuple[float, float], share: float, colour: str) -> Mark:
+    right = ends[0] + (ends[1] - ends[0]) * np.nan_to_num(share)
+    return Mark(PLOT, "bar", rectangles(ends[0], -row - 0.78, right, -row - 0.22), colour)
+
+
+def _figure(row: int, x: float, value: float, text: str, is_fault: bool) -> Mark:
+    text = "–" if math.isnan(value) else text
+    return Mark(PLOT, "row figure", xy(x, -row - 0.5), "red" if is_fault else "", text)

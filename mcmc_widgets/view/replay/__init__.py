@@ -1,0 +1,1 @@
+"""What only the replay of a finished run can show."""

@@ -1,0 +1,160 @@
+"""The animation of a finished run."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import AxesChoice
+from mcmc_widgets.engine.live.recording import Recording
+from mcmc_widgets.engine.retrace import Retraced, retrace
+from mcmc_widgets.graphics.marks import Frame
+from mcmc_widgets.results.diagnostics.evidence import Evidence
+from mcmc_widgets.results.diagnostics.finding import Finding
+from mcmc_widgets.results.diagnostics.focus import Focus, focus_on
+from mcmc_widgets.view.animation import Animation
+from mcmc_widgets.view.moment import Moment
+from mcmc_widgets.view.options import ViewKeywords
+from mcmc_widgets.view.panel import Panel
+from mcmc_widgets.view.replay.statistics import StatisticsProjection, statistics_of
+
+PLOT_STATISTICS = ("posterior", "trace", "autocorrelation")
+"""The charts that follow a statistic on to an axis. The rest stay with the parameters."""
+REACH = 0.03
+"""In shares of the plot: how near to a divergence a click must be."""
+RETRACE_SECONDS = 2.5
+WIDE = 10
+"""With more columns than the pairs chart holds, a run opens with its overview."""
+
+
+class ReplayAnimation(Animation):
+    """It can also plot the sampler's statistics, and follow a trajectory from a divergence."""
+
+    def __init__(
+        self,
+        recording: Recording,
+        axes: AxesChoice | None = None,
+        charts: str | Sequence[str] | None = None,
+        view: ViewKeywords | None = None,
+    ) -> None:
+        self._trace, self._statistics = recording.trace, statistics_of(recording.trace)
+        self._at_fault = False
+        self._retraced: tuple[int, Retraced] | None = None
+        """A trajectory, after the tick at which it is shown."""
+        later = axes is not None and self._has_statistic(axes)
+        super().__init__({"": recording}, None if later else axes, charts, view)
+        self._of_parameters = self.projection
+        if axes is not None and later:
+            self.choose(axes)
+
+    def open_on(
+        self, evidence: Evidence, findings: Sequence[Finding], *, axes: bool, charts: bool
+    ) -> None:
+        """Take the run's own diagnosis, and suit the `axes` and the `charts` to it, if asked."""
+        names, panel = self._trace.names, self.panels[0]
+        # A run that was made in a widget is replayed as it was watched.
+        unseen = self._trace.source is None
+        if unseen:
+            panel.statistics.know(panel.moment(self._trace.steps, 0), evidence)
+        self._at_fault = bool(findings)
+        if axes and findings and (unseen or len(names) > 2):
+            gravest = next((each for each in findings if each.parameters), findings[0])
+            focus = focus_on(evidence, gravest)
+            focus = focus if len(names) > 2 else focus._replace(axes=())
+            self.focus(focus if unseen else focus._replace(chain=None))
+        wanted = len(names) > WIDE or (unseen and findings)
+        if charts and wanted and "overview" in self.suited_charts():
+            self.show_charts([*(chart.name for chart in self.charts), "overview"])
+
+    @property
+    def choices(self) -> list[str]:
+        return [*self._trace.names, *self._statistics]
+
+    def choose(self, axes: AxesChoice, logs: Sequence[str] = ()) -> None:
+        plain = self._of_parameters
+        plain.suggested_logs |= set(logs)
+        if self._has_statistic(axes):
+            self.projection = StatisticsProjection(self._trace, self._named(axes), plain)
+            self.projection.suggested_logs = plain.suggested_logs
+            self.projection.zoom(None)
+        else:
+            plain.choose(axes)
+            self.projection = plain
+        self._project_charts()
+
+    def show_charts(self, names: str | Sequence[str]) -> None:
+        super().show_charts(names)
+        if isinstance(self.projection, StatisticsProjection):
+            self._project_charts()
+
+    def focus_on(self, finding: Finding, tick: int, panel: int = 0) -> Focus:
+        """Low E-BFMI is seen in what the energy follows."""
+        focus = super().focus_on(finding, tick, panel)
+        if finding.code == "low_bfmi" and "energy" in self._statistics:
+            return focus._replace(axes=(focus.axes[0], "energy"))
+        return focus
+
+    def focus(self, focus: Focus) -> None:
+        self._retraced = None
+        super().focus(focus)
+
+    def retrace(self, which: int, tick: int) -> None:
+        """At `tick`, show a trajectory from that one of the run's divergences."""
+        self._retraced = tick, retrace(self._trace, which)
+        if (shown := self.projection) is not self._of_parameters:
+            kept = [name for name in shown.names if name not in self._statistics]
+            others = [self._trace.names[axis] for axis in self._of_parameters.axes]
+            self.choose(list(dict.fromkeys([*kept, *others]))[:2])
+
+    def divergence_near(self, even: Sequence[float], tick: int) -> int | None:
+        """That on screen which a click was on, given in units that are even along the axes."""
+        projection = self.projection
+        found = projection.seen(self.moment(self.panels[0], tick)).trace.divergences()
+        offsets = [
+            (projection.even(k, found.values[:, axis]) - even[k])
+            / np.ptp(projection.even(k, projection.limits[k]))
+            for k, axis in enumerate(projection.axes)
+        ]
+        distances = np.nan_to_num(np.linalg.norm(offsets, axis=0), nan=math.inf)
+        if not distances.min(initial=math.inf) < REACH:
+            return None
+        return int(np.flatnonzero(self._trace.divergences().step <= tick)[distances.argmin()])
+
+    def moment(self, panel: Panel, tick: int, *, slow: bool = True) -> Moment:
+        moment = super().moment(panel, tick, slow=slow)
+        shown = self._retraced
+        return moment._replace(trajectory=shown[1]) if shown and shown[0] == tick else moment
+
+    def frame(
+        self, before: int | None, tick: int, *, speed: float = 0, seconds: float = math.inf
+    ) -> Frame:
+        frame = super().frame(before, tick, speed=speed, seconds=seconds)
+        (drawing,) = frame.drawings
+        if drawing and drawing.tween and self._retraced and self._retraced[0] == tick:
+            return frame._replace(drawings=[drawing._replace(tween=RETRACE_SECONDS)])
+        return frame
+
+    @property
+    def css_classes(self) -> str:
+        return f"{super().css_classes} mcmc-replay{' mcmc-at-fault' if self._at_fault else ''}"
+
+    def _project_charts(self) -> None:
+        for k, chart in enumerate(self.charts):
+            own = self.projection if chart.name in PLOT_STATISTICS else self._of_parameters
+            self.charts[k] = chart if chart.projection is own else type(chart)(own)
+        self._drawn = None
+
+    def _has_statistic(self, axes: AxesChoice) -> bool:
+        return any(isinstance(axis, str) and axis in self._statistics for axis in _listed(axes))
+
+    def _named(self, axes: AxesChoice) -> list[str]:
+        names, given = self._trace.names, _listed(axes)
+        others = [axis for axis in given if axis not in self._statistics]
+        if len(given) > 2 or len(set(given)) < len(given):
+            raise ValueError(f"axes must be one parameter or two different ones, not {axes!r}.")
+        columns = iter(self._of_parameters.indices(others) if others else ())
+        return [str(axis) if axis in self._statistics else names[next(columns)] for axis in given]
+
+
+def _listed(axes: AxesChoice) -> list[str | int]:
+    return [axes] if isinstance(axes, str | int) else list(axes)

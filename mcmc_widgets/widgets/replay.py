@@ -1,0 +1,86 @@
+"""`Replay`: the explorer of a finished run."""
+
+from collections.abc import Sequence
+
+import ipywidgets as widgets
+import numpy as np
+
+from mcmc_widgets.base.arguments import as_count
+from mcmc_widgets.base.arrays import AxesChoice
+from mcmc_widgets.engine.live.recording import Recording
+from mcmc_widgets.engine.retrace import why_not_retraced
+from mcmc_widgets.results.diagnostics.focus import Focus
+from mcmc_widgets.run import Run
+from mcmc_widgets.view.options import ViewKeywords
+from mcmc_widgets.view.replay.animation import ReplayAnimation
+from mcmc_widgets.widgets.explorer import Explorer
+
+
+class Replay(Explorer):
+    """What `run.explore` gives. It opens on whatever is most wrong with the run."""
+
+    def __init__(
+        self,
+        run: Run,
+        recording: Recording,
+        *,
+        speed: float | None,
+        autoplay: bool,
+        axes: AxesChoice | None,
+        charts: str | Sequence[str] | None,
+        view: ViewKeywords,
+    ) -> None:
+        self._finished = run
+        super().__init__(
+            recording, speed=speed, autoplay=autoplay, axes=axes, charts=charts, view=view
+        )
+        self._divergence, self._trace = -1, recording.trace
+        self._player.handlers["start"] = lambda message: self._click(message["point"])
+        if not why_not_retraced(self._trace):
+            tip = "Watch a trajectory go wrong. A click on a divergence does the same"
+            watch = widgets.Button(description="Watch a divergence", tooltip=tip)
+            watch.add_class("mcmc-retrace").on_click(lambda _: self._by_hand(self._show_next)())
+            self._pickers.children = [watch, *self._pickers.children]
+        self.seek(0 if autoplay else recording.trace.steps)
+
+    def show_divergence(self, number: int = 0) -> None:
+        """Watch a trajectory from that one of `run.diverged`, as a click on it does."""
+        with self._player.changing():
+            if reason := why_not_retraced(self._trace):
+                raise ValueError(reason)
+            steps = self._trace.divergences().step
+            shown = steps > self._finished.evidence.first - self._finished.start
+            if (number := as_count("number", number, 0)) >= shown.sum():
+                raise ValueError(f"There is no divergence {number}: the run has {shown.sum():,}.")
+            self._retrace(int(np.flatnonzero(shown)[number]))
+
+    def _retrace(self, which: int) -> None:
+        tick = max(self._player.tick, int(self._trace.divergences().step[which]))
+        self._canvas.playing, self._divergence = False, which
+        self._replay.retrace(which, tick)
+        self._show_axes()
+        self._go(tick, tween=True)
+
+    def _show_next(self) -> None:
+        self._retrace((self._divergence + 1) % len(self._trace.divergences().step))
+
+    def _click(self, even: Sequence[float]) -> None:
+        """One beside the divergences puts any trajectory away."""
+        self._say("")
+        if (which := self._replay.divergence_near(even, self._player.tick)) is None:
+            self._replay.focus(Focus(chain=self.chain))
+        elif reason := why_not_retraced(self._trace):
+            self._say(reason)
+        else:
+            self._retrace(which)
+
+    def _animation_of(
+        self,
+        recording: Recording,
+        axes: AxesChoice | None,
+        charts: str | Sequence[str] | None,
+        view: ViewKeywords | None,
+    ) -> ReplayAnimation:
+        self._replay, run = ReplayAnimation(recording, axes, charts, view), self._finished
+        self._replay.open_on(run.evidence, run.diagnose(), axes=axes is None, charts=charts is None)
+        return self._replay
