@@ -22,6 +22,9 @@ COUNTS = ("steps", "accepted", "divergent", "blocked", "exhausted", "nans", "err
 
 LARGE_BYTES = 140e6
 """A trace that grows past this is given all the room that it will need, so as to be copied once."""
+SUMMED = 4096
+"""Entries of a count that are added up once and for all, so that a total costs the same at any
+length."""
 
 
 class Divergences(NamedTuple):
@@ -79,6 +82,8 @@ class Trace:
         none = np.empty(0, np.intp)
         self._divergences = divergences or Divergences(none, none, np.empty((0, len(self.names))))
         self._offset = 0
+        self._sums: dict[str, list[int]] = {}
+        """Running totals of counts, a block of rows at a time. Views that begin alike share it."""
 
     @property
     def names(self) -> list[str]:
@@ -96,8 +101,16 @@ class Trace:
         """One of `COUNTS`, summed over the steps after `first`."""
         if name not in self.columns:
             return self.chains * max(self.steps - first, 0) if name == "steps" else 0
-        counts = self[name][:, first + 1 :]
-        return int(np.count_nonzero(counts) if counts.dtype == bool else counts.sum())
+        counts = self[name]
+        rows = max(SUMMED // len(counts), 1)
+        low, high = first // rows + 1, self.steps // rows
+        if low >= high:
+            return _sum(counts[:, first + 1 :])
+        sums = self._sums.setdefault(name, [0])
+        for block in range(len(sums), high + 1):
+            sums.append(sums[-1] + _sum(counts[:, (block - 1) * rows : block * rows]))
+        ends = _sum(counts[:, first + 1 : low * rows]) + _sum(counts[:, high * rows :])
+        return sums[high] - sums[low] + ends
 
     def cost(self, step: int) -> Vector:
         """Density and gradient evaluations by all the chains, up to `step` if that is known."""
@@ -163,6 +176,7 @@ class Trace:
         view.examples = tuple(each._replace(step=each.step - step) for each in self.examples)
         view._divergences = self._divergences._replace(step=self._divergences.step - step)
         view.steps, view._offset = self.steps - step, self._offset + step
+        view._sums = {}
         return view
 
     def copy(self, source: StepSource | None = None) -> "Trace":
@@ -170,6 +184,7 @@ class Trace:
         twin = self.until(self.steps)
         twin.columns = {name: self[name].copy() for name in self.columns}
         twin.source = source or self.source
+        twin._sums = {}
         return twin
 
     @property
@@ -194,6 +209,7 @@ class Trace:
 
     def truncate(self, step: int) -> None:
         """Forget all that came after `step`."""
+        self._sums = {}
         self.steps = step
         self._divergences = self.divergences()
         self.examples = tuple(each for each in self.examples if each.step <= step)
@@ -204,3 +220,7 @@ class Trace:
         grown = np.empty((len(column), room, *column.shape[2:]), column.dtype)
         grown[:, : column.shape[1]] = column
         return grown
+
+
+def _sum(counts: Column) -> int:
+    return int(np.count_nonzero(counts) if counts.dtype == bool else counts.sum())
