@@ -1,10 +1,14 @@
 // Paint one mark. mpl/artists.py does the same with matplotlib.
 
+import { paintCrowd } from "./crowd.js";
+
 /** @typedef {CanvasRenderingContext2D} Pen */
 /** @typedef {[number, number]} Point */
 
 const SANS = '-apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif';
 const MONO = 'ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
+/** In the screen's pixels. */
+const HAIRLINE = 0.99;
 
 /** @param {number} em @param {string} kind */
 export const font = (em, kind = "") => `${kind === "bold" ? 600 : 400} ${em}px ${kind === "mono" ? MONO : SANS}`;
@@ -36,7 +40,13 @@ export function paintMark(pen, mark, place, brush, phase) {
   pen.lineCap = style.width > 1 ? "round" : "butt";
   pen.setLineDash(style.dashed ? [5 * scale, 4 * scale] : []);
   /** @param {Point[]} where */
-  const stamp = (where) => paintShapes(pen, where, style.shape, style.size * scale, brush);
+  const stamp = (where) => {
+    const { shape, size } = style;
+    /** @param {Pen} on @param {Point[]} at */
+    const paint = (on, at) => paintShapes(on, at, shape, size * scale, brush);
+    // A disc's halo is of a second colour.
+    if (!shape || shape === "disc" || !paintCrowd(pen, where, place, shape, size * scale, paint)) paint(pen, where);
+  };
 
   switch (style.kind) {
     case "points":
@@ -49,6 +59,7 @@ export function paintMark(pen, mark, place, brush, phase) {
       return paintArea(pen, points, style);
     case "line": {
       const shown = partOf(points, grown);
+      if (!style.shape) thinIfFaint(pen);
       trace(pen, shown);
       pen.stroke();
       return stamp(shown);
@@ -66,6 +77,14 @@ export function paintMark(pen, mark, place, brush, phase) {
     case "text":
       return paintText(pen, mark, style, place, brush);
   }
+}
+
+/** A line under a pixel wide is several times as quick. With the same ink, a faint one looks alike. @param {Pen} pen */
+function thinIfFaint(pen) {
+  const ratio = (pen.lineWidth * pen.getTransform().a) / HAIRLINE;
+  if (ratio <= 1 || ratio >= 2 || pen.globalAlpha * ratio > 1) return;
+  pen.lineWidth /= ratio;
+  pen.globalAlpha *= ratio;
 }
 
 /** @param {Point} a @param {Point} b @param {number} share @returns {Point} */
