@@ -17,6 +17,7 @@ from tests.browser.server import Server
 IMPORTS = "import mcmc_widgets as mw\nfrom mcmc_widgets import samplers, targets\n"
 MIXTURE = "e = mw.explore(targets.gaussian_mixture(), seed=1, step_size=0.59, speed={}); e"
 STEPS = "[...document.querySelectorAll('canvas[data-step]')].map((c) => c.dataset.step).join()"
+SETTLING_SECONDS = 8
 IMAGE = "document.querySelector('.jupyter-widgets img')?.src"
 
 # A frame counts only if the browser has something new to show in it.
@@ -140,7 +141,10 @@ def at_rest(notebook):
         """() => { const request = requestAnimationFrame;
         window.requestAnimationFrame = (action) => (window.asked++, request(action)); }"""
     )
-    time.sleep(2)
+    # After a pause, the numbers catch up, and a while later the notebook's still is drawn, once.
+    began = sum(kernel.cpu_times()[:2])
+    time.sleep(SETTLING_SECONDS)
+    yield Row("just paused: work until at rest", sum(kernel.cpu_times()[:2]) - began, "CPU s")
     page.evaluate("() => { window.traffic = window.asked = 0 }")
     before = sum(kernel.cpu_times()[:2])
     time.sleep(seconds)

@@ -136,7 +136,8 @@ class Frame(NamedTuple):
 
 def xy(x: ArrayLike, y: ArrayLike) -> Array:
     """Points from their coordinates, either of which may be a single number."""
-    points = np.empty((max(np.size(x), np.size(y)) if np.size(x) and np.size(y) else 0, 2))
+    x, y = np.asarray(x), np.asarray(y)
+    points = np.empty((max(x.size, y.size) if x.size and y.size else 0, 2))
     points[:, 0], points[:, 1] = x, y
     return points
 
@@ -155,9 +156,12 @@ def bars(edges: Array, heights: Array) -> Array:
 
 def spaced_bars(edges: Array, heights: Array) -> Array:
     """The same with a gap between bars, as four corners for each."""
-    gap = 0.06 * np.diff(edges)
-    sides = np.column_stack([edges[:-1] + gap, edges[1:] - gap])
-    return xy(sides.repeat(2), np.outer(heights, [0, 1, 1, 0]).ravel())
+    left, right = edges[:-1, None], edges[1:, None]
+    gap = 0.06 * (right - left)
+    corners = np.zeros((len(left), 4, 2))
+    corners[:, :2, 0], corners[:, 2:, 0] = left + gap, right - gap
+    corners[:, 1:3, 1] = np.asarray(heights)[:, None]
+    return corners.reshape(-1, 2)
 
 
 def bar_tops(edges: Array, heights: Array) -> Array:
@@ -195,15 +199,19 @@ def unit_points(plots: Sequence[Plot], marks: Sequence[Mark]) -> Array:
         return np.empty((0, 2))
     used = {mark.plot for mark in marks}
     ranges = {p.name: _range(p) for p in plots if p.name in used}
-    each = np.array([ranges[m.plot] for m in marks]).repeat([len(m.points) for m in marks], axis=0)
+    each, counts = np.array([ranges[m.plot] for m in marks]), [len(m.points) for m in marks]
     points = np.concatenate([mark.points for mark in marks], dtype=float)
     with np.errstate(all="ignore"):
-        if (log := each[:, 4:] > 0).any():
+        if each[:, 4:].any():
+            log = each[:, 4:].repeat(counts, axis=0) > 0
             points[log] = np.log10(np.maximum(points[log], TINY))
-        unit = (points - each[:, :2]) / each[:, 2:4]
+        points -= each[:, :2].repeat(counts, axis=0)
+        points /= each[:, 2:4].repeat(counts, axis=0)
         # A far point is drawn in along its own bearing, so a line to it keeps its direction.
-        size = np.abs(unit)
-        return np.asarray(unit / np.maximum(np.maximum(size[:, :1], size[:, 1:]) / FARTHEST, 1))
+        size = np.abs(points)
+        if (size > FARTHEST).any():
+            points /= np.maximum(np.maximum(size[:, :1], size[:, 1:]) / FARTHEST, 1)
+        return points
 
 
 def _range(plot: Plot) -> tuple[float, ...]:

@@ -24,6 +24,8 @@ class FrameBatcher:
 
     def __init__(self, animation: Animation) -> None:
         self._animation, self._next_bout = animation, 0.0
+        self._outrun = False
+        """Whether the last batch was cut short by its budget."""
         self.stop: int | None = None
         """A tick at which playing ends."""
 
@@ -35,16 +37,22 @@ class FrameBatcher:
         )
         return [frame._replace(seconds=1.0) for frame in frames], ending
 
-    def after(self, tick: int, least: int, speed: float, budget: float) -> tuple[list[Frame], bool]:
-        """Frames that last `least` sixtieths of a second or more, and whether they are the last."""
+    def after(
+        self, tick: int, least: int, speed: float, budget: float, wanted: int = BATCH
+    ) -> tuple[list[Frame], bool]:
+        """Frames that last `least` sixtieths of a second or more, and whether they are the last.
+
+        If `budget` allows, they last `wanted` sixtieths.
+        """
         animation = self._animation
         if any(
             each.trace.segment_after(animation.step_at(each, tick)).tuning
             for each in animation.recordings
         ):
             speed = max(speed, TUNING_SPEED)
-        goal = tick + math.ceil(max(least, BATCH) * speed / FPS)
+        goal = tick + math.ceil(max(least, wanted) * speed / FPS)
         reached, ending = self._sample(goal, budget)
+        self._outrun = reached < goal and not ending
         if reached <= tick:
             return [], ending
         # A sampler that cannot keep up fills the time with fewer steps.
@@ -60,6 +68,11 @@ class FrameBatcher:
             frames.append(frame._replace(seconds=seconds))
             before = each
         return frames, ending
+
+    def work_ahead(self, tick: int, speed: float, budget: float) -> None:
+        """If the sampler could not keep up as far as `tick`, begin on the frames after it."""
+        if self._outrun:
+            self._sample(tick + math.ceil(BATCH * speed / FPS), budget)
 
     def _sample(self, goal: int, budget: float) -> tuple[int, bool]:
         reached = self._animation.prepare(

@@ -14,12 +14,18 @@ from typing import Any
 from mcmc_widgets.graphics.canvas.canvas import Canvas
 from mcmc_widgets.graphics.marks import Frame
 from mcmc_widgets.results.diagnostics.measures.convergence import array_stats
-from mcmc_widgets.view.animation import Animation
+from mcmc_widgets.view.animation import SLOW, Animation
 from mcmc_widgets.view.batcher import FrameBatcher
 from mcmc_widgets.view.panel import described
 
 BUDGET, SHORT_BUDGET = 0.06, 0.015
 """Seconds of sampling: for a pull, and for one from off screen or just after a change."""
+AHEAD_BUDGET = 0.02
+"""Seconds of sampling for the next pull: about a round trip, in which the kernel would be idle."""
+QUICK_FRAMES = 3
+"""With fewer in a batch, steps are so slow that one more would hold up the controls."""
+BRIDGE = 4
+"""Frames that follow a snapshot during play, on a quick connection."""
 SNAPSHOT_SECONDS = 0.15
 """How long a snapshot waits for expensive numbers. If they take longer, another follows."""
 CHORE_SECONDS = 0.03
@@ -127,8 +133,9 @@ class Player:
             frames = self._snapshot()
             shown, self._lagged = len(frames), self.animation.is_behind(self.tick)
             if canvas.playing:
+                # The change waits for these, so they need only last until the next pull's come.
                 more, ending = self._batcher.after(
-                    self.tick, self._least, canvas.speed, SHORT_BUDGET
+                    self.tick, self._least, canvas.speed, SHORT_BUDGET, BRIDGE
                 )
                 frames += more
         except Exception as error:
@@ -161,17 +168,21 @@ class Player:
             STEP_SPEED if self._tweened else 0,
             0 if canvas.playing else SNAPSHOT_SECONDS,
         )
+        if canvas.playing and canvas.speed > SLOW and not canvas.asking:
+            speed = canvas.speed  # No one would see the step in full, and it may need a replay.
         return [*frames, animation.frame(before, self.tick, speed=speed, seconds=seconds)]
 
     def _drag(self, message: Mapping[str, Any], current: bool) -> None:
-        """While it is paused, only the chart that is dragged is drawn again."""
-        frames = []
+        """While it is paused, each move gets a frame, in which only that chart is drawn again."""
+        frames, turned = [], False
+        at_rest = current and not (self.canvas.playing or self.canvas.asking)
         try:
-            if not self.animation.charts[message["card"]].dragged(message["dx"], message["dy"]):
-                return
-            if current and not (self.canvas.playing or self.canvas.asking):
-                frames.append(self.animation.frame(self.tick, self.tick, seconds=0))
-            else:
+            for dx, dy in message["moves"]:
+                if self.animation.charts[message["card"]].dragged(dx, dy):
+                    turned = True
+                    if at_rest:
+                        frames.append(self.animation.frame(self.tick, self.tick, seconds=0))
+            if turned and not at_rest:
                 self._revision += 1
                 self._push()
         finally:  # The browser holds back further drags until it hears.
@@ -224,6 +235,8 @@ class Player:
         if message["seen"] and time.perf_counter() > self._next_sync:
             self._next_sync = time.perf_counter() + 0.4
             self.on_show(False)
+        if message["seen"] and len(frames) >= QUICK_FRAMES:
+            self._batcher.work_ahead(frames[-1].tick, speed, AHEAD_BUDGET)
 
     def want_chores(self) -> None:
         """Have the browser call back, so that slow work is done between its other messages."""

@@ -20,6 +20,8 @@ MAX_FROM_RESTART = 20_000
 """How many steps are replayed for a sampler that can only be started from its beginning."""
 RECENT_NUMBERS = 2048
 """Steps are kept whole until later ones hold this many coordinates."""
+READ_AHEAD = 64
+"""Steps that are replayed together when they are asked for in turn, as by an export."""
 MEMORY_TEST_STEPS = 12
 """After so many steps, a count or a running total shows in a generator's variables."""
 
@@ -58,6 +60,11 @@ class Window:
         while len(self._blocks) > 1 and block.first - self._blocks[1].first >= self._size:
             self._blocks.popleft()
 
+    @property
+    def last(self) -> int:
+        """The number of its last step, or 0."""
+        return self._blocks[-1].first + len(self._blocks[-1].rows) - 1 if self._blocks else 0
+
     def get(self, step: int) -> FullStep | None:
         for block in reversed(self._blocks):
             if block.first <= step < block.first + len(block.rows):
@@ -78,6 +85,8 @@ class Checkpoints(StepSource):
         self._previews: dict[int, list[FullStep]] = {}
         self._reading: tuple[Checkpoint, Stepper] | None = None
         self._read: tuple[int, LineValues | None] = (0, None)
+        self._found: tuple[int, FullStep] | None = None
+        """The last step to be replayed, which each chart and caption of a frame asks for."""
 
     def frozen(self) -> "Checkpoints":
         """A copy that later changes to the run leave as it is."""
@@ -90,6 +99,7 @@ class Checkpoints(StepSource):
         past = [each for each in self._saved if each.stepper.step < stepper.step]
         self._recent, self._replay, self._previews = Window(self._size), None, {}
         self._reading, self._read = None, (0, None)
+        self._found = None
         self._saved = [*past, Checkpoint.of(stepper, is_restart=True)]
         self.nbytes = sum(each.nbytes for each in self._saved)
 
@@ -116,6 +126,8 @@ class Checkpoints(StepSource):
     ) -> FullStep | None:
         if (recent := self._recent.get(step)) or not replay:
             return recent
+        if self._found and self._found[0] == step:
+            return self._found[1]
         earlier = self._before(step)
         restart = next(each for each in reversed(earlier) if each.is_restart)
         # A generator with memory of its own goes another way when it is started in mid-run.
@@ -125,9 +137,11 @@ class Checkpoints(StepSource):
             tries.reverse()
         with np.errstate(all="ignore"):
             replayed = (self._replayed(checkpoint, step) for checkpoint in tries)
-            return next(
+            found = next(
                 (each for each in replayed if each and _led_to(each, position, proposal)), None
             )
+        self._found = (step, found) if found else None
+        return found
 
     def preview(self, start: int, count: int) -> list[FullStep]:
         if len(self._previews.setdefault(start, [])) < count:
@@ -184,6 +198,11 @@ class Checkpoints(StepSource):
     def _before(self, step: int) -> list[Checkpoint]:
         return self._saved[: bisect.bisect_left(self._saved, step, key=lambda c: c.stepper.step)]
 
+    def _unchanged_until(self, step: int) -> int:
+        """A step that the run is known to have reached with no restart since `step`."""
+        later = self._saved[len(self._before(step)) :]
+        return later[0].stepper.step if later else self._recent.last
+
     def _replayed(self, checkpoint: Checkpoint, step: int) -> FullStep | None:
         replay, self._replay = self._replay, None  # An interrupt would leave it half done.
         if not (
@@ -191,7 +210,10 @@ class Checkpoints(StepSource):
         ):
             replay = (checkpoint, checkpoint.resumed(), Window(self._size))
         _, stepper, window = replay
-        while stepper.step < step and (block := stepper.take(step - stepper.step)):
+        goal = step
+        if stepper.step == step - 1 > checkpoint.stepper.step:
+            goal = max(min(step + READ_AHEAD, self._unchanged_until(step)), step)
+        while stepper.step < step and (block := stepper.take(goal - stepper.step)):
             window.add(block)
         _pass_on_interrupt(stepper)
         self._replay = replay

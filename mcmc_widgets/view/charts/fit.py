@@ -149,18 +149,23 @@ class Curves(Layer):
 
     def __init__(self, fit: Fit) -> None:
         self._fit = fit
+        self._last: tuple[bytes, list[Mark], Mark] | None = None
+        """A point, with its parts and its curve, which a rejection leaves as they are."""
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         trace, fit = moment.trace, self._fit
         values = trace["values"][0, -1]
         in_full = moment.slow and moment.step > 0 and trace.chains <= MAX_FOLLOWED
-        for heights in fit.parts_at(fit.grid, values):
-            yield Mark(PLOT, "part", _finite(fit.grid, heights))
+        if self._last is None or self._last[0] != values.tobytes():
+            parts = [_finite(fit.grid, heights) for heights in fit.parts_at(fit.grid, values)]
+            whole = Mark(PLOT, "fit", _curve(fit, values))
+            self._last = values.tobytes(), [Mark(PLOT, "part", part) for part in parts], whole
+        yield from self._last[1]
         if in_full and (tried := _proposal(trace)) is not None:
             # The sampler chose that point, so the curve need not be defined there.
             with contextlib.suppress(TargetError):
                 yield Mark(PLOT, "proposed", _curve(fit, tried), span=STYLES["jump"].span)
-        yield Mark(PLOT, "fit", _curve(fit, values))
+        yield self._last[2]
 
 
 def _proposal(trace: Trace) -> Vector | None:

@@ -22,6 +22,8 @@ class Histograms(PosteriorLayer):
         super().__init__(view)
         self._bins = 36 if self.projection.is_plane else 60
         self._edges: list[Vector] = []
+        self._widths: list[Vector] = []
+        """Of the bins, in units that are even along the axis."""
         self._counted_to = math.inf
 
     def current(self, moment: Moment) -> Iterator[Mark]:
@@ -35,16 +37,22 @@ class Histograms(PosteriorLayer):
         return self._marks(moment, max(self._draws, FULL))
 
     def _clear(self, moment: Moment) -> None:
-        limits, bounds = self.projection.limits, moment.trace.info.space.value_bounds[self.axes]
-        inside = np.clip(limits, bounds[:, :1], bounds[:, 1:])  # So that no bar straddles a bound.
-        limits = np.where(np.diff(inside) > 0, inside, limits)
-        self._edges = [
-            kind.edges(low, high, self._bins)
-            for kind, (low, high) in zip(self.projection.kinds, limits, strict=True)
-        ]
+        if not self._edges:
+            self._lay_bins(moment)
         # With a bin at each end for what is out of view.
         self._counts = [np.zeros(edges.size + 1) for edges in self._edges]
         self._counted_to, self._draws = 0, 0
+
+    def _lay_bins(self, moment: Moment) -> None:
+        limits, bounds = self.projection.limits, moment.trace.info.space.value_bounds[self.axes]
+        inside = np.clip(limits, bounds[:, :1], bounds[:, 1:])  # So that no bar straddles a bound.
+        limits = np.where(np.diff(inside) > 0, inside, limits)
+        edges = [
+            kind.edges(low, high, self._bins)
+            for kind, (low, high) in zip(self.projection.kinds, limits, strict=True)
+        ]
+        self._widths = [np.diff(self.projection.even(k, each)) for k, each in enumerate(edges)]
+        self._edges = edges
 
     def _count(self, values: Array, chosen: Flags) -> None:
         self._draws += int(np.count_nonzero(chosen))
@@ -56,7 +64,7 @@ class Histograms(PosteriorLayer):
         for k, (edges, peak) in enumerate(zip(self._edges, self.view.peaks, strict=True)):
             # No finer than a pixel, so that most bars are the same from one frame to the next.
             pixel = peak / (80 if self.projection.is_plane else 300)
-            heights = self._counts[k][1:-1] / (total * np.diff(self.projection.even(k, edges)))
+            heights = self._counts[k][1:-1] / (total * self._widths[k])
             outline = spaced_bars(edges, np.rint(np.minimum(heights, peak) / pixel) * pixel)
             across, plot = slice(None, None, -1 if k else 1), self.view.marginals[k]
             yield Mark(plot, "histogram", outline[:, across], series(moment.colour), "histogram")

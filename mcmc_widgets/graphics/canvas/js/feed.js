@@ -6,8 +6,8 @@ import { Clock } from "./clock.js";
 import { unpack } from "./wire.js";
 
 const FRAME = 1000 / 60;
-/** So many drags may be on their way at once, which hides a round trip of as many frames. */
-const DRAGS_AHEAD = 3;
+/** So many moves of a drag go in one message and get a frame each, which hides as long a round trip. */
+const MOVES = 5;
 /** After so many milliseconds with no news, the picture is at rest, or the kernel may have gone. */
 const SILENCE = 3000;
 
@@ -32,8 +32,8 @@ export class Feed {
     this.ending = false;
     this.error = "";
     this.connected = true;
-    /** How far the pointer has dragged since Python was last told, and how often it has yet to answer. */
-    this.drag = { card: 0, dx: 0, dy: 0, awaited: 0 };
+    /** The moves that Python has not been told of, whether it owes an answer, and its frames that are not yet shown. */
+    this.drag = { card: 0, moves: /** @type {number[][]} */ ([]), awaited: false, frames: /** @type {Frame[]} */ ([]) };
     this.silence = 0;
     /** Whether the still that is saved with the notebook shows another picture. */
     this.unsaved = false;
@@ -103,13 +103,26 @@ export class Feed {
     if (direction < 0 || !this.clock.answer()) this.say("step", { direction });
   }
 
-  /** Drags add up while Python is busy, so the picture never trails the pointer. @param {number} card */
-  dragged(card, dx = 0, dy = 0) {
+  /** Past a few, moves add up, so that a busy kernel leaves no backlog. @param {number} card @param {number} dx @param {number} dy */
+  dragged(card, dx, dy) {
     const { drag } = this;
-    Object.assign(drag, { card, dx: drag.dx + dx, dy: drag.dy + dy });
-    if (drag.awaited >= (this.model.get("playing") ? 1 : DRAGS_AHEAD) || !(drag.dx || drag.dy)) return;
-    this.say("drag", { card, dx: drag.dx, dy: drag.dy });
-    Object.assign(drag, { dx: 0, dy: 0, awaited: drag.awaited + 1 });
+    const [x, y] = (drag.moves.length >= MOVES && drag.moves.pop()) || [0, 0];
+    drag.card = card;
+    drag.moves.push([x + dx, y + dy]);
+    this.sendMoves();
+  }
+
+  sendMoves() {
+    const { drag } = this;
+    if (drag.awaited || !drag.moves.length) return;
+    drag.awaited = true;
+    this.say("drag", { card: drag.card, moves: drag.moves.splice(0) });
+  }
+
+  /** Show a drag's frames, but for the last few. @param {number} left @param {number} now */
+  showDragged(left, now) {
+    const { frames } = this.drag;
+    for (const frame of frames.splice(0, Math.max(frames.length - left, 0))) this.clock.show(frame, now);
   }
 
   toggled() {
@@ -158,11 +171,12 @@ export class Feed {
     this.unsaved = true;
     this.awaitSilence();
     if (message.kind === "dragged") {
-      for (const frame of frames) clock.show(frame, now);
+      this.drag.frames.push(...frames);
+      this.drag.awaited = false;
       clock.wake();
-      this.drag.awaited = Math.max(this.drag.awaited - 1, 0);
-      return this.dragged(this.drag.card);
+      return this.sendMoves();
     }
+    this.showDragged(0, now);
     if (message.kind === "snapshot") {
       clock.clear();
       // A step that has a verdict to wait for comes after the picture before it.
@@ -189,6 +203,8 @@ export class Feed {
 
   /** @param {number} now */
   beat(now) {
+    this.showDragged(Math.min(this.drag.frames.length - 1, MOVES - 1), now);
+    if (this.drag.frames.length) this.clock.wake();
     for (const board of this.boards) board.paint(now);
     if ((this.ending && !this.clock.queue.length) || this.clock.waits(now)) this.play(false);
     this.pull();
