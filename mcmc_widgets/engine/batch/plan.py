@@ -1,6 +1,9 @@
 """`ChainPlan`: how the chains of `sample` are set up, when the user has left that open."""
 
+from functools import cached_property
+
 from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.engine.adaptation.moments import matched_to_moments
 from mcmc_widgets.engine.adaptation.warm_up import MAX_WARMUP, Tuner
 from mcmc_widgets.engine.batch.collector import Collector
 from mcmc_widgets.engine.batch.task import ChainTask
@@ -10,6 +13,7 @@ from mcmc_widgets.engine.planning import block_tuning_plan, run_info, tuning_pla
 from mcmc_widgets.engine.starts import default_starts, stream
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.conditional import continuous_part
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.search import Optima, gradient_cost, search_of
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.results.info import Segment
@@ -17,6 +21,8 @@ from mcmc_widgets.results.info import Segment
 HOW_TO_TUNE = "leave step_size out, so that warm-up tunes it"
 SEARCH_PER_WARMUP_STEP = 12
 """In the cost of a step. From 250 steps of warm-up on, a gradient sampler has the whole search."""
+MATCHING_SHARE = 1 / 6
+"""Of the search's evaluations, the most that may go to improving on its guess."""
 BURN_IN = 1000
 """The steps of warm-up for a sampler that has nothing to tune."""
 
@@ -74,12 +80,23 @@ class ChainPlan:
         room = min(room, MAX_WARMUP if self.warmup is None else self.warmup)
         return Collector(run_info(self.target, sampler, self._seed), self.starts, room, segment)
 
+    @cached_property
+    def _matched(self) -> Coordinates | None:
+        """One map for all the chains, where their proposals rest on it and there is one mode."""
+        declared, target, found = self.sampler.declaration, self.target, self._found
+        if not declared.centred or declared.gradient or target.space.has_integers:
+            return None
+        if found is None or len(found.modes) != 1:
+            return None
+        evaluations = MATCHING_SHARE * search_of(target).used_for_starts
+        return matched_to_moments(target, found.guess, evaluations)
+
     def _task(self, chain: int, point: Vector) -> ChainTask:
         target, sampler, setup = self.target, self.sampler, self._plain
         warm_up: Tuner | None
         if setup is None:
             assert self._found is not None
-            guess = self._found.guess_near(point[~target.space.integers])
+            guess = self._matched or self._found.guess_near(point[~target.space.integers])
             setup, warm_up = tuning_plan(target, sampler, sampler.settings, guess, self.warmup)
         else:
             setup, warm_up = block_tuning_plan(target, sampler, setup, self.warmup or 0)
