@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -51,13 +52,14 @@ def from_pymc(model: Any) -> Target:
     if not isinstance(model, pm.Model) or not model.free_RVs:
         raise TargetError(f"from_pymc takes a pm.Model with a free variable, not {model!r}.")
     integers = integer_ranges(model)
-    graphs = ancestors([*model.basic_RVs, *model.potentials, *model.deterministics, model.logp()])
+    log_density = model.logp()
+    graphs = ancestors([*model.basic_RVs, *model.potentials, *model.deterministics, log_density])
     if any(each.owner and isinstance(each.owner.op, MinibatchOp) for each in graphs):
         raise TargetError(
             "The model has a pm.Minibatch, so its log-density is random, and MCMC needs all the "
             "data. Observe them whole, or use Target.from_data with samplers.sgld."
         )
-    flat = FlatModel(model)
+    flat = FlatModel(model, log_density)
     value = flat.compiled(flat.log_density)
     tries = jittered(flat.initial, flat.integers)
     starts = [x for x in tries if outcome(value, x) > -math.inf] or [flat.initial]
@@ -74,14 +76,14 @@ def from_pymc(model: Any) -> Target:
 class FlatModel:
     """A model's graphs, with its data as they are now, as functions of one flat position."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, log_density: Graph) -> None:
         self.named = [*model.free_RVs, *model.deterministics]
         self.point = model.initial_point(random_seed=0)
         parts = [self.point[each.name].ravel() for each in model.value_vars]
         self.initial = np.concatenate(parts, dtype=float)
         self.integers = np.concatenate([np.full(p.size, p.dtype.kind in "biu") for p in parts])
         graphs = [
-            model.logp(),
+            log_density,
             model.logp(jacobian=False),
             *model.replace_rvs_by_values(self.named),
         ]
@@ -92,6 +94,20 @@ class FlatModel:
 
     def compiled(self, outputs: Graph, mode: str | None = None) -> Callable[[Vector], Any]:
         return _compiled(self.input, outputs, mode)
+
+
+class CompiledOnUse:
+    """A graph that most runs never call, and that would be a third of the wait for compiling."""
+
+    def __init__(self, argument: Graph, output: Graph) -> None:
+        self._argument, self._output = argument, output
+
+    @cached_property
+    def _function(self) -> Callable[[Vector], Any]:
+        return _compiled(self._argument, self._output, None)
+
+    def __call__(self, x: Vector) -> Any:
+        return self._function(x)
 
 
 class PyTensorFunction(LibraryFunction):
@@ -142,7 +158,7 @@ def _space(model: Any, flat: FlatModel, start: Vector, integers: Integers) -> Sp
         coordinates,
         names,
         flat.compiled(_joined(flat.values)),
-        flat.compiled(flat.log_density - flat.without_jacobian),
+        CompiledOnUse(flat.input, flat.log_density - flat.without_jacobian),
         variables,
         inverse=_inverse(model, shapes),
         value_bounds=_value_bounds(model, flat, shapes),
@@ -197,8 +213,9 @@ def _compiled(argument: Graph, outputs: Graph, mode: str | None) -> Callable[[Ve
         [argument], outputs, on_unused_input="ignore", mode=mode, random_seed=0
     )
     function.trust_input = True
+    function.vm.allow_gc = False  # To free its scratch arrays is a fifth of a small model's call.
     dtype = argument.dtype
-    return lambda x: function(np.array(x, dtype))
+    return lambda x: function(np.asarray(x, dtype))
 
 
 def _frozen(graphs: list[Graph]) -> list[Graph]:
