@@ -63,6 +63,8 @@ class BatchedDensity(GuardedDensity):
         """
         if self._many is None or not len(points):
             return None
+        if not (self._walls or self._integers):
+            return self._called(self._many, points.astype(float))
         values, inside = np.full(len(points), -INF), np.ones(len(points), bool)
         for i, low, high in self._walls:
             inside &= (low < points[:, i]) & (points[:, i] < high)
@@ -70,11 +72,18 @@ class BatchedDensity(GuardedDensity):
             inside &= [self._integers.hold_at(point) for point in points]
         if not len(rows := points[inside].astype(float, copy=False)):
             return values
+        if (called := self._called(self._many, rows)) is None:
+            return None
+        values[inside] = called
+        return values
+
+    def _called(self, many: UserFunction, rows: Array) -> Vector | None:
+        """`rows` are a copy, since some functions edit their argument."""
         try:
-            result = self._many(rows, *self._args)
+            result = many(rows, *self._args)
             if result is None or np.ma.is_masked(result) or np.iscomplexobj(result):
                 return None
-            values[inside] = np.asarray(result).reshape(len(rows))
+            values = np.array(result, float).reshape(len(rows))
         except Exception:
             return None
         self.counts.densities += len(rows)

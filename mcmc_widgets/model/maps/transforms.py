@@ -5,6 +5,7 @@ maps give the user's own `x`.
 """
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -125,7 +126,7 @@ class Coordinates:
         """The same map of the bounds, with another affine part."""
         return Coordinates(self.bounds, shift, scale, self.jacobian, low_rank)
 
-    @property
+    @cached_property
     def log_volume(self) -> float:
         """The log of the determinant of the affine part."""
         if self.scale is None:

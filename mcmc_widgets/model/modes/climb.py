@@ -44,9 +44,7 @@ class Mode(NamedTuple):
 
     @property
     def log_volume(self) -> float:
-        scale = self.coordinates.scale
-        assert scale is not None
-        return float(np.log(scale).sum() if scale.ndim == 1 else np.linalg.slogdet(scale)[1])
+        return self.coordinates.log_volume
 
     @property
     def log_laplace_mass(self) -> float:

@@ -5,6 +5,7 @@ Few climbs would start there, but a ray of probes that passes through shows a bu
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -51,9 +52,12 @@ def screen_ray(target: Density, mode: Mode, index: int) -> Lead | None:
     # The width of the Normal that would fall so far. It is constant for a Normal, and changes
     # smoothly for skewed or heavy tails, but it peaks where another mode shows through.
     log_width = np.log(radii) - np.log(np.maximum(mode.log_density - values, 0.5)) / 2
-    bumps = np.append(-np.diff(log_width, 2) / 2, 0.0)
-    bumps = np.where(np.isfinite(bumps) & (np.diff(log_width) > 0), bumps.clip(0, 1), 0.0)
-    promise = bumps + (np.diff(values) > RISE)
+    growth = log_width[1:] - log_width[:-1]
+    bumps = (growth[:-1] - growth[1:]) / 2
+    promise = (values[1:] - values[:-1] > RISE).astype(float)
+    promise[:-1] += np.where(
+        (growth[:-1] > 0) & (bumps > 0) & (bumps < np.inf), np.fmin(bumps, 1), 0
+    )
     best = int(promise.argmax())
     if promise[best] < LEAST_BUMP:
         return None
@@ -77,9 +81,16 @@ def _ray(coordinates: Coordinates, dim: int, index: int) -> tuple[Vector, float]
         # Roberts's low-discrepancy sequence leaves no gaps, as random rays would.
         angle = 2 * math.pi * (index * 0.7548777 % 1)
         return np.array([math.cos(angle), math.sin(angle)]), index * 0.5698403 % 1
+    direction, offset = _random_ray(dim, pair)
+    return sign * direction, offset
+
+
+@lru_cache(maxsize=1)
+def _random_ray(dim: int, pair: int) -> tuple[Vector, float]:
+    """Kept for the opposite ray, as seeding a generator takes longer than most densities do."""
     rng = np.random.default_rng(pair)
     direction = rng.standard_normal(dim)
-    return sign * direction / np.linalg.norm(direction), rng.random()
+    return direction / np.linalg.norm(direction), rng.random()
 
 
 def mirror_count(dim: int) -> int:

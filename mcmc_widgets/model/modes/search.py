@@ -1,5 +1,6 @@
 """What can be learned of a target before sampling it: its modes and its scale."""
 
+import itertools
 import math
 from bisect import bisect_left
 from functools import cached_property
@@ -167,7 +168,7 @@ class ModeSearch:
             return _screen(target, now)
         if follow and (now.followed <= now.blind_climbs or not blind):
             known = yield from _climb_from(target, now.known, now.leads[0].position)
-            leads = tuple(lead for lead in now.leads[1:] if not _is_explained(lead, known))
+            leads = _unexplained(now.leads[1:], known)
             return now._replace(known=known, leads=leads, followed=now.followed + 1)
         start = probes.blind_start(target, self.at_start, now.known.guess, now.blind_climbs)
         known = yield from _climb_from(target, now.known, start)
@@ -202,16 +203,21 @@ def _screen(target: Density, now: Progress) -> Progress:
         centres = [mode for mode, _ in now.known.modes] or [first]
         lead = probes.screen_ray(target, centres[ray // 2 % len(centres)], ray)
     leads = now.leads
-    if lead and not _is_explained(lead, now.known):
+    if lead and _unexplained((lead,), now.known):
         leads = tuple(sorted((*leads, lead), key=lambda each: -each.promise)[:MAX_LEADS])
     spent = now.spent_screening + _cost(target)
     return now._replace(leads=leads, screened=now.screened + 1, spent_screening=spent)
 
 
-def _is_explained(lead: Lead, known: Optima) -> bool:
-    """Whether a mode that is already known accounts for the density there."""
-    peaks = (optimum for optimum in known.optima if optimum.trusted)
-    return any(abs(peak.predicted(lead.position) - lead.log_density) < 0.5 for peak in peaks)
+def _unexplained(leads: tuple[Lead, ...], known: Optima) -> tuple[Lead, ...]:
+    """Those at which no mode that is already known accounts for the density."""
+    if not leads:
+        return leads
+    _, positions, log_densities = map(np.array, zip(*leads, strict=True))
+    explained = np.zeros(len(leads), bool)
+    for peak in (optimum for optimum in known.optima if optimum.trusted):
+        explained |= np.abs(peak.predicted(positions) - log_densities) < 0.5
+    return tuple(itertools.compress(leads, ~explained))
 
 
 def _climb_from(target: Density, known: Optima, position: Vector) -> Pausable[Optima]:

@@ -10,6 +10,7 @@ from mcmc_widgets.results.diagnostics.measures.convergence import (
     Convergence,
     Measure,
     array_stats,
+    tail_cuts,
 )
 from mcmc_widgets.results.diagnostics.measures.ranks import normal_scores
 from mcmc_widgets.results.trace import Column
@@ -49,8 +50,7 @@ class EnsembleConvergence(Convergence):
             case "ess_bulk":
                 return self._ess(normal_scores(values))
             case "ess_tail" | "ess_tail_if_low":
-                cuts = np.quantile(values, [0.05, 0.95], axis=(1, 2), keepdims=True)
-                return np.fmin(*(self._ess((values <= cut).astype(float)) for cut in cuts))
+                return np.fmin(*(self._ess((values <= cut) * 1.0) for cut in tail_cuts(values)))
 
     def _ess(self, values: Array) -> Array:
         columns, chains, _ = values.shape

@@ -138,9 +138,14 @@ def _measured(measure: Measure, values: Array) -> Any:
 
 def _in_tails(values: Array) -> Array:
     """`(2, parameter, half chain, draw)`: whether a draw is below the 5% and the 95% quantile."""
+    return np.asarray(split(values) <= tail_cuts(values))
+
+
+def tail_cuts(values: Array) -> Array:
+    """`(2, parameter, 1, 1)`: the 5% and the 95% quantile."""
     # NumPy's sort is far quicker than the partition in its quantile, which then has little to do.
     ordered = np.sort(values.reshape(len(values), -1), axis=1)
-    return np.asarray(split(values) <= np.quantile(ordered, [0.05, 0.95], axis=1)[..., None, None])
+    return np.asarray(np.quantile(ordered, [0.05, 0.95], axis=1)[..., None, None])
 
 
 def _cautious_ess(halves: Array) -> Array:
