@@ -5,6 +5,8 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 import mcmc_widgets as mw
 from benchmarks import densities
 from benchmarks.stopwatch import at_most, timed
@@ -87,8 +89,24 @@ def model_sliders():
         yield Row(f"new contours: `{name}` of `{target}`", ms, "ms", goal="≤ 150", met=ms <= 150)
 
 
+def fitted_rows():
+    """The density ignores the data, so that only drawing is timed."""
+
+    def milliseconds(size):
+        x = np.linspace(0, 1, size)
+        fit = mw.Fit(lambda x, a, b: a + b * x, x, np.random.default_rng(1).normal(x))
+        explorer = mw.explore(mw.Target(densities.normal, {"a": 0, "b": 0}, fit=fit), seed=1)
+        screen = Screen(explorer)
+        screen.play(60, until=200)
+        return 1000 * timed(lambda: screen.play(60, until=600))[0] / 400
+
+    many, few = (min(milliseconds(size) for _ in range(3)) for size in (1_000_000, 1000))
+    yield at_most(1.25, "a frame of a fit to a million rows", many, "ms", "a thousand rows", few)
+
+
 def rows():
     yield from model_sliders()
+    yield from fitted_rows()
     yield from long_history()
     yield from playing()
     root = Path(__file__).parents[1]

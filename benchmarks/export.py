@@ -66,8 +66,8 @@ def rows():
         yield at_most(1, f"GIF of {GIF_STEPS} steps", ours, "s", "`FuncAnimation.save`", theirs)
 
         explorer.seek(10_000)
-        yield Row(
-            "HTML of 10,000 steps", timed(lambda: explorer.animate(page, progress=False))[0], "s"
-        )
-        size = page.stat().st_size / 1e6
-        yield Row("HTML of 10,000 steps", size, "MB", goal="≤ 2", met=size <= 2)
+        for charts in (explorer.charts, ["posterior", "trace"]):
+            explorer.charts, cell = charts, f"HTML of 10,000 steps: {', '.join(charts)}"
+            yield Row(cell, timed(lambda: explorer.animate(page, progress=False))[0], "s")
+            size = page.stat().st_size / 1e6
+            yield Row(cell, size, "MB", goal="≤ 2", met=size <= 2)

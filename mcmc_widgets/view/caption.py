@@ -44,7 +44,7 @@ def caption_of(moment: Moment, projection: Projection) -> str:
     trace = projection.seen(moment).trace
     if own := moment.kind.caption(trace, _say(trace, projection, Coordinates())):
         return own
-    return _told(trace, projection, lambda step: step) if moment.slow else FAST
+    return _told(trace, projection)[0] if moment.slow else FAST
 
 
 def has_verdicts(trace: Trace) -> bool:
@@ -75,7 +75,7 @@ def question_of(moment: Moment, projection: Projection) -> str:
         updates = [each._replace(after=unknown) for each in step.updates[:1]] + [*step.updates[1:]]
         return step._replace(accepted=not step.accepted, position=unknown, updates=updates)
 
-    told, other = (_told(trace, projection, change) for change in (lambda step: step, otherwise))
+    told, other = _told(trace, projection, otherwise)
     differing = (k for k, (a, b) in enumerate(zip(told, other, strict=False)) if a != b)
     known = LAST_CLAUSE.match(told[: next(differing, len(told))])
     asked = "Which point will be chosen?" if taken.proposal is None else "Will it be accepted?"
@@ -87,7 +87,8 @@ def _say(trace: Trace, projection: Projection, coordinates: Coordinates) -> Say:
     return lambda z: "nowhere" if z is None else projection.say(values(coordinates.to_user(z)))
 
 
-def _told(trace: Trace, projection: Projection, change: Callable[[Step], Step]) -> str:
+def _told(trace: Trace, projection: Projection, *changes: Callable[[Step], Step]) -> list[str]:
+    """The caption of the last step, and then what it would be after each of `changes`."""
     with np.errstate(all="ignore"):
         full = trace.full_step(trace.steps)
         words = trace.info.declaration.caption if full else plain_caption
@@ -96,7 +97,8 @@ def _told(trace: Trace, projection: Projection, change: Callable[[Step], Step]) 
         say = _say(trace, projection, full.coordinates)
         if is_only_redrawn(trace, projection, full.steps[0]):
             say = _say_held(trace, projection)
-        return who + words(change(_as_drawn(trace, full)), say)
+        step = _as_drawn(trace, full)
+        return [who + words(each, say) for each in (step, *(change(step) for change in changes))]
 
 
 def _say_held(trace: Trace, projection: Projection) -> Say:

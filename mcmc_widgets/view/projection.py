@@ -174,8 +174,9 @@ class Projection:
         """A point's plotted parameters, with as many digits as the picture can show."""
         parts = []
         for k, value in enumerate(values[self.axes].tolist()):
-            width = np.ptp(self.even(k, self.limits[k])) * self.jacobian(k, abs(value) or 1)
-            parts.append(self.kinds[k].say(value, float(width) / 100))
+            low, high = self.even(k, self.limits[k]).tolist()
+            stretch = float(self.jacobian(k, abs(value) or 1)) if self.logs[k] else 1.0
+            parts.append(self.kinds[k].say(value, abs(high - low) * stretch / 100))
         if len(self.names) == 1:
             return parts[0]
         return f"({', '.join(parts)}{', …' if len(self.names) > len(parts) else ''})"

@@ -31,7 +31,10 @@ def page_words(path):
     """For each sheet that has any, its words at the last frame of an exported page."""
     (packed,) = re.findall(r'id="frames"[^>]*>(.*?)<', path.read_text(encoding="utf-8"))
     listed = json.loads(zlib.decompress(base64.b64decode(packed)))["listed"]
-    latest = {k: each["words"] for frame in listed for k, each in enumerate(frame[2]) if each}
+    latest = {}
+    for _, _, drawings in listed:
+        for k, changes in enumerate(drawings):
+            latest[k] = latest.get(k, {}) | (changes["words"] if changes else {})
     return [words for words in latest.values() if words.get("status")]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.layout import within
-from mcmc_widgets.graphics.marks import FARTHEST, Axis, Box, Mark, Plot, pieces, unit_points, xy
+from mcmc_widgets.graphics.marks import FARTHEST, Axis, Box, Mark, Plot, unit_points, xy
 from mcmc_widgets.graphics.style import STYLES
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.layers.posterior_view import MAIN
@@ -72,10 +72,12 @@ class CloseUp(Layer):
         """Its corner and its size, in shares of the main plot, if it can magnify by `zoom`."""
         spans = []
         for room in sorted(set(ROOM.values())):
-            points = pieces([mark.points for mark in marks if ROOM.get(mark.role) == room])
+            if not (lines := [mark.points for mark in marks if ROOM.get(mark.role) == room]):
+                continue
+            points = np.concatenate(lines)
             if len(points := points[np.isfinite(points).all(axis=1)]):
-                spans.append(room * np.ptp(points, axis=0)[self._zooms].max())
                 low, high = points.min(axis=0), points.max(axis=0)  # At the last, the move's own.
+                spans.append(room * max((high - low)[self._zooms].tolist()))
         if not 0 < (needed := float(max(spans, default=0))) <= SIZE / zoom:
             return None
         # In a few fixed sizes, so that one step can be compared with the next.
@@ -116,8 +118,9 @@ def _tags(marks: Sequence[Mark], scale: float) -> Iterator[Mark]:
     """The name of each arrow, on its side away from the others. Points are in shares of a plot."""
     arrows = [mark for mark in marks if mark.role in TAGGED_ROLES]
     for mark in arrows:
-        middle, way = mark.points.mean(axis=0), mark.points[1] - mark.points[0]
+        way = mark.points[1] - mark.points[0]
         if mark.text and (length := np.hypot(*way)) > MIN_TAGGED:
+            middle = mark.points.mean(axis=0)
             centre = np.mean([arrow.points.mean(axis=0) for arrow in arrows], axis=0)
             side = way[::-1] * [-1, 1] / length
             side *= math.copysign(1, side @ (middle - centre + [0, 1e-9]))

@@ -163,7 +163,9 @@ class StepMarks:
             else (spread * self._directions(centre.size)).T
         )
         near = self._values(np.vstack([centre, centre + 1e-3 * factor.T]))[:, self._view.axes]
-        slopes = np.nan_to_num((near[1:] - near[0]) / np.diff(self._projection.limits)[:, 0])
+        low, high = self._projection.limits.T
+        slopes = (near[1:] - near[0]) / (high - low)
+        slopes = slopes if np.isfinite(slopes).all() else np.nan_to_num(slopes)
         return np.asarray((factor @ np.linalg.qr(slopes)[0]).T)
 
     def _directions(self, dim: int) -> Array:

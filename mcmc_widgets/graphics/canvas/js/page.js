@@ -3,8 +3,8 @@
 import { Board } from "./board.js";
 import { Clock } from "./clock.js";
 import { listenForKeys } from "./keys.js";
+import { restore } from "./store.js";
 import { Tools } from "./tools.js";
-import { unpack } from "./wire.js";
 
 /** @param {string} name @returns {any} */
 const named = (name) => document.getElementById(name);
@@ -15,23 +15,8 @@ function inflate(name) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
 }
 
-/** Undo `_as_differences` of page.py. @param {Uint8Array} bytes @param {number} grain @param {number} gap */
-function pointsOf(bytes, grain, gap) {
-  const count = bytes.length / 8;
-  const numbers = new Float32Array(2 * count);
-  for (const axis of [0, 1]) {
-    for (let i = 0, grains = 0; i < count; i++) {
-      let folded = 0;
-      for (let byte = 0; byte < 4; byte++) folded |= bytes[(4 * axis + byte) * count + i] << (8 * byte);
-      grains += (folded >>> 1) ^ -(folded & 1);
-      numbers[2 * i + axis] = grains === gap ? NaN : grains / grain;
-    }
-  }
-  return numbers;
-}
-
-const { looks, listed, grain, gap } = await inflate("frames").json();
-const frames = unpack(listed, pointsOf(new Uint8Array(await inflate("points").arrayBuffer()), grain, gap));
+const { looks, ...index } = await inflate("frames").json();
+const frames = restore(index, new Uint8Array(await inflate("points").arrayBuffer()));
 const [playButton, scrubber, speed] = ["play", "scrubber", "speed"].map(named);
 const numbers = new Map(frames.map((frame, i) => [frame.tick, i]));
 let playing = false;
