@@ -22,7 +22,9 @@ def literal(text: str) -> str:
 @cache
 def _tints() -> Image.Image:
     hues = np.array([to_rgb(pair[0]) for name, pair in COLOURS.items() if name != "paper"])
-    tints = 1 + np.linspace(0, 1, 20)[1:, None, None] ** 1.2 * (hues - 1)
+    # A palette holds 256: the paper, and for each hue its tints and two shades.
+    count = 255 // len(hues) - 2
+    tints = 1 + np.linspace(0, 1, count + 1)[1:, None, None] ** 1.2 * (hues - 1)
     colours = np.vstack([[1, 1, 1], tints.reshape(-1, 3), 0.6 * hues, 0.8 * hues])
     # Pillow matches on six bits a channel, and would take a very pale tint for the paper.
     colours = colours[(colours.min(axis=1) < 0.97) | (colours.min(axis=1) == 1)]
