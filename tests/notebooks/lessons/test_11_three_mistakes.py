@@ -14,6 +14,7 @@ from tests.notebooks.lessons.tolerance import assert_mean, assert_sd, one_chain
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
+JUMP = "x + step_size * rng.standard_normal(x.size)"
 
 
 @pytest.fixture(scope="module")
@@ -23,13 +24,12 @@ def cells():
 
 def test_exercises():
     repaired, summed = (each.solution for each in lesson(11).exercises)
-    jump = "x + step_size * rng.standard_normal(x.size)"
     graded(
         11,
         [
             [
-                ("repaired = thrifty", "shifted"),
-                (repaired.replace(jump, f"np.maximum({jump}, 1e-9)"), "shifted"),
+                ("draws = mw.sample(exponential, thrifty, draws=5000, seed=1)", "shifted"),
+                (repaired.replace(JUMP, f"np.maximum({JUMP}, 1e-9)"), "shifted"),
             ],
             [
                 (summed.replace(".sum()", ".mean()"), "is off that by"),
@@ -40,10 +40,9 @@ def test_exercises():
 
 
 def test_reflecting_the_proposal_is_right_too():
-    jump, names = "x + step_size * rng.standard_normal(x.size)", {"np": np}
-    exec(lesson(11).exercises[0].solution.replace(jump, f"abs({jump})"), names)
-    steps = names["repaired"](lambda x: -x[0], np.ones(1), np.random.default_rng(1))
-    assert mw.check_draws(np.concatenate(list(itertools.islice(steps, 20_000))), stats.expon())
+    names = setup(11)
+    exec(lesson(11).exercises[0].solution.replace(JUMP, f"abs({JUMP})"), names)
+    assert mw.check_draws(names["draws"], stats.expon())
 
 
 @each_seed
