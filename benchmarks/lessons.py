@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,8 +42,7 @@ def measure(path: Path) -> Cost:
 
 def costs() -> Iterator[Cost]:
     for path in sorted(FOLDER.glob("*.ipynb")):
-        if "torch_and_pymc" not in path.name or (find_spec("torch") and find_spec("pymc")):
-            yield measure(path)
+        yield measure(path)
 
 
 def rows() -> Iterator[Row]:

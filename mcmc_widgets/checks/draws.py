@@ -22,6 +22,8 @@ MIN_ESS = 100
 """With fewer effective draws almost anything would pass, and their error is itself unsure."""
 ESS_PER_FREEDOM = 5
 """An error that rests on an estimated ESS is about as unsure as one from batches this long."""
+APART = 6
+"""Chains whose means differ by this many of their own sds do not overlap."""
 MAX_PROBED = 2000
 """How many of the draws the density is called at, to see that it is not zero."""
 
@@ -64,7 +66,9 @@ def check_draws(draws: object, target: TargetLike, *, seed: int = 0) -> Report:
     scores = reference.scores(features.mean(axis=(0, 1)), spread / np.sqrt(np.maximum(sizes, 1)))
     off = beyond_chance(scores, max(ess / ESS_PER_FREEDOM, 1), FALSE_ALARMS)
     problems = reference.differences(values, scores, off)
-    if ess < MIN_ESS:
+    if ess < MIN_ESS and (split := _disagreement(values, model.names, int(centres.argmin()))):
+        problems.append(split)
+    elif ess < MIN_ESS:
         problems.append(
             f"{count(total, 'draw')} of {model.names[int(centres.argmin())]} are worth {int(ess)} "
             f"independent ones, and it takes {MIN_ESS} to judge. Run longer, cut the burn-in, or "
@@ -72,6 +76,17 @@ def check_draws(draws: object, target: TargetLike, *, seed: int = 0) -> Report:
         )
     tried = f"{count(total, 'draw')}, worth {ess:,.0f} independent ones, match the target"
     return Report("draws", tried, tuple(problems))
+
+
+def _disagreement(values: Array, names: list[str], axis: int) -> str:
+    """Chains that lie apart have a low ESS too, but running longer would not help them."""
+    means, sds = values[..., axis].mean(axis=1), values[..., axis].std(axis=1)
+    if not 0 < APART * sds.max() < np.ptp(means):
+        return ""
+    return (
+        f"The chains disagree about {names[axis]}: their means run from {means.min():.3g} to "
+        f"{means.max():.3g}. Are they in different modes, or have labels been swapped?"
+    )
 
 
 def _values(draws: object, names: list[str]) -> Array:

@@ -69,3 +69,10 @@ def test_wrong_draws_are_told_what_is_off(draws, target, words):
 def test_a_skew_that_leaves_the_mean_alone_is_told_by_the_median():
     skewed = (np.random.default_rng(1).gamma(4, size=50_000) - 4) / 2
     assert "its median is -0.1" in str(mw.check_draws(skewed, stats.norm()))
+
+
+def test_chains_that_lie_apart_are_not_told_to_run_longer():
+    draws = np.random.default_rng(1).normal(size=(2, 500, 1)) + np.array([[[0]], [[10]]])
+    report = str(mw.check_draws(draws, stats.norm()))
+    assert "The chains disagree about x" in report
+    assert "Run longer" not in report

@@ -43,8 +43,12 @@ def test_python_313_with_the_newest_versions(fresh):
     environment.install("--editable", f"{ROOT}[arviz]", *TOOLS)
     assert environment.version("arviz-stats")[0] != "0"
     passes_the_tests(environment)
-    lessons = [path for path in ROOT.glob("notebooks/*.ipynb") if "torch" not in path.name]
+    lessons = sorted(ROOT.glob("notebooks/*.ipynb"))
+    # Without PyTorch and PyMC that lesson prints other things, but it must still run to its end.
+    (optional,) = ROOT.glob("notebooks/*other_libraries.ipynb")
+    lessons.remove(optional)
     environment.run("-m", "pytest", "-q", "--nbval", "--nbval-current-env", *lessons, cwd=ROOT)
+    environment.run("-m", "pytest", "-q", "--nbval-lax", "--nbval-current-env", optional, cwd=ROOT)
 
 
 @pytest.mark.parametrize(

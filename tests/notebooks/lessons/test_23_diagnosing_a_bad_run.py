@@ -1,0 +1,47 @@
+"""What lesson 23 promises."""
+
+import numpy as np
+import pytest
+
+import mcmc_widgets as mw
+from tests.notebooks.exercises import graded, setup
+
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
+each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
+
+
+@pytest.fixture(scope="module")
+def names():
+    return setup(23)
+
+
+def test_exercises():
+    as_it_is = "draws = third"
+    wrong_order = "draws = third.select(chains=[1, 3])"
+    graded(23, [[(as_it_is, "chains disagree.*different modes"), (wrong_order, "is shifted")]])
+
+
+@each_seed
+def test_the_clinics_open_on_their_funnel(names, seed):
+    run = mw.sample(names["clinics"], draws=300, warmup=150, seed=seed, progress=False)
+    assert "non-centre clinic" in run.diagnose()[0].message
+    assert run.summary()["ess_bulk"].idxmin() == "spread"
+    replay = run.explore()
+    assert "overview" in replay.charts
+    assert [name.partition("[")[0] for name in replay.axes] == ["spread", "clinic"]
+    heights = names["clinics"].many(run.draws.reshape(-1, 35))
+    assert np.corrcoef(heights, np.log(run["spread"]).ravel())[0, 1] < -0.9
+
+
+@each_seed
+def test_the_last_chain_of_the_sine_is_blamed_and_lies_lower(names, seed):
+    run = mw.sample(names["sine"], start=names["guesses"], draws=300, seed=seed, progress=False)
+    assert any(finding.chains == (3,) for finding in run.diagnose())
+    *others, last = (np.mean(names["sine"].many(chain)) for chain in run.draws)
+    assert round(np.mean(others) - last, -1) == 70
+
+
+@each_seed
+def test_the_two_groups_swap_labels(names, seed):
+    run = mw.sample(names["groups"], start=names["starts"], draws=100, seed=seed, progress=False)
+    assert any("order" in finding.message for finding in run.diagnose())
