@@ -56,7 +56,10 @@ def check_draws(draws: object, target: TargetLike, *, seed: int = 0) -> Report:
     right = model.space.values(right_draws(target, model, seed, stream(seed, 0, 1)))
     reference = Reference(right, model.names)
     features = reference.measure(values)
-    sizes = Convergence(features)["ess_bulk"]
+    sizes = np.array(Convergence(features)["ess_bulk"])
+    # Draws that all lie beyond the reference share one rank, yet have an ESS of their own.
+    if len(beyond := np.flatnonzero(np.isnan(sizes[: len(model.names)]))):
+        sizes[beyond] = Convergence(values[..., beyond])["ess_bulk"]
     # A parameter that never changes has no ESS. That is right only if the target's does not.
     centres = np.where(reference.sd > 0, np.nan_to_num(sizes[: len(model.names)]), np.inf)
     ess, total = float(centres.min()), values[..., 0].size

@@ -76,3 +76,9 @@ def test_chains_that_lie_apart_are_not_told_to_run_longer():
     report = str(mw.check_draws(draws, stats.norm()))
     assert "The chains disagree about x" in report
     assert "Run longer" not in report
+
+
+def test_draws_that_are_all_far_off_are_called_shifted():
+    report = str(mw.check_draws(np.random.default_rng(1).normal(40, 1, 500), stats.norm()))
+    assert "x is shifted" in report
+    assert "Run longer" not in report

@@ -43,8 +43,8 @@ def _libraries():
 def test_exercises():
     (solution,) = lesson(22).solutions
     with_priors = solution.replace('pm.Flat("beta")', 'pm.Normal("beta", 0, 2.5)')
-    all_animals = solution.replace("n=5", "n=20")
-    graded(22, [[(with_priors, r"terms with beta\."), (all_animals, "terms with alpha, beta")]])
+    no_intercept = solution.replace("alpha + beta *", "beta *")
+    graded(22, [[(with_priors, r"terms with beta\."), (no_intercept, "terms with alpha, beta")]])
 
 
 @pytest.mark.integration

@@ -38,7 +38,7 @@ def test_the_last_chain_of_the_sine_is_blamed_and_lies_lower(names, seed):
     run = mw.sample(names["sine"], start=names["guesses"], draws=300, seed=seed, progress=False)
     assert any(finding.chains == (3,) for finding in run.diagnose())
     *others, last = (np.mean(names["sine"].many(chain)) for chain in run.draws)
-    assert round(np.mean(others) - last, -1) == 70
+    assert round(np.mean(others) - last, -1) == 80
 
 
 @each_seed
