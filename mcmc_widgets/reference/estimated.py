@@ -1,5 +1,7 @@
 """The reference as a kernel density estimate from draws."""
 
+from functools import cached_property
+
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
@@ -16,8 +18,21 @@ class EstimatedReference(Reference):
     curve = "estimated density"
 
     def __init__(self, draws: Array) -> None:
-        super().__init__(framing(draws))
-        self._draws = draws[:: max(-(-len(draws) // MAX_DRAWS), 1)]
+        super().__init__(None)
+        self._all, self._draws = draws, draws[:: max(-(-len(draws) // MAX_DRAWS), 1)]
+        self._frames: dict[int, Vector] = {}
+
+    @cached_property
+    def limits(self) -> Array:  # type: ignore[override]
+        return framing(self._all)
+
+    def frame(self, axis: int, log: bool = False) -> Vector:
+        """Of ten thousand columns, only those that are looked at are framed."""
+        if log:
+            return super().frame(axis, log)
+        if axis not in self._frames:
+            self._frames[axis] = framing(self._all[:, [axis]])[0]
+        return self._frames[axis].copy()
 
     def _column(self, axis: int) -> Vector:
         return self._draws[:, axis]

@@ -80,9 +80,13 @@ class Reference:
     bars = "exact mass"
     """The same for those of integers."""
 
-    def __init__(self, limits: Array) -> None:
-        self.limits = limits
-        """`(dim, 2)`: for each parameter, the range that frames its mass."""
+    limits: Array
+    """`(dim, 2)`: for each parameter, the range that frames its mass."""
+
+    def __init__(self, limits: Array | None) -> None:
+        """With no `limits`, the subclass finds them when they are wanted."""
+        if limits is not None:
+            self.limits = limits
         self.finished = False
         self._work: Iterator[bool] | None = None
 

@@ -39,6 +39,8 @@ def is_only_redrawn(trace: Trace, projection: Projection, step: Step) -> bool:
 def caption_of(moment: Moment, projection: Projection) -> str:
     if moment.trajectory:
         return in_words(moment.trajectory)
+    if moment.focus:
+        return moment.focus.words
     if moment.chain is not None:
         return f"Chain {moment.chain} is in colour, and the others are in grey."
     trace = projection.seen(moment).trace
@@ -58,7 +60,7 @@ def question_of(moment: Moment, projection: Projection) -> str:
     It is empty for a step that has no verdict to wait for.
     """
     trace = projection.seen(moment).trace
-    if moment.trajectory or moment.chain is not None:
+    if not moment.shows_step:
         return ""
     if not (moment.slow and moment.step and has_verdicts(trace)) or trace.segment.tuning:
         return ""

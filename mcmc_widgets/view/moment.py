@@ -8,6 +8,7 @@ from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import round_up
 from mcmc_widgets.results.diagnostics.evidence import Evidence
 from mcmc_widgets.results.diagnostics.finding import Finding
+from mcmc_widgets.results.diagnostics.focus import Focus
 from mcmc_widgets.results.kinds.kind import Kind
 from mcmc_widgets.results.trace import Trace
 
@@ -34,12 +35,19 @@ class Moment(NamedTuple):
     """The stretch that the expensive numbers on screen are of, a row for each independent chain."""
     findings: Sequence[Finding] = ()
     """Those on screen."""
+    focus: Focus | None = None
+    """A finding that the picture is about, rather than about its last step."""
     trajectory: Retraced | None = None
     """That from a divergence which the user has picked."""
 
     @property
     def step(self) -> int:
         return self.trace.steps
+
+    @property
+    def shows_step(self) -> bool:
+        """Whether the picture and its caption are about the last step."""
+        return not (self.focus or self.trajectory) and self.chain is None
 
     @property
     def span(self) -> int:

@@ -3,11 +3,12 @@
 import ipywidgets
 import numpy as np
 import pytest
+from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from tests.view.charts.marks import drawing_of, marks_of, points_of
-from tests.widgets.bad_runs import hierarchy
+from tests.widgets.bad_runs import AXES, Data, hierarchy, wandering
 from tests.widgets.screen import Screen
 
 
@@ -177,3 +178,26 @@ def test_the_table_and_the_plots_of_a_run_put_the_worst_first(run):
     data = hierarchy(3, bad=False)
     data.sample_stats["diverging"] = data.posterior.tau < 0.3
     assert mw.Run.from_arviz(data).plot_trace().axes[0].get_ylabel() == "tau"
+
+
+def test_the_last_step_is_captioned_with_the_cause_until_the_axes_change(run):
+    explorer = run.explore()
+    assert explorer.caption.startswith("theta (30 groups) narrows as tau falls: non-centre theta.")
+    explorer.seek(399)
+    assert explorer.caption.startswith("Chain 0: Moved")
+    explorer.seek(400)
+    explorer.axes = ["fine0", "fine1"]
+    assert explorer.caption.startswith("Chain 0: Moved")
+
+
+def test_an_effect_that_two_scales_pin_has_its_ridge_in_an_inset():
+    rng = np.random.default_rng(1)
+    tau, lam = np.exp(0.5 * wandering(rng, 0.95)), np.exp(0.5 * wandering(rng, 0, 6))
+    z = wandering(rng, 0, 6)
+    z[..., 2] = 1 / (tau * lam[..., 2]) + 0.01 * z[..., 2]
+    arrays = {"lam": ((*AXES, "k"), lam), "z": ((*AXES, "k"), z), "tau": (AXES, tau)}
+    explorer = mw.Run.from_arviz(Data(arrays, {"diverging": (AXES, z[..., 2] < 0.2)})).explore()
+    assert explorer.axes == ["lam[2]", "z[2]"]
+    (dots, _) = (mark.points for mark in marks_of(explorer, "recent") if mark.plot == "close-up")
+    main = points_of(explorer, "many draws")
+    assert stats.spearmanr(*dots.T).statistic < -0.99 < -0.8 < stats.spearmanr(*main.T).statistic

@@ -1,6 +1,6 @@
 """What to look at first: the order of the columns, and the pair that shows a finding."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,8 @@ import numpy as np
 from mcmc_widgets.results.diagnostics.evidence import Evidence, pooled
 from mcmc_widgets.results.diagnostics.finding import Finding
 from mcmc_widgets.results.diagnostics.geometry import causes
-from mcmc_widgets.results.diagnostics.geometry.sample import MAX_DRAWS, most_related, sample
+from mcmc_widgets.results.diagnostics.geometry.labels import label_switching
+from mcmc_widgets.results.diagnostics.geometry.sample import MAX_DRAWS, Cause, most_related, sample
 from mcmc_widgets.results.diagnostics.measures.convergence import MIN_DRAWS
 from mcmc_widgets.results.diagnostics.measures.limits import disagreeing
 
@@ -78,6 +79,10 @@ class Focus(NamedTuple):
     """The names that want a log axis."""
     chain: int | None = None
     """The one to pick out from the rest."""
+    words: str = ""
+    """What is to be seen there."""
+    product: tuple[str, ...] = ()
+    """Scales whose product shows the upright axis's shape better than any one of them does."""
 
 
 def focus_on(evidence: Evidence, finding: Finding) -> Focus:
@@ -95,6 +100,27 @@ def focus_on(evidence: Evidence, finding: Finding) -> Focus:
     return Focus(
         evidence.named(columns), evidence.named(positive), finding.chains[0] if lone else None
     )
+
+
+def explained(focus: Focus, evidence: Evidence, finding: Finding) -> Focus:
+    """With the cause that the finding gives, or if it gives none, with all that it says."""
+    for cause in _causes(evidence) if finding.parameters else ():
+        if cause and cause.words in finding.message:
+            return focus._replace(words=cause.words, product=_product(evidence, cause))
+    return focus._replace(words=finding.message)
+
+
+def _product(evidence: Evidence, cause: Cause) -> tuple[str, ...]:
+    """Where pinned effects have scales of their own, the scale that they share is named last."""
+    own, effect, shared = (*cause.columns[:2], cause.columns[-1])
+    has_two = cause is causes.pinning(evidence) and np.ptp(evidence.variable_of[[effect, shared]])
+    return evidence.named([shared, own]) if has_two else ()
+
+
+def _causes(evidence: Evidence) -> Iterator[Cause | None]:
+    yield from (funnel.cause(evidence) for funnel in causes.funnels(evidence))
+    yield causes.pinning(evidence)
+    yield label_switching(evidence)
 
 
 def focus_on_column(evidence: Evidence, column: int, findings: Sequence[Finding]) -> Focus:

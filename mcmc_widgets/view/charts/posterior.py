@@ -15,6 +15,7 @@ from mcmc_widgets.view.layers.landmarks import Landmarks
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.layers.posterior_view import MAIN, MARGINALS, PosteriorView
 from mcmc_widgets.view.layers.retraced import RetracedPath
+from mcmc_widgets.view.layers.ridge import Ridge
 from mcmc_widgets.view.moment import Moment
 
 TOP, RIGHT = 0.11, 0.915
@@ -49,7 +50,7 @@ class PosteriorChart(Chart):
         close_up = CloseUp(plots[0], chains, plane=self.projection.is_plane)
         starts = moment.trace["values"][:1, moment.trace.segment.start, view.axes]
         inset = close_up_plot(plots[0], behind, starts if self.projection.is_plane else xy([], []))
-        return [*plots, inset], [contours, Landmarks(view), close_up]
+        return [*plots, inset], [contours, Landmarks(view), close_up, Ridge(view)]
 
     def _plots(self, peaks: Sequence[float], compact: bool) -> list[Plot]:
         across, bottom = self.projection.axis(0, 5 if compact else 8), (1, -3.0)

@@ -35,7 +35,7 @@ class Move(PosteriorLayer):
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         trace = moment.trace
-        if not moment.step or moment.trajectory or moment.chain is not None:
+        if not (moment.step and moment.shows_step):
             return
         full = step_in_full(trace) if moment.slow else trace.full_step(moment.step, replay=False)
         if full is None:

@@ -13,13 +13,15 @@ from mcmc_widgets.view.moment import Moment
 
 TRAIL, FAST_TRAIL = 24, 200
 """How many steps the trails of all the chains reach back, together."""
+TAG_ABOVE = 0.04
+"""In shares of the plot: where a chain that is picked out has its name."""
 
 
 class Trail(PosteriorLayer):
     """The last few steps: as a line, or at speed, as dots."""
 
     def current(self, moment: Moment) -> Iterator[Mark]:
-        if not self.projection.is_plane:
+        if not self.projection.is_plane or moment.focus or moment.trajectory:
             return
         length = max((TRAIL if moment.slow else FAST_TRAIL) // moment.trace.chains, 4)
         recent = moment.trace["values"][:MAX_FOLLOWED, -length - 1 :][..., self.axes]
@@ -48,6 +50,10 @@ class Position(PosteriorLayer):
             name = f"{self.noun} {chain}" if several else self.noun
             colour = own if several else ""
             yield Mark(MAIN, "current", points, colour, name if chain < len(SERIES) else "")
+            if chain == moment.chain:
+                up = self.view.sides[1]
+                above = xy(points[-1, 0], up.at(up.share(points[-1, 1]) + TAG_ABOVE))
+                yield Mark(MAIN, "tag", above, colour, name)
             yield from self._pointer(points[-1], None if chain else values[-1], colour)
 
     def _pointer(self, point: Vector, values: Vector | None, colour: str) -> Iterator[Mark]:

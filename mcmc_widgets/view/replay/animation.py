@@ -11,7 +11,9 @@ from mcmc_widgets.engine.retrace import Retraced, retrace
 from mcmc_widgets.graphics.marks import Frame
 from mcmc_widgets.results.diagnostics.evidence import Evidence
 from mcmc_widgets.results.diagnostics.finding import Finding
-from mcmc_widgets.results.diagnostics.focus import Focus, focus_on
+from mcmc_widgets.results.diagnostics.focus import Focus, explained, focus_on
+from mcmc_widgets.results.kinds import kind_of
+from mcmc_widgets.results.kinds.markov_chain import MarkovChain
 from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.options import ViewKeywords
@@ -39,6 +41,8 @@ class ReplayAnimation(Animation):
     ) -> None:
         self._trace, self._statistics = recording.trace, statistics_of(recording.trace)
         self._at_fault = False
+        self._focus: Focus | None = None
+        """The finding that the last step shows."""
         self._retraced: tuple[int, Retraced] | None = None
         """A trajectory, after the tick at which it is shown."""
         later = axes is not None and self._has_statistic(axes)
@@ -60,6 +64,7 @@ class ReplayAnimation(Animation):
         if axes and findings and (unseen or len(names) > 2):
             gravest = next((each for each in findings if each.parameters), findings[0])
             focus = focus_on(evidence, gravest)
+            focus = self._explained(focus, evidence, gravest) if unseen else focus
             focus = focus if len(names) > 2 else focus._replace(axes=())
             self.focus(focus if unseen else focus._replace(chain=None))
         wanted = len(names) > WIDE or (unseen and findings)
@@ -71,7 +76,7 @@ class ReplayAnimation(Animation):
         return [*self._trace.names, *self._statistics]
 
     def choose(self, axes: AxesChoice, logs: Sequence[str] = ()) -> None:
-        plain = self._of_parameters
+        plain, self._focus = self._of_parameters, None
         plain.suggested_logs |= set(logs)
         if self._has_statistic(axes):
             self.projection = StatisticsProjection(self._trace, self._named(axes), plain)
@@ -89,14 +94,25 @@ class ReplayAnimation(Animation):
 
     def focus_on(self, finding: Finding, tick: int, panel: int = 0) -> Focus:
         """Low E-BFMI is seen in what the energy follows."""
-        focus = super().focus_on(finding, tick, panel)
+        focus, evidence = super().focus_on(finding, tick, panel), self.assessed(tick).assessed
+        if evidence and tick == self._trace.steps:
+            focus = self._explained(focus, evidence, finding)
         if finding.code == "low_bfmi" and "energy" in self._statistics:
-            return focus._replace(axes=(focus.axes[0], "energy"))
+            words = focus.words and finding.message
+            return focus._replace(axes=(focus.axes[0], "energy"), words=words)
         return focus
+
+    def _explained(self, focus: Focus, evidence: Evidence, finding: Finding) -> Focus:
+        """Only Markov chains have shapes for causes."""
+        kind = kind_of(self._trace)
+        if not isinstance(kind, MarkovChain):
+            return focus
+        return explained(focus, kind.by_chain(evidence), finding)
 
     def focus(self, focus: Focus) -> None:
         self._retraced = None
         super().focus(focus)
+        self._focus = focus if focus.words else None
 
     def retrace(self, which: int, tick: int) -> None:
         """At `tick`, show a trajectory from that one of the run's divergences."""
@@ -122,8 +138,10 @@ class ReplayAnimation(Animation):
 
     def moment(self, panel: Panel, tick: int, *, slow: bool = True) -> Moment:
         moment = super().moment(panel, tick, slow=slow)
-        shown = self._retraced
-        return moment._replace(trajectory=shown[1]) if shown and shown[0] == tick else moment
+        if self._retraced and self._retraced[0] == tick:
+            return moment._replace(trajectory=self._retraced[1])
+        at_end = tick == self._trace.steps and not self.burn_in
+        return moment._replace(focus=self._focus) if at_end else moment
 
     def frame(
         self, before: int | None, tick: int, *, speed: float = 0, seconds: float = math.inf

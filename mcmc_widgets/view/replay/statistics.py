@@ -37,7 +37,8 @@ class StatisticsProjection(Projection):
         super().__init__([self._trace], None, options)
 
     def seen(self, moment: Moment) -> Moment:
-        return moment._replace(trace=self._trace.until(moment.step), trajectory=None)
+        focus = moment.focus and moment.focus._replace(product=())
+        return moment._replace(trace=self._trace.until(moment.step), focus=focus, trajectory=None)
 
 
 def _narrowed(trace: Trace, names: Sequence[str]) -> Trace:

@@ -1,0 +1,40 @@
+"""The thin ridge of a pinned effect, which no pair of parameters shows if it has two scales."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.graphics.marks import Mark, xy
+from mcmc_widgets.results.diagnostics.evidence import pooled
+from mcmc_widgets.view.layers.close_up import CLOSE_UP, SQUARE
+from mcmc_widgets.view.layers.posterior_view import PosteriorLayer
+from mcmc_widgets.view.moment import Moment
+
+MAX_DOTS = 1000
+CORNER, SIZE = np.array([0.06, 0.16]), np.array([0.9, 0.68])
+"""Of the room for the dots, in shares of the inset."""
+
+
+class Ridge(PosteriorLayer):
+    """In the main chart's inset: the effect on its upright axis, against its scales' product."""
+
+    def current(self, moment: Moment) -> Iterator[Mark]:
+        if not (moment.focus and moment.focus.product and self.projection.is_plane):
+            return
+        names, effect = moment.trace.names, self.axes[-1]
+        columns = [*map(names.index, moment.focus.product), effect]
+
+        def points(values: Array) -> Array:
+            return xy(np.log(values[:, :-1]).sum(axis=1), values[:, -1])
+
+        draws = points(pooled(moment.trace["values"][:, moment.first + 1 :, columns], MAX_DOTS))
+        diverged = points(moment.trace.divergences(moment.first).values[:MAX_DOTS, columns])
+        low, size = draws.min(axis=0), np.ptp(draws, axis=0)
+        yield Mark(CLOSE_UP, "inset", SQUARE)
+        for each, colour in ((draws, ""), (diverged, "violet")):
+            yield Mark(CLOSE_UP, "recent", CORNER + (each - low) / size * SIZE, colour)
+        yield Mark(CLOSE_UP, "window", 0.006 + 0.988 * SQUARE)
+        yield Mark(CLOSE_UP, "label", xy(0.03, 0.975), text=f"{names[effect]} is on a thin ridge")
+        across = " × ".join(moment.focus.product)
+        yield Mark(CLOSE_UP, "note", xy(0.5, 0.075), text=f"against log({across})")
