@@ -1,6 +1,7 @@
 """Layout as data: groups of plots, each on a card of its own, placed on one sheet."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ SQUARE_SHARE = 0.52
 """The most that it takes if it has no use for more width than height."""
 TALL = 1.1
 """A sheet that is less than so many times as wide as high has its cards one above another."""
+FLAT, FLAT_COLUMN = 2.5, 4.0
+"""One that is more than so many times as wide has more columns, each of about this much height."""
 
 
 class Group(NamedTuple):
@@ -27,22 +30,19 @@ class Group(NamedTuple):
     plots: Sequence[Plot]
     height: float = 1.0
     """In proportion to the others in its column."""
+    width: float = 1.0
+    """That its column needs, in proportion to the others."""
 
 
 def beside(groups: Sequence[Group], share: float | None = None) -> tuple[list[Card], list[Plot]]:
     """The first group at the left, with `share` of the width, and the others in columns by it."""
-    lead, *others = groups
-    columns = min(-(-len(others) // MAX_IN_COLUMN), len(LEAD_SHARES) - 1)
-    share = share or LEAD_SHARES[columns]
-    if others and 0 < lead.plots[0].aspect < 1.2:
-        share = min(share, SQUARE_SHARE)
-    wide = [_cell(0, 0, share, 1)]
-    sides = np.linspace(share, 1, columns + 1).tolist()
-    for k in range(columns):
-        column = others[len(others) * k // columns : len(others) * (k + 1) // columns]
-        wide += _column([group.height for group in column], sides[k], sides[k + 1])
+    others = groups[1:]
+    wide = _in_columns(groups, math.ceil(len(others) / MAX_IN_COLUMN), share)
+    flat = _in_columns(groups, math.ceil(_height(others) / FLAT_COLUMN), share)
     tall = _column([2, *[1] * len(others)], 0, 1)
-    cards = [Card(group.title, *boxes) for group, *boxes in zip(groups, wide, tall, strict=True)]
+    cards = [
+        Card(group.title, *boxes) for group, *boxes in zip(groups, wide, tall, flat, strict=True)
+    ]
     return cards, [
         _padded(plot, k, group) for k, group in enumerate(groups) for plot in group.plots
     ]
@@ -53,7 +53,7 @@ def in_pixels(
 ) -> tuple[list[Array], list[Array]]:
     """Left, top, right and bottom of each card and each plot. `js/layout.js` does the same."""
     width, height = sheet[2:] - sheet[:2]
-    outer = [_placed(card.tall if width < TALL * height else card.box, sheet, em) for card in cards]
+    outer = [_placed(_box_on(card, width, height), sheet, em) for card in cards]
     inner = [box.copy() for box in outer]
     for plot in plots:
         if plot.aspect:
@@ -79,6 +79,41 @@ def within(cell: Box, box: Box) -> Box:
         placed(box[2], left, right),
         placed(box[3], top, bottom),
     )
+
+
+def _in_columns(groups: Sequence[Group], count: int, share: float | None) -> list[Box]:
+    lead, *others = groups
+    columns = _split(others, min(count, len(others), len(LEAD_SHARES) - 1))
+    widths = np.array([max(group.width for group in column) for column in columns])
+    if share is None:
+        usual = LEAD_SHARES[len(columns)]
+        share = usual / (usual + (1 - usual) * float(widths.mean())) if others else usual
+    if others and 0 < lead.plots[0].aspect < 1.2:
+        share = min(share, SQUARE_SHARE)
+    sides = [share, *(share + (1 - share) * widths.cumsum()[:-1] / widths.sum()).tolist(), 1]
+    boxes = [_cell(0, 0, share, 1)]
+    for column, left, right in zip(columns, sides, sides[1:], strict=False):
+        boxes += _column([group.height for group in column], left, right)
+    return boxes
+
+
+def _split(groups: Sequence[Group], count: int) -> list[Sequence[Group]]:
+    """Into so many columns, in their order, with the fullest as low as it can be."""
+    if not count:
+        return []
+    ways = (
+        [groups[start:stop] for start, stop in itertools.pairwise([0, *cuts, len(groups)])]
+        for cuts in itertools.combinations(range(1, len(groups)), count - 1)
+    )
+    return min(ways, key=lambda columns: max(map(_height, columns)))
+
+
+def _height(column: Sequence[Group]) -> float:
+    return sum(group.height for group in column)
+
+
+def _box_on(card: Card, width: float, height: float) -> Box:
+    return card.tall if width < TALL * height else card.flat if width > FLAT * height else card.box
 
 
 def _placed(box: Box, room: Array, em: float) -> Array:

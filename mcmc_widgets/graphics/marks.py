@@ -56,6 +56,8 @@ class Card(NamedTuple):
     box: Box
     tall: Box
     """Its box on a sheet that is too narrow for cards side by side."""
+    flat: Box
+    """Its box on a sheet that is too low for many cards one above another."""
 
 
 Gesture: TypeAlias = Literal["zoom", "click", "drag"]

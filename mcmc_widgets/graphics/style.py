@@ -71,7 +71,7 @@ VERDICT = 0.75
 """When, in the tween of a step, it is accepted or rejected."""
 LAST_UPDATE = 0.39
 """When the last of several updates begins."""
-LISTING = (60, 14)
+LISTING = (76, 14)
 """The letters across, and the lines down, that a side chart has room for."""
 TABLE_LETTERS = 50
 """The same across a table, whose letters are not all of one width."""
@@ -124,6 +124,7 @@ STYLES = {
     "others": Style("points", "pink", shape="square", size=3.6),
     "arrow": Style("arrow", "pink", width=2.2, span=(0, 0.2)),
     "drift": Style("arrow", "green", width=2.6, span=(0.05, 0.3)),
+    "force": Style("arrow", "green", width=1.7, span=(0.9, 0.9)),
     "jump": Style("arrow", "orange", width=2.2, span=(0.3, 0.55)),
     "path": Style("line", "ink", width=1.3, shape="dot", size=2.3, span=(0.15, 0.65)),
     "retraced": Style("line", "ink", width=2.2, shape="dot", size=3),

@@ -41,7 +41,9 @@ class ChartState:
         except Exception as error:
             name = self.chart.name
             blank = Plot(name, ((0, 0), (0, 0), (1, 0), (1, 0)), Axis(0, 1), Axis(0, 1), False)
-            self.group = Group(self.chart.title, [blank._replace(label=name)], self.chart.height)
+            self.group = Group(
+                self.chart.title, [blank._replace(label=name)], self.chart.height, self.chart.width
+            )
             self.failure, self.renewed, self.lasting, self.legend = error, True, [], {}
             self.marks = [Mark(name, "note", xy(0.5, 0.5), text="This chart cannot be drawn.")]
 
@@ -64,7 +66,7 @@ class ChartState:
         gestures += ("drag",) if chart.takes_drags else ()
         plots = [main._replace(label=chart.name), *others]
         plots = [plot._replace(gestures=plot.gestures + gestures) for plot in plots]
-        self.group, self.legend = Group(chart.heading, plots, chart.height), {}
+        self.group, self.legend = Group(chart.heading, plots, chart.height, chart.width), {}
         self.lasting = [mark for layer in self._layers for mark in layer.backdrop(moment)]
 
 

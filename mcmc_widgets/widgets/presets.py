@@ -95,8 +95,8 @@ PRESETS = {
         "gaussian", "ula", {"step_size": 0.8}, speed=4, start=[3.0, 3.0], chains=1000,
     ),
     "a poor proposal": Preset(
-        "The proposal lies to the right of the posterior, so the few candidates on its left carry "
-        "nearly all the weight: 1,000 of them are worth fewer than 60.",
+        "The proposal lies to the right of the posterior, so a few stray candidates carry nearly "
+        "all the weight. After 1,000 steps the ESS is still under 60.",
         "normal_mean", "importance", {}, speed=25, proposal=(0.5, 0.2),
     ),
     "particles find both modes": Preset(

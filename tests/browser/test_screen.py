@@ -99,6 +99,25 @@ def test_presenting_on_a_small_screen_keeps_two_sliders_in_one_bar(notebook, sho
     notebook.page.keyboard.press("Escape")
 
 
+def test_four_sliders_are_in_view_with_the_chart_and_share_one_bar(notebook, show, window):
+    window(1366, 650)
+    widget = show("mw.explore(); e._target.value = 'gaussian'; e._sampler.value = 'hmc'")
+    quiet(notebook.page)
+    sliders = [widget.slider(name) for name in ("correlation", "dim", "step_size", "n_steps")]
+    widget.root.evaluate("(root) => root.scrollIntoView()")
+    for part in (*sliders, widget.canvas):
+        expect(part).to_be_in_viewport(ratio=0.99)
+    window(1920, 1080)
+    widget.press("Present")
+    quiet(notebook.page)
+    play = widget.button("Play").bounding_box()
+    for part in (*sliders, widget.button("Tune")):
+        assert abs(part.bounding_box()["y"] - play["y"]) < play["height"]
+    assert min(tracks := widget.root.evaluate(TRACKS)) >= 120
+    assert len(tracks) == 6
+    notebook.page.keyboard.press("Escape")
+
+
 def test_nothing_moves_when_findings_appear_and_all_can_be_reached(notebook, show):
     widget = show("mw.explore(targets.funnel(), samplers.hmc, step_size=1.5, chains=2, seed=1)")
     quiet(notebook.page)
@@ -210,3 +229,14 @@ def test_a_finite_chain_does_not_offer_ask_first(show):
     expect(widget.button("Exit")).to_be_visible()
     expect(widget.button("Ask first")).to_be_hidden()
     widget.press("Exit")
+
+
+def test_nor_does_its_exported_page(browser, tmp_path):
+    explorer = mw.markov_chain([[0.9, 0.1], [0.4, 0.6]])
+    explorer.advance(5)
+    with browser.new_page() as page:
+        page.goto(explorer.animate(tmp_path / "page.html").as_uri())
+        widget = Widget(page)
+        widget.press("Present")
+        expect(widget.button("Exit")).to_be_visible()
+        expect(widget.button("Ask first")).to_be_hidden()

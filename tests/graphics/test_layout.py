@@ -47,3 +47,10 @@ def test_fitted_text_keeps_every_letter_within_its_room(text, ems, most):
     assert "".join(lines).replace(" ", "") == text.replace(" ", "")
     assert len(lines) * scale <= most
     assert all(scale * width_of(line.rstrip()) <= ems + 1 for line in lines)
+
+
+@pytest.mark.parametrize("heights", [[1.8, 2.2, 2.6], [2, 1.6, 2], [1.6, 2, 1.8, 1.8, 2.6]])
+def test_a_low_sheet_has_more_columns_and_no_sliver(heights):
+    groups = [Group("", [PLOT], each) for each in [1, *heights]]
+    cards, _ = in_pixels(*beside(groups), np.array([0, 0, 1170, 346]), 13)
+    assert min(bottom - top for _, top, _, bottom in cards) > 11 * 13

@@ -6,7 +6,7 @@ import pytest
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from tests.agreement import sampled
-from tests.view.charts.marks import drawing_of
+from tests.view.charts.marks import drawing_of, marks_of
 from tests.widgets.screen import Screen
 
 SMALL = {
@@ -117,3 +117,27 @@ def test_ask_first_is_offered_only_where_there_is_a_verdict():
         gallery.advance(2)
         assert ("mcmc-no-verdicts" not in gallery._dom_classes) == asks
         assert bool(drawing_of(gallery).words["question"]) == asks
+
+
+@pytest.mark.parametrize("target", [targets.gaussian, targets.normal_mean])
+def test_svgds_pull_and_push_come_to_balance(target):
+    explorer = explorer_of("svgd", target, n_steps=300)
+    explorer.advance(300)
+
+    def imbalance(step):
+        arrows = [np.diff(m.points, axis=0)[0] for m in marks_of(explorer, "force", step=step)]
+        pull, push = np.split(np.array(arrows), 2)
+        return np.median(np.linalg.norm(pull + push, axis=1) / np.linalg.norm(pull, axis=1))
+
+    assert imbalance(1) > 0.5 > 0.1 > imbalance(300)
+    assert not marks_of(explorer, "force", speed=2000)
+
+
+@pytest.mark.parametrize("name", ["advi", "smc", "svgd", "annealing", "nested"])
+def test_every_axis_of_progress_has_ticks_to_read_it_by(name):
+    explorer = explorer_of(name, charts="progress")
+    explorer.advance(20)
+    for step in range(1, explorer.step + 1):
+        for plot in drawing_of(explorer, step).plots:
+            assert len(plot.y.ticks) >= 2
+            assert plot.y.label != "power" or [at for at, _ in plot.y.ticks] == [0, 0.5, 1]

@@ -39,7 +39,7 @@ def test_beta_cools_the_lattice_as_it_runs_and_show_code_repeats_that():
     for beta in (0.0, 0.9):
         gallery.controls["beta"].value = beta
         gallery.advance(20)
-    energy = [mark.points for mark in marks_of(gallery, "trace") if mark.plot == "energy a spin"]
+    energy = [mark.points for mark in marks_of(gallery, "trace") if mark.plot == "energy per spin"]
     hot, cold = (points[-1, 1] for points in energy)
     assert abs(hot) < 4 * (2 / 32**2) ** 0.5
     assert cold < -np.sqrt(2)  # That of the critical point.

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mcmc_widgets.graphics.layout import TALL
+from mcmc_widgets.graphics.layout import FLAT, TALL
 from mcmc_widgets.graphics.marks import Axis, Drawing, Frame, Mark, Plot, unit_points
 from mcmc_widgets.graphics.style import COLOURS, STYLES, VERDICT
 
@@ -16,6 +16,7 @@ LOOKS = {
     "styles": {role: style._asdict() for role, style in STYLES.items()},
     "verdict": VERDICT,
     "tall": TALL,
+    "flat": FLAT,
 }
 
 

@@ -156,7 +156,7 @@ class Particles(Resampled):
 class Approximation(Particles):
     """What it ends with only resembles the target, so its points have no ESS or error."""
 
-    layers = ("followed", "particles", "fitted", "others", "weighted_histograms")
+    layers = ("followed", "forces", "particles", "fitted", "others", "weighted_histograms")
     charts = ("progress",)
     mixing_checks = density_checks = formula_checks = ()
     measures = ()

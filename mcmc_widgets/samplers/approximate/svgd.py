@@ -28,6 +28,8 @@ DECAY = 0.9
 FIRST_SPREAD = 2.0
 FARTHEST_START = 10.0
 """Both in widths of the target. From further out, the steps would all go on the journey."""
+ARROWS = 12
+"""The particles whose forces are drawn. More would hide one another."""
 
 
 class Swarm(NamedTuple):
@@ -40,8 +42,8 @@ def caption(step: Step, say: Say) -> str:
     assert step.notes is not None
     return (
         f"Each of {len(step.state.points):,} particles was pulled uphill by its neighbours' "
-        "gradients, and pushed away from them. Nothing is random. The net force, which is zero at "
-        f"the end, is {number(step.notes['force'])}."
+        "gradients, and pushed away from them. Nothing is random. They stop where the two "
+        f"balance: the net force is now {number(step.notes['force'])}."
     )
 
 
@@ -88,8 +90,9 @@ def svgd(
         squares = pdist(points, "sqeuclidean")
         bandwidth = np.median(squares) / math.log(particles + 1)
         kernel = np.exp(-squareform(squares) / bandwidth)
+        attraction = kernel @ gradients
         repulsion = 2 / bandwidth * (points * kernel.sum(axis=1)[:, None] - kernel @ points)
-        force = (kernel @ gradients + repulsion) / particles
+        force = (attraction + repulsion) / particles
         square = force**2
         mean_square = square if mean_square is None else DECAY * mean_square + (1 - DECAY) * square
         moved = points + step_size * (1 - t / n_steps) * force / (np.sqrt(mean_square) + 1e-6)
@@ -98,10 +101,11 @@ def svgd(
         points = np.where(inside[:, None], moved, points)
         gradients = np.where(inside[:, None], gradients_moved, gradients)
         log_p = np.where(inside, log_p_moved, log_p)
+        forces = np.array([attraction[:ARROWS], repulsion[:ARROWS]])
         yield Step(
             points[log_p.argmax()],
             float(log_p.max()),
-            population=Population(points, log_p, previous=previous),
+            population=Population(points, log_p, previous=previous, forces=forces),
             notes={"force": float(np.median(np.linalg.norm(force, axis=1)))},
             state=Swarm(t + 1, points, mean_square),
         )

@@ -30,6 +30,8 @@ class Population(NamedTuple):
     """The points that this step dropped."""
     followed: Callable[[Array], Vector] | None = None
     """The log of the density that the points are moving in, if that is not the target."""
+    forces: Array | None = None
+    """`(2, few, dim)`: what pulled the first few points uphill, and what pushed them apart."""
 
     def whole(self) -> "Population":
         """With the retired points in front of the others."""

@@ -20,6 +20,8 @@ class Chart:
     """For the Charts menu, in words that a class can read."""
     height = 1.0
     """In proportion to the other charts in its column."""
+    width = 1.0
+    """That its column needs, in proportion to the others."""
     replaces: ClassVar[tuple[str, ...]] = ()
     """The charts that it is shown in place of, where it suits and the user names none."""
     follows_axes: ClassVar[bool] = True

@@ -1,5 +1,6 @@
 """The sampler's own source, with this step's values beside the lines that set them."""
 
+import itertools
 import math
 from collections.abc import Hashable, Iterator, Sequence
 
@@ -13,14 +14,15 @@ from mcmc_widgets.results.info import FullStep, Line, LineValues
 from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.view.caption import step_in_full
 from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.charts.wrapping import rows_of
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection
 
 COLUMNS, ROWS = LISTING
-MAX_LINES = 40
+MAX_ROWS = 48
 SHORT, MEDIUM, LONG = 7, 18, 26
-"""Lengths of a value. Room is set aside for one of these few, so that the code holds still."""
+"""Lengths of a value. Room is set aside for a test's or a variable's, so the code holds still."""
 NARROWER = 0.88
 """The width of a value's characters over that of the code's."""
 MARGIN = 0.3
@@ -31,6 +33,7 @@ class CodeChart(Chart):
     name = "code"
     title = "The code, with this step's values"
     height = 2.6
+    width = 1.7
 
     @classmethod
     def unsuited(cls, trace: Trace) -> str:
@@ -44,11 +47,20 @@ class CodeChart(Chart):
     def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:
         assert moment.trace.source is not None
         lines = moment.trace.source.listing()
-        if len(lines) > MAX_LINES:
-            lines = [*lines[: MAX_LINES - 1], Line("…", 1)]
-        plots = _plots(max(len(lines) + 1, 9))
-        self.height = CodeChart.height * max(len(lines) / ROWS, 1)
-        return plots, [Listing(lines, plots, self.projection)]
+        texts = [rows_of(line, COLUMNS - 2, _set_aside(line)) for line in lines]
+        if sum(map(len, texts)) > MAX_ROWS:
+            kept = int(np.searchsorted(np.cumsum([len(rows) for rows in texts]), MAX_ROWS))
+            lines, texts = [*lines[:kept], Line("…", 1)], [*texts[:kept], ["  …"]]
+        count = sum(map(len, texts))
+        plots = _plots(max(count + 1, 9))
+        self.height = CodeChart.height * max(count / ROWS, 1)
+        return plots, [Listing(lines, texts, plots, self.projection)]
+
+
+def _set_aside(line: Line) -> int:
+    """The columns for its value."""
+    longest = MEDIUM if line.names else SHORT if line.branch else 0
+    return math.ceil(NARROWER * longest)
 
 
 def _plots(rows: int) -> list[Plot]:
@@ -69,38 +81,48 @@ def _plots(rows: int) -> list[Plot]:
 
 
 class Listing(Layer):
-    """A row for each line, and a last one for a remark."""
+    """The rows of each line, with its value beside the first, and a last row for a remark."""
 
-    def __init__(self, lines: Sequence[Line], plots: Sequence[Plot], projection: Projection):
-        self._lines, self._plots, self._projection = lines, plots, projection
-        self._bare = [self._code(row, 0) for row in range(len(lines))]
+    def __init__(
+        self,
+        lines: Sequence[Line],
+        texts: Sequence[list[str]],
+        plots: Sequence[Plot],
+        projection: Projection,
+    ) -> None:
+        self._lines, self._texts, self._plots, self._projection = lines, texts, plots, projection
+        self._tops = [0, *itertools.accumulate(map(len, texts))]
+
+    def backdrop(self, moment: Moment) -> Iterator[Mark]:
+        for line, texts, top in zip(self._lines, self._texts, self._tops, strict=False):
+            colour = "muted" if line.text.startswith("yield") else ""
+            for row, text in enumerate(texts, top):
+                yield Mark(self._plot(row), "code", xy(0.01, row), colour, text)
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         trace = moment.trace
         values = trace.line_values(moment.step) if moment.slow and moment.step else None
         if values is None:
-            yield from self._bare
             if moment.step:
                 lost = "This step could not be repeated to read its values."
                 yield self._remark(lost if moment.slow else "Pause to see a step's values.")
             return
         wording = Wording(trace, step_in_full(trace), self._projection)
         verdict, answers = self._verdict(values, wording)
-        if verdict in values:
-            corners = xy([0, 1, 1, 0], verdict + np.array([-0.5, -0.5, 0.5, 0.5]))
-            yield Mark(self._plot(verdict), "highlight", corners)
-        for row, line in enumerate(self._lines):
-            said = wording.of(values.get(row, ()))
-            # What a line after the verdict leaves room for must not give the verdict away.
-            yield self._code(row, MEDIUM if row > verdict and line.names else len(said))
-            if said:
-                role, colour = "answer" if row >= answers else "value", wording.colour(values[row])
-                yield Mark(self._plot(row), role, xy(0.99, row), colour, said)
+        if verdict < len(self._lines) and verdict in values:
+            for row in range(*self._tops[verdict : verdict + 2]):
+                corners = xy([0, 1, 1, 0], row + np.array([-0.5, -0.5, 0.5, 0.5]))
+                yield Mark(self._plot(row), "highlight", corners)
+        for k, (texts, row) in enumerate(zip(self._texts, self._tops, strict=False)):
+            if said := wording.of(values.get(k, ())):
+                room = max(int((COLUMNS - 2 - len(texts[0])) / NARROWER), SHORT)
+                role, colour = "answer" if k >= answers else "value", wording.colour(values[k])
+                yield Mark(self._plot(row), role, xy(0.99, row), colour, _shortened(said, room))
         if remark := wording.remark():
             yield self._remark(remark)
 
     def _verdict(self, values: LineValues, wording: "Wording") -> tuple[int, int]:
-        """The row that decides the step, and the first that would give the decision away."""
+        """The line that decides the step, and the first that would give the decision away."""
         tests = [row for row, line in enumerate(self._lines) if line.branch and line.depth == 1]
         if not tests or wording.step.proposal is None:
             return len(self._lines), len(self._lines)
@@ -110,18 +132,8 @@ class Listing(Layer):
         drawn = [row for row, own in values.items() if _equal(own, wording.step.u)]
         return verdict, min([verdict, *drawn])
 
-    def _code(self, row: int, beside: int) -> Mark:
-        """A line, shortened to leave room for a value of so many characters."""
-        line = self._lines[row]
-        taken = next(length for length in (0, SHORT, MEDIUM, LONG) if length >= beside)
-        text = "  " * line.depth + _abridged(
-            line, COLUMNS - 2 * line.depth - int(NARROWER * taken) - 2
-        )
-        colour = "muted" if line.text.startswith("yield") else ""
-        return Mark(self._plot(row), "code", xy(0.01, row), colour, text)
-
     def _remark(self, text: str) -> Mark:
-        row = len(self._lines)
+        row = self._tops[-1]
         return Mark(self._plot(row), "code", xy(0.01, row), "muted", _shortened(text, COLUMNS - 2))
 
     def _plot(self, row: int) -> str:
@@ -196,14 +208,6 @@ class Wording:
 
 def _equal(values: Sequence[object], wanted: float) -> bool:
     return len(values) == 1 and isinstance(values[0], float) and values[0] == wanted
-
-
-def _abridged(line: Line, most: int) -> str:
-    """Without a long list of names, or else without its end, so that what it does still shows."""
-    names, equals, rest = line.text.partition(" = ")
-    if len(line.text) > most and len(line.names) > 1 and len(names) > MEDIUM and equals:
-        return _shortened(f"{line.names[0]}, … = {rest}", most)
-    return _shortened(line.text, most)
 
 
 def _shortened(text: str, most: int) -> str:

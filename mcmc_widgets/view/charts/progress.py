@@ -22,12 +22,13 @@ LOG_RATIO = 30
 """Positive values that differ by this factor get a log axis."""
 EARLY = 0.1
 """This share of the lowest values may fall off the plot, as the first can be wildly low."""
+SPARE = 0.1
+"""Of the gap between ticks: the room beyond the outer ones, so that a line there is whole."""
 
 
 class ProgressChart(Chart):
     name = "progress"
     title = "Progress, step by step"
-    height = 2.0
 
     @classmethod
     def unsuited(cls, trace: Trace) -> str:
@@ -46,10 +47,16 @@ class ProgressChart(Chart):
     def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:
         names, time = list(moment.trace.info.declaration.progress), ticked(0, _span(moment), "", 5)
         ups = [_axis(moment, name) for name in names]
+        self.height = 1.0 + len(ups)
         room: Box = ((0, margin(*ups)), (0, 0), (1, -1.4), (1, -1.9))
         plots = []
         for k, (name, up) in enumerate(zip(names, ups, strict=True)):
-            box: Box = ((0, 0), (k / len(ups), 0.7), (1, 0), ((k + 1) / len(ups), -0.3))
+            box: Box = (
+                (0, 0),
+                (k / len(ups), 0.9 if k else 0.5),
+                (1, 0),
+                ((k + 1) / len(ups), -0.3),
+            )
             across = time if up is ups[-1] else bare(time)
             plots.append(Plot(f"progress of {name}", within(room, box), across, up))
         return plots, [Progress(name, plot) for name, plot in zip(names, plots, strict=True)]
@@ -75,7 +82,8 @@ class Progress(Layer):
             if len(points) and not chain:
                 side = 0.15 if self._plot.y.share(points[-1, 1]) > 0.5 else 0.85
                 corner = xy(self._plot.x.at(0.98), self._plot.y.at(side))
-                yield Mark(self._plot.name, "label", corner, text=number(points[-1, 1], 4))
+                now = f"{self._plot.y.label} {number(points[-1, 1], 4)}"
+                yield Mark(self._plot.name, "label", corner, text=now)
 
 
 def _span(moment: Moment) -> int:
@@ -89,8 +97,9 @@ def _shown(moment: Moment, column: str) -> tuple[Array, Array]:
 
 
 def _exact(trace: Trace, column: str) -> float | None:
+    """What the column estimates, or for the ELBO, the most that it can reach."""
     exact = trace.info.exact
-    return exact.log_evidence if exact and column == "log_evidence" else None
+    return exact.log_evidence if exact and column in ("log_evidence", "elbo") else None
 
 
 def _axis(moment: Moment, column: str) -> Axis:
@@ -98,9 +107,10 @@ def _axis(moment: Moment, column: str) -> Axis:
     label, known = moment.trace.info.declaration.progress[column], _exact(moment.trace, column)
     values = _shown(moment, column)[1].T
     values = values[np.isfinite(values)]
-    positive = values[values > 0]
-    if known is None and (values >= 0).all() and positive.size:
-        low, high = np.log10([positive.min(), positive.max()])
+    if column == "power":  # It rises from 0 to 1, and the way still to go is what matters.
+        return ticked(-0.03, 1.05, label, 3)
+    if known is None and values.size and (values > 0).all():
+        low, high = np.log10([values.min(), values.max()])
         if high - low > math.log10(LOG_RATIO):
             return log_ticked(10.0 ** math.floor(low), 10.0 ** math.ceil(high + 0.05), label, 3)
     ends = (
@@ -111,4 +121,6 @@ def _axis(moment: Moment, column: str) -> Axis:
     ends += [] if known is None else [known]
     low, high = min(ends, default=0), max(ends, default=1)
     gap = round_up(max(high - low, 0.2) / 3)
-    return ticked(gap * math.floor(low / gap), gap * math.ceil(high / gap + 0.05), label, 3)
+    first = math.floor(low / gap)
+    gaps = max(math.ceil(high / gap) - first, 1) + 2 * SPARE
+    return ticked(gap * (first - SPARE), gap * (first - SPARE + gaps), label, gaps)

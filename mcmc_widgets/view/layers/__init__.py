@@ -19,6 +19,7 @@ from mcmc_widgets.view.layers.populations.dots import (
     WalkerDraws,
     WeightedDraws,
 )
+from mcmc_widgets.view.layers.populations.forces import Forces
 from mcmc_widgets.view.layers.populations.histograms import WalkerHistograms, WeightedHistograms
 from mcmc_widgets.view.layers.position import CloudPositions, OptimiserPosition, Position, Trail
 from mcmc_widgets.view.layers.posterior_view import PosteriorLayer
@@ -39,6 +40,7 @@ POSTERIOR_LAYERS: dict[str, type[PosteriorLayer]] = {
     "trail": Trail,
     "fitted": Fitted,
     "followed": Followed,
+    "forces": Forces,
     "inverse_cdf": InverseCdf,
     "others": Others,
     "particles": ParticleDots,

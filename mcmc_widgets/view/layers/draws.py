@@ -42,12 +42,14 @@ class ClimbPath(PosteriorLayer):
     def added(self, moment: Moment, since: int) -> Iterator[Mark]:
         if not self.projection.is_plane:
             return
+        # A hot walk criss-crosses the plot, and in a strong line would hide all of it.
+        role = "mesh" if "temperature" in moment.trace else "strong"
         for start, stop, grey in moment.stretches(since):
             rows = moment.thinned(start, stop, MAX_LINE_POINTS, joined=True)
             for chain, path in enumerate(moment.trace["values"][:MAX_FOLLOWED, rows]):
                 if len(path) > 1:
                     yield Mark(
-                        MAIN, "strong", path[:, self.axes], grey or series(moment.colour + chain)
+                        MAIN, role, path[:, self.axes], grey or series(moment.colour + chain)
                     )
 
 

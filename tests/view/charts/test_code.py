@@ -3,10 +3,15 @@ import sys
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.engine.live import checkpoints
+from mcmc_widgets.results.info import Line
+from mcmc_widgets.view.charts.code import COLUMNS, NARROWER
+from mcmc_widgets.view.charts.wrapping import rows_of
 from tests import students
 from tests.view.charts.marks import marks_of, shown
 
@@ -61,7 +66,8 @@ def test_malas_values_have_the_colours_of_its_arrows_and_the_verdict_waits():
     explorer = shown("code", targets.gaussian(), samplers.mala, 40, step_size=0.3)
     lines, before = listing(explorer), explorer.run.draws[0, -2]
     assert numbers(beside(lines, "drift")) == pytest.approx(-0.3 * before, abs=0.005)
-    colours = [beside(lines, name).colour for name in ("drift", "noise =", "proposal", "noise_b")]
+    starts = ("drift", "noise =", "proposal", "noise_back =")
+    colours = [beside(lines, start).colour for start in starts]
     assert colours == ["green", "orange", "orange", ""]
     roles = [beside(lines, name).role for name in ("accept_prob", "u =", "accepted =", "if acc")]
     assert roles == ["value", "answer", "answer", "answer"]
@@ -143,3 +149,22 @@ def test_a_sampler_with_no_source():
     exec("def still(target, x, rng):\n    while True:\n        yield x", names)
     with pytest.raises(ValueError, match="source of still is not found"):
         mw.explore(targets.gaussian(), names["still"], charts="code")
+
+
+@pytest.mark.parametrize("sampler", [samplers.mala, samplers.nuts, samplers.slice_sampling])
+def test_long_lines_are_shown_whole_and_clear_of_their_values(sampler):
+    explorer = shown("code", targets.banana(), sampler, 5)
+    rows = {mark.points[0, 1]: mark.text for mark in marks_of(explorer, "code")}
+    letters = "".join(rows.values()).replace(" ", "")
+    for line in explorer._animation.recordings[0].trace.source.listing():
+        assert line.text.startswith("yield") or line.text.replace(" ", "") in letters
+    for value in marks_of(explorer, "value", "answer"):
+        assert len(rows[value.points[0, 1]]) + NARROWER * len(value.text) < COLUMNS
+
+
+@given(st.text("ab (),", min_size=1, max_size=300).map(str.strip), st.integers(0, 40))
+def test_wrapping_keeps_every_letter_within_the_card(text, depth):
+    rows = rows_of(Line(text, depth), 74, 16)
+    assert "".join(rows).replace(" ", "") == text.replace(" ", "")
+    assert len(rows[0]) <= 74 - 16
+    assert max(map(len, rows)) <= 74

@@ -14,8 +14,8 @@ function placed(box, room, em) {
  * @returns {[number[][], Place[]]} Left, top, right and bottom of each card, and each plot's place.
  */
 export function layOut({ cards, plots }, width, height, { em, looks }, zoom) {
-  const tall = width < looks.tall * height;
-  const outer = cards.map((card) => placed(tall ? card.tall : card.box, [0, 0, width, height], em).map(Math.round));
+  const shape = width < looks.tall * height ? "tall" : width > looks.flat * height ? "flat" : "box";
+  const outer = cards.map((card) => placed(card[shape], [0, 0, width, height], em).map(Math.round));
   const inner = outer.map((box) => [...box]);
   for (const { aspect, box, card } of plots.filter((plot) => plot.aspect)) {
     const [left, top, right, bottom] = placed(box, inner[card], em);

@@ -170,6 +170,11 @@ function paintText(pen, { text = "", points: unit }, style, place, brush) {
   pen.font = font(size, style.font);
   pen.textAlign = style.align || (unit[0] < 0.35 ? "left" : unit[0] > 0.65 ? "right" : "center");
   pen.textBaseline = unit[1] > 0.95 ? "top" : "middle";
+  // In a narrow plot, a label shrinks rather than lose its beginning.
+  const [before, after] = [x - place.left, place.right - x];
+  const room = pen.textAlign === "left" ? after : pen.textAlign === "right" ? before : Infinity;
+  const excess = style.columns || text.length * size < room ? 1 : pen.measureText(text).width / room;
+  if (excess > 1) pen.font = font(Math.max(size / excess, 0.6 * brush.em), style.font);
   // In a low plot, a label near the top comes down until it is whole.
   const level = pen.textBaseline === "middle" && !style.columns ? Math.max(y, place.top + size / 2) : y;
   if (!style.columns) halo(pen, brush, () => pen.strokeText(text, x, level));

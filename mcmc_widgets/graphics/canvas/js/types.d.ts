@@ -24,6 +24,7 @@ interface Looks {
   styles: Record<string, Style>;
   verdict: number;
   tall: number;
+  flat: number;
 }
 
 interface Mark {
@@ -51,6 +52,7 @@ interface Card {
   title: string;
   box: Box;
   tall: Box;
+  flat: Box;
 }
 
 interface Plot {

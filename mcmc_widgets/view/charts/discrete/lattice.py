@@ -17,7 +17,7 @@ from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.layers.lines import MAX_LINES
 from mcmc_widgets.view.moment import Moment
 
-IMAGE, MAGNETISATION, ENERGY = "lattice", "magnetisation", "energy a spin"
+IMAGE, MAGNETISATION, ENERGY = "lattice", "magnetisation", "energy per spin"
 SPLIT = 0.48
 """The share of the card that the image has."""
 CRITICAL_BETA = math.asinh(1) / 2

@@ -23,12 +23,14 @@ LAGS = 50
 LAST_DRAWS = 20_000
 """The curve is of at most so many of each chain's latest draws, which is ample for these lags."""
 PLOT = "autocorrelation"
+OVER, UNDER, HIGH = (0.9, 0.56), (-0.13, -0.42), 0.45
+"""The heights of the labels: over the curves, or under any that stay higher than `HIGH`."""
 
 
 class AutocorrelationChart(Chart):
     name = "autocorrelation"
     title = "How alike nearby draws are"
-    height = 1.6
+    height = 1.8
 
     def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:
         up = ticked(-0.55, 1.05, "autocorrelation", 4)
@@ -58,11 +60,15 @@ class Curves(Layer):
         if draws.shape[1] < MIN_DRAWS:
             return
         sizes = Convergence(draws)["ess_bulk"]
-        for k, axis in enumerate(self._axes):
-            if math.isnan(sizes[k]):
-                continue
-            curve = array_stats().autocorr(draws[..., k])[:, : LAGS + 1].mean(axis=0)
-            worth = f"{number(draws[..., 0].size / sizes[k])} draws to an effective one"
+        curves = {
+            k: array_stats().autocorr(draws[..., k])[:, : LAGS + 1].mean(axis=0)
+            for k in range(len(self._axes))
+            if not math.isnan(sizes[k])
+        }
+        is_high = any(curve[LAGS // 4 :].max(initial=0) > HIGH for curve in curves.values())
+        for k, curve in curves.items():
             yield Mark(PLOT, "strong", xy(np.arange(curve.size), curve), series(k))
-            where = xy(0.98 * LAGS, 0.85 - 0.3 * k)
-            yield Mark(PLOT, "label", where, series(k), f"{trace.names[axis]}: {worth}")
+        for k in curves:
+            worth = f"{number(draws[..., 0].size / sizes[k])} draws count as 1"
+            where = xy(0.98 * LAGS, (UNDER if is_high else OVER)[k])
+            yield Mark(PLOT, "label", where, series(k), f"{trace.names[self._axes[k]]}: {worth}")

@@ -62,5 +62,7 @@ class SortedWeights(Layer):
             np.repeat(100 * edges / weights.size, 2), [LIGHTEST, *heights.repeat(2), LIGHTEST]
         )
         yield Mark(PLOT, "histogram", outline, series(moment.colour))
-        for line, words in enumerate(moment.kind.weight_phrases(trace, moment.first)):
-            yield Mark(PLOT, "label", xy(98, 0.6 * HEAVIEST / 4.5**line), text=words)
+        # These are far enough apart for the lowest plot, and above all but the first few bars.
+        phrases = moment.kind.weight_phrases(trace, moment.first)
+        for height, words in zip((0.7 * HEAVIEST, 0.04 * HEAVIEST), phrases, strict=False):
+            yield Mark(PLOT, "label", xy(98, height), text=words)

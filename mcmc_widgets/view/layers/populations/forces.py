@@ -1,0 +1,44 @@
+"""The two forces on a few of the particles."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.graphics.marks import Mark
+from mcmc_widgets.results.kinds.particles import last_held
+from mcmc_widgets.view.layers.populations.dots import Dots
+from mcmc_widgets.view.layers.posterior_view import MAIN
+from mcmc_widgets.view.moment import Moment
+
+FORCES = (("green", "pull uphill"), ("pink", "push apart"))
+LONGER = 0.08
+"""Of each pair of arrows, as a share of the plot. Only their balance is to be read."""
+NUDGE = 1e-4
+"""In the sampler's coordinates: short enough that the map to the plot is straight."""
+
+
+class Forces(Dots):
+    """Those that last moved the first chain's particles. At rest, each pair cancels."""
+
+    def current(self, moment: Moment) -> Iterator[Mark]:
+        held = last_held(moment.trace)
+        if not (moment.slow and held) or (forces := held[0].population.forces) is None:
+            return
+        points, axes = held[0].population.points[: forces.shape[1]], range(len(self.axes))
+
+        def even(z: Array) -> Array:
+            placed = self._placed(moment.trace, held[0].coordinates.to_user(z))
+            for k in axes:
+                placed[:, k] = self.projection.even(k, placed[:, k])
+            return placed
+
+        tails, strongest = even(points), np.linalg.norm(forces, axis=2).max(axis=0)[:, None]
+        ways = np.array([even(points + NUDGE * each / strongest) - tails for each in forces])
+        widths = [np.ptp(self.projection.even(k, self.projection.limits[k])) for k in axes]
+        longer = np.linalg.norm(ways[..., : len(widths)] / widths, axis=2).max(axis=0)[:, None]
+        arrows = np.stack(np.broadcast_arrays(tails, tails + LONGER * ways / longer), axis=2)
+        for k in axes:
+            arrows[..., k] = self.projection.plain(k, arrows[..., k])
+        for (colour, name), own in zip(FORCES, arrows, strict=True):
+            yield from (Mark(MAIN, "force", arrow, colour, name) for arrow in own)
