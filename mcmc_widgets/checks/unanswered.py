@@ -91,13 +91,15 @@ def _is_empty(function: FunctionType) -> bool:
 def _returns_nothing(function: FunctionType) -> bool:
     if inspect.isgeneratorfunction(function):
         return False
-    constants = [
-        each if each.opname == "RETURN_CONST" else before
-        for before, each in itertools.pairwise(dis.get_instructions(function))
+    steps = list(dis.get_instructions(function))
+    # What a return gives was loaded just before it, unless a jump leads straight to it.
+    given = [
+        each if each.opname == "RETURN_CONST" or each.is_jump_target else before
+        for before, each in itertools.pairwise(steps)
         if each.opname in ("RETURN_VALUE", "RETURN_CONST")
     ]
-    return bool(constants) and all(
-        each.opname.endswith("_CONST") and each.argval is None for each in constants
+    return bool(given) and all(
+        each.opname.endswith("_CONST") and each.argval is None for each in given
     )
 
 

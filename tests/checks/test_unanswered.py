@@ -60,7 +60,9 @@ def test_a_stub_is_not_answered_yet(check):
     assert "is not answered yet" in str(report)
 
 
-@pytest.mark.parametrize("wrong", [lambda x, i=0: -(x[..., i] ** 2), lambda x: 0.0])
+@pytest.mark.parametrize(
+    "wrong", [lambda x, i=0: -(x[..., i] ** 2), lambda x: 0.0, lambda x: x if x > 0 else None]
+)
 def test_a_wrong_answer_is_not_taken_for_a_stub(wrong):
     report = mw.check_density(wrong, NORMAL)
     assert not report
