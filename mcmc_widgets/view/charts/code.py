@@ -126,7 +126,8 @@ class Listing(Layer):
         tests = [row for row, line in enumerate(self._lines) if line.branch and line.depth == 1]
         if not tests or wording.step.proposal is None:
             return len(self._lines), len(self._lines)
-        verdict = tests[-1]
+        # A later test may be bookkeeping, such as of the best point so far.
+        verdict = max(tests, key=lambda row: ("accept" in self._lines[row].text, row))
         if [type(each) for each in values.get(verdict - 1, ())] in ([bool], [np.bool_]):
             verdict -= 1
         drawn = [row for row, own in values.items() if _equal(own, wording.step.u)]

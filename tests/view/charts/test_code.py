@@ -73,6 +73,12 @@ def test_malas_values_have_the_colours_of_its_arrows_and_the_verdict_waits():
     assert roles == ["value", "answer", "answer", "answer"]
 
 
+def test_a_test_that_follows_the_verdict_is_not_taken_for_it():
+    explorer = shown("code", targets.gaussian(), samplers.annealing, 5)
+    (highlight,) = marks_of(explorer, "highlight")
+    assert highlight.points[:, 1].mean() == beside(listing(explorer), "accepted =").points[0, 1]
+
+
 def test_of_an_inner_loop_only_the_last_round_is_shown():
     def rounds(target, x, rng):
         while True:
