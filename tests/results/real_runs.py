@@ -1,12 +1,9 @@
 """Runs made by PyMC and NumPyro: of models that sample badly, and of their cures."""
 
-import json
 import warnings
 
 import numpy as np
 import pytest
-
-from tests.posteriors import FOLDER
 
 EFFECTS = np.array([28.0, 8, -3, 7, -1, 1, 18, 12])
 ERRORS = np.array([15.0, 10, 16, 11, 9, 11, 10, 18])
@@ -45,13 +42,13 @@ def pymc_effect(name, mean, scale, dims, centred):
 
 
 def radon(centred=("alpha", "beta"), seed=1, **options):
-    """Intercepts and slopes that vary by county."""
+    """Intercepts and slopes that vary by county, on data simulated to resemble Minnesota's."""
     pm = pytest.importorskip("pymc")
-    if not (FOLDER / "radon.json").exists():
-        pytest.skip("The posteriordb reference data are not beside this checkout.")
-    data = json.loads((FOLDER / "radon.json").read_text())["data"]
-    county, floor = np.array(data["county_idx"]) - 1, np.array(data["floor_measure"])
-    with pm.Model(coords={"county": range(county.max() + 1)}) as model:
+    rng = np.random.default_rng(0)
+    county = np.repeat(np.arange(85), 1 + rng.geometric(0.1, 85))
+    floor = rng.random(len(county)) < 0.17
+    y = rng.normal(rng.normal(1.5, 0.33, 85)[county] + rng.normal(-0.65, 0.1, 85)[county] * floor, 0.72)
+    with pm.Model(coords={"county": range(85)}) as model:
         alpha, beta = (
             pymc_effect(
                 name,
@@ -63,7 +60,7 @@ def radon(centred=("alpha", "beta"), seed=1, **options):
             for name in ("alpha", "beta")
         )
         mean = alpha[county] + beta[county] * floor
-        pm.Normal("y", mean, pm.Exponential("sigma", 1), observed=data["log_radon"])
+        pm.Normal("y", mean, pm.Exponential("sigma", 1), observed=y)
     return by_pymc(model, seed, **options)
 
 
