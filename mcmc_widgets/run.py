@@ -251,9 +251,14 @@ class Run:
         """One column a parameter, indexed by chain and draw."""
         return arrays.to_dataframe(self.evidence)
 
-    def to_arviz(self) -> Any:
-        """An `InferenceData` with ArviZ 0.x, and a `DataTree` with 1.x."""
-        return arviz.to_arviz(self.evidence)
+    def to_arviz(self, *, pointwise: bool | None = None) -> Any:
+        """An `InferenceData` with ArviZ 0.x, and a `DataTree` with 1.x.
+
+        For a target from `from_data` it also has the data, each row's log-likelihood at each draw
+        and, with `simulate`, predictive draws. By default the last two are thinned to fit in
+        400 MB; `pointwise=True` makes all of them, and `False` none.
+        """
+        return arviz.to_arviz(self.evidence, pointwise)
 
     @classmethod
     def from_arviz(cls, data: object, target: TargetLike | None = None) -> "Run":

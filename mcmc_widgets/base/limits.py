@@ -6,6 +6,8 @@ MAX_WARMUP_BYTES = 100e6
 """How much of one chain's warm-up `sample` keeps for plotting."""
 MAX_HISTORY_BYTES = 400e6
 """Of all the steps that one widget holds."""
+MAX_POINTWISE_BYTES = 400e6
+"""Of the log-likelihoods and predictions that `to_arviz` makes, unless it is asked for all."""
 MAX_CHAINS = 10_000
 MAX_DENSE_DIM = 200
 """With more parameters than this, curvature and preconditioners are diagonal."""

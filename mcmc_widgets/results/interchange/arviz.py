@@ -10,6 +10,7 @@ import numpy as np
 from mcmc_widgets.base.names import Variable, variables_in
 from mcmc_widgets.results.diagnostics.evidence import Evidence
 from mcmc_widgets.results.interchange.imported import Import, require_equal_lengths
+from mcmc_widgets.results.interchange.observations import observation_groups
 from mcmc_widgets.results.interchange.statistics import (
     STATISTICS,
     THEIR_NAMES,
@@ -24,7 +25,7 @@ MAX_DEPTH_NAMES = ("max_treedepth", "max_tree_depth", "max_depth", "maxdepth")
 """Under which a group's attributes may give the limit on a tree's depth."""
 
 
-def to_arviz(evidence: Evidence) -> Any:
+def to_arviz(evidence: Evidence, pointwise: bool | None = None) -> Any:
     """The draws that `summary` uses are the posterior, and all earlier steps are warm-up."""
     try:
         import arviz
@@ -37,6 +38,7 @@ def to_arviz(evidence: Evidence) -> Any:
     warm_up = _groups(trace, lambda name: kind_of(trace).select(before, 0, name))
     groups = {} if tuning else _groups(trace, evidence.column, trace.info.step_sizes)
     groups |= {f"warmup_{name}": group for name, group in warm_up.items()}
+    groups |= observation_groups(evidence, pointwise)
     if "posterior" not in groups:
         why = "stopped in warm-up" if tuning else "has no draws with its present settings"
         warnings.warn(f"The run {why}, so it has no posterior to export.", stacklevel=3)
