@@ -25,6 +25,8 @@ from mcmc_widgets.results.diagnostics.wording import chains_in_words, grouped, r
 STRONG_CORRELATION = 0.9
 FAR_OUT = 3
 """Standard deviations from the other chains at which a stuck chain's place is worth telling."""
+CAUGHT = 0.25
+"""A chain that diverges in this share of its steps is held back by that, not by another mode."""
 
 
 def stuck_chains(evidence: Evidence) -> Iterator[Finding]:
@@ -120,6 +122,8 @@ def disagreement(evidence: Evidence) -> Iterator[Finding]:
 
 def _about_a_lone_chain(evidence: Evidence, chain: int) -> str:
     """Being outvoted does not make it wrong: it may be the one that found the mass."""
+    if np.count_nonzero(evidence.divergences.chain == chain) > CAUGHT * evidence.draws.shape[1]:
+        return "It is caught where it diverges: deal with the divergences first."
     doubt = "They may be in different modes, or it may still be on its way"
     if "log_density" in evidence.trace:
         heights = evidence.column("log_density")

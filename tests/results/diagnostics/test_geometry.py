@@ -171,6 +171,25 @@ def test_a_chain_that_is_stuck_in_a_neck_is_told_of_the_funnel(noise):
     assert "non-centre theta" in finding.message
 
 
+def test_a_chain_that_lingers_makes_no_funnel_and_no_second_mode(noise):
+    """Where it all but stands still, every column is narrow, and one of them is low."""
+    s, a, b, caught = noise(), noise(), noise(), np.zeros((4, 1000), bool)
+    caught[1, 200:800] = True
+    for values, place in ((s, -2), (a, 0.1), (b, -0.1)):
+        values[caught] = place + 0.01 * noise()[caught]
+    run = run_of(divergent(caught), s=s, a=a, b=b)
+    assert "centre" not in said(run)
+    assert "deal with the divergences first" in by_code(run)["not_converged"].message
+
+
+def test_a_lone_funnel_is_still_seen_when_a_chain_lingers_in_its_neck(noise):
+    v, caught = 3 * noise(), np.zeros((4, 1000), bool)
+    caught[1, 200:800] = True
+    v[caught] = -6 + 0.01 * noise()[caught]
+    run = run_of(divergent(caught), x=np.exp(v / 2) * noise(), v=v)
+    assert "x narrows as v falls" in run.diagnose()[0].message
+
+
 @pytest.mark.parametrize("how_many", [1, 4, 30])
 def test_scattered_divergences_blame_none_of_many_columns(how_many):
     noise, where = Noise(), np.zeros((4, 1000), bool)

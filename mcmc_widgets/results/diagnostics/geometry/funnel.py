@@ -37,6 +37,8 @@ TILTED = 0.5
 """The rank correlation with the scale past which a column moves with it, rather than narrows."""
 TWIN = 0.7
 """The rank correlation past which an effect is taken to be built from another column."""
+MIN_CHAINS = 3
+"""With fewer, it is usual for one chain to have most of the neck."""
 MAX_SHOWN = 9
 """Entries that are searched for such a twin."""
 
@@ -72,7 +74,7 @@ def funnel_of(evidence: Evidence, scale: int) -> Funnel | None:
     low, high = order[:end], order[-end:]
     widening = _width(rows[:, high]) / _width(rows[:, low])
     found = sorted(_collapsing(evidence, scale, low, high), key=lambda each: -each.narrowing)
-    for funnel in found or _narrowing_alone(evidence, scale, widening, order):
+    for funnel in found or _narrowing_alone(evidence, scale, _without_a_sojourn(evidence, order)):
         # A funnel in a quantity that is only computed from the sampled ones does no harm.
         ratios = widening if funnel.falls else 1 / widening
         if not _has_twin(evidence, funnel, ratios, shared=bool(found)):
@@ -107,11 +109,19 @@ def _collapsing(evidence: Evidence, scale: int, low: Indices, high: Indices) -> 
             yield Funnel(scale, columns[best], narrowing, falls)
 
 
-def _narrowing_alone(
-    evidence: Evidence, scale: int, ratios: Vector, order: Indices
-) -> list[Funnel]:
+def _without_a_sojourn(evidence: Evidence, order: Indices) -> Indices:
+    """Without a chain that has most of the neck: where it lingers, every column looks narrow."""
+    chains, end = len(evidence.of_moving.draws), round(END * len(order))
+    chain_of = order // (len(order) // chains)
+    counts = np.bincount(chain_of[:end])
+    lingers = chains >= MIN_CHAINS and counts.max() > end / 2
+    return order[chain_of != counts.argmax()] if lingers else order
+
+
+def _narrowing_alone(evidence: Evidence, scale: int, order: Indices) -> list[Funnel]:
     """Columns that each narrow, about a centre that stays put. `order` sorts the draws by scale."""
-    rows = sample(evidence)
+    rows, end = sample(evidence), round(END * len(order))
+    ratios = _width(rows[:, order[-end:]]) / _width(rows[:, order[:end]])
     columns = np.flatnonzero((ratios > LONE_NARROWING) & np.isfinite(ratios))
     columns = columns[np.abs(scores(evidence)[columns] @ scores(evidence)[scale]) < TILTED]
     columns = columns[[_tapers(rows[column, order]) for column in columns]]

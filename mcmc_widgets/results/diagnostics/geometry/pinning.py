@@ -47,11 +47,14 @@ class Pinning(NamedTuple):
         local = variable_name(evidence, int(self.local[0]))
         pairs = np.column_stack([self.local, self.effects]).ravel().tolist()
         which = grouped(evidence, self.effects)
+        some = which if len(self.effects) <= MAX_LISTED else "those entries"
+        # Centring is no cure: an entry near zero is pinned too, whenever its own scale is large.
         return Cause(
             (*pairs, self.scale),
             f"The data pin {scale} × {local} × {name} for {which}, which must shrink as {local} "
-            f"rises: centre {which if len(self.effects) <= MAX_LISTED else 'those entries'}. That "
-            "is, sample those products themselves, and leave the other entries as they are.",
+            f"rises. If the model is linear with Normal errors, integrate {name} out and sample "
+            f"only its scales. Otherwise centre just {some}: sample those products themselves, at "
+            "a target acceptance rate of 0.99. That helps, but may leave a few divergences.",
         )
 
 
