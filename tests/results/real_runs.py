@@ -1,143 +1,162 @@
-"""Runs made by PyMC and NumPyro: of models that sample badly, and of their cures."""
+"""Runs made by PyMC and NumPyro: of models that sample badly, and of their cures.
 
+Compiling NumPyro's sampler takes longer than running it. So where it can be, a model and its cure
+are one function, which is compiled once and takes the form as an argument.
+"""
+
+import functools
 import warnings
 
 import numpy as np
 import pytest
 
+az, jax, numpyro = map(pytest.importorskip, ("arviz", "jax", "numpyro"))
+jnp, dist, infer = jax.numpy, numpyro.distributions, numpyro.infer
+
 EFFECTS = np.array([28.0, 8, -3, 7, -1, 1, 18, 12])
 ERRORS = np.array([15.0, 10, 16, 11, 9, 11, 10, 18])
 SIGNALS = {2: 3.0, 7: -2.0, 11: 1.5}
 """The coefficients of the sparse regression that are not zero."""
-
-
-def by_pymc(model, seed, **options):
-    pm = pytest.importorskip("pymc")
-    with warnings.catch_warnings(action="ignore"):
-        quiet = {"progressbar": False, "compute_convergence_checks": False}
-        return pm.sample(model=model, chains=4, cores=1, random_seed=seed, **quiet, **options)
-
-
-def by_numpyro(model, seed, *, start=None, **settings):
-    az, jax = pytest.importorskip("arviz"), pytest.importorskip("jax")
-    infer = pytest.importorskip("numpyro.infer")
-    mcmc = infer.MCMC(
-        infer.NUTS(model, **settings),
-        num_warmup=1000,
-        num_samples=1000,
-        num_chains=4,
-        chain_method="vectorized",
-        progress_bar=False,
-    )
-    fields = ("energy", "num_steps", "accept_prob", "adapt_state.step_size")
-    mcmc.run(jax.random.key(seed), init_params=start, extra_fields=fields)
-    return az.from_numpyro(mcmc, log_likelihood=False)
-
-
-def pymc_effect(name, mean, scale, dims, centred):
-    pm = pytest.importorskip("pymc")
-    if centred:
-        return pm.Normal(name, mean, scale, dims=dims)
-    return pm.Deterministic(name, mean + scale * pm.Normal(f"z_{name}", dims=dims), dims=dims)
-
-
-def radon(centred=("alpha", "beta"), seed=1, **options):
-    """Intercepts and slopes that vary by county, on data simulated to resemble Minnesota's."""
-    pm = pytest.importorskip("pymc")
-    rng = np.random.default_rng(0)
-    county = np.repeat(np.arange(85), 1 + rng.geometric(0.1, 85))
-    floor = rng.random(len(county)) < 0.17
-    y = rng.normal(rng.normal(1.5, 0.33, 85)[county] + rng.normal(-0.65, 0.1, 85)[county] * floor, 0.72)
-    with pm.Model(coords={"county": range(85)}) as model:
-        alpha, beta = (
-            pymc_effect(
-                name,
-                pm.Normal(f"mu_{name}", 0, 10),
-                pm.Exponential(f"sigma_{name}", 1),
-                "county",
-                name in centred,
-            )
-            for name in ("alpha", "beta")
-        )
-        mean = alpha[county] + beta[county] * floor
-        pm.Normal("y", mean, pm.Exponential("sigma", 1), observed=y)
-    return by_pymc(model, seed, **options)
+CHAINS = 4
+MAX_DEPTH = 8
+"""Two under the default. Runs that reach it fail in the same way, in a quarter of the time."""
 
 
 def eight_schools(centred=True, seed=1, **options):
     pm = pytest.importorskip("pymc")
-    with pm.Model(coords={"school": list("ABCDEFGH")}) as model:
+    with pm.Model(coords={"school": list("ABCDEFGH")}), warnings.catch_warnings(action="ignore"):
         mu, tau = pm.Normal("mu", 0, 5), pm.HalfCauchy("tau", 5)
-        pm.Normal("y", pymc_effect("theta", mu, tau, "school", centred), ERRORS, observed=EFFECTS)
-    return by_pymc(model, seed, **options)
-
-
-def numpyro_parts():
-    return pytest.importorskip("numpyro"), pytest.importorskip("numpyro.distributions")
-
-
-def precise_groups(centred=False, seed=1):
-    """Twenty groups, each measured far more closely than they differ."""
-    numpyro, dist = numpyro_parts()
-    y = np.random.default_rng(0).normal(3, 2, 20)
-
-    def model():
-        mu = numpyro.sample("mu", dist.Normal(0, 5))
-        tau = numpyro.sample("tau", dist.HalfNormal(5))
-        with numpyro.plate("group", len(y)):
-            if centred:
-                theta = numpyro.sample("theta", dist.Normal(mu, tau))
-            else:
-                theta = mu + tau * numpyro.sample("z", dist.Normal())
-            numpyro.sample("y", dist.Normal(theta, 0.1), obs=y)
-
-    return by_numpyro(model, seed)
-
-
-def horseshoe(centred=(), seed=1, **settings):
-    """A sparse regression with little noise. The coefficients in `centred` are sampled directly."""
-    numpyro, dist = numpyro_parts()
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=(60, 15))
-    y = x[:, list(SIGNALS)] @ list(SIGNALS.values()) + 0.05 * rng.normal(size=60)
-    direct = np.isin(np.arange(15), centred)
-
-    def model():
-        tau = numpyro.sample("tau", dist.HalfCauchy(1))
-        sigma = numpyro.sample("sigma", dist.HalfNormal(1))
-        with numpyro.plate("predictor", 15):
-            scale = tau * numpyro.sample("lam", dist.HalfCauchy(1))
-            z = numpyro.sample("z", dist.Normal(0, scale**direct))
-            beta = numpyro.deterministic("beta", z * scale**~direct)
-        numpyro.sample("y", dist.Normal(x @ beta, sigma), obs=y)
-
-    return by_numpyro(model, seed, **settings)
-
-
-def mixture(ordered=False, seed=1):
-    numpyro, dist = numpyro_parts()
-    rng = np.random.default_rng(0)
-    y = np.concatenate([rng.normal(-4, 0.6, 40), rng.normal(0, 1, 70), rng.normal(5, 0.8, 90)])
-
-    def model():
-        prior = dist.Normal(0, 5).expand([3]).to_event(1)
-        if ordered:
-            mu = numpyro.sample(
-                "mu", dist.ImproperUniform(dist.constraints.ordered_vector, (), (3,))
-            )
-            numpyro.factor("prior", prior.log_prob(mu))
+        if centred:
+            theta = pm.Normal("theta", mu, tau, dims="school")
         else:
-            mu = numpyro.sample("mu", prior)
-        sd = numpyro.sample("sd", dist.LogNormal(0, 0.3).expand([3]).to_event(1))
-        w = numpyro.sample("w", dist.Dirichlet(np.full(3, 5.0)))
-        numpyro.sample("y", dist.MixtureSameFamily(dist.Categorical(w), dist.Normal(mu, sd)), obs=y)
+            z = pm.Normal("z", dims="school")
+            theta = pm.Deterministic("theta", mu + tau * z, dims="school")
+        pm.Normal("y", theta, ERRORS, observed=EFFECTS)
+        quiet = {"progressbar": False, "compute_convergence_checks": False}
+        return pm.sample(tune=300, chains=CHAINS, cores=1, random_seed=seed, **quiet, **options)
 
-    return by_numpyro(model, seed)
+
+@functools.cache
+def compiled(model, draws):
+    def chain(key, start, target_accept, form):
+        nuts = infer.NUTS(model, target_accept_prob=target_accept, max_tree_depth=MAX_DEPTH)
+        mcmc = infer.MCMC(nuts, num_warmup=300, num_samples=draws, progress_bar=False)
+        mcmc.run(key, *form, init_params=start, extra_fields=("energy", "num_steps"))
+        return mcmc.get_samples(), mcmc.get_extra_fields()
+
+    return jax.jit(jax.vmap(chain, (0, 0, None, None)))
 
 
-def regression(last_log_sigma=-6.0, seed=1):
-    """At a step that suits the posterior. Chain 3 may start where the density is far stiffer."""
-    numpyro, dist = numpyro_parts()
+def by_numpyro(model, *form, draws, seed=1, start=None, target_accept=0.8, drop=(), dims=None):
+    """`form` is the model's arguments, and `drop` the sites that this form has no use for."""
+    keys = jax.random.split(jax.random.key(seed), CHAINS)
+    sites, fields = jax.device_get(compiled(model, draws)(keys, start, target_accept, form))
+    fields["tree_depth"] = np.log2(fields["num_steps"]).astype(int) + 1
+    fields["reached_max_tree_depth"] = fields["tree_depth"] >= MAX_DEPTH
+    kept = {name: values for name, values in sites.items() if name not in drop}
+    return az.from_dict(kept, sample_stats=fields, dims=dims)
+
+
+def effect(name, size, centred):
+    """Where it is centred, its `z_` site is the effect itself."""
+    mean = numpyro.sample(f"mu_{name}", dist.Normal(0, 5))
+    scale = numpyro.sample(f"sigma_{name}", dist.Exponential(1))
+    prior = dist.Normal(jnp.where(centred, mean, 0), jnp.where(centred, scale, 1))
+    z = numpyro.sample(f"z_{name}", prior.expand([size]).to_event(1))
+    return numpyro.deterministic(name, jnp.where(centred, z, mean + scale * z))
+
+
+def radon_model(centred_slopes):
+    """Intercepts and slopes that vary by county, on data simulated to resemble Minnesota's."""
+    rng = np.random.default_rng(0)
+    homes = 1 + rng.geometric(0.1, 85)
+    upstairs = rng.binomial(homes, 0.17)
+    counts, floor = np.array([homes - upstairs, upstairs]), np.array([[0.0], [1.0]])
+    # The mean of each floor of each county says all that its homes do, and costs less.
+    errors = 0.72 / np.sqrt(np.maximum(counts, 1))
+    y = rng.normal(rng.normal(1.5, 0.4, 85) + rng.normal(-0.65, 0.1, 85) * floor, errors)
+    mean = effect("alpha", 85, True) + effect("beta", 85, centred_slopes) * floor
+    numpyro.sample("y", dist.Normal(mean, errors).mask(counts > 0), obs=y)
+
+
+def radon(centred=True, **options):
+    drop = ["z_alpha", "z_beta"] if centred else ["z_alpha"]
+    dims = {name: ["county"] for name in ("alpha", "beta", "z_beta")}
+    return by_numpyro(radon_model, centred, draws=1000, drop=drop, dims=dims, **options)
+
+
+def precise_model(centred):
+    """Twenty groups, each measured far more closely than they differ."""
+    y = np.random.default_rng(0).normal(3, 2, 20)
+    numpyro.sample("y", dist.Normal(effect("theta", 20, centred), 0.1), obs=y)
+
+
+def precise_groups(centred=False, **options):
+    drop = ["z_theta"] if centred else []
+    return by_numpyro(precise_model, centred, draws=500, drop=drop, **options)
+
+
+def sparse_regression():
+    """Data with little noise, and the scales of a horseshoe for them."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(60, 12))
+    y = x[:, list(SIGNALS)] @ list(SIGNALS.values()) + 0.1 * rng.normal(size=60)
+    tau = numpyro.sample("tau", dist.HalfCauchy(1))
+    lam = numpyro.sample("lam", dist.HalfCauchy(1).expand([12]).to_event(1))
+    return x, y, tau * lam, numpyro.sample("sigma", dist.HalfNormal(1))
+
+
+def horseshoe_model():
+    x, y, scales, sigma = sparse_regression()
+    z = numpyro.sample("z", dist.Normal().expand([12]).to_event(1))
+    beta = numpyro.deterministic("beta", scales * z)
+    numpyro.sample("y", dist.Normal(x @ beta, sigma), obs=y)
+
+
+def horseshoe(**options):
+    return by_numpyro(horseshoe_model, draws=500, **options)
+
+
+def integrated_model():
+    """The least-squares estimate and its residuals are independent, and say all that y does."""
+    x, y, scales, sigma = sparse_regression()
+    estimate, (squares,), *_ = np.linalg.lstsq(x, y)
+    covariance = jnp.diag(scales**2) + sigma**2 * np.linalg.inv(x.T @ x)
+    numpyro.sample("estimate", dist.MultivariateNormal(0, covariance), obs=estimate)
+    freedom = len(y) - len(estimate)
+    numpyro.factor("residuals", -freedom * jnp.log(sigma) - squares / (2 * sigma**2))
+
+
+def integrated_horseshoe(**options):
+    return by_numpyro(integrated_model, draws=1000, **options)
+
+
+def mixture_model(ordered):
+    rng = np.random.default_rng(0)
+    y = np.concatenate([rng.normal(-4, 0.6, 20), rng.normal(0, 1, 30), rng.normal(5, 0.8, 40)])
+    free = numpyro.sample("free", dist.Normal(0, 1).expand([3]).to_event(1).mask(False))
+    in_order = dist.transforms.OrderedTransform()
+    mu = numpyro.deterministic("mu", jnp.where(ordered, in_order(free), free))
+    jacobian = jnp.where(ordered, in_order.log_abs_det_jacobian(free, mu), 0)
+    numpyro.factor("prior", dist.Normal(0, 5).log_prob(mu).sum() + jacobian)
+    sd = numpyro.sample("sd", dist.LogNormal(0, 0.3).expand([3]).to_event(1))
+    w = numpyro.sample("w", dist.Dirichlet(np.full(3, 5.0)))
+    numpyro.sample("y", dist.MixtureSameFamily(dist.Categorical(w), dist.Normal(mu, sd)), obs=y)
+
+
+def mixture(ordered=False, **options):
+    """Each chain starts with a component near each cluster, in any order that the model allows."""
+    near = [-4, np.log(4), np.log(5)] if ordered else [-4.0, 0.0, 5.0]
+    free = np.array([np.roll(near, 0 if ordered else chain) for chain in range(CHAINS)])
+    start = {"free": free, "sd": np.zeros((CHAINS, 3)), "w": np.zeros((CHAINS, 2))}
+    return by_numpyro(mixture_model, ordered, draws=1000, start=start, drop=["free"], **options)
+
+
+def regression(log_sigmas, seed=1):
+    """At a step that suits the posterior, but not a start at a low sigma, which is far stiffer.
+
+    There is a chain for each start. This run goes through ArviZ's own converter.
+    """
     rng = np.random.default_rng(0)
     x = rng.normal(size=50)
     y = 1 + 2 * x + rng.normal(size=50)
@@ -147,6 +166,15 @@ def regression(last_log_sigma=-6.0, seed=1):
         sigma = numpyro.sample("sigma", dist.HalfNormal(2))
         numpyro.sample("y", dist.Normal(a + b * x, sigma), obs=y)
 
-    start = {"a": np.ones(4), "b": np.full(4, 2.0), "sigma": np.array([0, 0, 0, last_log_sigma])}
-    fixed = {"step_size": 0.08, "adapt_step_size": False, "adapt_mass_matrix": False}
-    return by_numpyro(model, seed, start=start, **fixed)
+    ones = np.ones(len(log_sigmas))
+    mcmc = infer.MCMC(
+        infer.NUTS(model, step_size=0.08, adapt_step_size=False, adapt_mass_matrix=False),
+        num_warmup=100,
+        num_samples=1000,
+        num_chains=len(ones),
+        chain_method="vectorized",
+        progress_bar=False,
+    )
+    start = {"a": ones, "b": 2 * ones, "sigma": np.array(log_sigmas, float)}
+    mcmc.run(jax.random.key(seed), init_params=start, extra_fields=("energy", "num_steps"))
+    return az.from_numpyro(mcmc, log_likelihood=False)
