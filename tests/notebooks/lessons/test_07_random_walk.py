@@ -31,7 +31,7 @@ def test_the_step_sizes(seed):
 
 
 @each_seed
-def test_tuning_gives_about_ten_times_the_ess(seed):
+def test_tuning_gives_many_times_the_ess(seed):
     explorer = mw.explore(targets.gaussian_mixture(), step_size=0.59, seed=seed)
     explorer.advance(10_000)
     before = ess(explorer.run)
