@@ -21,7 +21,7 @@ LAST_ERRORS = 4
 """So many of a trajectory's energy errors are quoted."""
 MAX_LEAPFROGS = 1024
 """In one trajectory, as at the usual limit on NUTS's depth."""
-MAX_TRIES, MAX_EVALUATIONS = 200, 20_000
+MAX_TRIES, MAX_EVALUATIONS = 1000, 20_000
 """Momenta are tried until one diverges, or either of these is reached."""
 
 
@@ -41,7 +41,7 @@ class Retraced(NamedTuple):
 
 def in_words(path: Retraced) -> str:
     which = f"chain {path.chain}'s divergence at step {path.step:,}"
-    errors = ", ".join(
+    errors = " → ".join(
         number(error) if np.isfinite(error) else "infinite"
         for error in path.errors[1:][-LAST_ERRORS:]
     )
@@ -52,10 +52,10 @@ def in_words(path: Retraced) -> str:
             f"The worst took {steps}, and its energy erred by {number(np.nanmax(path.errors))}."
         )
     origin = f"From {which}, with a fresh momentum" if path.tries else f"This was {which}"
-    luck = f" It took {path.tries:,} momenta to find one that does." if path.tries > 1 else ""
+    luck = f" It took {path.tries:,} tries to find such a momentum." if path.tries > 1 else ""
     return (
-        f"{origin}: the energy should stay level, but its error ends {errors}, and so after "
-        f"{steps} it diverges.{luck}"
+        f"{origin}. The energy should stay level, but after {steps} it has diverged: its error "
+        f"went {'0' if len(path.errors) <= LAST_ERRORS + 1 else '…'} → {errors}.{luck}"
     )
 
 

@@ -74,6 +74,7 @@ def test_a_click_on_a_divergence_shows_a_trajectory_from_it_go_wrong():
     assert path_of(explorer) is None
 
 
+@pytest.mark.slow
 def test_where_no_trajectory_diverges_it_says_so():
     explorer = mw.Run.from_arviz(funnel_draws(1e-5), target=targets.funnel()).explore()
     explorer.show_divergence(0)
@@ -114,3 +115,22 @@ def test_a_run_from_a_widget_shows_the_very_trajectory():
         path = path_of(explorer)
         assert path.values[0] == pytest.approx(run.trace["values"][0, path.step - 1])
         assert (path.tries, path.errors[0], path.errors[-1] > DIVERGENCE) == (0, 0, True)
+
+
+@pytest.mark.integration
+def test_a_pymc_model_is_a_target_and_supplies_what_it_derives():
+    pm = pytest.importorskip("pymc")
+    with pm.Model() as model:
+        tau = pm.LogNormal("tau", 0, 1.5)
+        pm.Normal("x", 0, tau)
+        pm.Deterministic("variance", tau**2)
+    data = funnel_draws(tau=lambda v: np.exp(v / 2), variance=lambda v: 2 * np.exp(v))
+    with pytest.raises(mw.TargetError, match="derives another variance"):
+        mw.Run.from_arviz(data, target=model)
+    data.posterior = data.posterior[["x", "tau"]]
+    run = mw.Run.from_arviz(data, target=model)
+    assert run["variance"] == pytest.approx(run["tau"] ** 2)
+    explorer = run.explore()
+    explorer.show_divergence(2)
+    assert path_of(explorer).values[0] == pytest.approx(run.diverged.position[2])
+    assert path_of(explorer).diverged
