@@ -175,8 +175,8 @@ class Projection:
         parts = []
         for k, value in enumerate(values[self.axes].tolist()):
             low, high = self.even(k, self.limits[k]).tolist()
-            stretch = float(self.jacobian(k, abs(value) or 1)) if self.logs[k] else 1.0
-            parts.append(self.kinds[k].say(value, abs(high - low) * stretch / 100))
+            slope = float(self.jacobian(k, abs(value) or 1)) if self.logs[k] else 1.0
+            parts.append(self.kinds[k].say(value, abs(high - low) * slope / 100))
         if len(self.names) == 1:
             return parts[0]
         return f"({', '.join(parts)}{', …' if len(self.names) > len(parts) else ''})"
