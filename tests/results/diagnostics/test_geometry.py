@@ -163,6 +163,14 @@ def test_the_chain_that_has_most_of_the_divergences():
     assert finding.chains == (3,)
 
 
+def test_a_long_stay_at_one_point_of_the_neck_does_not_hide_the_scale(noise):
+    mu, tau, z, theta = hierarchy(noise)
+    stay = slice(mu.shape[1] * 3 // 5)
+    mu[2, stay], tau[2, stay], theta[2, stay] = 4, 0.1, 4 + 0.1 * z[2, 0]
+    messages = [finding.message for finding in run_of(mu=mu, theta=theta, tau=tau).diagnose()]
+    assert any("theta (12 entries) narrows as tau falls" in message for message in messages)
+
+
 def test_a_chain_that_is_stuck_in_a_neck_is_told_of_the_funnel(noise):
     mu, tau, _, theta = hierarchy(noise, rho=0)
     mu[2], tau[2], theta[2] = 4, 0.01, 4

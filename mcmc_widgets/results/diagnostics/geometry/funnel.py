@@ -8,6 +8,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Indices, Vector
 from mcmc_widgets.results.diagnostics.evidence import Evidence
 from mcmc_widgets.results.diagnostics.geometry.sample import (
+    MIN_DRAWS,
     MIN_ENTRIES,
     Cause,
     arrays,
@@ -70,16 +71,25 @@ class Funnel(NamedTuple):
 def funnel_of(evidence: Evidence, scale: int) -> Funnel | None:
     """The funnel that has this column as its scale, unless it is already non-centred."""
     rows = sample(evidence)
-    order, end = np.argsort(rows[scale], kind="stable"), round(END * rows.shape[1])
+    by_scale = np.argsort(rows[scale], kind="stable")
+    order = _without_repeats(rows, by_scale)
+    end = round(END * len(order))
     low, high = order[:end], order[-end:]
     widening = _width(rows[:, high]) / _width(rows[:, low])
     found = sorted(_collapsing(evidence, scale, low, high), key=lambda each: -each.narrowing)
-    for funnel in found or _narrowing_alone(evidence, scale, _without_a_sojourn(evidence, order)):
+    passing = _without_repeats(rows, _without_a_sojourn(evidence, by_scale))
+    for funnel in found or _narrowing_alone(evidence, scale, passing):
         # A funnel in a quantity that is only computed from the sampled ones does no harm.
         ratios = widening if funnel.falls else 1 / widening
         if not _has_twin(evidence, funnel, ratios, shared=bool(found)):
             return funnel if found else _with_its_fellows(evidence, funnel)
     return None
+
+
+def _without_repeats(rows: Array, order: Indices) -> Indices:
+    """One point at which a chain was held for long would pass for a neck."""
+    moved = np.append(True, (rows[:, 1:] != rows[:, :-1]).any(axis=0))[order]
+    return order[moved] if moved.sum() >= MIN_DRAWS else order
 
 
 def _collapsing(evidence: Evidence, scale: int, low: Indices, high: Indices) -> Iterator[Funnel]:
