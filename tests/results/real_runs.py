@@ -36,6 +36,11 @@ def eight_schools(centred=True, seed=1, **options):
         return pm.sample(tune=300, chains=CHAINS, cores=1, random_seed=seed, **quiet, **options)
 
 
+def key_of(seed):
+    """This generator is one instruction to the compiler, where the default is hundreds."""
+    return jax.random.key(seed, impl="rbg")
+
+
 @functools.cache
 def compiled(model, draws):
     def chain(key, start, target_accept, form):
@@ -44,13 +49,19 @@ def compiled(model, draws):
         mcmc.run(key, *form, init_params=start, extra_fields=("energy", "num_steps"))
         return mcmc.get_samples(), mcmc.get_extra_fields()
 
-    return jax.jit(jax.vmap(chain, (0, 0, None, None)))
+    # Only radon's arrays are long enough to repay the optimiser's time.
+    options = {} if model is radon_model else {"xla_backend_optimization_level": 0}
+    return jax.jit(chain, compiler_options=options)
 
 
 def by_numpyro(model, *form, draws, seed=1, start=None, target_accept=0.8, drop=(), dims=None):
     """`form` is the model's arguments, and `drop` the sites that this form has no use for."""
-    keys = jax.random.split(jax.random.key(seed), CHAINS)
-    sites, fields = jax.device_get(compiled(model, draws)(keys, start, target_accept, form))
+    keys = jax.random.split(key_of(seed), CHAINS)
+    chains = [
+        compiled(model, draws)(key, start and start[i], target_accept, form)
+        for i, key in enumerate(keys)
+    ]
+    sites, fields = jax.tree.map(lambda *each: np.stack(each), *chains)
     fields["tree_depth"] = np.log2(fields["num_steps"]).astype(int) + 1
     fields["reached_max_tree_depth"] = fields["tree_depth"] >= MAX_DEPTH
     kept = {name: values for name, values in sites.items() if name not in drop}
@@ -93,7 +104,7 @@ def precise_model(centred):
 
 def precise_groups(centred=False, **options):
     drop = ["z_theta"] if centred else []
-    return by_numpyro(precise_model, centred, draws=500, drop=drop, **options)
+    return by_numpyro(precise_model, centred, draws=1000, drop=drop, **options)
 
 
 def sparse_regression():
@@ -114,7 +125,7 @@ def horseshoe_model():
 
 
 def horseshoe(**options):
-    return by_numpyro(horseshoe_model, draws=500, **options)
+    return by_numpyro(horseshoe_model, draws=300, **options)
 
 
 def integrated_model():
@@ -147,8 +158,10 @@ def mixture_model(ordered):
 def mixture(ordered=False, **options):
     """Each chain starts with a component near each cluster, in any order that the model allows."""
     near = [-4, np.log(4), np.log(5)] if ordered else [-4.0, 0.0, 5.0]
-    free = np.array([np.roll(near, 0 if ordered else chain) for chain in range(CHAINS)])
-    start = {"free": free, "sd": np.zeros((CHAINS, 3)), "w": np.zeros((CHAINS, 2))}
+    start = [
+        {"free": np.roll(near, 0 if ordered else chain), "sd": np.zeros(3), "w": np.zeros(2)}
+        for chain in range(CHAINS)
+    ]
     return by_numpyro(mixture_model, ordered, draws=1000, start=start, drop=["free"], **options)
 
 
@@ -176,5 +189,5 @@ def regression(log_sigmas, seed=1):
         progress_bar=False,
     )
     start = {"a": ones, "b": 2 * ones, "sigma": np.array(log_sigmas, float)}
-    mcmc.run(jax.random.key(seed), init_params=start, extra_fields=("energy", "num_steps"))
+    mcmc.run(key_of(seed), init_params=start, extra_fields=("energy", "num_steps"))
     return az.from_numpyro(mcmc, log_likelihood=False)
