@@ -15,6 +15,8 @@ from benchmarks.stopwatch import at_most, best_times, installed, timed
 from benchmarks.table import Row
 
 CHAINS, DRAWS = 4, 1000
+STATUS = Path("/proc/self/status")
+"""It has a process's own peak of memory, where `getrusage` may give that of its parent."""
 
 
 def hierarchy(columns: int, *, bad: bool) -> Any:
@@ -58,16 +60,16 @@ def seconds_to_change_pair(explorer: Any) -> float:
 def peak_gigabytes(columns: int) -> float:
     """Of a fresh process, with the `InferenceData` itself and every library."""
     code = (
-        "import resource; from benchmarks.detective import hierarchy, opened\n"
+        "from benchmarks.detective import STATUS, hierarchy, opened\n"
         f"data = hierarchy({columns}, bad=True)\n"
         "explorer = opened(data)\n"
         "assert explorer.axes[0] == 'tau' and explorer._png()\n"
-        "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+        "print(STATUS.read_text().partition('VmHWM:')[2].split()[0])"
     )
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=Path(__file__).parents[1], check=True, capture_output=True
     )
-    return int(done.stdout) * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return int(done.stdout) * 1024 / 1e9
 
 
 def _pair_row(columns: str, explorer: Any) -> Row:
@@ -92,7 +94,7 @@ def rows() -> Iterator[Row]:
     seconds, explorer = timed(partial(opened, hierarchy(10_000, bad=True)))
     yield Row("4 × 1,000 × 10,000 draws, a funnel: to findings and a first frame", seconds, "s")
     yield _pair_row("10,000", explorer)
-    if installed("resource"):
+    if STATUS.exists():
         peak = peak_gigabytes(10_000)
         cell = "4 × 1,000 × 10,000 draws, a funnel: peak memory"
         yield Row(cell, peak, "GB", goal="< 2", met=peak < 2)

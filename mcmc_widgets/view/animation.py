@@ -26,6 +26,8 @@ SLOW = 30.5
 """Up to this many ticks a second, each step is drawn in full."""
 STEPS_TO_HOLD, DRAWS_TO_HOLD = 100, 4000
 """The reference density is checked once there are so many steps, against about so many draws."""
+NUMBERS_TO_HOLD = 2_000_000
+"""Of thousands of columns it gets fewer draws, since they are copied."""
 
 
 class Animation:
@@ -112,7 +114,8 @@ class Animation:
             trace = moment.trace.until(moment.fixed_step)
             if trace.steps - moment.first >= STEPS_TO_HOLD and not trace.segment.tuning:
                 values = moment.kind.select(trace, (moment.first + trace.steps) // 2, "values")
-                stride = 1 + values.shape[0] * values.shape[1] // DRAWS_TO_HOLD
+                too_many = values[..., 0].size // DRAWS_TO_HOLD
+                stride = 1 + max(too_many, values.size // NUMBERS_TO_HOLD)
                 draws.append(values[:, ::stride].reshape(-1, values.shape[2]))
         if sum(map(len, draws)):
             self.projection.reference.hold_against(np.concatenate(draws))

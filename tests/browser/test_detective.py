@@ -1,5 +1,7 @@
 """A bad run: clicks on its findings, its overview and its divergences, and the search."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -41,17 +43,20 @@ def test_the_search_a_finding_and_the_overview_each_change_the_picture(notebook,
     across.press_sequentially("277")
     across.press("Enter")
     expect(across).to_have_value("x[277]")
-    assert widget.canvas.get_attribute("aria-label").endswith("against x[277]")
+    expect(widget.canvas).to_have_attribute("aria-label", re.compile(r"against x\[277\]$"))
 
     findings = widget.root.locator(".mcmc-finding [role=button]")
     expect(findings).to_have_text(notebook.python("[f.message for f in e.status['findings']]"))
+    above, below = (
+        widget.root.locator(f".mcmc-{part}").bounding_box() for part in ("readout", "burn-in")
+    )
+    assert above["y"] + above["height"] <= below["y"] + 1
     findings.last.click()
     expect(across).to_have_value("x[123]")
     assert notebook.python("e.chain") == 2
 
     click(notebook, widget, "overview", 0.5, -4.5)
-    quiet(notebook.page, 0.3)
-    assert notebook.python("e.chain") == 1
+    expect(widget.caption).to_contain_text("Chain 1 is in colour")
     expect(widget.error).to_have_count(0)
 
 

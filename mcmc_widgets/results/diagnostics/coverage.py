@@ -14,6 +14,7 @@ from mcmc_widgets.model.target import Target
 from mcmc_widgets.results.diagnostics.evidence import Evidence, pooled
 from mcmc_widgets.results.diagnostics.finding import Finding
 from mcmc_widgets.results.diagnostics.focus import worst_first
+from mcmc_widgets.results.diagnostics.geometry.sample import MAX_DRAWS
 from mcmc_widgets.results.diagnostics.measures.convergence import MAX_R_HAT
 from mcmc_widgets.results.diagnostics.measures.mode_visits import ModeVisits
 from mcmc_widgets.results.diagnostics.mixing import MIN_ESS
@@ -136,7 +137,9 @@ def _way_out(evidence: Evidence, positions: Array) -> str:
     """A way in which the chain can go on for ever, if there is evidence of one."""
     target, names = evidence.info.target, evidence.info.space.coordinate_names
     eighths = np.stack([part.mean(axis=1) for part in np.array_split(positions, 8, axis=1)], axis=1)
-    wandering = eighths.var(axis=(0, 1)) / pooled(positions).var(axis=0)
+    # With thousands of columns, a copy of more draws would be the peak of the run's memory.
+    some = pooled(positions) if len(names) <= MAX_DRAWS else pooled(positions, MAX_DRAWS)
+    wandering = eighths.var(axis=(0, 1)) / some.var(axis=0)
     suspects = np.argsort(-np.nan_to_num(wandering))[:3].tolist()
     # Minibatches can make a whole run cheaper than a look at the full density would be.
     if target is None or evidence.trace.cost(evidence.trace.steps).sum() < MIN_EVALUATIONS:
@@ -144,7 +147,7 @@ def _way_out(evidence: Evidence, positions: Array) -> str:
             if (np.abs(np.sign(np.diff(eighths[..., axis])).sum(axis=1)) == 7).all():
                 return f"{names[axis]} heads one way from first draw to last"
         return ""
-    here, some = positions[0, -1], pooled(positions)
+    here = positions[0, -1]
     reach, slowest = np.ptp(some, axis=0), some[:, suspects[0]]
     span = some[slowest.argmax()] - some[slowest.argmin()]
     # Noise in a parameter that is well determined, such as a scale, would lead off the ridge.

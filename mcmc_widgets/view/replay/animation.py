@@ -154,7 +154,7 @@ class ReplayAnimation(Animation):
 
     @property
     def css_classes(self) -> str:
-        return f"{super().css_classes} mcmc-replay{' mcmc-at-fault' if self._at_fault else ''}"
+        return f"{super().css_classes}{' mcmc-at-fault' if self._at_fault else ''}"
 
     def _project_charts(self) -> None:
         for k, chart in enumerate(self.charts):
