@@ -100,7 +100,7 @@ def fitted_rows():
         screen.play(60, until=200)
         return 1000 * timed(lambda: screen.play(60, until=600))[0] / 400
 
-    many, few = (min(milliseconds(size) for _ in range(3)) for size in (1_000_000, 1000))
+    many, few = np.min([[milliseconds(1_000_000), milliseconds(1000)] for _ in range(3)], axis=0)
     yield at_most(1.25, "a frame of a fit to a million rows", many, "ms", "a thousand rows", few)
 
 

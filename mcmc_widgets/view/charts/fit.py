@@ -23,6 +23,8 @@ from mcmc_widgets.view.projection import Projection
 PLOT = "fit"
 FAN = 24
 """How many earlier draws have their curves drawn."""
+FAST_STRIDE = 32
+"""The fewest steps between them at speed, lest each frame need a whole new fan."""
 CANDIDATES_SEARCHED = 50_000
 """How far back the fan looks for draws, where most steps are not."""
 
@@ -134,7 +136,7 @@ def _earlier_draws(moment: Moment) -> Array:
         rows = np.flatnonzero(is_draw)
         return np.asarray(trace["values"][0, latest][rows[:: _stride(rows.size, FAN)][-FAN:]])
     chains = min(trace.chains, FAN)
-    stride = _stride(moment.step - first, FAN // chains)
+    stride = max(_stride(moment.step - first, FAN // chains), 1 if moment.slow else FAST_STRIDE)
     draws = trace["values"][:chains, first + stride : -1 : stride][:, -(FAN // chains) :]
     return np.asarray(draws.swapaxes(0, 1).reshape(-1, draws.shape[2]))
 
