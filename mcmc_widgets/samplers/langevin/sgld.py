@@ -36,7 +36,7 @@ def caption(step: Step, say: Say) -> str:
     assert step.notes is not None
     return (
         f"A batch of {step.notes['batch_size']:.0f} gave a noisy gradient; with added noise, it "
-        f"moved to {say(step.position)}. The step size has fallen to "
+        f"moved to {say(step.position)}. The step size is now "
         f"{number(step.notes['h'], 3)}."
     )
 

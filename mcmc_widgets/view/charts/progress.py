@@ -87,7 +87,9 @@ class Progress(Layer):
 
 
 def _span(moment: Moment) -> int:
-    return int(round_up(max(moment.step, 10)))
+    """The step that only says that the sampler has ended needs no room."""
+    last = moment.step - 1 if moment.kind.has_ended(moment.trace) else moment.step
+    return int(round_up(max(last, 10)))
 
 
 def _shown(moment: Moment, column: str) -> tuple[Array, Array]:

@@ -55,7 +55,7 @@ def test_one_observation_gives_a_long_arrow_that_often_points_the_wrong_way(cell
 def test_once_paused_the_caption_gives_the_step_size(cells):
     explorer = mw.explore(cells.mixture, samplers.sgld, step_size=0.005, seed=1, speed=5000)
     explorer.advance(231)
-    assert "step size has fallen to 0.00342" in explorer.caption
+    assert "step size is now 0.00342" in explorer.caption
     explorer.close()
 
 
