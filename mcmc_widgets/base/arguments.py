@@ -13,13 +13,17 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
 
+MAX_LISTED = 20
+
 
 def suggestion(word: object, choices: Collection[str]) -> str:
     """A sentence that offers the nearest of `choices`, or else lists them."""
     nearest = difflib.get_close_matches(str(word), list(choices), n=1)
     if nearest:
         return f"Did you mean {nearest[0]!r}?"
-    return f"The choices are: {', '.join(list(choices)[:20])}." if choices else "There are none."
+    listed, more = ", ".join(list(choices)[:MAX_LISTED]), len(choices) - MAX_LISTED
+    rest = f", and {more:,} more" if more > 0 else ""
+    return f"The choices are: {listed}{rest}." if choices else "There are none."
 
 
 def as_count(name: str, value: object, least: int) -> int:

@@ -134,10 +134,11 @@ def _smoothed(points: Array) -> tuple[list[Vector], Array, float]:
     # Long blocks, since neighbouring draws of a chain would predict each other too well.
     held_out = np.arange(count) * 8 // count % 2 == 1
     halves = [_counts(cells[chosen], size) for chosen in (held_out, ~held_out)]
+    margins = [np.bincount(column, minlength=size) for column in cells.T]
 
     def smooth(counts: Array, widths: Vector) -> Array:
-        heights = _kernel(size, widths[0]) @ counts
-        heights = heights @ _kernel(size, widths[1]).T if dim == 2 else heights
+        across, *up = (_kernel(width, along) for width, along in zip(widths, margins, strict=True))
+        heights = across @ counts @ up[0].T if up else across @ counts
         heights = np.maximum(heights, 1e-12 * heights.max())
         return np.asarray(heights / (heights * volumes([_trapezoid(size)] * dim)).sum())
 
@@ -163,11 +164,18 @@ def _trapezoid(size: int) -> Vector:
     return np.asarray(np.r_[0.5, np.ones(size - 2), 0.5])
 
 
-def _kernel(size: int, width: float) -> Array:
-    """The matrix that turns counts into heights. Near an end it fits a slope, and so has no dip."""
+def _kernel(width: float, counts: NDArray[np.int_]) -> Array:
+    """The matrix that turns `counts` into heights.
+
+    Near a wall it fits a slope, and so has no dip. An end with few draws is only a tail, where that
+    would make a wall of the last stray.
+    """
+    size, reach = len(counts), math.ceil(width)
     offsets = (np.arange(size) - np.arange(size)[:, None]) / width
     bell = np.exp(-np.minimum(offsets**2, 200) / 2)
     zeroth, first, second = (
         (each @ _trapezoid(size))[:, None] for each in (bell, bell * offsets, bell * offsets**2)
     )
-    return np.asarray(bell * (second - first * offsets) / (zeroth * second - first**2))
+    at_wall = np.repeat([end[:reach].sum() >= FEWEST for end in (counts, counts[::-1])], size // 2)
+    sloped = bell * (second - first * offsets) / (zeroth * second - first**2)
+    return np.where(at_wall[:, None], sloped, bell / zeroth.max())

@@ -54,7 +54,7 @@ def test_it_plays_pauses_steps_and_scrubs(visit):
     assert shows(step) == played
     widget.slider("step").fill("290")
     shows(290)
-    widget.page.get_by_role("heading").click()
+    widget.root.locator(".mcmc-title").click()
     widget.page.keyboard.press("Space")
     shows(300)
     expect(widget.button("Play")).to_be_visible()

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import mcmc_widgets as mw
+from mcmc_widgets.reference import kde
 from mcmc_widgets.reference.estimated import EstimatedReference
 from mcmc_widgets.reference.pilot import ENOUGH_ESS, ESTIMATED, PilotReference
 from tests.reference import cases
@@ -91,3 +92,12 @@ def test_shares_do_not_rest_on_the_curvature_at_a_mode():
     reference = finished(PilotReference(mw.Target(log_density, [0, 0, 0])))
     share = np.trapezoid(reference.marginal(0, 8 + z), z)
     assert share == pytest.approx(0.5, abs=4 * 0.5 / ENOUGH_ESS**0.5)
+
+
+@pytest.mark.parametrize("stray", [4.5, -5.0])
+def test_a_lone_draw_in_a_tail_is_no_wall(stray):
+    column = np.append(np.random.default_rng(0).standard_normal(2000), stray)
+    inward = stray - np.sign(stray) * np.linspace(0, 0.1, 5)
+    heights = kde.density(column, inward)
+    # A plain kernel is flat at its own peak; a wall's would fall steeply from it.
+    assert heights[-1] > 0.85 * heights[0]

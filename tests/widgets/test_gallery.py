@@ -25,6 +25,7 @@ def preset(name, steps):
 
 
 @pytest.mark.parametrize("target", [n for n in TARGETS if not TARGETS[n]().space.has_integers])
+@pytest.mark.slow
 def test_every_sampler_runs_on_every_target(target):
     gallery = mw.explore(seed=1)
     screen = Screen(gallery)
@@ -172,6 +173,7 @@ def test_only_the_presets_name_a_sampler():
             assert not named.search(code), path
 
 
+@pytest.mark.slow
 def test_the_divergences_of_eight_schools_are_marked_where_tau_is_small():
     explorer = mw.explore(mw.targets.eight_schools(), mw.samplers.nuts, chains=4, seed=1)
     explorer.advance(1000)

@@ -51,6 +51,7 @@ export class Panel {
   list(findings) {
     const { finding: list, onFinding } = this;
     list.dataset.count = findings.length > 1 ? `${findings.length} findings. ` : "";
+    this.title.dataset.findings = findings.length ? `${findings.length} finding${findings.length > 1 ? "s" : ""}` : "";
     while (list.children.length > findings.length) list.lastChild?.remove();
     findings.forEach((text, i) => {
       const line = /** @type {HTMLElement} */ (list.children[i] ?? part("", list));
@@ -58,9 +59,10 @@ export class Panel {
       if (!onFinding || line.onclick) return;
       line.setAttribute("role", "button");
       line.tabIndex = 0;
+      const show = () => (onFinding(i), this.picture.scrollIntoView({ block: "nearest" }));
       // Words that are being selected, so as to copy them, are not being clicked.
-      line.onclick = () => getSelection()?.isCollapsed === false && getSelection()?.containsNode(line, true) ? null : onFinding(i);
-      line.onkeydown = ({ key }) => (key === "Enter" ? onFinding(i) : null);
+      line.onclick = () => getSelection()?.isCollapsed === false && getSelection()?.containsNode(line, true) ? null : show();
+      line.onkeydown = ({ key }) => (key === "Enter" ? show() : null);
     });
   }
 
