@@ -137,12 +137,16 @@ class Run:
 
     @property
     def evaluations(self) -> int:
-        """Calls of the density plus calls of the gradient by the chains, warm-up included."""
+        """Calls of the density plus calls of the gradient by the chains, warm-up included.
+
+        It leaves out the search for modes and the checks before and after the run, which may
+        take thousands of calls: more than a short run itself.
+        """
         return self.density_evaluations + self.gradient_evaluations
 
     @property
     def density_evaluations(self) -> int:
-        """Finite differences count here, as the calls of the density that they are."""
+        """By the chains alone. Finite differences count here, as the calls that they are."""
         return round(float(self.trace.cost(self.trace.steps)[0]))
 
     @property

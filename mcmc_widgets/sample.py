@@ -24,6 +24,7 @@ from mcmc_widgets.engine.batch.advice import faster_ways
 from mcmc_widgets.engine.batch.batch import Batch, require_room
 from mcmc_widgets.engine.batch.goal import Goal
 from mcmc_widgets.engine.batch.plan import ChainPlan
+from mcmc_widgets.engine.batch.schedule import UNLIMITED, Schedule
 from mcmc_widgets.engine.bound_sampler import BoundSampler, share_out
 from mcmc_widgets.engine.pairing import default_moves, paired
 from mcmc_widgets.engine.starts import resolve_starts
@@ -31,7 +32,10 @@ from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.coerce import ModelKeywords, TargetLike
 from mcmc_widgets.model.maps.conditional import continuous_part
 from mcmc_widgets.model.modes.roughness import roughness
+from mcmc_widgets.model.modes.search import search_of, searching_until
 from mcmc_widgets.model.ranges import Bounds, Integers
+from mcmc_widgets.results.diagnostics.coverage import missed_modes, search_earned
+from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.run import Run
 from mcmc_widgets.samplers import nuts, random_walk
 from mcmc_widgets.samplers.protocol.declaration import Sampler
@@ -40,6 +44,7 @@ WALK_STEPS = 5
 """For each parameter and each draw, when a random walk stands in for NUTS."""
 WALK_WARMUP = 500
 """In the same strides."""
+SEARCHING = "looking for modes"
 OPTIONS = (
     "draws",
     "warmup",
@@ -94,7 +99,9 @@ def sample(
         Draw until every bulk and tail ESS is this or more, and R-hat is at most 1.01. `draws` is
         then the fewest to make.
     seconds
-        Stop after so long, with the draws so far.
+        Stop after about so long, with the draws so far. Over half of it is kept for drawing: the
+        search for modes, and a warm-up whose length is left open, are cut short if need be, and
+        the finding `cut_short` says so.
     start
         One point, around which the chains are scattered, or one point a chain.
     seed
@@ -115,9 +122,9 @@ def sample(
     >>> run.draws.shape, round(run.draws.mean())
     ((4, 1000, 1), 3)
     """
-    deadline = time.time() + (
-        math.inf if seconds is None else as_number("seconds", seconds, positive=True)
-    )
+    schedule = UNLIMITED
+    if seconds is not None:
+        schedule = Schedule.of(as_number("seconds", seconds, positive=True))
     chains, thin, seed = as_count("chains", chains, 1), as_count("thin", thin, 1), as_seed(seed)
     goal = Goal.of(draws, ess, chains)
     warmup = None if warmup is None else as_count("warmup", warmup, 0)
@@ -128,8 +135,8 @@ def sample(
     keywords = ModelKeywords(names=names, bounds=bounds, integers=integers, grad=grad, args=args)
     own, keywords = share_out(nuts if sampler is None else sampler, keywords)
     bound = BoundSampler(nuts if sampler is None else sampler, settings | own, OPTIONS)
-    stage = "checking the model"
-    with progress_bar(lambda: Reading(stage), progress):
+    reading = Reading("checking the model")
+    with progress_bar(lambda: reading, progress), searching_until(schedule.first_climb):
         model, starts = resolve_starts(target, start, chains, keywords)
         if sampler is None and model.space.integers.all():
             bound = BoundSampler(default_moves(model), settings, OPTIONS)
@@ -148,32 +155,47 @@ def sample(
         require_room(model.space, chains * walkers, goal.draws)
         require_right_gradient(model)
         require_right_conditionals(model, bound)
-        stage = "looking for modes"
+        reading = Reading(SEARCHING, advice=faster_ways(model, bound, chains, n_jobs))
         # Also with a sampler named, so that an interrupted run can say why it was slow.
         rough = bound.declaration.gradient and bound.tunable and roughness(model)
         if rough and sampler is None and not settings:
             stride = WALK_STEPS * continuous_part(model).dim
             bound, thin = paired(BoundSampler(random_walk, {}), model), thin * stride
             warmup = stride * (WALK_WARMUP if warmup is None else warmup)
-        plan = ChainPlan(model, bound, starts, chains=chains, warmup=warmup, thin=thin, seed=seed)
-    return Sampling(Batch(plan), n_jobs, progress).until(goal, deadline)
+        plan = ChainPlan(
+            model,
+            bound,
+            starts,
+            chains=chains,
+            warmup=warmup,
+            thin=thin,
+            seed=seed,
+            search_deadline=schedule.search,
+        )
+        batch = Batch(plan, schedule.warm_up)
+    return Sampling(batch, n_jobs, progress, timed=schedule.is_limited).until(goal, schedule)
 
 
 class Sampling:
     """One call of `sample`, which `Run.extend` can take up again."""
 
-    def __init__(self, batch: Batch, n_jobs: int, progress: bool) -> None:
+    def __init__(self, batch: Batch, n_jobs: int, progress: bool, *, timed: bool = False) -> None:
         self._batch, self._n_jobs, self._progress = batch, n_jobs, progress
         self._length = 0
         """The draws a chain that are being run to."""
+        target, checks = batch.plan.target, batch.plan.sampler.kind.density_checks
+        rationed = timed and missed_modes in checks and not target.space.has_integers
+        self._search = search_of(target) if rationed else None
+        """The search for modes, if it has to keep to `seconds`. Otherwise the findings work it."""
+        self._searching = False
 
-    def until(self, goal: Goal, deadline: float = math.inf) -> Run:
+    def until(self, goal: Goal, schedule: Schedule = UNLIMITED) -> Run:
         """Once there are draws, whatever goes wrong leaves by a way that hands them over."""
         run, failure = None, cast(BaseException | None, None)
         try:
             try:
                 with progress_bar(self._reading, self._progress):
-                    run = self._draw(goal, deadline)
+                    run = self._draw(goal, schedule)
             except (Exception, KeyboardInterrupt) as error:
                 failure = error
             return _handed_over(run or self._run(goal, failure), failure)
@@ -190,14 +212,32 @@ class Sampling:
         )
         return self.until(Goal(length))
 
-    def _draw(self, goal: Goal, deadline: float) -> Run | None:
+    def _draw(self, goal: Goal, schedule: Schedule) -> Run | None:
+        search = self._search
+        deadline = schedule.drawing if search and not search.finished else schedule.checks
         length: int | None = goal.draws
         while length:
             self._length = length
             self._batch.run(length, self._n_jobs, deadline)
             run = self._run(goal, None)
             length = goal.next_length(run.evidence) if run and time.time() < deadline else None
-        return run
+        if not (run and search) or run.trace.segment.tuning:
+            return run
+        # With no time limit to stop it, a short extension must not set off the whole search.
+        owed = search.used_for_starts if schedule.is_limited else 0
+        self._searching = True
+        try:
+            with searching_until(schedule.checks):
+                search.within(max(search_earned(run.trace), owed))
+        finally:
+            self._searching = False
+        return self._run(goal, None)
+
+    def _search_cut_at(self, trace: Trace) -> float:
+        search = self._search
+        if search is None or search.has_reached(max(search_earned(trace), search.used_for_starts)):
+            return math.inf
+        return search.spent
 
     def _run(self, goal: Goal, failure: BaseException | None) -> Run | None:
         if (trace := self._batch.trace(self._length)) is None:
@@ -207,6 +247,7 @@ class Sampling:
             wanted_ess=goal.ess,
             resampled=None if goal.is_default else goal.draws,
             extendable=True,
+            search_cut_at=self._search_cut_at(trace),
             interrupted=isinstance(failure, KeyboardInterrupt),
             runaway=str(failure) if isinstance(failure, Runaway) else "",
         )
@@ -216,6 +257,8 @@ class Sampling:
         plan, collector = self._batch.plan, self._batch.collector
         chains = len(plan.starts)
         advice = faster_ways(plan.target, plan.sampler, chains, self._n_jobs)
+        if self._searching:
+            return Reading(SEARCHING, advice=advice)
         if collector.drawn or plan.warmup == 0:
             return Reading("drawing", collector.drawn, chains * self._length, advice)
         return Reading("warming up", collector.warmed, plan.warmup and chains * plan.warmup, advice)

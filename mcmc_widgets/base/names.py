@@ -32,6 +32,11 @@ class Variable(NamedTuple):
         return [f"{self.name}[{', '.join(map(format, at))}]" if at else self.name for at in entries]
 
     @property
+    def has_named_axes(self) -> bool:
+        """ArviZ calls an axis with no name of its own `beta_dim_0`."""
+        return any(not dim.startswith(f"{self.name}_dim_") for dim in self.dims)
+
+    @property
     def shape(self) -> tuple[int, ...]:
         return tuple(len(labels) for labels in self.coords)
 

@@ -21,6 +21,9 @@ class Reading(NamedTuple):
 
 
 LONG_SECONDS = 30
+"""A wait that is worth advice."""
+OPEN_SECONDS = 5
+"""So is a stage with no known end, once it has lasted this long."""
 
 
 def progress_bar(
@@ -58,17 +61,22 @@ def _draw(read: Callable[[], Reading], finished: threading.Event) -> None:
     ) as bar:
         while True:
             reading, now = read(), time.perf_counter()
-            if (reading.stage, reading.total) != (stage, bar.total):
+            if (reading.stage, reading.total) != (stage, bar.total) or reading.done < bar.n:
                 stage, since, done_then = reading.stage, now, reading.done
                 bar.set_description_str(stage, refresh=False)
                 bar.total = reading.total
+                bar.initial = 0  # `reset` draws at once, with a rate that counts from here.
                 bar.reset()
                 bar.n = bar.last_print_n = bar.initial = reading.done
             pace = (now - since) / max(reading.done - done_then, 1)
             left = pace * ((reading.total or 0) - reading.done) if now - since > 2 else 0
-            if now - began + left > LONG_SECONDS:
+            if now - began + left > LONG_SECONDS or (
+                not reading.total and now - since > OPEN_SECONDS
+            ):
                 bar.set_postfix_str(reading.advice, refresh=False)
-            bar.bar_format = None if reading.total or reading.done else "{desc} [{elapsed}]"
+            bar.bar_format = (
+                None if reading.total or reading.done else "{desc} [{elapsed}{postfix}]"
+            )
             bar.update(reading.done - bar.n)
             if finished.wait(TICK):
                 return

@@ -81,4 +81,5 @@ def run_info(target: Target, sampler: BoundSampler, seed: int) -> RunInfo:
         seed=seed,
         walkers=sampler.declaration.walkers(sampler.settings, target.dim),
         has_step_size="step_size" in sampler.signature,
+        has_hottest="hottest" in sampler.signature,
     )

@@ -1,5 +1,6 @@
 """What a trace knows of how it was made, besides its columns."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -23,6 +24,8 @@ class RunInfo:
     target: Target | None = None
     seed: int | None = None
     has_step_size: bool = False
+    has_hottest: bool = False
+    """Whether the sampler tempers, up to a setting of that name."""
     walkers: int = 1
     """In each chain, at the start."""
     step_sizes: tuple[float, ...] = ()
@@ -38,6 +41,10 @@ class RunInfo:
     extendable: bool = False
     """Whether `Run.extend` can add to it."""
     interrupted: bool = False
+    search_cut_at: float = math.inf
+    """The evaluations that the search for modes had, if `seconds` left it short."""
+    warm_up_cut_at: int | None = None
+    """The fewest steps of warm-up that a chain had, if `seconds` left any short."""
     runaway: str = ""
     """Why sampling stopped early, if a chain ran off."""
 

@@ -1,5 +1,6 @@
 """Join draws from another library to the target that they are of."""
 
+import copy
 import dataclasses
 import math
 from collections.abc import Sequence
@@ -60,7 +61,10 @@ def with_target(trace: Trace, given: TargetLike) -> Trace:
         heights = target.many(positions.reshape(-1, space.dim))
         columns["log_density"] = np.reshape(heights, positions.shape[:2])
     found = trace.divergences()
-    whole: Space = DerivedSpace(space, Unknown(extra)) if extra else space
+    whole: Space = DerivedSpace(space, Unknown(extra)) if extra else copy.copy(space)
+    # The draws may know what an axis counts, such as shops, where the target does not.
+    named = [each for each in trace.info.space.variables if each.has_named_axes]
+    whole.variables = tuple({each.name: each for each in (*whole.variables, *named)}.values())
     return Trace(
         columns | {"values": values},
         dataclasses.replace(trace.info, space=whole, target=target),

@@ -39,7 +39,7 @@ def _draw_bytes(space: Space) -> int:
 class Batch:
     """All that `sample` does between checking its arguments and judging the draws."""
 
-    def __init__(self, plan: ChainPlan) -> None:
+    def __init__(self, plan: ChainPlan, warm_up_deadline: float = math.inf) -> None:
         self.plan = plan
         space, chains = plan.target.space, len(plan.starts)
         self._room = min(int(MAX_WARMUP_BYTES / _draw_bytes(space)), max_draws(space, chains))
@@ -47,6 +47,10 @@ class Batch:
         self._tasks: list[ChainTask] | None = plan.tasks()
         """None if their state has been lost, as to an interrupt."""
         self._fallback: Collector | None = None
+        self._every_chain = warm_up_deadline < math.inf and not plan.sampler.kind.ends
+        """A run that stops on time stops between two turns, so a chain that lags is not lost."""
+        for task in self._tasks if plan.warmup_is_open else ():
+            task.warm_up_deadline = warm_up_deadline
 
     def __getstate__(self) -> dict[str, object]:
         return self.__dict__ | ({} if self.plan.sampler.resumable else {"_tasks": None})
@@ -75,6 +79,9 @@ class Batch:
         if self._tasks is None:
             self._fallback = self._fullest
             self.collector, self._tasks = self.plan.collector(self._room), self.plan.tasks()
+            cuts = self._fallback.cuts
+            for task in self._tasks:
+                task.cut_at = cuts.get(task.chain)
         self.collector.reserve(draws)
         tasks, self._tasks = self._tasks, None
         if n_jobs == 1:
@@ -87,7 +94,7 @@ class Batch:
     def trace(self, most: float = math.inf) -> Trace | None:
         """The steps so far, if there are any. Its last segment holds up to `most` draws."""
         kind = self.plan.sampler.kind
-        trace = self._fullest.trace(math.inf if kind.ends else most)
+        trace = self._fullest.trace(math.inf if kind.ends else most, every_chain=self._every_chain)
         return trace and trace.until(kind.last_step(trace))
 
     @property

@@ -40,6 +40,12 @@ class Collector:
         self.warmed = self.drawn = 0
         """Steps of warm-up, and draws, by all the chains."""
 
+    @property
+    def cuts(self) -> dict[int, int]:
+        """For each chain whose warm-up was cut short, after how many steps."""
+        latest = self._latest.items()
+        return {chain: piece.cut_at for chain, piece in latest if piece.cut_at is not None}
+
     def reserve(self, draws: int) -> None:
         """Make room for so many draws a chain."""
         rows = 1 + self._room + draws
@@ -73,13 +79,16 @@ class Collector:
         self.warmed += more if piece.warming else 0
         self.drawn += 0 if piece.warming else more
 
-    def trace(self, most: float = math.inf) -> Trace | None:
-        """The largest rectangle of up to `most` draws, or failing that of warm-up steps."""
+    def trace(self, most: float = math.inf, *, every_chain: bool = False) -> Trace | None:
+        """The largest rectangle of up to `most` draws, or failing that of warm-up steps.
+
+        With `every_chain`, none is dropped to make it larger, provided that each has begun.
+        """
         drawn = np.zeros(len(self._warm_up), int)
         for chain, piece in self._latest.items():
             drawn[chain] = 0 if piece.warming else min(piece.done, most)
         warmed = np.array([pieces[-1].done if pieces else 0 for pieces in self._warm_up])
-        chains, length = _rectangle(drawn if drawn.any() else warmed)
+        chains, length = _rectangle(drawn if drawn.any() else warmed, every_chain)
         if not length:
             return None
         draws, warmup = length if drawn.any() else 0, min(int(warmed[chains].min()), self._room)
@@ -95,9 +104,10 @@ class Collector:
         segments = [self._segment._replace(tuning=True)] if warmup else []
         events = [piece for _, piece in sorted(self._events.items())]
         metrics = tuple(self._metrics.get(chain) for chain in chains.tolist())
+        info = replace(self._info, warm_up_cut_at=min(self.cuts.values(), default=None))
         return Trace(
             _with_waits({name: each[chosen, rows] for name, each in self._columns.items()}, waits),
-            replace(self._info, cost=(cost[0], cost[1]), step_sizes=step_sizes, metrics=metrics),
+            replace(info, cost=(cost[0], cost[1]), step_sizes=step_sizes, metrics=metrics),
             [*segments, self._segment._replace(start=warmup)] if draws else segments,
             divergences=_divergences(events, chains, warmup),
             examples=[e._replace(step=e.step + warmup) for each in events for e in each.examples],
@@ -122,8 +132,10 @@ class Collector:
         return column
 
 
-def _rectangle(lengths: Indices) -> tuple[Indices, int]:
+def _rectangle(lengths: Indices, every_chain: bool) -> tuple[Indices, int]:
     """The chains to keep, and the length to cut them to, that leave the most."""
+    if every_chain and lengths.all():
+        return np.arange(len(lengths)), int(lengths.min())
     longest_first = np.sort(lengths)[::-1]
     areas = longest_first * np.arange(1, len(lengths) + 1)
     length = int(longest_first[np.argmax(areas)])

@@ -1,5 +1,6 @@
 """`ChainPlan`: how the chains of `sample` are set up, when the user has left that open."""
 
+import math
 from functools import cached_property
 
 from mcmc_widgets.base.arrays import Array, Vector
@@ -14,7 +15,7 @@ from mcmc_widgets.engine.starts import default_starts, stream
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.conditional import continuous_part
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.model.modes.search import Optima, gradient_cost, search_of
+from mcmc_widgets.model.modes.search import Optima, gradient_cost, search_of, searching_until
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.results.info import Segment
 
@@ -40,6 +41,7 @@ class ChainPlan:
         warmup: int | None,
         thin: int,
         seed: int,
+        search_deadline: float = math.inf,
     ) -> None:
         self.target, self.sampler, self._thin, self._seed = target, sampler, thin, seed
         left_open = "step_size" not in sampler.given
@@ -48,6 +50,8 @@ class ChainPlan:
             raise ValueError(
                 "A step_size is used as given, so target_accept would do nothing. Drop one."
             )
+        self.warmup_is_open = warmup is None
+        """Whether the user named no length, so that it may be cut short to save time."""
         if warmup is None and not self._tuned:
             warmup = BURN_IN
         self.warmup = warmup if sampler.kind.warms_up else 0
@@ -60,7 +64,7 @@ class ChainPlan:
             and sampler.kind.density_checks
             and (self._tuned or (left_open and sampler.scales_itself and self.warmup))
         ):
-            self._found = _search_first(continuous, sampler, self.warmup)
+            self._found = _search_first(continuous, sampler, self.warmup, search_deadline)
         if starts is None:
             starts = default_starts(target, sampler, self._found, chains, seed)
         self.starts = starts
@@ -88,7 +92,9 @@ class ChainPlan:
             return None
         if found is None or len(found.modes) != 1:
             return None
-        evaluations = MATCHING_SHARE * search_of(target).used_for_starts
+        search = search_of(target)
+        wanted = search.used_for_starts
+        evaluations = MATCHING_SHARE * (wanted if search.has_reached(wanted) else search.spent)
         return matched_to_moments(target, found.guess, evaluations)
 
     def _task(self, chain: int, point: Vector) -> ChainTask:
@@ -107,8 +113,10 @@ class ChainPlan:
         return ChainTask(chain, stepper, self.warmup, self._thin)
 
 
-def _search_first(target: Density, sampler: BoundSampler, warmup: int | None) -> Optima:
-    """The search that the starts rest on, cut short only for a run that is far cheaper.
+def _search_first(
+    target: Density, sampler: BoundSampler, warmup: int | None, deadline: float
+) -> Optima:
+    """The search that the starts rest on, cut short only by `deadline` or for a far cheaper run.
 
     The number of draws and of chains has no say, so that asking for more changes no start.
     """
@@ -116,4 +124,6 @@ def _search_first(target: Density, sampler: BoundSampler, warmup: int | None) ->
     step_cost = gradient_cost(target) if sampler.declaration.gradient else 1
     steps = BURN_IN if warmup is None else warmup
     search.used_for_starts = SEARCH_PER_WARMUP_STEP * steps * step_cost
-    return search.within(search.used_for_starts)
+    search.within(0)
+    with searching_until(deadline):
+        return search.within(search.used_for_starts)

@@ -1,6 +1,7 @@
 """One chain's share of `sample`: warm up, then keep every draw that counts."""
 
 import heapq
+import math
 import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.base.errors import Runaway, SamplerError
+from mcmc_widgets.engine.adaptation.warm_up import WarmUp
 from mcmc_widgets.engine.stepper import BLOCK_STEPS, Block, Stepper
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.modes.improper import IMPROPER, never_falls
@@ -38,6 +40,8 @@ class Piece(NamedTuple):
     """The steps taken, and those accepted, since the chain's last draw."""
     metric: Coordinates | None
     """The coordinates that it moved in, if it diverged."""
+    cut_at: int | None
+    """The steps after which its warm-up was cut short, if it was."""
 
 
 class ChainTask:
@@ -52,6 +56,11 @@ class ChainTask:
         self._seconds = 0.0
         self._origin: Array | None = None
         self._exhausted = 0
+        self._first_settings = stepper.setup.settings
+        self.warm_up_deadline = math.inf
+        """The `time.time()` at which warm-up is cut short."""
+        self.cut_at: int | None = None
+        """The steps after which it was. Set beforehand, it repeats the cut of an earlier task."""
 
     @property
     def progress(self) -> tuple[bool, int]:
@@ -63,8 +72,10 @@ class ChainTask:
 
     def work(self, draws: int) -> Piece | None:
         """Take one block on the way to so many. Afterwards the stepper may have a failure."""
+        if self._is_warming and self._is_out_of_time:
+            self._cut_warm_up()
         began, warming = time.perf_counter(), self._is_warming
-        left = (self._warmup or BLOCK_STEPS + self._warmed) - self._warmed
+        left = (self.cut_at or self._warmup or BLOCK_STEPS + self._warmed) - self._warmed
         block = self.stepper.take(left if warming else draws * self._thin - self._counted)
         self._seconds += time.perf_counter() - began
         if block is None:
@@ -78,6 +89,20 @@ class ChainTask:
         if self._warmup is None:
             return self.stepper.warm_up is not None
         return self._warmed < self._warmup
+
+    @property
+    def _is_out_of_time(self) -> bool:
+        if self.cut_at is not None:
+            return self._warmed >= self.cut_at
+        return self.warm_up_deadline < math.inf and time.time() > self.warm_up_deadline
+
+    def _cut_warm_up(self) -> None:
+        """The chain keeps the settings that it has come to, if it has had time to tune any."""
+        stepper = self.stepper
+        if stepper.warm_up and self._warmed < WarmUp.SHORTEST:
+            stepper.setup = stepper.setup._replace(settings=self._first_settings)
+        stepper.warm_up = None
+        self._warmup = self.cut_at = self._warmed
 
     def _warm_up_piece(self, block: Block) -> Piece:
         self._warmed += len(block.rows)
@@ -128,6 +153,7 @@ class ChainTask:
             step_size=stepper.setup.settings.get("step_size"),
             waiting=(int(self._carried[0, 0]), int(self._carried[1, 0])),
             metric=block.coordinates if len(found.step) else None,
+            cut_at=self.cut_at,
         )
 
     def _watch_for_ridge(self, columns: Columns) -> None:

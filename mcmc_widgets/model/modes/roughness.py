@@ -32,17 +32,21 @@ def roughness(target: Target) -> str:
     if "roughness" not in target.memo:
         with np.errstate(all="ignore"):
             # Those with exact answers are the kit's own.
-            target.memo["roughness"] = (
-                "" if target.exact else _examine(continuous_part(target).fork())
-            )
+            how = "" if target.exact else _examine(continuous_part(target).fork())
+        if how is None:
+            return ""
+        target.memo["roughness"] = how
     return str(target.memo["roughness"])
 
 
-def _examine(target: Density) -> str:
+def _examine(target: Density) -> str | None:
+    """None if there was no time to find the mass."""
     harmless = HARMLESS if target.has_gradient else HARMLESS_TO_DIFFERENCES
     if (noise := float(np.std(target.many(np.tile(target.start, (3, 1))), ddof=1))) > harmless / 4:
         return f"is noisy: at one point it varies by about {number(noise, 1)}"
     at_start, (nearest, *_) = search_of(target).within(0)
+    if not search_of(target).has_reached(0):
+        return None
     # The curvature at a jump means nothing, so then the widths at the start serve.
     recentred = Coordinates(at_start.bounds, nearest.coordinates.shift, at_start.scale)
     rng = np.random.default_rng(0)

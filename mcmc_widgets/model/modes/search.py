@@ -1,8 +1,12 @@
 """What can be learned of a target before sampling it: its modes and its scale."""
 
+import contextlib
 import itertools
 import math
+import time
 from bisect import bisect_left
+from collections.abc import Iterator
+from contextvars import ContextVar
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -29,6 +33,21 @@ LEAST_SHARE = 0.02
 """A mode with less of the mass than this is of no weight."""
 SLICE = 24
 """`work` returns at its first pause after this many evaluations."""
+
+_deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
+
+
+@contextlib.contextmanager
+def searching_until(deadline: float) -> Iterator[None]:
+    """In this block, once `time.time()` is `deadline`, every search answers with what it has.
+
+    That leaves no mark on a search, which goes on from there when it is next asked.
+    """
+    token = _deadline.set(deadline if deadline < math.inf else None)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
 
 
 class Optima(NamedTuple):
@@ -119,10 +138,19 @@ class ModeSearch:
             or not (self._can_screen(now) or _can_follow(now) or _can_climb_blind(now))
         )
 
+    @property
+    def spent(self) -> float:
+        """The evaluations of the stages that are complete."""
+        return self._stages[-1].spent if self._stages else 0
+
     def within(self, evaluations: float) -> Optima:
         """What is known once so many have been spent. With 0, that is the first climb alone."""
-        while not self.has_reached(evaluations):
+        deadline = _deadline.get()
+        while not self.has_reached(evaluations) and (deadline is None or time.time() < deadline):
             self.work()
+        if not self._stages:
+            height = self._target.fork().probe(self._target.start)
+            return Optima(self.at_start, [Mode(self.at_start, height, False)])
         stage = bisect_left(self._stages, evaluations, key=lambda progress: progress.spent)
         return self._stages[min(stage, len(self._stages) - 1)].known
 

@@ -18,11 +18,14 @@ from mcmc_widgets.results.diagnostics.geometry.sample import MAX_DRAWS
 from mcmc_widgets.results.diagnostics.measures.convergence import MAX_R_HAT
 from mcmc_widgets.results.diagnostics.measures.mode_visits import ModeVisits
 from mcmc_widgets.results.diagnostics.mixing import MIN_ESS
+from mcmc_widgets.results.trace import Trace
 
 MIN_EVALUATIONS = 50
 """For each parameter. After a run cheaper than this, the density is not called again."""
 DRIFT_LENGTH = 500
 """A drift is looked for in the first this many draws, or twice as many, or four times, ..."""
+DRIFT_EVALUATIONS = 500
+"""For each parameter. A run that had no time for so much search has none to follow a drift."""
 ON_PATH = 0.2
 """A parameter with less correlation than this to the slowest is not drifting with it."""
 MISSED = 1 / 20
@@ -32,15 +35,20 @@ WRONG_ODDS = 2.5
 """A share that is short by both of these is beyond Monte Carlo error at an ESS of 100."""
 
 
+def search_earned(trace: Trace) -> float:
+    """How much of the search for modes a run has earned: half of what it cost itself."""
+    return float(trace.cost(trace.steps).sum()) / 2
+
+
 def search_allowance(evidence: Evidence) -> float | None:
-    """How much of the search for modes this run has earned: half of what it cost itself.
+    """How much of it the findings rest on: no less than the starts did, if there was time.
 
     A search cannot move an integer, so with those there is none.
     """
-    target, spent = evidence.info.target, float(evidence.trace.cost(evidence.trace.steps).sum())
-    if target is None or target.space.has_integers or spent < 2 * MIN_EVALUATIONS * target.dim:
+    target, earned = evidence.info.target, search_earned(evidence.trace)
+    if target is None or target.space.has_integers or earned < MIN_EVALUATIONS * target.dim:
         return None
-    return max(spent / 2, search_of(target).used_for_starts)
+    return min(max(earned, search_of(target).used_for_starts), evidence.info.search_cut_at) or None
 
 
 def missed_modes(evidence: Evidence) -> Iterator[Finding]:
@@ -58,9 +66,11 @@ def _against(evidence: Evidence, target: Target, found: Optima) -> Iterator[Find
         visits = ModeVisits(target, [mode for mode, _ in found.modes], positions)
         fault = _split(visits) or _shortfall(visits, target)
     if fault:
+        tempers = evidence.info.has_hottest
+        remedy = "Raise hottest and run longer" if tempers else "Try parallel tempering"
         yield Finding(
             "multimodal",
-            f"{fault} Try parallel tempering, or, if the modes only swap labels or signs, order "
+            f"{fault} {remedy}, or, if the modes only swap labels or signs, order "
             "or bound the parameters.",
             evidence.named(_farthest_apart(evidence, found)),
         )
@@ -98,11 +108,18 @@ def _shortfall(visits: ModeVisits, target: Target) -> str:
     return ""
 
 
+def may_follow_drift(evidence: Evidence) -> bool:
+    """Whether `seconds` allowed for that, which on a ridge takes hundreds of evaluations."""
+    return evidence.info.search_cut_at >= DRIFT_EVALUATIONS * evidence.info.space.dim
+
+
 def drift(evidence: Evidence) -> Iterator[Finding]:
     chains, length, _ = evidence.draws.shape
     convergence = evidence.convergence
     scarce = (convergence["ess_bulk"] < MIN_ESS * chains).any()
     if evidence.info.runaway or not (scarce or (convergence["r_hat"] > MAX_R_HAT).any()):
+        return
+    if not may_follow_drift(evidence):
         return
     if length > DRIFT_LENGTH:
         length = DRIFT_LENGTH * 2 ** int(math.log2(length / DRIFT_LENGTH))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 GRAVITY = (
     "ignored", "zero", "prior", "drift", "stuck", "none_kept", "weights", "multimodal", "rough",
     "divergences", "error", "nan", "wall", "max_depth", "not_converged", "low_ess", "low_bfmi",
-    "evidence", "biased", "reducible", "periodic",
+    "cut_short", "evidence", "biased", "reducible", "periodic",
 )  # fmt: skip
 """Every code, the gravest first."""
 

@@ -3,12 +3,14 @@
 Their causes are read from `evidence.judged`, where the costly work is done once.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from mcmc_widgets.base.arrays import Indices
 from mcmc_widgets.base.formatting import count, describe, number, percent
+from mcmc_widgets.results.diagnostics.coverage import may_follow_drift
 from mcmc_widgets.results.diagnostics.evidence import Evidence, pooled
 from mcmc_widgets.results.diagnostics.finding import Finding, either
 from mcmc_widgets.results.diagnostics.geometry import causes
@@ -167,10 +169,27 @@ def stopped_early(evidence: Evidence) -> Iterator[Finding]:
     if evidence.info.runaway:
         yield Finding("drift", evidence.info.runaway)
     elif evidence.segment.tuning:
+        how = ", with run = run.extend(1000)" if evidence.info.extendable else ""
         yield Finding(
             "not_converged",
-            "The run stopped in warm-up: these steps are not draws. Let it run to the end.",
+            f"The run stopped in warm-up: these steps are not draws. Let it run to the end{how}.",
         )
+
+
+def cut_short(evidence: Evidence) -> Iterator[Finding]:
+    """What `seconds` left undone, so that a check that was not made does not seem to pass."""
+    searched, warmed, undone = evidence.info.search_cut_at, evidence.info.warm_up_cut_at, []
+    if searched < math.inf:
+        undone.append("The search for modes ran out of time, so there may be modes that it missed.")
+    if not may_follow_drift(evidence):
+        undone.append("There was no time to check that the posterior is proper.")
+    if warmed is not None:
+        undone.append(
+            f"Warm-up was cut to {count(warmed, 'step')}, so the chains may be badly tuned or "
+            "still on their way."
+        )
+    if undone:
+        yield Finding("cut_short", f"{' '.join(undone)} Sample again with more seconds, or none.")
 
 
 def bias(evidence: Evidence) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import beside, count, number, percent
 from mcmc_widgets.results.diagnostics.evidence import Evidence
 from mcmc_widgets.results.diagnostics.finding import Finding, either
@@ -12,7 +13,6 @@ from mcmc_widgets.results.diagnostics.geometry import causes
 from mcmc_widgets.results.diagnostics.geometry.sample import Cause, sample, unit
 from mcmc_widgets.results.diagnostics.measures.convergence import (
     FAR_APART,
-    MIN_DRAWS,
     Convergence,
     never_moved,
     stuck,
@@ -22,6 +22,8 @@ from mcmc_widgets.results.diagnostics.measures.convergence import MIN_ESS as MIN
 from mcmc_widgets.results.diagnostics.measures.limits import disagreeing, lone_chain, shortfall
 from mcmc_widgets.results.diagnostics.wording import chains_in_words, grouped, run_longer
 
+FEW_DRAWS = 50
+"""In fewer than this, a healthy chain often stands still, or is far from the others."""
 STRONG_CORRELATION = 0.9
 FAR_OUT = 3
 """Standard deviations from the other chains at which a stuck chain's place is worth telling."""
@@ -41,7 +43,7 @@ def stuck_chains(evidence: Evidence) -> Iterator[Finding]:
                 np.ptp(positions[:, :1], axis=0) == 0
             ).all(axis=0)
             still &= ~(evidence.info.space.integers & agreed)
-    if not still.any():
+    if not still.any() or _too_few(evidence):
         return
     frozen = still.all(axis=1)
     chains = np.flatnonzero(frozen if frozen.any() else still.any(axis=1)).tolist()
@@ -67,6 +69,16 @@ def stuck_chains(evidence: Evidence) -> Iterator[Finding]:
     )
 
 
+def _too_few(evidence: Evidence) -> bool:
+    """Whether `low_ess` is to say just that, and no other check of the mixing anything."""
+    return _length(evidence) < FEW_DRAWS
+
+
+def _length(evidence: Evidence) -> int:
+    """The draws a chain, or for an ensemble, whose every step makes many, the draws a walker."""
+    return min(int(evidence.draws.shape[1]), evidence.trace.steps - evidence.first)
+
+
 def _where_stuck(evidence: Evidence, chain: int) -> tuple[list[int], str, Cause | None]:
     """The columns, by how far the chain is from those that moved; that in words; and why."""
     if chain in evidence.moving:
@@ -87,13 +99,15 @@ def _where_stuck(evidence: Evidence, chain: int) -> tuple[list[int], str, Cause 
 
 
 def disagreement(evidence: Evidence) -> Iterator[Finding]:
-    if not (columns := disagreeing(evidence).tolist()):
+    if _too_few(evidence) or not (columns := disagreeing(evidence).tolist()):
         return
     convergence, worst = evidence.of_moving, columns[0]
     r_hat, cause = float(convergence["r_hat"][worst]), causes.of_slow(evidence, columns)
     lone = lone_chain(evidence, worst)
     if cause:
         advice = cause.words
+    elif _length(evidence) < MIN_ESS:
+        advice = f"The draws are too few to say why: {run_longer(evidence)}."
     elif lone is not None:
         advice = _about_a_lone_chain(evidence, lone)
     elif r_hat >= FAR_APART:
@@ -110,14 +124,23 @@ def disagreement(evidence: Evidence) -> Iterator[Finding]:
             if len(convergence.draws) > 1
             else "The chain's two halves disagree"
         )
+    first = _worst_first(evidence, cause, -convergence["r_hat"]) if cause else ()
     which = f" for {evidence.names[worst]}" if len(columns) > 1 else ""
     yield Finding(
         "not_converged",
         f"{who} about {grouped(evidence, columns)}: R-hat is "
         f"{beside(r_hat, MAX_R_HAT, least=3)}{which}, above {MAX_R_HAT}. {advice}",
-        evidence.named([*(cause.columns if cause else ()), *columns]),
+        evidence.named([*first, *columns]),
         () if lone is None else (lone,),
     )
+
+
+def _worst_first(evidence: Evidence, cause: Cause, merits: Vector) -> tuple[int, ...]:
+    """The columns of a cause. For a funnel with one scale: that, then the effects by `merits`."""
+    for funnel in causes.funnels(evidence):
+        if not funnel.local and funnel.cause(evidence) == cause:
+            return (funnel.scale, *sorted(funnel.effects.tolist(), key=lambda each: merits[each]))
+    return tuple(cause.columns)
 
 
 def _about_a_lone_chain(evidence: Evidence, chain: int) -> str:
@@ -139,8 +162,8 @@ def _about_a_lone_chain(evidence: Evidence, chain: int) -> str:
 
 def low_ess(evidence: Evidence) -> Iterator[Finding]:
     convergence = evidence.of_moving
-    chains, length, _ = convergence.draws.shape
-    if length < MIN_DRAWS:
+    chains, length = len(convergence.draws), _length(evidence)
+    if _too_few(evidence):
         if length or not evidence.total("steps"):
             few = f"{count(length, 'draw')} a chain is too few to judge."
             yield Finding("low_ess", f"{few} {either(run_longer(evidence))}")
@@ -157,7 +180,10 @@ def low_ess(evidence: Evidence) -> Iterator[Finding]:
     plain = _plain_reason(evidence, ess)
     cause = None if plain else causes.of_slow(evidence, columns)
     advice = plain or (cause.words if cause else _other_reason(evidence, convergence, axis))
-    first = cause.columns if cause else (axis, *(_correlated(evidence, axis) or ())[:1])
+    if cause:
+        first = _worst_first(evidence, cause, convergence[measure])
+    else:
+        first = (axis, *(_correlated(evidence, axis) or ())[:1])
     lone = lone_chain(evidence, axis)
     yield Finding(
         "low_ess",
@@ -169,7 +195,8 @@ def low_ess(evidence: Evidence) -> Iterator[Finding]:
 
 def short_of_goal(evidence: Evidence) -> Iterator[Finding]:
     """For a run that was asked for more than `low_ess` insists on, and gave up or was cut short."""
-    if (wanted := evidence.info.wanted_ess) is None or shortfall(evidence).columns.size:
+    wanted = evidence.info.wanted_ess
+    if wanted is None or _too_few(evidence) or shortfall(evidence).columns.size:
         return
     sizes = np.fmin(evidence.convergence["ess_bulk"], evidence.convergence["ess_tail"])
     axis = int(np.argmin(np.nan_to_num(sizes, nan=math.inf)))

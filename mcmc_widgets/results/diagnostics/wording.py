@@ -41,8 +41,7 @@ def _phrases(evidence: Evidence, group: list[int]) -> list[str]:
     whole = len(group) == columns.size
     if len(group) < MAX_LISTED or (len(group) == MAX_LISTED and not whole):
         return list(evidence.named(sorted(group)))
-    # ArviZ calls an axis with no name of its own `beta_dim_0`.
-    named = len(variable.dims) == 1 and not variable.dims[0].startswith(f"{variable.name}_dim_")
+    named = len(variable.dims) == 1 and variable.has_named_axes
     noun = _plural(variable.dims[0]) if named else "entries"
     return [f"{variable.name} ({'' if whole else f'{len(group):,} of '}{columns.size:,} {noun})"]
 

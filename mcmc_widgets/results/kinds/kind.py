@@ -137,8 +137,9 @@ class Kind:
         the geometry is worked out once and kept. Without it they are only counted and placed.
         """
         evidence = evidence.explained_by(judged)
-        tuning = evidence.segment.tuning
-        return _found((incidents.stopped_early,) if tuning else self.incident_checks, evidence)
+        if evidence.segment.tuning:
+            return _found((incidents.stopped_early,), evidence)
+        return _found((*self.incident_checks, incidents.cut_short), evidence)
 
     def mixing(self, evidence: Evidence) -> list[Finding]:
         evidence = self.by_chain(evidence)
