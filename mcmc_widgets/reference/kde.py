@@ -178,4 +178,4 @@ def _kernel(width: float, counts: NDArray[np.int_]) -> Array:
     )
     at_wall = np.repeat([end[:reach].sum() >= FEWEST for end in (counts, counts[::-1])], size // 2)
     sloped = bell * (second - first * offsets) / (zeroth * second - first**2)
-    return np.where(at_wall[:, None], sloped, bell / zeroth.max())
+    return np.asarray(np.where(at_wall[:, None], sloped, bell / zeroth.max()))

@@ -13,8 +13,9 @@ const MAX_STENCILS = 64;
 
 /** @type {Map<string, Stencil>} */
 const stencils = new Map();
-/** Shared by all crowds, and grown to suit. */
-const scratch = { canvas: document.createElement("canvas"), image: new ImageData(1, 1) };
+/** @typedef {{ canvas: HTMLCanvasElement, image: ImageData }} Scratch Grown to suit a pen's crowds. */
+/** @type {WeakMap<CanvasRenderingContext2D, Scratch>} Each goes with its pen, since a widget's module is never freed. */
+const scratches = new WeakMap();
 
 /**
  * Paint what `paint` would, in the pen's colour and opacity, unless that would be quicker. Says whether it did.
@@ -44,7 +45,9 @@ export function paintCrowd(pen, points, place, shape, radius, paint) {
   const [width, height] = [Math.floor(right * across) + half + 1 - left, Math.floor(bottom * down) + half + 1 - top];
   if (shown.length < CROWD || width * height > PIXELS_A_PATH * shown.length) return false;
 
-  const { data, width: stride } = blankImage(width, height, String(pen.fillStyle));
+  const scratch = scratches.get(pen) ?? { canvas: document.createElement("canvas"), image: new ImageData(1, 1) };
+  scratches.set(pen, scratch);
+  const { data, width: stride } = blankImage(scratch, width, height, String(pen.fillStyle));
   const [side, opacity] = [2 * half + 1, pen.globalAlpha / 255];
   for (const point of shown) {
     const x = point[0] * across - left;
@@ -66,8 +69,8 @@ export function paintCrowd(pen, points, place, shape, radius, paint) {
   return true;
 }
 
-/** The scratch image, with a corner of this size made clear. @param {number} width @param {number} height @param {string} hex */
-function blankImage(width, height, hex) {
+/** The scratch image, with a corner of this size made clear. @param {Scratch} scratch @param {number} width @param {number} height @param {string} hex */
+function blankImage(scratch, width, height, hex) {
   const { canvas } = scratch;
   if (width > scratch.image.width || height > scratch.image.height) {
     [canvas.width, canvas.height] = [Math.max(width, scratch.image.width), Math.max(height, scratch.image.height)];
