@@ -1,5 +1,6 @@
 """Test whether a function is a target's log-density, up to a constant."""
 
+import contextlib
 import inspect
 import itertools
 import math
@@ -11,11 +12,12 @@ from numpy.random import Generator
 from mcmc_widgets.base.arguments import as_seed
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.by_name import NamedArguments
+from mcmc_widgets.base.formatting import describe
 from mcmc_widgets.checks.report import Failed, Report
 from mcmc_widgets.checks.trials import exact_draws
 from mcmc_widgets.checks.unanswered import allowing_stubs
 from mcmc_widgets.engine.starts import stream
-from mcmc_widgets.model.coerce import TargetLike, as_target
+from mcmc_widgets.model.coerce import TargetLike, as_target, is_distribution
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.conditional.gibbs import gibbs
 from mcmc_widgets.samplers.metropolis.adaptive_metropolis import adaptive_metropolis
@@ -27,14 +29,17 @@ NEGLIGIBLE = 50.0
 """How far below the typical log-density a point is excused, since `log(pdf)` underflows there."""
 TOLERANCE = 1e-4
 """A difference in log-density that no run could detect."""
+SHORT = 12
+"""A point with more coordinates is cut off in a message, so those at fault are put first."""
 
 
 @allowing_stubs
 def check_density(fn: Callable[..., object], target: TargetLike, *, seed: int = 0) -> Report:
     """Check that `fn` is the log-density of `target`, up to a constant.
 
-    They are compared in the mass, in the tails, and outside the support. `fn` takes one array,
-    or the parameters by name.
+    They are compared in the mass, in the tails, and outside the support. As in a run, `fn` is not
+    called beyond the bounds or integer ranges that a `Target` declares. It takes one array, or the
+    parameters by name.
 
     Examples
     --------
@@ -50,13 +55,21 @@ def check_density(fn: Callable[..., object], target: TargetLike, *, seed: int = 
         points, right = _points(target, model, stream(as_seed(seed), 0, 1))
         inside = right > -math.inf
         try:
-            submission = _Submission(fn, model)
+            submission = _Submission(fn, model, _names(fn, target, model), points[np.argmax(right)])
             submission.compare(points[inside], right[inside])
             for point in points[~inside]:
                 submission.require_zero(point)
         except Failed as failure:
             return Report(name, "", failure.args)
     return Report(name, f"it is the log-density, up to a constant, at {len(points)} points")
+
+
+def _names(fn: Callable[..., object], given: TargetLike, target: Target) -> list[str]:
+    """A distribution has no name of its own for its variable, so the function's is used."""
+    if is_distribution(given) and target.dim == 1:
+        with contextlib.suppress(ValueError):  # A built-in function may have no signature.
+            return list(inspect.signature(fn).parameters)[:1] or target.names
+    return list(target.space.coordinate_names)
 
 
 def _points(given: TargetLike, target: Target, rng: Generator) -> tuple[Array, Vector]:
@@ -78,29 +91,55 @@ def _points(given: TargetLike, target: Target, rng: Generator) -> tuple[Array, V
             beyond[:, axis] = bounds[axis] + way * (1 if whole[axis] else spread[axis] / 2)
             points.append(beyond)
     everywhere = np.concatenate(points)
+    if not is_distribution(given):  # What a target declares is for the kit to enforce.
+        allowed = (target.space.low < everywhere) & (everywhere < target.space.high)
+        everywhere = everywhere[allowed.all(axis=1)]
     right = np.array(target.many(everywhere))
     matters = (right > np.median(right[: len(typical)]) - NEGLIGIBLE) | (right == -math.inf)
     return everywhere[matters], right[matters]
 
 
 class _Submission:
-    """The function that is being checked."""
+    """The function being checked. `names` are for messages, and `base` is a likely point."""
 
-    def __init__(self, fn: Callable[..., object], target: Target) -> None:
+    def __init__(
+        self, fn: Callable[..., object], target: Target, names: list[str], base: Vector
+    ) -> None:
+        self._names, self._base = names, base
         self._fn, self._target, self._named = fn, target, None
         self._lowest = -math.inf
-        names = target.space.coordinate_names
         stems = {name.partition("[")[0] for name in names}
         if len(stems) > 1 and stems <= set(inspect.signature(fn).parameters):
             self._named = NamedArguments(
                 fn, names, role="The function", integers=target.space.integers
             )
 
+    def _result(self, x: Vector) -> object:
+        return self._fn(**self._named.of(x)) if self._named else self._fn(x.copy())
+
+    def _breaks(self, x: Vector) -> bool:
+        try:
+            return not np.isfinite(np.asarray(self._result(x), float)).all()
+        except Exception:
+            return True
+
+    def _where(
+        self, x: Vector, at_fault: Callable[[Vector], bool], shown: Vector | None = None
+    ) -> str:
+        """`x`, or `shown`, in words. If long, it begins with the coordinates at fault in `x`."""
+        shown = x if shown is None else shown
+        if not self._target.space.aligned_dim:
+            return self._target.describe(shown)
+        order = list(range(x.size))
+        if x.size > SHORT:
+            order.sort(key=lambda i: not at_fault(_moved(self._base, x, i)))
+        return describe([self._names[i] for i in order], shown[order])
+
     def __call__(self, x: Vector) -> float:
         try:
-            result = self._fn(**self._named.of(x)) if self._named else self._fn(x.copy())
+            result = self._result(x)
         except Exception as error:
-            where = self._target.describe(x)
+            where = self._where(x, self._breaks)
             raise Failed(f"It raised {type(error).__name__} at {where}: {error}") from error
         if result is None or np.size(values := np.asarray(result)) != 1:
             got = "None" if result is None else f"shape {values.shape}"
@@ -113,9 +152,10 @@ class _Submission:
         seen = np.array([self(point) for point in points])
         if not (finite := np.isfinite(seen)).all():
             worst = int(np.argmax(np.where(finite, -math.inf, right)))
+            where = self._where(points[worst], self._breaks)
             raise Failed(
-                f"It is {seen[worst]} at {self._target.describe(points[worst])}, where the density "
-                "is not zero. Is the support too small, or does a product underflow before its log?"
+                f"It is {seen[worst]} at {where}, where the density is not zero. Is the support "
+                "too small, or does a product underflow before its log?"
             )
         self._lowest = float(seen.min())
         tolerance = TOLERANCE + _rounding(seen) + _rounding(right)
@@ -130,30 +170,38 @@ class _Submission:
         except Failed:
             return
         if value > self._lowest - NEGLIGIBLE:  # Something like -1e30 may stand for -inf.
+            where = self._where(point, lambda x: self._target.probe(x) == -math.inf)
             raise Failed(
-                f"It is {value:.4g} at {self._target.describe(point)}, which is outside the "
-                "support. Return -np.inf there."
+                f"It is {value:.4g} at {where}, which is outside the support. Return -np.inf there."
             )
 
     def _located(self, points: Array, seen: Vector, right: Vector, tolerance: float) -> str:
         """Which parameters the error changes with, and two points that show it."""
         errors, base = seen - right, int(np.argmax(right))
         far = int(np.argmax(np.abs(errors - errors[base])))
-        culprits = []
-        for axis, name in enumerate(self._target.space.coordinate_names):
-            for other in (far, *range(min(len(points), 5))):
-                moved = np.where(np.arange(points.shape[1]) == axis, points[other], points[base])
-                value = self._target.probe(moved)
-                if value > -math.inf and abs(self(moved) - value - errors[base]) > tolerance:
-                    culprits.append(name)
-                    break
-        start, end = (self._target.describe(points[i]) for i in (base, far))
+
+        def is_off(x: Vector) -> bool:
+            value = self._target.probe(x)
+            return value > -math.inf and bool(abs(self(x) - value - errors[base]) > tolerance)
+
+        others = [points[far], *points[:5]]
+        culprits = [
+            name
+            for axis, name in enumerate(self._names)
+            if any(is_off(_moved(points[base], other, axis)) for other in others)
+        ]
+        start, end = (self._where(points[far], is_off, points[i]) for i in (base, far))
         advice = f" Look at the terms with {', '.join(culprits[:8])}." if culprits else ""
         change = right[far] - right[base]
         return (
             f"From {start} to {end}, the log-density changes by {change:.4g}, and the function is "
             f"off that by {errors[far] - errors[base]:+.3g}.{advice}"
         )
+
+
+def _moved(base: Vector, other: Vector, axis: int) -> Vector:
+    """`base`, with one coordinate of `other`."""
+    return np.where(np.arange(base.size) == axis, other, base)
 
 
 def _rounding(values: Vector) -> float:

@@ -1,15 +1,17 @@
 """Test whether draws, however they were made, are from a target."""
 
 import warnings
+from collections.abc import Mapping
 
 import numpy as np
 
 from mcmc_widgets.base.arguments import as_seed
 from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.formatting import count, describe
 from mcmc_widgets.checks.reference import Reference, beyond_chance
 from mcmc_widgets.checks.report import Report
-from mcmc_widgets.checks.trials import right_draws
+from mcmc_widgets.checks.trials import exact_mean, right_draws
 from mcmc_widgets.checks.unanswered import allowing_stubs
 from mcmc_widgets.engine.starts import stream
 from mcmc_widgets.model.coerce import TargetLike, as_target
@@ -26,6 +28,12 @@ APART = 6
 """Chains whose means differ by this many of their own sds do not overlap."""
 MAX_PROBED = 2000
 """How many of the draws the density is called at, to see that it is not zero."""
+IN_ORDER = 10
+"""So many moves, all the same way, are hardly a chain's own doing."""
+FORMULA = (
+    "Look at the formula that made them: does it take the root or the log of a negative number, "
+    "or divide by zero?"
+)
 
 
 @allowing_stubs
@@ -54,7 +62,9 @@ def check_draws(draws: object, target: TargetLike, *, seed: int = 0) -> Report:
     if problem := _impossible(values, model):
         return Report("draws", "", (problem,))
     right = model.space.values(right_draws(target, model, seed, stream(seed, 0, 1)))
-    reference = Reference(right, model.names)
+    reference = Reference(right, model.names, exact_mean(target, model))
+    if problem := _mishandled(values, reference):
+        return Report("draws", "", (problem,))
     features = reference.measure(values)
     sizes = np.array(Convergence(features)["ess_bulk"])
     # Draws that all lie beyond the reference share one rank, yet have an ESS of their own.
@@ -81,6 +91,29 @@ def check_draws(draws: object, target: TargetLike, *, seed: int = 0) -> Report:
     return Report("draws", tried, tuple(problems))
 
 
+def _mishandled(values: Array, reference: Reference) -> str:
+    """Slips in keeping the draws. They leave no ESS, and running longer would not help."""
+    if values.shape[1] < MIN_ESS:
+        return ""
+    jumps = np.diff(values, axis=1)
+    if not jumps.any() and reference.sd.any():
+        return (
+            f"Every draw is the same as the first, {describe(reference.names, values[0, 0])}. If "
+            "you append one array and then edit it, append x.copy(). If not, nothing ever moves."
+        )
+    for axis, name in enumerate(reference.names):
+        own = jumps[..., axis]
+        if (own >= 0).all() or (own <= 0).all():
+            # An integer may have too few values to make so many moves.
+            enough = np.clip(len(np.unique(reference.draws[:, axis])) // 2, 1, IN_ORDER)
+            if np.count_nonzero(own, axis=1).min() >= enough:
+                return (
+                    f"The draws of {name} are in order of size. Were they sorted? Pass them in the "
+                    "order in which they were made, since that tells how much they are worth."
+                )
+    return ""
+
+
 def _disagreement(values: Array, names: list[str], axis: int) -> str:
     """Chains that lie apart have a low ESS too, but running longer would not help them."""
     means, sds = values[..., axis].mean(axis=1), values[..., axis].std(axis=1)
@@ -98,17 +131,42 @@ def _values(draws: object, names: list[str]) -> Array:
         values, given = draws.evidence.draws, draws.evidence.names
     else:
         labelled = hasattr(draws, "columns")
-        with warnings.catch_warnings(action="ignore"):  # What is not finite is reported below.
-            trace = from_draws(draws, names if len(names) == 1 and not labelled else None)
+        try:
+            with warnings.catch_warnings(action="ignore"):  # What is not finite is reported later.
+                trace = from_draws(draws, names if len(names) == 1 and not labelled else None)
+        except TargetError as error:
+            raise ValueError(_not_finite(draws) or str(error)) from error
         values, given = trace["values"][:, 1:], trace.names
     if set(names) <= set(given):
         return np.asarray(values[..., [given.index(name) for name in names]])
     if len(given) != len(names):
         raise ValueError(
             f"The draws have {count(len(given), 'column')}, but the target has "
-            f"{count(len(names), 'parameter')}."
+            f"{count(len(names), 'parameter')}.{_how_to_choose(draws, given, len(names))}"
         )
     return np.asarray(values)
+
+
+def _how_to_choose(draws: object, given: list[str], wanted: int) -> str:
+    """The example takes the last columns, since that is where derived ones are."""
+    if len(given) < wanted:
+        return ""
+    if isinstance(draws, np.ndarray | list | tuple):
+        example = f"np.asarray(draws)[..., -{wanted}:]"
+    else:
+        columns = ", ".join(f'draws["{name}"]' for name in given[-wanted:])
+        example = columns if wanted == 1 else f"np.stack([{columns}], axis=-1)"
+    return f" Pass only the ones to compare, in the target's order, as in {example}."
+
+
+def _not_finite(draws: object) -> str:
+    try:
+        values = np.asarray(list(draws.values()) if isinstance(draws, Mapping) else draws, float)
+    except (TypeError, ValueError):
+        return ""
+    if not (bad := int((~np.isfinite(values)).sum())):
+        return ""
+    return f"The draws have NaN or infinite values: {bad:,} of {values.size:,}. {FORMULA}"
 
 
 def _impossible(values: Array, target: Target) -> str:
@@ -116,7 +174,8 @@ def _impossible(values: Array, target: Target) -> str:
     if not len(points):
         return "There are no draws."
     low, high = target.space.value_bounds.T
-    wrong = ~(np.isfinite(points) & (points >= low) & (points <= high)).all(axis=1)
+    inside = np.isfinite(points) & (points >= low) & (points <= high)
+    wrong = ~inside.all(axis=1)
     if target.space.aligned_dim:
         stride = -(-len(points) // MAX_PROBED)
         with np.errstate(all="ignore"):
@@ -124,5 +183,9 @@ def _impossible(values: Array, target: Target) -> str:
     if not wrong.any():
         return ""
     first = int(np.argmax(wrong))
-    where = describe(target.names, points[first])
+    # A long point is cut off in a message, so what is out of bounds comes first.
+    order = np.argsort(inside[first], kind="stable")
+    where = describe([target.names[i] for i in order], points[first, order])
+    if not np.isfinite(points[first]).all():
+        return f"Draw {first % values.shape[1]:,}, {where}, is not finite. {FORMULA}"
     return f"Draw {first % values.shape[1]:,}, {where}, is not inside the target's support."

@@ -15,6 +15,8 @@ MAX_PAIRS = 50
 MAX_PROBLEMS = 6
 SLIGHT = 0.03
 """A shift, in sds, that a reader would take for rounding."""
+CLEAR = 3.0
+"""By how many standard errors a mean or a median must be off to be called shifted."""
 
 
 class Feature(NamedTuple):
@@ -29,12 +31,14 @@ class Reference:
     """Of `(chain, draw, dim)` draws from a target. A lone chain is of independent draws.
 
     Others are compared with them on ranks, so that no heavy tail can upset the standard errors.
+    `mean` is the exact one, if that is known, for messages to quote.
     """
 
-    def __init__(self, draws: Array, names: Sequence[str]) -> None:
+    def __init__(self, draws: Array, names: Sequence[str], mean: Vector | None = None) -> None:
         self.names, dim = names, len(names)
         self.draws = draws.reshape(-1, dim)
         self.sd: Vector = self.draws.std(axis=0)
+        self._mean: Vector = self.draws.mean(axis=0) if mean is None else mean
         self._ordered = np.sort(self.draws.T, axis=1)
         self._first, self._second = (axis[:MAX_PAIRS] for axis in np.triu_indices(dim, 1))
         pairs = zip(self._first.tolist(), self._second.tolist(), strict=True)
@@ -88,9 +92,12 @@ class Reference:
     def _marginal(self, draws: Array, axis: int, found: dict[Feature, float]) -> list[str]:
         name, seen, right = self.names[axis], draws[:, axis], self.draws[:, axis]
         ratio, lines = seen.std() / right.std(), []
-        if shifted := Feature("centre", axis) in found:
-            lines.append(_shift(name, seen, right))
+        score = found.get(Feature("centre", axis))
+        if shifted := score and self._shift(draws, axis, score):
+            lines.append(shifted)
         outwards = found.get(Feature("width", axis)) or found.get(Feature("tails", axis))
+        if score and not shifted and not outwards:
+            return [_largest_gap(name, seen, right)]
         # A shift alone also pushes ranks outwards, so then the spread itself has to be off.
         if not outwards or (shifted and abs(ratio - 1) < 0.1):
             return lines
@@ -104,6 +111,28 @@ class Reference:
             f"{2 * TAIL:.0%}."
         ]
 
+    def _shift(self, draws: Array, axis: int, score: float) -> str:
+        """Told by the mean or the median. A change of shape can move the ranks, and neither."""
+        seen, right, sd = draws[:, axis], self.draws[:, axis], self.sd[axis]
+        # The score of the ranks tells the error of any average, in its own sds.
+        error = abs((self.ranks(draws)[:, axis].mean() - self._expected[axis]) / score)
+        chance = CLEAR * error / (self.feature_sd[axis] or 1)
+        what, here, there = "mean", seen.mean(), self._mean[axis]
+        clear = abs(here - there) > chance * sd
+        own, middle = np.median(seen), np.median(right)
+        sides = np.less, np.greater
+        gaps = [abs(side(seen, middle).mean() - side(right, middle).mean()) for side in sides]
+        slight = abs(here - there) < SLIGHT * sd < abs(own - middle)
+        if own != middle and max(gaps) > chance / 2 and (slight or not clear):
+            what, here, there = "median", own, middle
+        elif not clear:
+            return ""
+        there = there if abs(there) > 1e-9 * sd else 0.0  # A zero that was found by quadrature.
+        return (
+            f"{self.names[axis]} is shifted: its {what} is {here:.4g} and should be about "
+            f"{there:.4g} ({(here - there) / sd:+.2g} sd off)."
+        )
+
     def _dependence(self, draws: Array, feature: Feature) -> str:
         pair = [feature.axis, feature.partner]
         seen, right = (np.corrcoef(each[:, pair].T).flat[1] for each in (draws, self.draws))
@@ -111,14 +140,14 @@ class Reference:
         return f"{a} and {b} have the wrong correlation: {seen:.2f}, and not {right:.2f}."
 
 
-def _shift(name: str, seen: Vector, right: Vector) -> str:
-    """Told by the mean, unless a change of shape has left that where it was."""
-    what, here, there = "mean", seen.mean(), right.mean()
-    if abs(here - there) < SLIGHT * right.std() < abs(np.median(seen) - np.median(right)):
-        what, here, there = "median", np.median(seen), np.median(right)
+def _largest_gap(name: str, seen: Vector, right: Vector) -> str:
+    """Where the two distribution functions differ most."""
+    cuts = np.unique(right)
+    here, there = (np.sort(x).searchsorted(cuts, "right") / x.size for x in (seen, right))
+    k = int(np.argmax(np.abs(here - there)))
     return (
-        f"{name} is shifted: its {what} is {here:.4g} and should be about {there:.4g} "
-        f"({(here - there) / right.std():+.2g} sd off)."
+        f"{name} has the wrong shape: {here[k]:.1%} of its draws are {cuts[k]:.4g} or less, and "
+        f"about {there[k]:.1%} should be."
     )
 
 

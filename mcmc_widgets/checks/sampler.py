@@ -168,5 +168,5 @@ def _reporting(trial: Trial) -> Iterator[None]:
     try:
         yield
     except RunError as error:
-        wide = " It is too wide." if isinstance(error, BlowUp) else ""
+        wide = " Its draws are too wide, or not numbers." if isinstance(error, BlowUp) else ""
         raise Failed(f"On {trial.label}: {error}{wide}") from error

@@ -2,13 +2,14 @@
 
 import itertools
 import math
+import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.names import element_names
 from mcmc_widgets.checks.reference import Reference
@@ -57,8 +58,9 @@ def standard_trials(rng: Generator, *, few: bool) -> Iterator[Trial]:
         yield _square(side, rng)
 
 
-def _trial(label: str, target: Target, draws: Array, hint: str = "") -> Trial:
-    return Trial(label, target, Reference(draws[None], target.names), hint)
+def _trial(label: str, target: Target, draws: Array, mean: float, hint: str = "") -> Trial:
+    reference = Reference(draws[None], target.names, np.full(target.dim, mean))
+    return Trial(label, target, reference, hint)
 
 
 def _normal(sd: float, dim: int, rng: Generator) -> Trial:
@@ -73,7 +75,7 @@ def _normal(sd: float, dim: int, rng: Generator) -> Trial:
     )
     draws = rng.standard_normal((EXACT_DRAWS, dim)) @ np.linalg.cholesky(covariance).T
     label = f"a Normal with sd {sd}" + (f" in {dim} dimensions" if dim > 1 else "")
-    return _trial(label, target, draws)
+    return _trial(label, target, draws, 0.0)
 
 
 def _exponential(mean: float, rng: Generator) -> Trial:
@@ -83,7 +85,7 @@ def _exponential(mean: float, rng: Generator) -> Trial:
         lambda x: -x[0] / mean - 1, [mean], grad=lambda x: slope.copy(), bounds={"x": (0, None)}
     )
     draws = rng.exponential(mean, (EXACT_DRAWS, 1))
-    return _trial(f"an Exponential with mean {mean}", target, draws, AT_A_BOUND)
+    return _trial(f"an Exponential with mean {mean}", target, draws, mean, AT_A_BOUND)
 
 
 def _square(side: float, rng: Generator) -> Trial:
@@ -96,14 +98,30 @@ def _square(side: float, rng: Generator) -> Trial:
         bounds=dict.fromkeys(names, (0, side)),
     )
     draws = side * np.log(rng.uniform(1, math.e, (EXACT_DRAWS, 2)))
-    return _trial(f"a slope over a square of side {side}", target, draws, AT_A_BOUND)
+    mean = side / (math.e - 1)
+    return _trial(f"a slope over a square of side {side}", target, draws, mean, AT_A_BOUND)
 
 
 def own_trial(given: TargetLike, seed: int, rng: Generator) -> Trial:
     """On the user's target."""
     target = as_target(given)
     draws = right_draws(given, target, seed, rng)
-    return Trial("the target", target, Reference(draws, target.space.coordinate_names))
+    reference = Reference(draws, target.space.coordinate_names, exact_mean(given, target))
+    return Trial("the target", target, reference)
+
+
+def exact_mean(given: TargetLike, target: Target) -> Vector | None:
+    """Of each coordinate, if `given`, of which `target` was made, knows it."""
+    if not target.space.aligned_dim:
+        return None
+    if target.exact is not None:
+        mean = target.exact.mean
+    else:
+        # SciPy's is a method, but an attribute of the multivariate Normal.
+        known = getattr(given, "mean", math.nan)
+        with warnings.catch_warnings(action="ignore"):
+            mean = np.asarray(known() if callable(known) else known, float).ravel()
+    return mean if mean.size == target.dim and np.isfinite(mean).all() else None
 
 
 def exact_draws(given: TargetLike, target: Target, rng: Generator, count: int) -> Array | None:

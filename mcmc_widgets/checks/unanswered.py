@@ -5,7 +5,7 @@ import functools
 import inspect
 import itertools
 from collections.abc import Callable, Iterator, Mapping
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import ParamSpec
 
 from mcmc_widgets.checks.report import Report
@@ -75,12 +75,22 @@ def _parts(name: str, value: object) -> Mapping[str, object]:
         used = inspect.getclosurevars(value)
     except ValueError:  # It refers to a variable that has no value yet.
         return {}
+    read = {key: value.__globals__.get(key) for key in _globals_read(value.__code__)}
     # Only what was written beside it: a library may have empty functions on purpose.
     return {
         key: each
-        for key, each in {**used.globals, **used.nonlocals}.items()
+        for key, each in {**read, **used.nonlocals}.items()
         if not isinstance(each, FunctionType) or each.__globals__ is value.__globals__
     }
+
+
+def _globals_read(code: CodeType) -> Iterator[str]:
+    """Also by the comprehensions and lambdas in it, which `getclosurevars` leaves out."""
+    for each in dis.get_instructions(code):
+        if each.opname == "LOAD_GLOBAL":
+            yield each.argval
+        elif isinstance(each.argval, CodeType):
+            yield from _globals_read(each.argval)
 
 
 def _is_empty(function: FunctionType) -> bool:

@@ -240,6 +240,13 @@ class Stepper:
             if lost:
                 return Runaway(f"The chain ran off, and was stopped at {where}. {IMPROPER}")
             advice = "Does each conditional or proposal stay inside it?"
+        elif "step_size" not in settings and not self.target.counts.gradients:
+            # Nothing suggests a step that is too long, so the slip is in the sampler's own code.
+            advice = (
+                "Look at the formula for the new position: is a square root or a return missing?"
+                if lost
+                else "Refuse a proposal that is outside it, and yield the old position again."
+            )
         else:
             size = settings.get("step_size")
             now = f" (now {size:.3g})" if isinstance(size, float) else ""

@@ -56,3 +56,42 @@ def test_a_wrong_density_is_told_what_is_off(fn, target, words):
     report = mw.check_density(fn, target)
     assert not report
     assert words in str(report)
+
+
+def test_what_a_target_declares_is_left_to_the_kit():
+    def unguarded(mu, sigma):
+        return right(mu, abs(sigma))
+
+    assert mw.check_density(unguarded, MODEL)
+    counts = mw.Target(lambda x: -x[0], [1], names="k", integers={"k": (0, 5)})
+    assert mw.check_density(lambda x: -x[0], counts)
+    undeclared = mw.Target(lambda x: right(*x), [1, 1], names=["mu", "sigma"])
+    assert "outside the support" in str(mw.check_density(unguarded, undeclared))
+
+
+def bowl(x):
+    return -x @ x / 2
+
+
+def half_bowl(x):
+    return bowl(x) if x[14] > 0 else -np.inf
+
+
+@pytest.mark.parametrize(
+    ("fn", "truth", "words"),
+    [
+        (bowl, half_bowl, "at x[14]=-"),
+        (half_bowl, bowl, "at x[14]=-"),
+        (lambda x: bowl(x) + 0 * math.sqrt(x[14] + 3), bowl, "ValueError at x[14]=-"),
+        (lambda x: bowl(x) + x[14], bowl, "From x[14]="),
+    ],
+)
+def test_a_long_point_begins_with_the_coordinate_at_fault(fn, truth, words):
+    start = np.where(np.arange(16) == 14, 0.1, 0)
+    assert words in str(mw.check_density(fn, mw.Target(truth, start)))
+
+
+def test_a_distributions_variable_is_called_what_the_function_calls_it():
+    report = str(mw.check_density(lambda u: 2 * u - np.exp(u), stats.loggamma(3)))
+    assert "From u=" in report
+    assert "terms with u." in report

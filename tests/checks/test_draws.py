@@ -56,7 +56,12 @@ def test_autocorrelation_raises_no_false_alarm():
         (np.vstack([RIGHT, [0, np.nan]]), PLANE, "Draw 4,000"),
         (RIGHT[:, 0], PLANE, "1 column, but the target has 2"),
         (autoregressive(0.999, 2000), stats.norm(), "Run longer"),
-        (np.zeros(1000), stats.norm(), "worth 0"),
+        (np.zeros(1000), stats.norm(), "same as the first"),
+        ([RIGHT[0]] * 500, PLANE, "x.copy()"),
+        (np.full(500, np.nan), stats.norm(), "500 of 500. Look at the formula"),
+        (np.vstack([RIGHT, [np.inf, 0]]), PLANE, "Look at the formula"),
+        (np.c_[RIGHT, RIGHT], mw.targets.banana(), "np.asarray(draws)[..., -2:]"),
+        (np.tile(np.r_[np.zeros(14), np.nan], (200, 1)), mw.targets.gaussian(15), "x[14]=nan"),
         (RIGHT[:5], PLANE, "it takes 100"),
     ],
 )
@@ -82,3 +87,33 @@ def test_draws_that_are_all_far_off_are_called_shifted():
     report = str(mw.check_draws(np.random.default_rng(1).normal(40, 1, 500), stats.norm()))
     assert "x is shifted" in report
     assert "Run longer" not in report
+
+
+@pytest.mark.parametrize("target", [stats.beta(11, 23), stats.binom(5, 0.5)])
+@pytest.mark.parametrize("way", [1, -1])
+def test_sorted_draws_are_told_so(target, way):
+    report = str(mw.check_draws(np.sort(target.rvs(4000, random_state=1))[::way], target))
+    assert "in order of size" in report
+    assert "Run longer" not in report
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize(
+    ("drawn", "target"),
+    [
+        (stats.binom(10, 8 / 12), stats.betabinom(10, 8, 4)),
+        (stats.poisson(3), stats.nbinom(3, 0.5)),
+    ],
+)
+def test_a_right_mean_is_not_called_wrong(drawn, target, seed):
+    report = str(mw.check_draws(drawn.rvs(10_000, random_state=seed), target))
+    assert "too narrow" in report
+    assert "its mean" not in report
+
+
+@pytest.mark.parametrize(
+    ("target", "mean"), [(mw.targets.normal_mean(), "-0.1103"), (stats.norm(2.5), "2.5")]
+)
+def test_an_exact_mean_is_quoted(target, mean):
+    draws = np.random.default_rng(1).normal(1, 0.2, 1000)
+    assert f"should be about {mean} (" in str(mw.check_draws(draws, target))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Annotated
 
 import pytest
+from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets.samplers import Range
@@ -60,3 +61,23 @@ def test_a_share_stays_below_one_and_a_length_does_not():
         slider.value = 1e6
         tops[name] = slider.value
     assert [name for name, top in tops.items() if top > 1] == ["step_size"]
+
+
+def overshoots(target, x, rng):
+    while True:
+        yield x - 100
+
+
+def runs_off(target, x, rng):
+    while True:
+        x = 1e6 * x
+        yield x
+
+
+@pytest.mark.parametrize(
+    ("sampler", "words"), [(overshoots, "Refuse a proposal"), (runs_off, "Look at the formula")]
+)
+def test_a_sampler_with_no_step_is_not_told_to_shorten_it(sampler, words):
+    report = str(mw.check_sampler(sampler, target=stats.expon()))
+    assert words in report
+    assert "MALA" not in report

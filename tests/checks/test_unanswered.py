@@ -81,3 +81,9 @@ def test_a_mistake_in_the_check_itself_still_raises():
 def test_a_notebook_shows_names_as_text():
     shown = mw.check_density(lambda x: 0.0, NORMAL)._repr_html_()
     assert "&lt;lambda&gt; failed" in shown
+
+
+def test_a_stub_is_found_inside_a_comprehension():
+    names = {"weights": ...}
+    exec("def log_density(x):\n    return sum(weights[i] * x[i] for i in range(1))", names)
+    assert not mw.check_density(names["log_density"], mw.targets.gaussian(1)).answered

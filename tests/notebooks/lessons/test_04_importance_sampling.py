@@ -12,12 +12,13 @@ each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
 
 
 def test_exercises():
-    resampled = "w = {}\ndraws = rng.choice(flat, 2000, p=w / w.sum())"
+    resampled = "w = {}\ndraws = rng.choice(flat, 5000, p=w / w.sum())"
     graded(
         4,
         [
             [
-                (resampled.format("stats.beta(17, 13).pdf(flat)"), "shifted"),
+                (resampled.format("stats.beta(10, 6).pdf(flat)"), "shifted|too narrow"),
+                (resampled.format("flat**3 * (1 - flat) ** 3"), "shifted"),
                 (resampled.format("1 / stats.beta(8, 4).pdf(flat)"), "too wide"),
             ]
         ],

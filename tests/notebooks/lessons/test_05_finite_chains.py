@@ -18,6 +18,7 @@ def next_island(k, rng):
     return proposal if rng.random() < {} else k
 """
 COIN = "k + (1 if rng.random() < 0.5 else -1)"
+RIGHT = KING.format(COIN, "proposal / k")
 
 
 def test_exercises():
@@ -27,6 +28,7 @@ def test_exercises():
             [
                 ("matrix = [[0.4, 0.6], [0.6, 0.4]]", "shifted"),
                 ("matrix = [[0.4, 0.2], [0.6, 0.8]]", "sum to 1"),
+                ("matrix = [[0.25, 0.75], [0.25, 0.75]]", "wet_after_dry is shifted"),
             ],
             [
                 (
@@ -34,6 +36,9 @@ def test_exercises():
                     "shifted|narrow|shape",
                 ),
                 (KING.format(COIN, "k / proposal"), "shifted"),
+                (KING.format(f"({COIN} - 1) % 10 + 1", "proposal / k"), "or a neighbour"),
+                (RIGHT.replace("<= 10", "<= 11"), "k=11. Refuse a proposal that is outside"),
+                (RIGHT.replace("return k", "return"), "returned None"),
             ],
         ],
     )

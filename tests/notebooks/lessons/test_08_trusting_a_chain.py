@@ -20,7 +20,7 @@ def test_exercises():
                 ("kept = far.discard(2950)", "Run longer"),
             ],
             [
-                (apart.format(1, "corners"), "tune the step"),
+                (apart.format(1, "corners"), "different modes|tune the step"),
                 (apart.format(1, "[4, 4]"), "too narrow"),
             ],
         ],

@@ -22,7 +22,7 @@ def cells():
 
 
 def test_exercises():
-    density = lesson(9).exercises[0].solution
+    density, predicted = lesson(9).solutions
     graded(
         9,
         [
@@ -31,19 +31,20 @@ def test_exercises():
                 (density.replace("np.sum", "np.mean"), "terms with a, b, sigma"),
             ],
             [
-                ('new_y = (first["a"] + first["b"] * 18).ravel()', "too narrow"),
-                ("new_y = rng.normal(3 + 0.5 * 18, 1.35, 4000)", "too narrow"),
+                (predicted.replace('few["sigma"]', "0"), "too narrow"),
+                ("new_y = rng.normal(8.08, 1.1, 4000)", "too narrow"),
+                (predicted.replace('few["sigma"]', 'few["sigma"].mean()'), "too wide|wrong shape"),
             ],
         ],
     )
 
 
 def test_the_check_holds_the_exact_predictive_distribution(cells):
-    fit, x = stats.linregress(cells.x, cells.y), cells.x
+    fit, x = stats.linregress(cells.x[:5], cells.y[:5]), cells.x[:5]
     noise = fit.stderr * np.sqrt(x.size) * x.std()
-    scale = noise * np.sqrt(1 + (1 + (18 - x.mean()) ** 2 / x.var()) / x.size)
-    mean = fit.intercept + 18 * fit.slope
-    assert f"stats.t(9, loc={mean:.4f}, scale={scale:.4f})" in lesson(9).exercises[1].check
+    scale = noise * np.sqrt(1 + (1 + (15 - x.mean()) ** 2 / x.var()) / x.size)
+    mean = fit.intercept + 15 * fit.slope
+    assert f"stats.t(3, loc={mean:.4f}, scale={scale:.4f})" in lesson(9).exercises[1].check
 
 
 @each_seed

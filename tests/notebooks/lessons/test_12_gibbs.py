@@ -31,6 +31,7 @@ def test_exercises():
             [
                 (line.replace("y.size", "y.size - 2"), "sigma is shifted"),
                 (line.replace("X @ beta", "X @ best"), "sigma is shifted"),
+                (line.replace("np.sqrt", ""), "square root|sigma is shifted"),
             ],
         ],
     )

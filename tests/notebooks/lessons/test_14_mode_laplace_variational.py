@@ -27,7 +27,7 @@ def test_exercises():
         14,
         [
             [
-                (logs.replace("3 * u", "2 * u"), "is off that by"),
+                (logs.replace("3 * u", "2 * u"), "From u=.*is off that by"),
                 (logs.replace("3 * u - np.exp(u)", "np.exp(3 * u - np.exp(u))"), "its logarithm"),
             ],
             [

@@ -18,7 +18,13 @@ def names():
 def test_exercises():
     as_it_is = "draws = third"
     wrong_order = "draws = third.select(chains=[1, 3])"
-    graded(23, [[(as_it_is, "chains disagree.*different modes"), (wrong_order, "is shifted")]])
+    derived = "draws = third.derive(low=lambda a, b: min(a, b), high=lambda a, b: max(a, b))"
+    mistakes = [
+        (as_it_is, "chains disagree.*different modes"),
+        (wrong_order, "is shifted"),
+        (derived, r'np.stack\(\[draws\["low"\], draws\["high"\]\], axis=-1\)'),
+    ]
+    graded(23, [mistakes])
 
 
 @each_seed

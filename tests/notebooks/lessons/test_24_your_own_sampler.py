@@ -21,7 +21,11 @@ def test_exercises():
     graded(
         24,
         [
-            [(backwards, "too wide"), (only_accepted, "too wide|too narrow|wrong shape")],
+            [
+                (backwards, "too wide"),
+                (only_accepted, "too wide|too narrow|wrong shape"),
+                (barker.replace("expit(", "np.exp("), "another sampler"),
+            ],
             [(metropolis, "another sampler"), (half_height, "too narrow|wrong shape")],
         ],
     )
