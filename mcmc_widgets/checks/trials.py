@@ -18,7 +18,7 @@ from mcmc_widgets.engine.batch.plan import ChainPlan
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.pairing import paired
 from mcmc_widgets.model.adapters.scipy import draw_from
-from mcmc_widgets.model.coerce import TargetLike, as_target
+from mcmc_widgets.model.coerce import TargetLike, as_target, is_distribution
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.results.kinds import kind_of
 from mcmc_widgets.samplers.conditional.gibbs import gibbs
@@ -118,7 +118,7 @@ def exact_mean(given: TargetLike, target: Target) -> Vector | None:
         mean = target.exact.mean
     else:
         # SciPy's is a method, but an attribute of the multivariate Normal.
-        known = getattr(given, "mean", math.nan)
+        known = getattr(given, "mean", math.nan) if is_distribution(given) else math.nan
         with warnings.catch_warnings(action="ignore"):
             mean = np.asarray(known() if callable(known) else known, float).ravel()
     return mean if mean.size == target.dim and np.isfinite(mean).all() else None

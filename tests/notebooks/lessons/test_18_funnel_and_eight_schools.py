@@ -31,7 +31,7 @@ def test_exercises():
             ],
             [
                 (SCHOOLS.format(extra="- 8 * np.log(tau)"), r"terms with tau\."),
-                (SCHOOLS.format(extra=""), "tau=[-−]"),
+                (SCHOOLS.format(extra="- mu**2 / 50"), r"terms with mu\."),
             ],
         ],
     )
