@@ -47,8 +47,9 @@ def test_python_313_with_the_newest_versions(fresh):
     # Without PyTorch and PyMC that lesson prints other things, but it must still run to its end.
     (optional,) = ROOT.glob("notebooks/*other_libraries.ipynb")
     lessons.remove(optional)
-    environment.run("-m", "pytest", "-q", "--nbval", "--nbval-current-env", *lessons, cwd=ROOT)
-    environment.run("-m", "pytest", "-q", "--nbval-lax", "--nbval-current-env", optional, cwd=ROOT)
+    command = ("-m", "pytest", "-q", "--nbval-current-env")
+    environment.run(*command, "-n", "2", "--dist", "loadfile", "--nbval", *lessons, cwd=ROOT)
+    environment.run(*command, "--nbval-lax", optional, cwd=ROOT)
 
 
 @pytest.mark.parametrize(
