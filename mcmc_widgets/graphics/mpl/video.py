@@ -1,6 +1,7 @@
 """GIF and MP4 files, written a frame at a time so that memory does not grow with their length."""
 
 import contextlib
+import itertools
 import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -34,20 +35,26 @@ class VideoPainter:
         self._legends = [drawing.legend for drawing in last]
         self._canvas: Any = FigureCanvasAgg(self._layout.figure)
         self._marks: list[list[Mark]] = [[] for _ in last]
-        self._lasting: list[list[Artist]] = [[] for _ in last]
+        self._lasting: list[list[tuple[int, Artist]]] = [[] for _ in last]
+        """Each with its card."""
+        self._laid_out: list[object] = [None for _ in last]
         self._passing: list[list[Artist]] = [[] for _ in last]
+        self._blank: Any = None
+        """The pixels of the axes alone."""
         self._background: Any = None
+        """The same, with the lasting marks that lie under the others."""
 
     def paint(self, drawings: Sequence[Drawing | None]) -> Pixels:
         """RGBA pixels, which the next frame overwrites."""
         canvas = self._canvas
         new = [a for sheet, each in enumerate(drawings) if each for a in self._take(sheet, each)]
-        lasting = [artist for sheet in self._lasting for artist in sheet]
-        if self._background is None:
+        lasting = [artist for sheet in self._lasting for _, artist in sheet]
+        if self._blank is None:
             canvas.draw()
-            new = lasting
-        else:
-            canvas.restore_region(self._background)
+            self._blank = canvas.copy_from_bbox(self._layout.figure.bbox)
+        if self._background is None:
+            self._background, new = self._blank, lasting
+        canvas.restore_region(self._background)
         self._draw(new, UNDER)
         self._background = canvas.copy_from_bbox(self._layout.figure.bbox)
         passing = [artist for sheet in self._passing for artist in sheet]
@@ -59,18 +66,29 @@ class VideoPainter:
     def _take(self, sheet: int, drawing: Drawing) -> list[Artist]:
         """Gives the lasting artists that are new."""
         layout, marks = self._layout, list(drawing.lasting)
-        if drawing.fresh or drawing.renewed:
+        plan, card_of = (drawing.cards, drawing.plots), {p.name: p.card for p in drawing.plots}
+        # Making axes costs more than all the rest, and a side chart seldom needs new ones.
+        if drawing.fresh or 0 in drawing.renewed or plan != self._laid_out[sheet]:
             layout.set_up(sheet, drawing._replace(legend=self._legends[sheet]))
             kept = {plot.name for plot in drawing.plots if plot.card not in drawing.renewed}
             if not drawing.fresh:
                 marks = [mark for mark in self._marks[sheet] if mark.plot in kept] + marks
             self._marks[sheet], self._lasting[sheet], self._background = [], [], None
-        added = layout.artists(sheet, drawing.plots, marks)
+            self._laid_out[sheet], self._blank = plan, None
+        elif renewed := drawing.renewed:
+            self._marks[sheet] = [m for m in self._marks[sheet] if card_of[m.plot] not in renewed]
+            self._lasting[sheet] = [each for each in self._lasting[sheet] if each[0] not in renewed]
+            self._background = None
+        added = [
+            (card, artist)
+            for card, group in itertools.groupby(marks, lambda mark: card_of[mark.plot])
+            for artist in layout.artists(sheet, drawing.plots, list(group))
+        ]
         self._marks[sheet] += marks
         self._lasting[sheet] += added
         passing = layout.artists(sheet, drawing.plots, drawing.marks)
         self._passing[sheet] = passing + layout.words(sheet, drawing)
-        return added
+        return [artist for _, artist in added]
 
     def _draw(self, artists: Sequence[Artist], zorder: int) -> None:
         renderer = self._canvas.get_renderer()
