@@ -48,7 +48,10 @@ def darts(seed, raised):
 
 
 def near(rate, run):
-    """A rate measured from n kept draws has a relative error of at most 1 / sqrt(n)."""
+    """A rate measured from n kept draws has a relative error of at most 1 / sqrt(n).
+
+    That error is far from Normal unless n is about 100 or more.
+    """
     return abs(run.acceptance_rate / rate - 1) < 4 / np.sqrt(run.draws.size)
 
 
@@ -68,7 +71,7 @@ def test_a_low_envelope_is_an_error(seed):
 
 @each_seed
 @pytest.mark.parametrize(
-    ("tolerance", "rate", "draws"), [(1, 0.0526, 100), (0.5, 0.0241, 40), (0.1, 0.00468, 5)]
+    ("tolerance", "rate", "draws"), [(1, 0.0526, 100), (0.5, 0.0241, 40), (0.1, 0.00468, 25)]
 )
 def test_a_tighter_tolerance_keeps_fewer(seed, tolerance, rate, draws):
     run = mw.sample(
