@@ -26,12 +26,20 @@ EXECUTE = """(code) => {
   const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
   (window.replies ??= []).push(kernel.requestExecute({ code }).done);
 }"""
+# ipykernel 7.0 to 7.3 can miss a request that arrives while it sends a reply, and then sleeps until
+# the next connection (ipython/ipykernel, issue 1554). That cannot wake a deadlock of ours.
+KEEP_AWAKE = """() => setInterval(async () => {
+  const other = jupyterapp.shell.currentWidget.sessionContext.session?.kernel.clone();
+  await new Promise((done) => setTimeout(done, 2000));
+  other?.dispose();
+}, 6000)"""
 STATUSES = "async () => (await within(180, Promise.all(replies))).map((r) => r.content.status)"
 
 
 def hammer(notebook):
     """Gives whether any message was handled off the kernel's main thread."""
     page, noise = notebook.page, random.Random(1)
+    timer = page.evaluate(KEEP_AWAKE)
     notebook.run(SET_UP)
     widget = Widget(page)
     toggle = widget.root.locator(".mcmc-transport .widget-toggle-button")
@@ -66,4 +74,6 @@ def hammer(notebook):
     widget.press("Play")
     widget.wait_for_step(steps + 100)
     assert not [error for error in notebook.errors if "blob:" in (error or "")]
-    return notebook.python("False in threads")
+    threaded = notebook.python("False in threads")
+    page.evaluate("(timer) => clearInterval(timer)", timer)
+    return threaded
