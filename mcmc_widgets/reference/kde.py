@@ -136,22 +136,25 @@ def _smoothed(points: Array) -> tuple[list[Vector], Array, float]:
     halves = [_counts(cells[chosen], size) for chosen in (held_out, ~held_out)]
     margins = [np.bincount(column, minlength=size) for column in cells.T]
 
-    def smooth(counts: Array, widths: Vector) -> Array:
-        across, *up = (_kernel(width, along) for width, along in zip(widths, margins, strict=True))
-        heights = across @ counts @ up[0].T if up else across @ counts
+    def kernels(widths: Vector) -> list[Array]:
+        return [_kernel(width, along) for width, along in zip(widths, margins, strict=True)]
+
+    def smooth(counts: Array, by: list[Array]) -> Array:
+        heights = by[0] @ counts @ by[1].T if dim == 2 else by[0] @ counts
         heights = np.maximum(heights, 1e-12 * heights.max())
         return np.asarray(heights / (heights * volumes([_trapezoid(size)] * dim)).sum())
 
     def score(widths: Vector) -> float:
+        by = kernels(widths)
         # The floor keeps a few strays in the tails from choosing the bandwidth.
-        fits = (np.log(smooth(half, widths) + 0.03 / size**dim) for half in halves)
+        fits = (np.log(smooth(half, by) + 0.03 / size**dim) for half in halves)
         return float(sum((fit * half).sum() for fit, half in zip(fits, halves[::-1], strict=True)))
 
     scott = 1.06 * points.std(axis=0) / steps * count ** (-1 / (dim + 4))
     widths = max((np.maximum(share * scott, NARROWEST) for share in NARROWINGS), key=score)
     # Binning and interpolation widen a kernel by a quarter of a cell's square.
     own = 1 / (count * np.prod(np.sqrt(2 * math.pi * (widths**2 + 0.25)) * steps))
-    return nodes, smooth(halves[0] + halves[1], widths) / steps.prod(), float(own)
+    return nodes, smooth(halves[0] + halves[1], kernels(widths)) / steps.prod(), float(own)
 
 
 def _counts(cells: NDArray[np.int_], size: int) -> Array:
