@@ -10,12 +10,12 @@ from mcmc_widgets.checks.draws import check_draws
 from mcmc_widgets.checks.gradient import check_gradient
 from mcmc_widgets.checks.sampler import check_sampler
 from mcmc_widgets.model.fit import Fit
-from mcmc_widgets.model.modes.find_map import find_map
-from mcmc_widgets.model.modes.laplace import laplace
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.run import Run
 from mcmc_widgets.sample import sample
 from mcmc_widgets.samplers.protocol.step import Step
+from mcmc_widgets.survey.find_map import find_map
+from mcmc_widgets.survey.laplace import laplace
 from mcmc_widgets.targets.adjustable import adjustable
 
 if TYPE_CHECKING:

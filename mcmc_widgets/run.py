@@ -11,19 +11,19 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.base.arguments import as_count
 from mcmc_widgets.base.arrays import Array, AxesChoice, Indices, Vector
 from mcmc_widgets.base.names import by_name
+from mcmc_widgets.diagnostics.finding import Finding
+from mcmc_widgets.diagnostics.focus import blamed_first
+from mcmc_widgets.diagnostics.remarks import remarks
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.model.coerce import TargetLike
-from mcmc_widgets.results import intervals
-from mcmc_widgets.results.chains import chain_summary, select
-from mcmc_widgets.results.derived.derive import derive
-from mcmc_widgets.results.diagnostics.finding import Finding
-from mcmc_widgets.results.diagnostics.focus import blamed_first
-from mcmc_widgets.results.interchange import arrays, arviz, emcee
-from mcmc_widgets.results.kinds import kind_of
-from mcmc_widgets.results.matching import with_target
-from mcmc_widgets.results.remarks import remarks
-from mcmc_widgets.results.summary import rounded
-from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.trace import intervals
+from mcmc_widgets.trace.chains import chain_summary, select
+from mcmc_widgets.trace.derived.derive import derive
+from mcmc_widgets.trace.interchange import arrays, arviz, emcee
+from mcmc_widgets.trace.kinds import kind_of
+from mcmc_widgets.trace.matching import with_target
+from mcmc_widgets.trace.summary import rounded
+from mcmc_widgets.trace.trace import Trace
 
 if TYPE_CHECKING:
     import pandas as pd

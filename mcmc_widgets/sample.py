@@ -20,6 +20,7 @@ from mcmc_widgets.base.limits import MAX_CHAINS
 from mcmc_widgets.base.progress import Reading, progress_bar
 from mcmc_widgets.checks.conditionals import require_right_conditionals
 from mcmc_widgets.checks.gradient import require_right_gradient
+from mcmc_widgets.diagnostics.coverage import missed_modes, search_earned
 from mcmc_widgets.engine.batch.advice import faster_ways
 from mcmc_widgets.engine.batch.batch import Batch, require_room
 from mcmc_widgets.engine.batch.goal import Goal
@@ -31,14 +32,13 @@ from mcmc_widgets.engine.starts import resolve_starts
 from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.coerce import ModelKeywords, TargetLike
 from mcmc_widgets.model.maps.conditional import continuous_part
-from mcmc_widgets.model.modes.roughness import roughness
-from mcmc_widgets.model.modes.search import search_of, searching_until
 from mcmc_widgets.model.ranges import Bounds, Integers
-from mcmc_widgets.results.diagnostics.coverage import missed_modes, search_earned
-from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.run import Run
 from mcmc_widgets.samplers import nuts, random_walk
 from mcmc_widgets.samplers.protocol.declaration import Sampler
+from mcmc_widgets.survey.roughness import roughness
+from mcmc_widgets.survey.search import search_of, searching_until
+from mcmc_widgets.trace.trace import Trace
 
 WALK_STEPS = 5
 """For each parameter and each draw, when a random walk stands in for NUTS."""

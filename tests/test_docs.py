@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import mcmc_widgets as mw
+from mcmc_widgets.diagnostics.finding import Finding
 from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
-from mcmc_widgets.results.diagnostics.finding import Finding
 from mcmc_widgets.widgets.comparison import Comparison
 from mcmc_widgets.widgets.explorer import Explorer
 

@@ -16,8 +16,8 @@ from mcmc_widgets.checks.unanswered import allowing_stubs
 from mcmc_widgets.engine.starts import stream
 from mcmc_widgets.model.coerce import TargetLike, as_target
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.results.diagnostics.measures.convergence import Convergence
-from mcmc_widgets.results.interchange.arrays import from_draws
+from mcmc_widgets.trace.interchange.arrays import from_draws
+from mcmc_widgets.trace.statistics.convergence import Convergence
 
 FALSE_ALARMS = 0.001
 MIN_ESS = 100

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Flags, Vector
-from mcmc_widgets.results.diagnostics.measures.convergence import mcse_mean
+from mcmc_widgets.trace.statistics.convergence import mcse_mean
 
 TAIL = 0.05
 """The share of the mass, on each side, that counts as a tail."""

@@ -20,9 +20,9 @@ from mcmc_widgets.engine.pairing import paired
 from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.coerce import TargetLike, as_target, is_distribution
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.results.kinds import kind_of
 from mcmc_widgets.samplers.conditional.gibbs import gibbs
 from mcmc_widgets.samplers.hamiltonian.nuts import nuts
+from mcmc_widgets.trace.kinds import kind_of
 
 SCALES = (1, 0.3, 3, 0.1, 5, 0.03, 0.01)
 """A fault can cancel out at one ratio of step to scale, but not at all of them."""

@@ -17,10 +17,10 @@ from mcmc_widgets.engine.watch import then_waiting, watched_steps
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.conditional import continuous_part
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.results.kinds import kind_named
 from mcmc_widgets.samplers.protocol.declaration import Problem, Sampler, declare
 from mcmc_widgets.samplers.protocol.settings import Settings, SettingValues
 from mcmc_widgets.samplers.protocol.step import Step
+from mcmc_widgets.trace.kinds import kind_named
 
 BUILT_IN: dict[str, Sampler] = {
     name: getattr(samplers, name)

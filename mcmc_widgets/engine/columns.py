@@ -10,10 +10,10 @@ from numpy.typing import DTypeLike
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.space import Space
-from mcmc_widgets.results.held import POPULATION, Held
-from mcmc_widgets.results.trace import Column, Columns
 from mcmc_widgets.samplers.protocol.population import Population
 from mcmc_widgets.samplers.protocol.step import Step
+from mcmc_widgets.trace.held import POPULATION, Held
+from mcmc_widgets.trace.trace import Column, Columns
 
 Row: TypeAlias = tuple[Step, ...]
 """One step of each of several chains that move together."""

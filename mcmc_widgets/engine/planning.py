@@ -7,10 +7,10 @@ from mcmc_widgets.engine.pairing import block_samplers
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.conditional import ConditionalDensity, continuous_part
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.model.modes.search import narrowest, search_of
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.results.info import RunInfo
 from mcmc_widgets.samplers.protocol.settings import SettingValues
+from mcmc_widgets.survey.search import narrowest, search_of
+from mcmc_widgets.trace.info import RunInfo
 
 
 def suitable_step(target: Density, sampler: BoundSampler, settings: SettingValues) -> float:

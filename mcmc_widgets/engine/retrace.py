@@ -12,10 +12,10 @@ from mcmc_widgets.base.formatting import count, number
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.mapped import seen_from
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.results.diagnostics.evidence import pooled
-from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.samplers.hamiltonian.leapfrog import Particle, at_rest, leapfrog
 from mcmc_widgets.samplers.hamiltonian.trajectory import Trajectory
+from mcmc_widgets.trace.statistics.evidence import pooled
+from mcmc_widgets.trace.trace import Trace
 
 LAST_ERRORS = 4
 """So many of a trajectory's energy errors are quoted."""

@@ -16,8 +16,8 @@ from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.conditional import continuous_part
 from mcmc_widgets.model.maps.mapped import seen_from
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.model.modes.search import Optima, search_of
 from mcmc_widgets.model.target import Target
+from mcmc_widgets.survey.search import Optima, search_of
 
 
 def stream(seed: int, chain: int, step: int) -> Generator:

@@ -11,6 +11,7 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import BlowUp, Runaway, RunError, SamplerError, SettingError
+from mcmc_widgets.diagnostics.finding import either
 from mcmc_widgets.engine.adaptation.recorded import Known, RecordedDensity
 from mcmc_widgets.engine.adaptation.warm_up import Tuner
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
@@ -18,11 +19,10 @@ from mcmc_widgets.engine.columns import Row, columns_of, count_columns
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.mapped import seen_from
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.model.modes.improper import IMPROPER
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.results.diagnostics.finding import either
-from mcmc_widgets.results.info import Example
-from mcmc_widgets.results.trace import Columns
+from mcmc_widgets.survey.improper import IMPROPER
+from mcmc_widgets.trace.info import Example
+from mcmc_widgets.trace.trace import Columns
 
 BLOCK_SECONDS = 0.01
 BLOCK_STEPS = 1024

@@ -9,10 +9,10 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import AxesChoice
 from mcmc_widgets.base.errors import RunError, SettingError
+from mcmc_widgets.diagnostics.finding import Finding
+from mcmc_widgets.diagnostics.focus import Focus, focus_on
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.graphics.marks import Drawing, Frame
-from mcmc_widgets.results.diagnostics.finding import Finding
-from mcmc_widgets.results.diagnostics.focus import Focus, focus_on
 from mcmc_widgets.view.charts import CHARTS, charts_named
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.charts.race import RaceCharts

@@ -8,12 +8,12 @@ import numpy as np
 
 from mcmc_widgets.engine.retrace import in_words
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.results.info import FullStep
-from mcmc_widgets.results.kinds import kind_of
-from mcmc_widgets.results.kinds.markov_chain import MAX_FOLLOWED
-from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.samplers.protocol.captions import Say, plain_caption
 from mcmc_widgets.samplers.protocol.step import Step
+from mcmc_widgets.trace.info import FullStep
+from mcmc_widgets.trace.kinds import kind_of
+from mcmc_widgets.trace.kinds.markov_chain import MAX_FOLLOWED
+from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from mcmc_widgets.diagnostics.finding import Finding
+from mcmc_widgets.diagnostics.focus import Focus
 from mcmc_widgets.engine.retrace import Retraced
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import round_up
-from mcmc_widgets.results.diagnostics.evidence import Evidence
-from mcmc_widgets.results.diagnostics.finding import Finding
-from mcmc_widgets.results.diagnostics.focus import Focus
-from mcmc_widgets.results.kinds.kind import Kind
-from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.trace.kinds.kind import Kind
+from mcmc_widgets.trace.statistics.evidence import Evidence
+from mcmc_widgets.trace.trace import Trace
 
 SHORTEST_TIME_AXIS = 50
 

@@ -9,7 +9,7 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import xy
 from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.coerce import Distribution
-from mcmc_widgets.reference.reference import ContourGrid, padded
+from mcmc_widgets.view.contours.reference import ContourGrid, padded
 from mcmc_widgets.view.options import UnitBars
 
 SHARES = np.array([0.5, 0.95])

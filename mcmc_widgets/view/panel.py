@@ -7,8 +7,8 @@ from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.engine.live.self_tuning_run import SelfTuningRun
 from mcmc_widgets.graphics.layout import Group, beside
 from mcmc_widgets.graphics.marks import Axis, Card, Drawing, Gesture, Key, Mark, Plot, legend_of, xy
-from mcmc_widgets.results.kinds import kind_of
-from mcmc_widgets.results.kinds.kind import Status
+from mcmc_widgets.trace.kinds import kind_of
+from mcmc_widgets.trace.kinds.kind import Status
 from mcmc_widgets.view.caption import caption_of, question_of
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.layers.layer import Layer

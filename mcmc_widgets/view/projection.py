@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.base.arguments import suggestion
 from mcmc_widgets.base.arrays import Array, AxesChoice, Vector
 from mcmc_widgets.graphics.marks import Axis
-from mcmc_widgets.reference.choice import reference_for
-from mcmc_widgets.reference.reference import padded
-from mcmc_widgets.results.kinds import kind_of
-from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.trace.kinds import kind_of
+from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.axis_kinds import RealAxis, axis_kind
+from mcmc_widgets.view.contours.choice import reference_for
+from mcmc_widgets.view.contours.reference import padded
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.options import ViewOptions, is_drawable
 from mcmc_widgets.view.overlay import Overlay

@@ -7,12 +7,12 @@ from collections.abc import Hashable
 import numpy as np
 
 from mcmc_widgets.base.formatting import digits_apart
-from mcmc_widgets.model.modes.search import search_of
-from mcmc_widgets.results.diagnostics.coverage import search_allowance
-from mcmc_widgets.results.diagnostics.evidence import Evidence
-from mcmc_widgets.results.diagnostics.finding import Finding, gravest_first
-from mcmc_widgets.results.diagnostics.measures.convergence import MAX_R_HAT
-from mcmc_widgets.results.kinds.kind import Status
+from mcmc_widgets.diagnostics.coverage import search_allowance
+from mcmc_widgets.diagnostics.finding import Finding, gravest_first
+from mcmc_widgets.survey.search import search_of
+from mcmc_widgets.trace.kinds.kind import Status
+from mcmc_widgets.trace.statistics.convergence import MAX_R_HAT
+from mcmc_widgets.trace.statistics.evidence import Evidence
 from mcmc_widgets.view.moment import Moment
 
 QUICK_NUMBERS = 100_000

@@ -9,9 +9,9 @@ from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.live.live_run import LiveRun, live_starts
 from mcmc_widgets.model.finite_chain import FiniteChain
-from mcmc_widgets.results.kinds.finite_chain import state_space
 from mcmc_widgets.samplers.discrete import transition
 from mcmc_widgets.targets.discrete.states import finite_target
+from mcmc_widgets.trace.kinds.finite_chain import state_space
 from mcmc_widgets.widgets.explorer import Explorer
 
 SPEED = 2

@@ -11,10 +11,10 @@ import traitlets
 from mcmc_widgets.base.arguments import as_count
 from mcmc_widgets.base.arrays import AxesChoice
 from mcmc_widgets.base.errors import RunError
+from mcmc_widgets.diagnostics.focus import Focus
 from mcmc_widgets.engine.live.live_run import LiveRun
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.graphics.marks import Frame
-from mcmc_widgets.results.diagnostics.focus import Focus
 from mcmc_widgets.run import Run
 from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.view.caption import has_verdicts

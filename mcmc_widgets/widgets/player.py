@@ -13,7 +13,7 @@ from typing import Any
 
 from mcmc_widgets.graphics.canvas.canvas import Canvas
 from mcmc_widgets.graphics.marks import Frame
-from mcmc_widgets.results.diagnostics.measures.convergence import array_stats
+from mcmc_widgets.trace.statistics.convergence import array_stats
 from mcmc_widgets.view.animation import SLOW, Animation
 from mcmc_widgets.view.batcher import FrameBatcher
 from mcmc_widgets.view.panel import described

@@ -7,9 +7,9 @@ import numpy as np
 
 from mcmc_widgets.base.arguments import as_count
 from mcmc_widgets.base.arrays import AxesChoice
+from mcmc_widgets.diagnostics.focus import Focus
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.engine.retrace import why_not_retraced
-from mcmc_widgets.results.diagnostics.focus import Focus
 from mcmc_widgets.run import Run
 from mcmc_widgets.view.options import ViewKeywords
 from mcmc_widgets.view.replay.animation import ReplayAnimation

@@ -6,7 +6,7 @@ from scipy.special import digamma, polygamma
 
 import mcmc_widgets as mw
 from mcmc_widgets.engine.adaptation.moments import ROUND, matched_to_moments
-from mcmc_widgets.model.modes.search import search_of
+from mcmc_widgets.survey.search import search_of
 from tests.agreement import moments_miss, sampled
 from tests.models import normal
 

@@ -23,7 +23,7 @@ def passes_the_tests(environment):
     report = environment.run("-m", "pytest", "-q", "-n", "2", "-m", QUICK, **options)
     assert " passed" in report
     report = environment.run(
-        "-m", "pytest", "-q", "-m", "not slow", "tests/results/interchange/test_arviz.py", **options
+        "-m", "pytest", "-q", "-m", "not slow", "tests/trace/interchange/test_arviz.py", **options
     )
     assert "skipped" not in report
 

@@ -9,7 +9,7 @@ from scipy import special, stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers
-from mcmc_widgets.model.modes.roughness import roughness
+from mcmc_widgets.survey.roughness import roughness
 from tests.agreement import findings, miss, moments_miss, one_chain, sampled
 from tests.models import nan_outside, normal, two_modes, wall
 

@@ -5,7 +5,7 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from mcmc_widgets.results.diagnostics.walkers import EnsembleConvergence
+from mcmc_widgets.trace.statistics.walkers import EnsembleConvergence
 from tests.agreement import findings, mutant, sampled
 from tests.models import normal
 

@@ -9,9 +9,9 @@ import mcmc_widgets as mw
 from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
 from mcmc_widgets.engine.live.adjustable_run import live_run
 from mcmc_widgets.engine.live.live_run import live_starts
-from mcmc_widgets.results.diagnostics.measures.convergence import array_stats
-from mcmc_widgets.results.kinds.particles import last_held
 from mcmc_widgets.samplers.protocol.population import kish_ess, normalised
+from mcmc_widgets.trace.kinds.particles import last_held
+from mcmc_widgets.trace.statistics.convergence import array_stats
 from mcmc_widgets.widgets.presets import PRESETS, TARGETS
 from tests.widgets.screen import Screen
 from tests.widgets.test_replay_of_the_log import rerun

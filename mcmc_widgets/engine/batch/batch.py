@@ -11,7 +11,7 @@ from mcmc_widgets.engine.batch.parallel import in_parallel
 from mcmc_widgets.engine.batch.plan import ChainPlan
 from mcmc_widgets.engine.batch.task import ChainTask, in_turn
 from mcmc_widgets.model.space import Space
-from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.trace.trace import Trace
 
 FIRST_STEPS = 8
 """A sampler that ends is run to twice as many steps, and twice that, until it has."""

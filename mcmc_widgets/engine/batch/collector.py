@@ -11,8 +11,8 @@ from mcmc_widgets.base.arrays import Array, Indices
 from mcmc_widgets.engine.batch.task import NOT_KEPT, Piece
 from mcmc_widgets.engine.columns import start_columns
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.results.info import RunInfo, Segment
-from mcmc_widgets.results.trace import COUNTS, Column, Columns, Divergences, Trace
+from mcmc_widgets.trace.info import RunInfo, Segment
+from mcmc_widgets.trace.trace import COUNTS, Column, Columns, Divergences, Trace
 
 
 class Collector:

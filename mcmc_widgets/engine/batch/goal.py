@@ -7,8 +7,8 @@ import numpy as np
 
 from mcmc_widgets.base.arguments import as_count
 from mcmc_widgets.engine.batch.batch import max_draws
-from mcmc_widgets.results.diagnostics.evidence import Evidence
-from mcmc_widgets.results.diagnostics.measures.convergence import MAX_R_HAT
+from mcmc_widgets.trace.statistics.convergence import MAX_R_HAT
+from mcmc_widgets.trace.statistics.evidence import Evidence
 
 FIRST_DRAWS = 100
 """For each chain. With fewer, the ESS is too uncertain to plan by."""

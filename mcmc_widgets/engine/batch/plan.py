@@ -15,9 +15,9 @@ from mcmc_widgets.engine.starts import default_starts, stream
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.conditional import continuous_part
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.model.modes.search import Optima, gradient_cost, search_of, searching_until
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.results.info import Segment
+from mcmc_widgets.survey.search import Optima, gradient_cost, search_of, searching_until
+from mcmc_widgets.trace.info import Segment
 
 HOW_TO_TUNE = "leave step_size out, so that warm-up tunes it"
 SEARCH_PER_WARMUP_STEP = 12

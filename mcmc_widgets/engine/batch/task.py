@@ -13,9 +13,9 @@ from mcmc_widgets.base.errors import Runaway, SamplerError
 from mcmc_widgets.engine.adaptation.warm_up import WarmUp
 from mcmc_widgets.engine.stepper import BLOCK_STEPS, Block, Stepper
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.model.modes.improper import IMPROPER, never_falls
-from mcmc_widgets.results.info import Example
-from mcmc_widgets.results.trace import COUNTS, Columns, Divergences
+from mcmc_widgets.survey.improper import IMPROPER, never_falls
+from mcmc_widgets.trace.info import Example
+from mcmc_widgets.trace.trace import COUNTS, Columns, Divergences
 
 PATIENCE = 100_000
 """Candidates in a row that may be thrown away; past 2,000, ten seconds of them are enough too."""

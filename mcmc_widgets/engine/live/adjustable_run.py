@@ -14,9 +14,9 @@ from mcmc_widgets.engine.live.live_run import LiveRun
 from mcmc_widgets.engine.live.self_tuning_run import SelfTuningRun
 from mcmc_widgets.engine.planning import untuned_setup
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.results.info import Segment
 from mcmc_widgets.samplers.protocol.settings import SettingValues
 from mcmc_widgets.targets.adjustable import Adjustable
+from mcmc_widgets.trace.info import Segment
 
 
 class Model(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.engine.live.line_values import LineReader, same_numbers
 from mcmc_widgets.engine.stepper import Block, Stepper
-from mcmc_widgets.results.info import FullStep, Line, LineValues, StepSource
+from mcmc_widgets.trace.info import FullStep, Line, LineValues, StepSource
 
 SPACING_SECONDS = 0.03
 """How much work lies between two checkpoints of a single chain, and so what a replay costs."""

@@ -11,7 +11,7 @@ import numpy as np
 from mcmc_widgets.engine.live.listing import listing_of
 from mcmc_widgets.engine.stepper import Block, Stepper
 from mcmc_widgets.model.maps.mapped import seen_from
-from mcmc_widgets.results.info import Line, LineValues
+from mcmc_widgets.trace.info import Line, LineValues
 
 if TYPE_CHECKING:
     from _typeshed import TraceFunction

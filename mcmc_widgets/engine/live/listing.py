@@ -5,7 +5,7 @@ import linecache
 from collections.abc import Iterator, Sequence
 from types import CodeType
 
-from mcmc_widgets.results.info import Line
+from mcmc_widgets.trace.info import Line
 
 
 def listing_of(code: CodeType) -> list[Line]:

@@ -30,11 +30,11 @@ from mcmc_widgets.engine.starts import resolve_starts, stream
 from mcmc_widgets.engine.stepper import Stepper
 from mcmc_widgets.model.coerce import ModelKeywords, TargetLike
 from mcmc_widgets.model.maps.conditional import continuous_part
-from mcmc_widgets.model.modes.search import search_of
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.results.info import Segment
-from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.samplers.protocol.settings import SettingValues
+from mcmc_widgets.survey.search import search_of
+from mcmc_widgets.trace.info import Segment
+from mcmc_widgets.trace.trace import Trace
 
 TUNING_STEPS = 500
 HOW_TO_TUNE = "press Tune"

@@ -2,7 +2,7 @@
 
 import math
 
-from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.trace.trace import Trace
 
 
 class Recording:

@@ -12,10 +12,10 @@ from mcmc_widgets.base.formatting import count, percent
 from mcmc_widgets.model.adapters.scipy import can_be_drawn_from, draw_from
 from mcmc_widgets.model.coerce import Distribution
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.modes.laplace import Laplace
 from mcmc_widgets.samplers.independent.defensive import Defensive, log_pdf_far_out
 from mcmc_widgets.samplers.independent.proposals import fitted_t, log_pdf
 from mcmc_widgets.samplers.protocol.population import log_sum, normalised
+from mcmc_widgets.survey.laplace import Laplace
 
 COVER_DRAWS = 1000
 MAX_UNCOVERED = 0.002

@@ -12,8 +12,8 @@ from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.coerce import Distribution
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.model.modes.search import search_of
 from mcmc_widgets.model.space import Space
+from mcmc_widgets.survey.search import search_of
 
 FREEDOM = 4
 CAUCHY_SHARE = 0.1

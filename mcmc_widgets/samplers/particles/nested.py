@@ -14,7 +14,6 @@ from mcmc_widgets.base.limits import MAX_PARTICLES
 from mcmc_widgets.model.coerce import Distribution
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.model.modes.improper import IMPROPER
 from mcmc_widgets.samplers.particles.moves import move
 from mcmc_widgets.samplers.particles.source import MIN_INSIDE, Particles, Source
 from mcmc_widgets.samplers.protocol.captions import Say
@@ -22,6 +21,7 @@ from mcmc_widgets.samplers.protocol.declaration import declare
 from mcmc_widgets.samplers.protocol.population import Population, log_sum
 from mcmc_widgets.samplers.protocol.settings import NO_SLIDER, Range
 from mcmc_widgets.samplers.protocol.step import Step
+from mcmc_widgets.survey.improper import IMPROPER
 
 SHELL = 0.15
 """The share of the live points that one step retires, and replaces all at once."""

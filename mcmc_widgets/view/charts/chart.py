@@ -3,9 +3,9 @@
 from collections.abc import Hashable
 from typing import ClassVar
 
+from mcmc_widgets.diagnostics.focus import Focus
 from mcmc_widgets.graphics.marks import Plot
-from mcmc_widgets.results.diagnostics.focus import Focus
-from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection

@@ -10,8 +10,8 @@ from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import number, to_resolution
 from mcmc_widgets.graphics.marks import Axis, Mark, Plot, xy
 from mcmc_widgets.graphics.style import LISTING
-from mcmc_widgets.results.info import FullStep, Line, LineValues
-from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.trace.info import FullStep, Line, LineValues
+from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.caption import step_in_full
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.charts.wrapping import rows_of

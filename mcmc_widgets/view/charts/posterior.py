@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 
 from mcmc_widgets.graphics.marks import Axis, Plot, xy
 from mcmc_widgets.graphics.ticks import bare, margin, ticked
-from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.layers import POSTERIOR_LAYERS
 from mcmc_widgets.view.layers.close_up import CloseUp, close_up_plot

@@ -11,7 +11,7 @@ from mcmc_widgets.graphics.layout import Group, beside
 from mcmc_widgets.graphics.marks import Axis, Drawing, Mark, Plot, xy
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import decades, round_up, ticked
-from mcmc_widgets.results.kinds import kind_of
+from mcmc_widgets.trace.kinds import kind_of
 from mcmc_widgets.view.panel import Panel
 from mcmc_widgets.view.status import Assessment
 

@@ -3,8 +3,8 @@
 from mcmc_widgets.graphics.layout import within
 from mcmc_widgets.graphics.marks import Box, Plot
 from mcmc_widgets.graphics.ticks import bare, margin, ticked
-from mcmc_widgets.results.kinds import kind_of
-from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.trace.kinds import kind_of
+from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.layers import TRACE_LAYERS
 from mcmc_widgets.view.layers.layer import Layer

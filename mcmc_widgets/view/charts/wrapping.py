@@ -2,7 +2,7 @@
 
 import re
 
-from mcmc_widgets.results.info import Line
+from mcmc_widgets.trace.info import Line
 
 INDENT, HANGING = 2, 4
 JOINT = re.compile(r"(?<=,) |(?<= =) | (?=(?:[-+/]|if|else|and|or|for) )")

@@ -8,7 +8,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import Mark, pieces, xy
 from mcmc_widgets.model.grid import DensityGrid, Grid
-from mcmc_widgets.reference.reference import ContourGrid, padded
+from mcmc_widgets.view.contours.reference import ContourGrid, padded
 from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer
 from mcmc_widgets.view.moment import Moment
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import Mark, pieces, xy
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.samplers.protocol.step import Step
+from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.caption import is_only_redrawn, step_in_full
 from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer, PosteriorView
 from mcmc_widgets.view.moment import Moment

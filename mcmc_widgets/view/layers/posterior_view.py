@@ -8,7 +8,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import Axis
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection

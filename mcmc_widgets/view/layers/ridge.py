@@ -6,7 +6,7 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.graphics.marks import Mark, xy
-from mcmc_widgets.results.diagnostics.evidence import pooled
+from mcmc_widgets.trace.statistics.evidence import pooled
 from mcmc_widgets.view.layers.close_up import CLOSE_UP, SQUARE
 from mcmc_widgets.view.layers.posterior_view import PosteriorLayer
 from mcmc_widgets.view.moment import Moment

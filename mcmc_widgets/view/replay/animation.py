@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcmc_widgets.base.arrays import AxesChoice
+from mcmc_widgets.diagnostics.finding import Finding
+from mcmc_widgets.diagnostics.focus import Focus, explained, focus_on
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.engine.retrace import Retraced, retrace
 from mcmc_widgets.graphics.marks import Frame
-from mcmc_widgets.results.diagnostics.evidence import Evidence
-from mcmc_widgets.results.diagnostics.finding import Finding
-from mcmc_widgets.results.diagnostics.focus import Focus, explained, focus_on
-from mcmc_widgets.results.kinds import kind_of
-from mcmc_widgets.results.kinds.markov_chain import MarkovChain
+from mcmc_widgets.trace.kinds import kind_of
+from mcmc_widgets.trace.kinds.markov_chain import MarkovChain
+from mcmc_widgets.trace.statistics.evidence import Evidence
 from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.options import ViewKeywords

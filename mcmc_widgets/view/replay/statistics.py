@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcmc_widgets.model.space import Space
-from mcmc_widgets.results.kinds import kind_of
-from mcmc_widgets.results.kinds.markov_chain import MarkovChain
-from mcmc_widgets.results.trace import Column, Trace
+from mcmc_widgets.trace.kinds import kind_of
+from mcmc_widgets.trace.kinds.markov_chain import MarkovChain
+from mcmc_widgets.trace.trace import Column, Trace
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.options import ViewOptions
 from mcmc_widgets.view.projection import Projection

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from mcmc_widgets.graphics.mpl.artists import light
 from mcmc_widgets.graphics.mpl.figures import literal
 from mcmc_widgets.model.fit import Fit
-from mcmc_widgets.results.diagnostics.evidence import Evidence, pooled
+from mcmc_widgets.trace.statistics.evidence import Evidence, pooled
 from mcmc_widgets.view.static.plots import AxesLike, axes_rows, free_colour, with_legend
 
 CURVES, FAN = 1000, 30

@@ -13,17 +13,17 @@ from numpy.typing import ArrayLike, NDArray
 from mcmc_widgets.base.arguments import as_count
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.names import columns_for
+from mcmc_widgets.diagnostics.focus import blamed_first
 from mcmc_widgets.graphics.mpl.artists import light
 from mcmc_widgets.graphics.mpl.figures import Picture, literal
 from mcmc_widgets.graphics.style import series
-from mcmc_widgets.reference.discrete.masses import MAX_COUNTED
-from mcmc_widgets.reference.estimated import EstimatedReference
-from mcmc_widgets.reference.reference import ExactReference, framing
-from mcmc_widgets.results.diagnostics.evidence import Evidence
-from mcmc_widgets.results.diagnostics.focus import blamed_first
-from mcmc_widgets.results.diagnostics.measures.convergence import array_stats
-from mcmc_widgets.results.kinds import kind_of
-from mcmc_widgets.results.summary import finite_columns
+from mcmc_widgets.trace.kinds import kind_of
+from mcmc_widgets.trace.statistics.convergence import array_stats
+from mcmc_widgets.trace.statistics.evidence import Evidence
+from mcmc_widgets.trace.summary import finite_columns
+from mcmc_widgets.view.contours.discrete.masses import MAX_COUNTED
+from mcmc_widgets.view.contours.estimated import EstimatedReference
+from mcmc_widgets.view.contours.reference import ExactReference, framing
 
 Names: TypeAlias = str | Sequence[str] | None
 AxesLike: TypeAlias = Axes | Figure | Sequence[Axes] | NDArray[np.object_]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.engine.live import checkpoints
-from mcmc_widgets.results.info import Line
+from mcmc_widgets.trace.info import Line
 from mcmc_widgets.view.charts.code import COLUMNS, NARROWER
 from mcmc_widgets.view.charts.wrapping import rows_of
 from tests import students

@@ -4,7 +4,7 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from mcmc_widgets.results.kinds import kind_of
+from mcmc_widgets.trace.kinds import kind_of
 from mcmc_widgets.view.static.plot_fit import plot_fit
 from tests.view.charts.marks import drawing_of, marks_of, points_of, shown
 

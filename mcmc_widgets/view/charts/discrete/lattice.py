@@ -10,7 +10,7 @@ from mcmc_widgets.graphics.marks import Axis, Mark, Plot, pieces, rectangles, ru
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import bare, margin, ticked
 from mcmc_widgets.model.space import Lattice
-from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.layers.draws import MAX_LINE_POINTS
 from mcmc_widgets.view.layers.layer import Layer

@@ -14,11 +14,11 @@ from mcmc_widgets.graphics.marks import Mark, Plot, xy
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import margin, ticked
 from mcmc_widgets.model.exact import Exact
-from mcmc_widgets.reference.reference import padded
-from mcmc_widgets.results.diagnostics.measures.convergence import mcse_mean
-from mcmc_widgets.results.kinds import kind_of
-from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.trace.kinds import kind_of
+from mcmc_widgets.trace.statistics.convergence import mcse_mean
+from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.contours.reference import padded
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection

@@ -10,16 +10,16 @@ import numpy as np
 from mcmc_widgets.base.arrays import Indices
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.base.names import variables_in
+from mcmc_widgets.diagnostics.energy import MIN_BFMI
+from mcmc_widgets.diagnostics.focus import Focus, blamed_first, focus_on_column
+from mcmc_widgets.diagnostics.limits import disagreeing, shortfall
 from mcmc_widgets.graphics.marks import Axis, Mark, Plot, rectangles, xy
 from mcmc_widgets.graphics.style import series
-from mcmc_widgets.results.chains import chain_statistics
-from mcmc_widgets.results.diagnostics.energy import MIN_BFMI
-from mcmc_widgets.results.diagnostics.focus import Focus, blamed_first, focus_on_column
-from mcmc_widgets.results.diagnostics.measures.convergence import MIN_ESS
-from mcmc_widgets.results.diagnostics.measures.limits import disagreeing, shortfall
-from mcmc_widgets.results.kinds import kind_of
-from mcmc_widgets.results.kinds.markov_chain import MarkovChain
-from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.trace.chains import chain_statistics
+from mcmc_widgets.trace.kinds import kind_of
+from mcmc_widgets.trace.kinds.markov_chain import MarkovChain
+from mcmc_widgets.trace.statistics.convergence import MIN_ESS
+from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment

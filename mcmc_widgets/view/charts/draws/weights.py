@@ -7,8 +7,8 @@ import numpy as np
 from mcmc_widgets.graphics.marks import Mark, Plot, xy
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import log_ticked, margin, ticked
-from mcmc_widgets.results.kinds import kind_of
-from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.trace.kinds import kind_of
+from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment

@@ -10,9 +10,9 @@ from mcmc_widgets.base.formatting import number
 from mcmc_widgets.graphics.marks import Axis, Mark, Plot, bars, xy
 from mcmc_widgets.graphics.style import STYLES, series
 from mcmc_widgets.graphics.ticks import margin, round_up, ticked
-from mcmc_widgets.results.diagnostics.measures.convergence import MIN_DRAWS
-from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.samplers.protocol.step import Step
+from mcmc_widgets.trace.statistics.convergence import MIN_DRAWS
+from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.charts.dynamics.trajectories import has_trajectories, place_of, start_of
 from mcmc_widgets.view.layers.layer import Layer

@@ -9,11 +9,11 @@ from mcmc_widgets.graphics.marks import Mark, Plot, pieces, xy
 from mcmc_widgets.graphics.style import STYLES, series
 from mcmc_widgets.graphics.ticks import margin, ticked
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.reference.reference import ContourGrid
-from mcmc_widgets.results.info import FullStep
-from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.trace.info import FullStep
+from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.charts.dynamics.trajectories import has_trajectories, place_of, start_of
+from mcmc_widgets.view.contours.reference import ContourGrid
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection

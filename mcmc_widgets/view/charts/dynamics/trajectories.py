@@ -3,8 +3,8 @@
 import numpy as np
 
 from mcmc_widgets.base.arrays import Vector
-from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.samplers.protocol.step import Step
+from mcmc_widgets.trace.trace import Trace
 
 
 def has_trajectories(trace: Trace) -> bool:

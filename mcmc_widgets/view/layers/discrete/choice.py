@@ -1,6 +1,6 @@
 """Which layers stand in for the usual ones."""
 
-from mcmc_widgets.results.trace import Trace
+from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.layers.discrete.masses import ScatteredDraws, SteppedCdf
 from mcmc_widgets.view.layers.discrete.updates import PositionAfterUpdates, Staircase, UpdatesInTurn
 from mcmc_widgets.view.layers.posterior_view import PosteriorLayer

@@ -8,10 +8,10 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import Mark, spaced_bars, xy
 from mcmc_widgets.graphics.style import LAST_UPDATE, VERDICT, series
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.results.info import FullStep
-from mcmc_widgets.results.kinds.markov_chain import MAX_FOLLOWED
-from mcmc_widgets.results.trace import Trace
 from mcmc_widgets.samplers.protocol.step import Update
+from mcmc_widgets.trace.info import FullStep
+from mcmc_widgets.trace.kinds.markov_chain import MAX_FOLLOWED
+from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.caption import step_in_full
 from mcmc_widgets.view.layers.move import Move, StepMarks
 from mcmc_widgets.view.layers.position import Position, Trail

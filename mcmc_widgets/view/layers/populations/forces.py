@@ -6,7 +6,7 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.graphics.marks import Mark
-from mcmc_widgets.results.kinds.particles import last_held
+from mcmc_widgets.trace.kinds.particles import last_held
 from mcmc_widgets.view.layers.populations.dots import Dots
 from mcmc_widgets.view.layers.posterior_view import MAIN
 from mcmc_widgets.view.moment import Moment

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcmc_widgets.graphics.marks import Mark
-from mcmc_widgets.results.kinds.ensemble import walker_values, walkers_at
+from mcmc_widgets.trace.kinds.ensemble import walker_values, walkers_at
 from mcmc_widgets.view.layers.histograms import FULL, Histograms
 from mcmc_widgets.view.moment import Moment
 

@@ -1,0 +1,74 @@
+"""What every look at the geometry shares: a selection of the draws, and ways to compare columns."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Indices, Vector
+from mcmc_widgets.trace.statistics.convergence import PIECE
+from mcmc_widgets.trace.statistics.evidence import Evidence, once, pooled
+from mcmc_widgets.trace.statistics.ranks import normal_scores
+
+MAX_DRAWS = 1000
+"""About so many are looked at. That fixes a correlation to 0.03, and bounds the cost."""
+MIN_DRAWS = 200
+"""With fewer, no shape is claimed."""
+MAX_ENTRIES = 500
+MIN_ENTRIES = 3
+"""An array with fewer has no spread across its entries to speak of."""
+
+
+class Cause(NamedTuple):
+    """A shape that makes sampling hard."""
+
+    columns: tuple[int, ...]
+    """Those that form it. The first two show it."""
+    words: str
+    """What it is and what to do, in whole sentences."""
+
+
+@once
+def sample(evidence: Evidence) -> Array:
+    """`(column, draw)`, from the chains that moved. A column that is not finite is all zero."""
+    some = np.array(pooled(evidence.of_moving.draws, MAX_DRAWS).T, order="C")
+    some[~np.isfinite(some).all(axis=1)] = 0
+    return some
+
+
+@once
+def scores(evidence: Evidence) -> Array:
+    """`sample`, such that the product of two rows is their rank correlation."""
+    rows = sample(evidence)
+    result, size = np.empty_like(rows), max(PIECE // max(rows.shape[1], 1), 1)
+    for start in range(0, len(rows), size):
+        result[start : start + size] = unit_scores(rows[start : start + size])
+    return result
+
+
+def unit_scores(rows: Array) -> Array:
+    return unit(normal_scores(rows))
+
+
+def unit(rows: Array) -> Array:
+    """Such that the product of two rows is their correlation. A constant row is all zero."""
+    centred = rows - rows.mean(axis=-1, keepdims=True)
+    length = np.sqrt(np.einsum("...i,...i", centred, centred))[..., None]
+    centred /= np.where(np.ptp(rows, axis=-1, keepdims=True) > 0, length, np.inf)
+    return np.asarray(centred)
+
+
+def most_related(evidence: Evidence, values: Vector) -> tuple[Indices, Vector]:
+    """Every column and its rank correlation with `values`, the strongest first."""
+    correlations = scores(evidence) @ unit_scores(values[None])[0]
+    order = np.argsort(-np.abs(correlations), kind="stable")
+    return order, correlations[order]
+
+
+def some_of(columns: Indices) -> Indices:
+    """An even selection, which is enough to judge a long array by."""
+    return columns[:: -(-len(columns) // MAX_ENTRIES)]
+
+
+def arrays(evidence: Evidence) -> list[Indices]:
+    """The columns of each variable that has several entries."""
+    return [c.ravel() for _, c in evidence.variables if c.size >= MIN_ENTRIES]

@@ -1,0 +1,66 @@
+"""Columns whose sum is known far better than any of them, as an intercept's with its dummies."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Indices
+from mcmc_widgets.diagnostics.geometry.labels import label_switching
+from mcmc_widgets.diagnostics.geometry.sample import MIN_DRAWS, sample
+from mcmc_widgets.trace.statistics.evidence import Evidence
+
+TIGHT = 0.2
+"""The most that the sum's standard deviation may be of that of its narrowest term."""
+EXACT = 1e-5
+"""A sum that varies less than this share is a constraint, seen through 32-bit rounding."""
+MAX_TERMS = 4
+MAX_ENTRIES, MAX_COLUMNS = 30, 300
+"""How many columns are searched: of one variable, and in all."""
+
+
+def known_sums(evidence: Evidence) -> Iterator[tuple[Indices, Indices]]:
+    """The terms of each such sum, and then every column that could stand in for one of them."""
+    if evidence.of_moving.draws[..., 0].size < MIN_DRAWS:
+        return
+    rows, columns = sample(evidence), _candidates(evidence)
+    if len(columns) < 2:
+        return
+    covariance, spreads, seen = np.cov(rows[columns]), rows.std(axis=1), set[int]()
+    for first, column in enumerate(columns):
+        terms = columns[[] if column in seen else _completed(covariance, first)]
+        if len(terms) and seen.isdisjoint(terms.tolist()):
+            # The variance of each column's difference from each term.
+            own = spreads[terms] ** 2
+            shared = rows @ (rows[terms].T - rows[terms].mean(axis=1)) / rows.shape[1]
+            apart = spreads[:, None] ** 2 + own - 2 * shared
+            members = np.flatnonzero((apart < (2 * TIGHT) ** 2 * own).any(axis=1))
+            seen.update(members.tolist())
+            yield np.sort(terms), members
+
+
+def _candidates(evidence: Evidence) -> Indices:
+    """Not shares that add up to one, nor labels that switch: the model fixes their sums."""
+    rows, swap = sample(evidence), label_switching(evidence)
+    columns: list[int] = []
+    for _, entries in sorted(evidence.variables, key=lambda each: each.columns.size):
+        values = rows[entries.ravel()]
+        if values.sum(axis=0).std() > EXACT * values.std(axis=1).max():
+            columns += entries.ravel()[:MAX_ENTRIES].tolist()
+    free = (c for c in columns if np.ptp(rows[c]) > 0 and not (swap and c in swap.columns))
+    return np.fromiter(free, np.intp)[:MAX_COLUMNS]
+
+
+def _completed(covariance: Array, first: int) -> list[int]:
+    """Add whichever term narrows the sum most, until it is tight. Empty if it never is."""
+    terms, own = [first], covariance.diagonal()
+    variance = own[first]
+    while len(terms) < MAX_TERMS:
+        with_each = variance + own + 2 * covariance[terms].sum(axis=0)
+        with_each[terms] = np.inf
+        best = int(np.argmin(with_each))
+        if not np.isfinite(variance := with_each[best]):
+            break
+        terms.append(best)
+        if variance < TIGHT**2 * own[terms].min():
+            return terms if variance > EXACT**2 * own[terms].min() else []
+    return []

@@ -1,1 +1,0 @@
-"""The numbers that findings rest on."""

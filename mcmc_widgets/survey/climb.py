@@ -1,0 +1,117 @@
+"""Climb from one point to a mode, and weigh it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.survey.ascent import Pausable, ascend
+from mcmc_widgets.survey.curvature import derivatives, falls_sanely, fit_axes
+
+CORE_SHARE = 0.7
+"""About how much of a Normal lies in its core, in any number of dimensions."""
+TWIN_TOLERANCE = 0.1
+"""In log-density and in log-volume: above the error of a climb, and far below chance."""
+
+
+def in_core(squared_distances: Array, dim: int) -> NDArray[np.bool_]:
+    """Which points lie near enough to a mode for its curvature to describe the density."""
+    return np.asarray(squared_distances < dim + math.sqrt(dim / 2) - 0.5)
+
+
+class Mode(NamedTuple):
+    """Where a climb ended."""
+
+    coordinates: Coordinates
+    """Centred there and scaled by the curvature: the mode is `z = 0`, with unit width."""
+    log_density: float
+    trusted: bool
+    """Whether it is a proper peak, which a Normal with that curvature roughly describes."""
+    rising: bool = False
+    """Whether the density was still growing when the climb gave up."""
+    correction: float | None = None
+    """Once weighed, the log of the mass in its core over what that Normal has there."""
+
+    @property
+    def position(self) -> Vector:
+        assert self.coordinates.shift is not None
+        return self.coordinates.to_user(np.zeros_like(self.coordinates.shift))
+
+    @property
+    def log_volume(self) -> float:
+        return self.coordinates.log_volume
+
+    @property
+    def log_laplace_mass(self) -> float:
+        """Laplace's approximation, up to a constant that all modes share."""
+        return self.log_density + self.log_volume
+
+    @property
+    def log_mass(self) -> float:
+        return self.log_laplace_mass + (self.correction or 0.0)
+
+    def is_twin_of(self, other: "Mode") -> bool:
+        """Whether it is as high and as wide, as the images under a symmetry are."""
+        gaps = self.log_density - other.log_density, self.log_volume - other.log_volume
+        return self.trusted and other.trusted and max(map(abs, gaps)) < TWIN_TOLERANCE
+
+    def squared_distance(self, positions: Array) -> Array:
+        """Of one position or many, in the mode's own widths."""
+        return np.asarray(np.sum(self.coordinates.from_user(positions) ** 2, axis=-1))
+
+    def predicted(self, positions: Array) -> Array:
+        """The log-density there, if this mode were a Normal and the only one."""
+        return self.log_density - self.squared_distance(positions) / 2
+
+
+def climb(target: Density, coordinates: Coordinates) -> Pausable[Mode]:
+    """Climb from the origin of `coordinates`.
+
+    Each round whitens by the last round's curvature. That is what lets an optimiser with finite
+    differences follow a ridge whose correlation is -0.99999.
+    """
+    origin = np.zeros(target.dim)
+    value = gain = -math.inf
+    for _ in range(5):
+        z, higher = yield from ascend(seen_from(coordinates, target), origin)
+        gain, value = higher - value, higher
+        coordinates = fit_axes(target, coordinates, z)
+        gradient, curvature = yield from derivatives(seen_from(coordinates, target))
+        if not np.isfinite(curvature).all():
+            if gain < 0.01:
+                break
+            continue
+        dense = curvature.ndim == 2
+        bends, axes = np.linalg.eigh(curvature) if dense else (curvature, np.ones(target.dim))
+        scale = axes / np.sqrt(np.clip(np.abs(bends), 1e-8, None))
+        remaining = np.sum((gradient @ scale if dense else gradient * scale) ** 2)
+        coordinates = coordinates.whitened(origin, scale)
+        if bends.min() > 1e-3 and remaining < 0.01:
+            sane = yield from falls_sanely(seen_from(coordinates, target), value)
+            # On an endless ridge, rounding error at last passes for curvature.
+            return Mode(coordinates, value, sane and coordinates.slant < 1e11)
+    return Mode(fit_axes(target, coordinates, origin), value, False, rising=gain > 1)
+
+
+def weighed(target: Density, mode: Mode, others: list[Mode]) -> Pausable[Mode]:
+    """`mode` with the mass of its core measured by importance sampling, and not just assumed."""
+    if not mode.trusted or mode.correction is not None:
+        return mode
+    for other in others:
+        if mode.is_twin_of(other):
+            # In many dimensions the estimate is noisy enough to tell equals apart.
+            return mode._replace(correction=other.correction)
+    seen, rng = seen_from(mode.coordinates, target), np.random.default_rng(0)
+    log_weights: list[float] = []
+    while len(log_weights) < 64:
+        z = rng.standard_normal((16, target.dim))
+        z = z[in_core(np.vecdot(z, z), target.dim)]
+        log_weights.extend(seen.many(z) + np.vecdot(z, z) / 2 - mode.log_density)
+        yield
+    total = float(np.logaddexp.reduce(log_weights))
+    return mode._replace(correction=total - math.log(len(log_weights)))

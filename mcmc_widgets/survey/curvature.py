@@ -1,0 +1,86 @@
+"""How wide a density is around a point, and how like a Normal."""
+
+import math
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.base.limits import MAX_DENSE_DIM
+from mcmc_widgets.model.calling.differences import axis_widths
+from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.survey.ascent import Pausable, gradient_at
+
+H = 0.02
+"""The step of a second difference, in widths."""
+
+
+def fit_axes(target: Density, coordinates: Coordinates, z: Vector) -> Coordinates:
+    """`coordinates`, recentred on `z` and scaled by the density's width along each of its axes."""
+    if not _all_axes_at_once(target):
+        return coordinates.whitened(z, axis_widths(seen_from(coordinates, target).probe, z))
+    coordinates, origin = coordinates.whitened(z, np.ones(z.size)), np.zeros(z.size)
+    for _ in range(8):
+        bends = _row_lengths(seen_from(coordinates, target))
+        # NaN means that a step left the support, and zero that the density is straight.
+        bends = np.where(bends == 0, 1.0, np.nan_to_num(bends, nan=1e4)).clip(1e-8, 1e8)
+        coordinates = coordinates.whitened(origin, bends**-0.5)
+        if 0.25 < bends.min() <= bends.max() < 4:
+            break
+    return coordinates
+
+
+def derivatives(seen: Density) -> Pausable[tuple[Vector, Array]]:
+    """The gradient and minus the Hessian (or its diagonal) at an origin where widths are near 1."""
+    dim = seen.dim
+    if _all_axes_at_once(seen):
+        return gradient_at(seen, np.zeros(dim)), _row_lengths(seen)
+    centre = seen.probe(np.zeros(dim))
+    up, down = yield from _along_axes(seen, H, range(dim))
+    gradient, bend = (up - down) / (2 * H), 2 * centre - up - down
+    if dim > MAX_DENSE_DIM or not np.isfinite(bend).all():
+        return gradient, bend / H**2
+    steps, hessian = H * np.eye(dim), np.diag(bend)
+    for i, step in enumerate(steps):
+        if seen.has_gradient:
+            hessian[i] = (gradient_at(seen, -step) - gradient_at(seen, step)) * H / 2
+        elif i:
+            along = 2 * centre - np.add(seen.many(step + steps[:i]), seen.many(-step - steps[:i]))
+            hessian[i, :i] = hessian[:i, i] = (along - bend[i] - bend[:i]) / 2
+        yield
+    return gradient, (hessian + hessian.T) / (2 * H**2)
+
+
+def falls_sanely(seen: Density, peak: float) -> Pausable[bool]:
+    """A Normal falls by 0.5 at one sd. A wall may cut off one side, but not both."""
+    axes = range(0, seen.dim, math.ceil(seen.dim / MAX_DENSE_DIM))
+    falls = peak - (yield from _along_axes(seen, 1.0, axes))
+    sane = (falls > 0.02) & (falls < 10)
+    return bool((sane | np.isinf(falls)).all() and sane.any(axis=0).all())
+
+
+def _along_axes(seen: Density, distance: float, axes: range) -> Pausable[Array]:
+    """`(2, axis)`: the log-density so far up, and so far down, each of `axes`."""
+    values = []
+    for axis in axes:
+        pair = np.zeros((2, seen.dim))
+        pair[:, axis] = distance, -distance
+        values.append(seen.many(pair))
+        yield
+    return np.transpose(values)
+
+
+def _all_axes_at_once(density: Density) -> bool:
+    """One axis at a time takes time that is quadratic in the number of parameters."""
+    return density.has_gradient and density.dim > MAX_DENSE_DIM
+
+
+def _row_lengths(seen: Density) -> Vector:
+    """The length of each row of the Hessian, from its products with a few vectors of signs.
+
+    That is the diagonal for independent parameters, and never far below it (Dauphin et al. 2015).
+    """
+    steps = np.random.default_rng(0).choice([-H, H], (8, seen.dim))
+    changes = [gradient_at(seen, step) - gradient_at(seen, -step) for step in steps]
+    return np.asarray(np.sqrt(np.mean(np.square(changes), axis=0)) / (2 * H))

@@ -1,0 +1,50 @@
+"""Traces from emcee."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol, runtime_checkable
+
+from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.trace.interchange.imported import Import
+from mcmc_widgets.trace.trace import Trace
+
+
+@runtime_checkable
+class EmceeSampler(Protocol):
+    """An `EnsembleSampler`, or one of its backends."""
+
+    @property
+    def iteration(self) -> int: ...
+
+    def get_chain(self) -> Array:
+        """`(step, walker, dim)`."""
+
+    def get_log_prob(self) -> Array:
+        """`(step, walker)`."""
+
+
+def from_emcee(sampler: object, names: Sequence[str] | None = None) -> Trace:
+    """Each walker is a chain. Without `names`, the sampler's `parameter_names` serve."""
+    if not isinstance(sampler, EmceeSampler):
+        raise TypeError(
+            f"from_emcee takes an EnsembleSampler or its backend, not a {type(sampler).__name__}. "
+            "For an array, use Run.from_draws."
+        )
+    if not sampler.iteration:
+        raise ValueError("This sampler has stored no steps: call its run_mcmc first.")
+    draws = sampler.get_chain().swapaxes(0, 1)
+    room = Import(*draws.shape)
+    room.draws[:] = draws
+    if names is None and (places := getattr(sampler, "parameter_names", None)):
+        names = _names(places)
+    return room.trace(names, {"log_density": sampler.get_log_prob().T})
+
+
+def _names(places: Mapping[str, int | list[int]]) -> list[str]:
+    """emcee maps each name to its column, or a vector's name to a list of them."""
+    by_column: dict[int, str] = {}
+    for name, place in places.items():
+        if isinstance(place, list):
+            by_column |= {column: f"{name}[{i}]" for i, column in enumerate(place)}
+        else:
+            by_column[place] = name
+    return [by_column[column] for column in sorted(by_column)]

@@ -1,0 +1,69 @@
+"""What every import shares: one copy of the draws, checked and made into a trace."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Flags
+from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.base.names import Variable, as_names
+from mcmc_widgets.model.space import Space
+from mcmc_widgets.trace.info import RunInfo
+from mcmc_widgets.trace.summary import finite_columns, set_aside
+from mcmc_widgets.trace.trace import Columns, Divergences, Trace
+
+
+class Import:
+    """Room for a run from elsewhere. Fill `draws`, which is the trace's own memory."""
+
+    def __init__(self, chains: int, length: int, dim: int) -> None:
+        if not chains * length * dim:
+            raise TargetError("draws is empty.")
+        self._positions = np.empty((chains, 1 + length, dim))
+        self.draws: Array = self._positions[:, 1:]
+
+    def trace(
+        self, names: Sequence[str] | None, statistics: Columns, variables: Sequence[Variable] = ()
+    ) -> Trace:
+        """`statistics` are further columns, `(chain, draw)`, under the trace's names."""
+        space = Space(as_names(names, self.draws.shape[2]), variables=variables)
+        finite = finite_columns(self.draws)
+        if not finite.any():
+            raise TargetError(
+                "Every column of the draws has NaN, missing or infinite values. Drop those draws."
+            )
+        if remark := set_aside(space.names, finite):
+            warnings.warn(remark, stacklevel=4)
+        # Where the chains started is not known, so the first draw stands in for it.
+        self._positions[:, 0] = self.draws[:, 0]
+        columns = {name: np.hstack([each[:, :1], each]) for name, each in statistics.items()}
+        columns |= {"position": self._positions, "accepted": self._moved(finite)}
+        sizes = statistics["step_size"][:, -1].tolist() if "step_size" in statistics else []
+        info = RunInfo(space, step_sizes=tuple(sizes))
+        return Trace(columns, info, divergences=self._divergences(statistics))
+
+    def _moved(self, finite: Flags) -> Flags:
+        """A draw that repeats the last counts as a rejection."""
+        moved = np.ones(self._positions.shape[:2], bool)
+        for chain, draws in enumerate(self.draws):
+            moved[chain, 2:] = (draws[1:] != draws[:-1]).any(axis=1, where=finite)
+        return moved
+
+    def _divergences(self, statistics: Columns) -> Divergences | None:
+        """Each is placed at the draw that it led to. Several samplers may give one draw several."""
+        if "divergent" not in statistics:
+            return None
+        counts = statistics["divergent"].T
+        draw, chain = (np.repeat(index, counts[counts > 0]) for index in np.nonzero(counts))
+        return Divergences(chain, draw + 1, self.draws[chain, draw])
+
+
+def require_equal_lengths(lengths: Sequence[int], how_to_cut: str) -> None:
+    """`how_to_cut` is code with a `{}` for the shortest length."""
+    if len(set(lengths)) > 1:
+        shown = lengths if len(lengths) <= 16 else sorted(set(lengths))[:16]
+        raise TargetError(
+            f"The chains have unequal lengths ({', '.join(map(str, shown))}), and R-hat needs them "
+            f"equal. Drop the short ones, or cut them all: {how_to_cut.format(min(lengths))}."
+        )

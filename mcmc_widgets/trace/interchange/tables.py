@@ -1,0 +1,165 @@
+"""Traces to and from pandas."""
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Indices
+from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.base.names import Variable
+from mcmc_widgets.trace.interchange.imported import Import, require_equal_lengths
+from mcmc_widgets.trace.interchange.statistics import THEIR_NAMES, read_statistics
+from mcmc_widgets.trace.statistics.evidence import Evidence
+from mcmc_widgets.trace.trace import Trace
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# As ArviZ, CmdStanPy and R's posterior call them. The first that a table has is used.
+CHAIN = ("chain", "chain__", ".chain", "walker")
+DRAW = ("draw", "iter__", ".iteration", "iteration", "draw__", ".draw")
+
+
+class Layout(NamedTuple):
+    """Where each row of a table belongs."""
+
+    places: tuple[Indices, ...]
+    """For each row: its chain, its draw, and its place along each of `axes`."""
+    shape: tuple[int, ...]
+    axes: dict[str, tuple[object, ...]]
+    """The labels of any further axes, which a table in long form has."""
+    keys: list[Hashable]
+    """The columns that say all this, and so are not parameters."""
+
+
+def to_dataframe(evidence: Evidence) -> "pd.DataFrame":
+    import pandas as pd
+
+    if evidence.segment.tuning:
+        raise ValueError(
+            "The run stopped in warm-up, so it has no draws to export. Let it run to the end; "
+            "to_arviz() gives the steps so far, as warm-up."
+        )
+    chains, draws, dim = evidence.draws.shape
+    index = pd.MultiIndex.from_product([range(chains), range(draws)], names=["chain", "draw"])
+    values = np.array(evidence.draws, order="C").reshape(-1, dim)
+    return pd.DataFrame(values, index=index, columns=evidence.names, copy=False)
+
+
+def from_table(table: "pd.DataFrame", names: Sequence[str] | None) -> Trace:
+    if table.empty:
+        raise TargetError("draws is empty.")
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()][0]
+        raise TargetError(f"The table has more than one column named {repeated!r}.")
+    layout = _layout(table)
+    labels = [label for label in table.columns if label not in layout.keys]
+    # Only Stan's suffix marks a statistic: a parameter may well be called "energy".
+    stans = [label for label in labels if label in THEIR_NAMES and label.endswith("__")]
+    labels = [label for label in labels if label not in stans]
+    variables = [_variable(table, label, layout) for label in labels]
+    entries = [variable.names for variable in variables]
+    room, done = Import(layout.shape[0], layout.shape[1], sum(map(len, entries))), 0
+    for label, variable, own in zip(labels, variables, entries, strict=True):
+        room.draws[..., done : done + len(own)] = _entries(table, label, layout, variable.dims)
+        done += len(own)
+    statistics = read_statistics({label: _entries(table, label, layout, ()) for label in stans})
+    if names is not None:
+        return room.trace(names, statistics)
+    arrays = [variable for variable in variables if variable.dims]
+    return room.trace([name for own in entries for name in own], statistics, arrays)
+
+
+def _layout(table: "pd.DataFrame") -> Layout:
+    import pandas as pd
+
+    index = table.index
+    levels = {
+        f"level_{i}" if name is None else name: pd.Series(index.get_level_values(i))
+        for i, name in enumerate(index.names)
+        if name is not None or index.nlevels > 1
+    }
+    keys: list[Hashable] = []
+
+    def take(aliases: tuple[str, ...]) -> "pd.Series | None":
+        indexed = [levels.pop(name) for name in aliases if name in levels]
+        columns = [name for name in aliases if name in table and _is_key(table[name])]
+        keys.extend(columns)
+        return next(iter([*indexed, *(table[name] for name in columns)]), None)
+
+    chain, draw = take(CHAIN), take(DRAW)
+    if chain is None and draw is None and len(levels) > 1:
+        raise TargetError(
+            f"The table's index has the levels {list(index.names)}, and none is 'chain'. Say "
+            "which is which, as in table.rename_axis(['chain', 'draw'])."
+        )
+    chains = np.zeros(len(table), np.intp) if chain is None else _codes(chain, sort=True)[0]
+    if draw is None:  # The rows are in order, whatever the index counts.
+        levels.clear()
+        draws = pd.Series(chains).groupby(chains).cumcount().to_numpy()
+    else:
+        order = pd.Series(_codes(draw, sort=True)[0])
+        draws = order.groupby(chains).rank(method="dense").to_numpy() - 1
+    lengths = pd.Series(draws).groupby(chains).max() + 1
+    require_equal_lengths(lengths.astype(int).tolist(), "table.groupby('chain').head({})")
+    if len(table) == lengths.sum():
+        levels.clear()  # One row a draw, so they tell no entries apart.
+    else:
+        text = [name for name in table if name not in keys and not _is_numeric(table[name])]
+        levels |= {name: table[name] for name in text}
+        keys += text
+    coded = {str(name): _codes(values, sort=False) for name, values in levels.items()}
+    places = (chains, np.asarray(draws, np.intp), *(codes for codes, _ in coded.values()))
+    shape = tuple(int(place.max()) + 1 for place in places)
+    if len(np.unique(np.ravel_multi_index(places, shape))) < len(table):
+        raise TargetError(
+            "The table has several rows for one draw of one chain. Add the column that tells them "
+            "apart to the index, or call it 'chain' if it is that."
+        )
+    return Layout(places, shape, {name: labels for name, (_, labels) in coded.items()}, keys)
+
+
+def _is_numeric(column: "pd.Series") -> bool:
+    return column.infer_objects().dtype.kind in "biuf"
+
+
+def _is_key(column: "pd.Series") -> bool:
+    """Whether it counts or labels, unlike a parameter that happens to be called "draw"."""
+    return not _is_numeric(column) or bool((column % 1 == 0).all())
+
+
+def _codes(column: "pd.Series", *, sort: bool) -> tuple[Indices, tuple[object, ...]]:
+    import pandas as pd
+
+    codes, labels = pd.factorize(column, sort=sort, use_na_sentinel=False)
+    return codes, tuple(labels)
+
+
+def _gridded(table: "pd.DataFrame", label: Hashable, layout: Layout) -> Array:
+    """One column, as `(chain, draw, ...)`."""
+    grid = np.full(layout.shape, np.nan)
+    try:
+        grid[layout.places] = table[label].to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError):
+        raise TargetError(f"The column {label!r} does not hold numbers. Drop it.") from None
+    return grid
+
+
+def _variable(table: "pd.DataFrame", label: Hashable, layout: Layout) -> Variable:
+    """In long form, a column just repeats itself along the axes that its variable lacks."""
+    if not layout.axes:
+        return Variable(str(label))
+    grid = _gridded(table, label, layout)
+    dims = tuple(
+        dim
+        for axis, dim in enumerate(layout.axes, 2)
+        if not np.array_equal(grid, np.roll(grid, 1, axis), equal_nan=True)
+    )
+    return Variable(str(label), dims, tuple(layout.axes[dim] for dim in dims))
+
+
+def _entries(table: "pd.DataFrame", label: Hashable, layout: Layout, dims: Sequence[str]) -> Array:
+    """`(chain, draw, entry)`, for a column that has only `dims` of the further axes."""
+    along = tuple(slice(None) if dim in dims else 0 for dim in layout.axes)
+    return _gridded(table, label, layout)[:, :, *along].reshape(*layout.shape[:2], -1)

@@ -1,0 +1,128 @@
+"""Walkers that steer by one another, all of whose positions are draws."""
+
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.base.formatting import count
+from mcmc_widgets.diagnostics import energy, mixing
+from mcmc_widgets.diagnostics.finding import Finding
+from mcmc_widgets.trace.held import POPULATION
+from mcmc_widgets.trace.kinds.kind import Kind
+from mcmc_widgets.trace.kinds.markov_chain import MarkovChain
+from mcmc_widgets.trace.statistics.convergence import (
+    MIN_DRAWS,
+    Convergence,
+    never_moved,
+)
+from mcmc_widgets.trace.statistics.evidence import Evidence, Selector
+from mcmc_widgets.trace.statistics.walkers import EnsembleConvergence, folded
+from mcmc_widgets.trace.trace import Column, Trace
+
+STUCK_STEPS = 25 * MIN_DRAWS
+"""A walker that accepts one move in ten does not stand still for this long by chance."""
+
+
+def walkers_at(trace: Trace, rows: slice) -> Column:
+    """`(chain, step)` of what was held, back to the last change in the number of walkers."""
+    held = trace[POPULATION][:, rows]
+    if len(trace.segments) == 1 or not held.size:
+        return held
+    sizes = np.array([len(each.population.points) for each in held[0]])
+    return held[:, 1 + np.flatnonzero(sizes != sizes[-1]).max(initial=-1) :]
+
+
+def walker_values(trace: Trace, held: Column) -> Array:
+    """`(chain, step, walker, name)`."""
+    return trace.info.space.values(_positions(trace, held))
+
+
+def _positions(trace: Trace, held: Column) -> Array:
+    if not held.size:
+        return np.empty((*held.shape, trace.info.walkers, trace.info.space.dim))
+    return np.array([[each.positions for each in chain] for chain in held])
+
+
+def stuck_walkers(evidence: Evidence) -> Iterator[Finding]:
+    """Folded into their ensembles, they would not be seen to stand still."""
+    positions, chains = evidence.column("position"), evidence.trace.chains
+    walkers = positions.shape[1] // max(evidence.trace.steps - evidence.first, 1)
+    if not walkers or positions.shape[1] < walkers * STUCK_STEPS:
+        return
+    paths = positions.reshape(chains, -1, walkers * positions.shape[2])
+    still = np.asarray(never_moved(paths).reshape(chains, walkers, -1).all(axis=2))
+    if still.any():
+        chain, walker = np.argwhere(still)[0]
+        yield Finding(
+            "stuck",
+            f"{count(int(still.sum()), 'walker')} of {still.size:,} never moved, one of them from "
+            f"{evidence.info.space.describe(positions[chain, walker])}. Start nearer to the mass, "
+            "and check that the density is not zero all around that point.",
+            chains=tuple(np.flatnonzero(still.any(axis=1)).tolist()),
+        )
+
+
+class Ensemble(MarkovChain):
+    """Its draws are `(chain × walker, draw, dim)`, but only whole ensembles are independent."""
+
+    layers = ("walker_draws", "walker_histograms", "trail", "move", "position")
+    columns = (POPULATION,)
+    asks_for_many = True
+    mixing_checks = tuple(
+        stuck_walkers if check is mixing.stuck_chains else check
+        for check in MarkovChain.mixing_checks
+        if check is not energy.low_bfmi
+    )
+
+    def select(self, trace: Trace, first: int, column: str) -> Column:
+        """Other columns than the walkers' own are of each ensemble's step, for all its walkers."""
+        held = walkers_at(trace, slice(first + 1, None))
+        if column in ("position", "values"):
+            each = walker_values(trace, held) if column == "values" else _positions(trace, held)
+        elif (
+            column == "log_density"
+            and held.size
+            and held[0, 0].population.log_densities is not None
+        ):
+            each = np.array([[one.population.log_densities for one in chain] for chain in held])
+        else:
+            steps = trace[column][:, trace.steps + 1 - held.shape[1] :]
+            walkers = len(held[0, 0].population.points) if held.size else trace.info.walkers
+            return np.repeat(steps, walkers * trace.chains // len(steps), axis=0)
+        chains, length, walkers, *rest = each.shape
+        return each.swapaxes(1, 2).reshape(chains * walkers, length, *rest)
+
+    def evidence(
+        self, trace: Trace, first: int, memo: dict[Hashable, str] | None = None
+    ) -> Evidence:
+        return EnsembleEvidence(trace, first, self.select, memo)
+
+    def by_chain(self, evidence: Evidence) -> Evidence:
+        return evidence.folded if isinstance(evidence, EnsembleEvidence) else evidence
+
+    def for_chains(self, chains: int) -> Kind:
+        return self
+
+
+class EnsembleEvidence(Evidence):
+    """Its draws have a row for each walker."""
+
+    @cached_property
+    def convergence(self) -> Convergence:
+        draws = self.draws[:, :0] if self.segment.tuning else self.draws
+        return EnsembleConvergence(draws, self.trace.chains)
+
+    @cached_property
+    def folded(self) -> Evidence:
+        """The same with a row for each ensemble, in which its walkers take turns."""
+        select: Selector = self._select
+
+        def in_turn(trace: Trace, first: int, column: str) -> Column:
+            return folded(select(trace, first, column), trace.chains)
+
+        twin = Evidence(self.trace, self.first, in_turn, self.memo)
+        twin.draws = folded(self.draws, self.trace.chains)
+        twin.convergence = twin.of_moving = self.convergence
+        return twin

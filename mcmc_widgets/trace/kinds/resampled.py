@@ -1,0 +1,96 @@
+"""What the kinds share whose draws are made from weighted points."""
+
+from collections.abc import Hashable
+from functools import cached_property
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.samplers.protocol.population import Population, log_sum, systematic
+from mcmc_widgets.trace.kinds.kind import Kind
+from mcmc_widgets.trace.statistics.convergence import Measure
+from mcmc_widgets.trace.statistics.evidence import Evidence
+from mcmc_widgets.trace.statistics.weighted import WeightedConvergence
+from mcmc_widgets.trace.trace import Column, Trace
+
+
+class Resampled(Kind):
+    """Its draws are copies of its points, in proportion to their weights.
+
+    So nothing that reads draws can forget a weight. The copies depend on the seed alone.
+    """
+
+    draws_are_steps = False
+    has_verdicts = False
+    warms_up = False
+    may_run_off = False
+    asks_for_many = True
+    measures: tuple[Measure, ...] = ("ess_bulk",)
+
+    def repeats(self, trace: Trace, first: int) -> list[Population]:
+        """Independent sets of weighted positions, each of which stands for the whole target."""
+        raise NotImplementedError
+
+    def length(self, trace: Trace, first: int, points: int) -> int:
+        """How many draws a chain are made from so many points in all."""
+        return points // trace.chains
+
+    def pool(self, trace: Trace, first: int) -> Population:
+        """All the repeats' positions that have any weight, with each repeat weighing the same."""
+        parts = [Population(np.empty((0, trace.info.space.dim)), np.empty(0), np.empty(0))]
+        for each in self.repeats(trace, first):
+            size = len(each.points)
+            logs = np.zeros(size) if each.log_weights is None else each.log_weights
+            heights = np.full(size, np.nan) if each.log_densities is None else each.log_densities
+            some = each.weights > 0
+            parts.append(Population(each.points[some], heights[some], logs[some] - log_sum(logs)))
+        whole = parts[-1]._replace(retired=tuple(parts[:-1])).whole()
+        assert whole.log_weights is not None
+        return whole._replace(log_weights=whole.log_weights - log_sum(whole.log_weights))
+
+    def weighted(self, trace: Trace, first: int) -> tuple[Array, Vector] | None:
+        pool = self.pool(trace, first)
+        assert pool.log_weights is not None
+        return trace.info.space.values(pool.points), pool.log_weights
+
+    def select(self, trace: Trace, first: int, column: str) -> Column:
+        pool, rng = self.pool(trace, first), np.random.default_rng(trace.info.seed)
+        length = self.length(trace, first, len(pool.points)) if len(pool.points) else 0
+        chosen = np.empty((trace.chains, 0), np.intp)
+        if length:
+            chosen = systematic(pool.weights, trace.chains * length, rng.random())
+            chosen = rng.permuted(chosen.reshape(trace.chains, length), axis=1)
+        if column in ("position", "values"):
+            points = trace.info.space.values(pool.points) if column == "values" else pool.points
+            return points[chosen]
+        if column == "log_density" and pool.log_densities is not None:
+            return pool.log_densities[chosen]
+        # What is counted of a step belongs to no one draw.
+        dtype = trace[column].dtype
+        return np.full(chosen.shape, np.nan if dtype.kind == "f" else 0, dtype)
+
+    def evidence(
+        self, trace: Trace, first: int, memo: dict[Hashable, str] | None = None
+    ) -> "WeightedEvidence":
+        return WeightedEvidence(trace, first, self, memo)
+
+
+class WeightedEvidence(Evidence):
+    """Its ESS and errors come from the weights."""
+
+    def __init__(
+        self, trace: Trace, first: int, kind: Resampled, memo: dict[Hashable, str] | None
+    ) -> None:
+        super().__init__(trace, first, kind.select, memo)
+        self.kind = kind
+
+    @cached_property
+    def repeats(self) -> list[Population]:
+        return self.kind.repeats(self.trace, self.first)
+
+    @cached_property
+    def convergence(self) -> WeightedConvergence:
+        values = self.info.space.values
+        with np.errstate(all="ignore"):
+            repeats = [each._replace(points=values(each.points)) for each in self.repeats]
+        return WeightedConvergence(self.draws, repeats if self.kind.measures else [])

@@ -1,0 +1,103 @@
+"""Join draws from another library to the target that they are of."""
+
+import copy
+import dataclasses
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.base.formatting import describe
+from mcmc_widgets.base.names import variables_in
+from mcmc_widgets.model.adapters.recognition import adapter_for
+from mcmc_widgets.model.coerce import TargetLike, as_target
+from mcmc_widgets.model.space import Space
+from mcmc_widgets.model.target import Target
+from mcmc_widgets.trace.derived.derive import DerivedSpace
+from mcmc_widgets.trace.trace import Trace
+
+CHECKED = 20
+"""So many draws, evenly chosen, are held against the target."""
+AGREEMENT = 1e-3
+"""As a share of a column's size. Draws in float32 lose digits in a difference, or on a simplex."""
+MAX_NAMED = 5
+
+
+class Unknown:
+    """Columns of the draws that the target does not have, and so cannot give at other points."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = list(names)
+
+    def appended(self, values: Array) -> Array:
+        blank = np.full((*values.shape[:-1], len(self.names)), math.nan)
+        return np.concatenate([values, blank], axis=-1)
+
+
+def with_target(trace: Trace, given: TargetLike) -> Trace:
+    """The target's columns come first, in its order. Those that it derives need not be there."""
+    target = _as_target(given, trace)
+    space, own = target.space, set(target.names)
+    extra = [name for name in trace.names if name not in own]
+    place_of = {name: place for place, name in enumerate([*space.names, *extra])}
+    places, known = [place_of[name] for name in trace.names], len(space.names)
+    values = np.full((trace.chains, trace.steps + 1, len(place_of)), math.nan)
+    values[..., places] = trace["values"]
+    missing = sorted(set(range(known)) - set(places))
+    with np.errstate(all="ignore"):
+        positions = space.positions(values[..., :known])
+    if missing and not np.isfinite(positions).all():
+        raise TargetError(
+            f"The draws lack the target's {_listed([space.names[k] for k in missing])}. They have "
+            f"{_listed(trace.names)}: give the target the same names, and keep all that is sampled."
+        )
+    if missing:
+        values[..., missing] = space.values(positions)[..., missing]
+    _require_agreement(target, positions.reshape(-1, space.dim), values[..., :known])
+    columns = {name: trace[name] for name in trace.columns} | {"position": positions}
+    if "log_density" not in trace:
+        heights = target.many(positions.reshape(-1, space.dim))
+        columns["log_density"] = np.reshape(heights, positions.shape[:2])
+    found = trace.divergences()
+    whole: Space = DerivedSpace(space, Unknown(extra)) if extra else copy.copy(space)
+    # The draws may know what an axis counts, such as shops, where the target does not.
+    named = [each for each in trace.info.space.variables if each.has_named_axes]
+    whole.variables = tuple({each.name: each for each in (*whole.variables, *named)}.values())
+    return Trace(
+        columns | {"values": values},
+        dataclasses.replace(trace.info, space=whole, target=target),
+        trace.segments,
+        divergences=found._replace(values=values[found.chain, found.step]),
+    )
+
+
+def _as_target(given: TargetLike, trace: Trace) -> Target:
+    """A plain function takes the draws' own variables: by name, or else as one flat array."""
+    if isinstance(given, Target) or not callable(given) or adapter_for(given):
+        return as_target(given)
+    last, variables = trace["values"][0, -1], variables_in(trace.names, trace.info.space.variables)
+    start = {variable.name: last[columns] for variable, columns in variables}
+    return as_target(given, start, {"names": trace.names})
+
+
+def _require_agreement(target: Target, positions: Array, values: Array) -> None:
+    rows = np.linspace(0, len(positions) - 1, CHECKED).astype(int)
+    given = values[*np.unravel_index(rows, values.shape[:2])]
+    for position, row in zip(positions[rows], given, strict=True):
+        if not (np.isfinite(position).all() and target.probe(position) > -math.inf):
+            where = describe(target.names, row)
+            raise TargetError(f"The draws are not of this target: its density is zero at {where}.")
+    with np.errstate(all="ignore"):
+        misses = np.abs(target.space.values(positions[rows]) - given)
+    if (wrong := np.flatnonzero(misses.max(axis=0) > AGREEMENT * np.abs(given).max(axis=0))).size:
+        raise TargetError(
+            "The draws are not of this target: from the same parameters it derives another "
+            f"{_listed([target.names[k] for k in wrong])}. Has the model or its data changed?"
+        )
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MAX_NAMED:,} more" if len(names) > MAX_NAMED else ""
+    return ", ".join(names[:MAX_NAMED]) + more

@@ -1,0 +1,102 @@
+"""ESS and Monte Carlo error from weights, for draws that were resampled by them."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.samplers.protocol.population import Population, kish_ess
+from mcmc_widgets.trace.statistics.convergence import Convergence, Measure
+
+FALSE_ALARMS = 0.001
+"""The share of healthy runs in which independent repeats are taken to disagree."""
+
+
+class Estimate(NamedTuple):
+    """For each column, from independent repeats."""
+
+    variance: Vector
+    """Of the repeats' average."""
+    excess: Vector
+    """Their scatter over their stated errors, where that is beyond chance, and elsewhere 1."""
+
+
+def combined(estimates: Array, variances: Array) -> Estimate:
+    """From `(repeat, column)`. Where the repeats belie their errors, their scatter is believed."""
+    from scipy.special import chdtri
+
+    repeats, columns = estimates.shape
+    stated, excess = variances.mean(axis=0), np.ones(columns)
+    if repeats > 1:
+        ratio = estimates.var(axis=0, ddof=1) / stated
+        real = ratio > chdtri(repeats - 1, FALSE_ALARMS / columns) / (repeats - 1)
+        excess = np.where(real & (stated > 0), ratio, 1.0)
+    return Estimate(stated * excess / repeats, np.sqrt(excess))
+
+
+class WeightedConvergence(Convergence):
+    """`repeats` are independent and equally good, and their points are the draws' own columns.
+
+    Resampled draws repeat and are shuffled, so their autocorrelation and R-hat would mean nothing.
+    """
+
+    def __init__(self, draws: Array, repeats: list[Population]) -> None:
+        super().__init__(draws)
+        self._repeats = [each for each in repeats if each.weights.any()]
+        self.stuck = np.zeros(draws.shape[::2], bool)
+
+    def is_ready(self, measure: Measure) -> bool:
+        return self._done[measure] > 0 or not (self._repeats and self.draws.size)
+
+    def work(self, measure: Measure) -> bool:
+        if self.is_ready(measure):
+            return False
+        with np.errstate(all="ignore"):
+            self._results[measure][:] = self._measured(measure)
+        self._done[measure] = 1
+        return True
+
+    def of_columns(self, columns: list[int]) -> Convergence:
+        repeats = [each._replace(points=each.points[:, columns]) for each in self._repeats]
+        return WeightedConvergence(self.draws[..., columns], repeats)
+
+    @cached_property
+    def of_means(self) -> Estimate:
+        return self._estimate(lambda points: points)
+
+    def _measured(self, measure: Measure) -> Vector | float:
+        values = self.draws.reshape(-1, self.draws.shape[2])
+        match measure:
+            case "mcse_mean":
+                return np.sqrt(self.of_means.variance)
+            case "ess_bulk":
+                return self._bulk(values.var(axis=0))
+            case "ess_tail" | "ess_tail_if_low":
+                low, high = np.quantile(values, [0.05, 0.95], axis=0)
+                tails = self._estimate(lambda x: x < low), self._estimate(lambda x: x > high)
+                worst = np.maximum(tails[0].variance, tails[1].variance)
+                return np.where(worst > 0, 0.05 * 0.95 / worst, np.nan)
+            case "r_hat":
+                return np.nan
+
+    def _bulk(self, variance: Vector) -> Vector:
+        """Kish's for independent points. Otherwise, what the mean's error is worth."""
+        if all(each.families is None and each.live is None for each in self._repeats):
+            size = sum(kish_ess(each.weights) for each in self._repeats)
+            return np.where(np.isfinite(variance), size, np.nan)
+        return variance / self.of_means.variance
+
+    def _estimate(self, function: Callable[[Array], Array]) -> Estimate:
+        means, variances = [], []
+        count = self.draws[..., 0].size / len(self._repeats)
+        for each in self._repeats:
+            weights = each.weights
+            values = np.where(weights[:, None] > 0, function(each.points), 0.0)
+            means.append(weights @ values)
+            offsets, odd = values - means[-1], (count * weights) % 1
+            # Resampling rounds each point's due number of copies up or down, at random.
+            rounding = (odd * (1 - odd)) @ offsets**2 / count**2
+            variances.append(each.variance_of_sum(weights[:, None] * offsets) + rounding)
+        return combined(np.array(means), np.array(variances))

@@ -1,0 +1,226 @@
+"""`Trace`: the one store of steps, which `sample` and the widgets fill and everything reads."""
+
+import bisect
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
+from mcmc_widgets.model.space import Space
+from mcmc_widgets.trace.held import POPULATION
+from mcmc_widgets.trace.info import Example, FullStep, LineValues, RunInfo, Segment, StepSource
+
+Column: TypeAlias = NDArray[Any]
+"""Indexed `[chain, step, ...]`. What chains in lockstep share is stored as one chain."""
+
+Columns: TypeAlias = dict[str, Column]
+
+COUNTS = ("steps", "accepted", "divergent", "blocked", "exhausted", "nans", "errors")
+"""The columns that count events. Where a row stands for several steps, they hold the sum."""
+
+LARGE_BYTES = 140e6
+"""A trace that grows past this is given all the room that it will need, so as to be copied once."""
+SUMMED = 4096
+"""Entries of a count that are added up once and for all, so that a total costs the same at any
+length."""
+
+
+class Divergences(NamedTuple):
+    """For each divergence: its chain, the row that it led to, and the values where it happened."""
+
+    chain: Indices
+    step: Indices
+    values: Array
+
+    def where(self, chosen: Flags) -> "Divergences":
+        return Divergences(self.chain[chosen], self.step[chosen], self.values[chosen])
+
+    def joined(self, later: "Divergences") -> "Divergences":
+        chain, step, values = (np.concatenate(pair) for pair in zip(self, later, strict=True))
+        return Divergences(chain, step, values)
+
+    @classmethod
+    def of(cls, columns: Columns, space: Space, first: int) -> "Divergences":
+        """Those in `columns`, whose first row is step `first`."""
+        step, chain = np.nonzero(columns["divergent"].T)
+        reached = columns["position"][chain, step]
+        tried = columns["proposal"][chain, step] if "proposal" in columns else reached
+        return cls(chain, step + first, space.values(np.where(np.isfinite(tried), tried, reached)))
+
+
+class Trace:
+    """Named columns, with a row for each step. Row 0 is where the chains started.
+
+    Only `position` is required. The engine also fills these:
+
+    - `values`: the named values, where they are not the position;
+    - `log_density`, `accept_prob`, and those in `COUNTS`;
+    - `proposal`, `u` and `log_ratio`, and `cost`: the density and gradient evaluations so far;
+    - `population`, for walkers and particles: see `Held`;
+    - any that the sampler declares, such as `energy` and `depth`.
+
+    A widget's trace of many small integers holds `position` as `int8`, and has no `proposal`.
+    """
+
+    def __init__(
+        self,
+        columns: Columns,
+        info: RunInfo,
+        segments: Sequence[Segment] = (Segment(0),),
+        *,
+        divergences: Divergences | None = None,
+        examples: Sequence[Example] = (),
+        source: StepSource | None = None,
+    ) -> None:
+        self.columns, self.info, self.source = columns, info, source
+        self.segments, self.examples = tuple(segments), tuple(examples)
+        self.chains = len(columns["position"])
+        self.steps: int = columns["position"].shape[1] - 1
+        """The last row that counts. The columns may have room for more."""
+        none = np.empty(0, np.intp)
+        self._divergences = divergences or Divergences(none, none, np.empty((0, len(self.names))))
+        self._offset = 0
+        self._sums: dict[str, list[int]] = {}
+        """Running totals of counts, a block of rows at a time. Views that begin alike share it."""
+
+    @property
+    def names(self) -> list[str]:
+        return self.info.space.names
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.columns
+
+    def __getitem__(self, name: str) -> Column:
+        """A view of one column."""
+        stored = "position" if name == "values" and name not in self.columns else name
+        return self.columns[stored][:, : self.steps + 1]
+
+    def total(self, name: str, first: int = 0) -> int:
+        """One of `COUNTS`, summed over the steps after `first`."""
+        if name not in self.columns:
+            return self.chains * max(self.steps - first, 0) if name == "steps" else 0
+        counts = self[name]
+        rows = max(SUMMED // len(counts), 1)
+        low, high = first // rows + 1, self.steps // rows
+        if low >= high:
+            return _sum(counts[:, first + 1 :])
+        sums = self._sums.setdefault(name, [0])
+        for block in range(len(sums), high + 1):
+            sums.append(sums[-1] + _sum(counts[:, (block - 1) * rows : block * rows]))
+        ends = _sum(counts[:, first + 1 : low * rows]) + _sum(counts[:, high * rows :])
+        return sums[high] - sums[low] + ends
+
+    def cost(self, step: int) -> Vector:
+        """Density and gradient evaluations by all the chains, up to `step` if that is known."""
+        return self.columns["cost"][0, step] if "cost" in self.columns else np.array(self.info.cost)
+
+    def divergences(self, first: int = 0) -> Divergences:
+        """Those after step `first`."""
+        steps = self._divergences.step
+        return self._divergences.where((steps > first) & (steps <= self.steps))
+
+    @property
+    def segment(self) -> Segment:
+        """That which the next step would belong to. Statistics begin where it does."""
+        return self.segment_after(self.steps)
+
+    def segment_after(self, step: int) -> Segment:
+        return self.segments[bisect.bisect_right(self.segments, step, key=lambda s: s.start) - 1]
+
+    def example(self, column: str) -> str:
+        """The first in the last segment, if there is one."""
+        start = self.segment.start
+        found = (e for e in self.examples if e.column == column and start < e.step <= self.steps)
+        return min(found, key=lambda example: example.step, default=Example("", 0, "")).text
+
+    def full_step(self, step: int, *, replay: bool = True) -> FullStep | None:
+        """A step as the sampler yielded it. With `replay`, it may be worked out again."""
+        if self.source is None:
+            return None
+        position, proposal = self._points_at(step)
+        return self.source.full_step(step + self._offset, position, proposal, replay=replay)
+
+    def line_values(self, step: int) -> LineValues | None:
+        """What each line of the sampler set in a step, which is taken again to find out."""
+        if self.source is None:
+            return None
+        position, proposal = self._points_at(step)
+        return self.source.line_values(step + self._offset, position, proposal)
+
+    def _points_at(self, step: int) -> tuple[Array, Array]:
+        """The positions, and the proposals, which are NaN if none is kept."""
+        position = self.columns["position"][:, step]
+        kept = self.columns.get("proposal")
+        return position, np.full(position.shape, np.nan) if kept is None else kept[:, step]
+
+    def preview(self, count: int) -> list[FullStep]:
+        """The first steps of the last segment, or as many as can be had."""
+        start = self.segment.start + self._offset
+        return [] if self.source is None else self.source.preview(start, count)
+
+    def until(self, step: int) -> "Trace":
+        """A view that ends at `step`, and that a change to this trace may overwrite."""
+        view = object.__new__(Trace)
+        view.__dict__ = {**self.__dict__, "steps": min(step, self.steps)}
+        return view
+
+    def after(self, step: int) -> "Trace":
+        """A view in which `step` is row 0."""
+        view = self.until(self.steps)
+        view.columns = {name: self[name][:, step:] for name in self.columns}
+        later = (each for each in self.segments if each.start > step)
+        segments = [self.segment_after(step)._replace(start=step), *later]
+        view.segments = tuple(each._replace(start=each.start - step) for each in segments)
+        view.examples = tuple(each._replace(step=each.step - step) for each in self.examples)
+        view._divergences = self._divergences._replace(step=self._divergences.step - step)
+        view.steps, view._offset = self.steps - step, self._offset + step
+        view._sums = {}
+        return view
+
+    def copy(self, source: StepSource | None = None) -> "Trace":
+        """One that nothing done to this trace can change."""
+        twin = self.until(self.steps)
+        twin.columns = {name: self[name].copy() for name in self.columns}
+        twin.source = source or self.source
+        twin._sums = {}
+        return twin
+
+    @property
+    def bytes_per_step(self) -> int:
+        held = self.columns[POPULATION][:, self.steps] if POPULATION in self else ()
+        own = sum(column[:, 0].nbytes for column in self.columns.values())
+        return int(own + sum(each.nbytes for each in held if each is not None))
+
+    def append(self, block: Columns, examples: Sequence[Example] = ()) -> None:
+        """Add rows. Until the last line, an interrupt leaves the trace as it was."""
+        start = self.steps + 1
+        stop = start + block["position"].shape[1]
+        for name in self.columns:
+            if stop > self.columns[name].shape[1]:
+                self.columns[name] = self._grown(self[name], stop)
+            self.columns[name][:, start:stop] = block[name]
+        if block["divergent"].any():
+            found = Divergences.of(block, self.info.space, start)
+            self._divergences = self.divergences().joined(found)
+        self.examples += tuple(each for each in examples if not self.example(each.column))
+        self.steps = stop - 1
+
+    def truncate(self, step: int) -> None:
+        """Forget all that came after `step`."""
+        self._sums = {}
+        self.steps = step
+        self._divergences = self.divergences()
+        self.examples = tuple(each for each in self.examples if each.step <= step)
+
+    def _grown(self, column: Column, rows: int) -> Column:
+        # The system gives no memory to pages that are never written.
+        room = 3 * rows if rows * self.bytes_per_step > LARGE_BYTES else rows + rows // 4 + 16
+        grown = np.empty((len(column), room, *column.shape[2:]), column.dtype)
+        grown[:, : column.shape[1]] = column
+        return grown
+
+
+def _sum(counts: Column) -> int:
+    return int(np.count_nonzero(counts) if counts.dtype == bool else counts.sum())

@@ -1,0 +1,104 @@
+"""Real bad runs from PyMC and NumPyro: the first finding has the cause, and its advice works.
+
+A trajectory depends on the last bit of every sum, so a seed gives another run on another CPU.
+What is asserted holds of nearly any.
+"""
+
+import numpy as np
+import pytest
+
+import mcmc_widgets as mw
+from tests.diagnostics import real_runs
+from tests.diagnostics.shapes import by_code, said
+
+pytestmark = [pytest.mark.integration, pytest.mark.slow]
+
+CAREFUL = 0.95
+"""The findings' second remedy. A non-centred hierarchy still diverges now and then at 0.8."""
+STRAY, CLOSE = 2, 1.02
+"""The most divergences, and the highest R-hat, that a healthy run has by bad luck."""
+
+
+def imported(make, *args, **options):
+    data = make(*args, **options)
+    run, theirs = mw.Run.from_arviz(data), data.sample_stats
+    assert run.divergences == theirs["diverging"].sum()
+    assert np.array_equal(run.evidence.column("depth"), theirs["tree_depth"])
+    return run
+
+
+def variables(names):
+    return [name.partition("[")[0] for name in names]
+
+
+def opening(run):
+    """The variables on the axes that it opens on, which are the first finding's."""
+    axes = run.explore().axes
+    assert tuple(axes) == run.diagnose()[0].parameters[:2]
+    return variables(axes)
+
+
+def assert_healthy(run):
+    """It has no finding, unless chance took a figure just past its limit and that is reported."""
+    r_hat = run.summary().r_hat.max()
+    excused = {"divergences": 0 < run.divergences <= STRAY, "not_converged": 1.01 < r_hat < CLOSE}
+    assert [finding for finding in run.diagnose() if not excused.get(finding.code)] == []
+
+
+def test_radon_has_a_funnel_in_its_slopes_alone():
+    run = imported(real_runs.radon)
+    first = run.diagnose()[0]
+    assert "beta (85 counties) narrows as sigma_beta falls: non-centre beta." in first.message
+    assert variables(first.parameters[:86]) == ["sigma_beta"] + ["beta"] * 85
+    assert opening(run) == ["sigma_beta", "beta"]
+    assert "centre alpha" not in said(run)
+    assert "low_bfmi" in by_code(run)
+    assert_healthy(imported(real_runs.radon, centred=False, target_accept=CAREFUL))
+
+
+def test_eight_schools():
+    run = imported(real_runs.eight_schools, draws=600)
+    assert "theta (8 schools) narrows as tau falls: non-centre theta." in run.diagnose()[0].message
+    assert opening(run) == ["tau", "theta"]
+    assert_healthy(imported(real_runs.eight_schools, False, draws=600, target_accept=CAREFUL))
+
+
+def test_groups_that_are_measured_closely_are_to_be_centred():
+    run = imported(real_runs.precise_groups)
+    assert ": centre z_theta." in run.diagnose()[0].message
+    assert opening(run) == ["sigma_theta", "z_theta"]
+    assert_healthy(imported(real_runs.precise_groups, centred=True))
+
+
+def test_a_horseshoe_is_to_have_its_coefficients_integrated_out():
+    run = imported(real_runs.horseshoe)
+    first = run.diagnose()[0]
+    assert "The data pin tau × lam × z for z[2], z[7] and z[11]" in first.message
+    assert "integrate z out" in first.message
+    assert "non-centre" not in said(run)
+    assert opening(run) == ["lam", "z"]
+    assert first.parameters[:2] in [(f"lam[{i}]", f"z[{i}]") for i in real_runs.SIGNALS]
+    assert "max_depth" in by_code(run)
+    assert_healthy(imported(real_runs.integrated_horseshoe, target_accept=CAREFUL))
+
+
+def test_an_unordered_mixture():
+    run = imported(real_runs.mixture)
+    first = run.diagnose()[0]
+    assert "label switching" in first.message
+    assert "Constrain mu to be in order." in first.message
+    assert set(variables(first.parameters)) == {"mu", "sd", "w"}
+    assert opening(run) == ["mu", "mu"]
+    assert_healthy(imported(real_runs.mixture, ordered=True))
+
+
+def test_one_stuck_chain():
+    """Chain 4 is chain 3 again, started as the advice says."""
+    every = imported(real_runs.regression, log_sigmas=[0, 0, 0, -6, 0])
+    run = every.select([0, 1, 2, 3])
+    first = run.diagnose()[0]
+    assert (first.code, first.chains, first.parameters[0]) == ("stuck", (3,), "sigma")
+    assert "Start it where the others are" in first.message
+    assert "chain 3 has 1,000 of the" in by_code(run)["divergences"].message
+    assert opening(run)[0] == "sigma"
+    assert_healthy(every.select([0, 1, 2, 4]))
