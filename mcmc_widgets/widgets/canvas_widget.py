@@ -57,6 +57,17 @@ class CanvasWidget(widgets.Box):  # type: ignore[misc]
         self._still = SavedStill()
         canvas.on_msg(lambda _canvas, message, _buffers: self._hear(message))
 
+    def frame(self, seconds: float = STILL_SECONDS) -> Frame:
+        """Return what is on screen as plain data: the plots, marks and words of each drawing.
+
+        Parameters
+        ----------
+        seconds
+            The longest time to spend on contours that are not finished yet.
+        """
+        with self._lock:
+            return self._picture(seconds)
+
     def figure(
         self, figsize: tuple[float, float] | None = None, font_size: float | None = None
     ) -> "Picture":

@@ -35,17 +35,17 @@ class Comparison(SteeredWidget):
     def runs(self) -> dict[str, Run]:
         """By label, each sampler's draws up to what is on screen."""
         with self._lock:
-            return {panel.title: self._run_of(panel.recording) for panel in self._animation.panels}
+            return {panel.title: self._run_of(panel.recording) for panel in self.animation.panels}
 
     @property
     def status(self) -> dict[str, dict[str, object]]:
         """By label, the numbers on screen, as `Explorer.status` has them."""
-        return {panel.title: self._status_of(panel) for panel in self._animation.panels}
+        return {panel.title: self._status_of(panel) for panel in self.animation.panels}
 
     @property
     def controls(self) -> dict[str, Any]:
         """By label and then by setting, the ipywidgets controls; and the model's, by name."""
-        pairs = zip(self._animation.panels, self._sliders, strict=True)
+        pairs = zip(self.animation.panels, self._sliders, strict=True)
         return {**self._model_sliders, **{panel.title: dict(sliders) for panel, sliders in pairs}}
 
     def set(self, **values: object) -> None:
@@ -64,7 +64,7 @@ class Comparison(SteeredWidget):
         self._transport.box.children += (*self._model_sliders.values(), *self._tune_buttons())
 
     def __repr__(self) -> str:
-        return f"<Comparison of {[panel.title for panel in self._animation.panels]}>"
+        return f"<Comparison of {[panel.title for panel in self.animation.panels]}>"
 
 
 def compare(

@@ -59,13 +59,13 @@ class Explorer(SteeredWidget):
     @property
     def run(self) -> Run:
         """The draws up to the step on screen. Its statistics begin at the last change."""
-        return self._run_of(self._animation.recordings[0])
+        return self._run_of(self.animation.recordings[0])
 
     @property
     def caption(self) -> str:
         """The step on screen, in words."""
         with self._lock:
-            animation = self._animation
+            animation = self.animation
             moment = animation.moment(animation.panels[0], self._player.tick)
             return caption_of(moment, animation.projection)
 
@@ -73,7 +73,7 @@ class Explorer(SteeredWidget):
     def status(self) -> dict[str, object]:
         """The numbers on screen: `step`, `acceptance_rate`, `ess`, `r_hat`, `divergences` and
         `findings`. One that does not apply, or not yet, is NaN."""
-        return self._status_of(self._animation.panels[0])
+        return self._status_of(self.animation.panels[0])
 
     @property
     def controls(self) -> dict[str, Any]:
@@ -84,7 +84,7 @@ class Explorer(SteeredWidget):
     def code(self) -> str:
         """A program that repeats the draws up to the step on screen, as Show code gives it."""
         with self._lock:
-            return reproduction(self._live, self._animation.projection.axes, self.burn_in)
+            return reproduction(self._live, self.animation.projection.axes, self.burn_in)
 
     def set(self, **settings: object) -> None:
         """Change settings, or an adjustable model, from the step on screen. Later steps go."""
@@ -94,13 +94,13 @@ class Explorer(SteeredWidget):
     def show_finding(self, number: int = 0) -> None:
         """Show one of `status["findings"]`, as a click on it does: its pair, scales and chain."""
         with self._player.changing():
-            findings = self._animation.assessed(self._player.tick).findings
+            findings = self.animation.assessed(self._player.tick).findings
             if (number := as_count("number", number, 0)) >= len(findings):
                 raise ValueError(f"There is no finding {number}: this step has {len(findings)}.")
             self._show_finding(number, 0)
 
     def __repr__(self) -> str:
-        recording = self._animation.recordings[0]
+        recording = self.animation.recordings[0]
         names, sampler = recording.trace.names, recording.trace.info.sampler
         names = names if len(names) <= 4 else [*names[:3], "..."]
         return f"<Explorer of {sampler} on {', '.join(names)}, at step {recording.cursor:,}>"

@@ -100,11 +100,11 @@ class Gallery(Explorer):
         self._show_picks(self._picks._replace(preset=NO_PRESET), self._live.target)
 
     def _screen_saver(self) -> Callable[[], None]:
-        animation, picks, words = self._animation, self._picks, self._standing_words
+        animation, picks, words = self.animation, self._picks, self._standing_words
         show_rest = super()._screen_saver()
 
         def show() -> None:
-            if animation is not self._animation:
+            if animation is not self.animation:
                 self._take_up(animation)
             show_rest()
             self._show_picks(picks, self._live.target)

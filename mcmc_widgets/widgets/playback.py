@@ -76,7 +76,7 @@ class PlaybackWidget(CanvasWidget):
     @property
     def burn_in(self) -> int:
         """How much of the beginning is greyed out, and left out of the numbers and the run."""
-        return self._animation.burn_in
+        return self.animation.burn_in
 
     @burn_in.setter
     def burn_in(self, n: int) -> None:
@@ -86,19 +86,19 @@ class PlaybackWidget(CanvasWidget):
     @property
     def charts(self) -> list[str]:
         """The names of the charts on screen."""
-        return [chart.name for chart in self._animation.charts]
+        return [chart.name for chart in self.animation.charts]
 
     @charts.setter
     def charts(self, names: str | Sequence[str]) -> None:
         with self._player.changing():
-            self._animation.show_charts(names)
+            self.animation.show_charts(names)
             self._offer_charts()
             self._show_axes()
 
     @property
     def axes(self) -> list[str]:
         """The names of the main chart's parameters."""
-        projection = self._animation.projection
+        projection = self.animation.projection
         return [projection.names[axis] for axis in projection.axes]
 
     @axes.setter
@@ -109,15 +109,15 @@ class PlaybackWidget(CanvasWidget):
     @property
     def chain(self) -> int | None:
         """The chain that is picked out, with the others in grey, or None."""
-        return self._animation.panels[0].chain
+        return self.animation.panels[0].chain
 
     @chain.setter
     def chain(self, chain: int | None) -> None:
         with self._player.changing():
-            chains = self._animation.recordings[0].trace.chains
+            chains = self.animation.recordings[0].trace.chains
             if chain is not None and (chain := as_count("chain", chain, 0)) >= chains:
                 raise ValueError(f"There is no chain {chain}: they are numbered 0 to {chains - 1}.")
-            self._animation.focus(Focus(chain=chain))
+            self.animation.focus(Focus(chain=chain))
 
     def animate(self, path: str | Path, **options: Unpack[ExportOptions]) -> Path:
         """Write everything up to what is on screen as a `.gif`, an `.mp4` or an `.html` page.
@@ -134,7 +134,7 @@ class PlaybackWidget(CanvasWidget):
             Whether an export of over a second shows a progress bar.
         """
         with self._lock:
-            return animate(self._animation, self._player.tick, path, **options)
+            return animate(self.animation, self._player.tick, path, **options)
 
     def close(self) -> None:
         """Take the widget off the page and stop all its traffic. The draws can still be read."""
@@ -145,13 +145,18 @@ class PlaybackWidget(CanvasWidget):
                 super().close()
 
     @property
+    def animation(self) -> Animation:
+        """The source of the frames: its recordings, panels, charts and projection."""
+        return self._player.animation
+
+    @property
     def _animation(self) -> Animation:
         return self._player.animation
 
     @property
     def _live_runs(self) -> list[LiveRun]:
         return [
-            recording for recording in self._animation.recordings if isinstance(recording, LiveRun)
+            recording for recording in self.animation.recordings if isinstance(recording, LiveRun)
         ]
 
     def _run_of(self, recording: Recording) -> Run:
@@ -162,14 +167,14 @@ class PlaybackWidget(CanvasWidget):
 
     def _first_draw(self, recording: Recording) -> int:
         """The step after which a run's draws begin."""
-        return self._animation.step_at(recording, self.burn_in)
+        return self.animation.step_at(recording, self.burn_in)
 
     def _moved(self, tick: int) -> None:
         self.step = tick
 
     def _status_of(self, panel: Panel) -> dict[str, object]:
         with self._lock, np.errstate(all="ignore"):
-            moment = self._animation.moment(panel, self._player.tick)
+            moment = self.animation.moment(panel, self._player.tick)
             return panel.statistics.at(moment, math.inf)[0]._asdict()
 
     def _follow_step(self, change: traitlets.Bunch) -> None:
@@ -187,7 +192,7 @@ class PlaybackWidget(CanvasWidget):
         return act
 
     def _go(self, tick: int, *, tween: bool = False) -> None:
-        animation = self._animation
+        animation = self.animation
         try:
             animation.prepare(tick)
         finally:  # An interrupt keeps the steps so far.
@@ -201,39 +206,39 @@ class PlaybackWidget(CanvasWidget):
 
     def _step(self, direction: int) -> None:
         self._canvas.playing = False
-        self._go(self._animation.neighbour(self._player.tick, direction), tween=direction > 0)
+        self._go(self.animation.neighbour(self._player.tick, direction), tween=direction > 0)
 
     def _scrub(self, tick: int) -> None:
         self._canvas.playing = False
         self._go(tick)
 
     def _burn(self, tick: int) -> None:
-        self._animation.burn_in = tick
+        self.animation.burn_in = tick
 
     def _plain(self, even: Sequence[Any]) -> list[Any]:
         """For each axis, the values at places that the browser gives in even units."""
-        projection = self._animation.projection
+        projection = self.animation.projection
         return [projection.plain(k, even[k]).tolist() for k in range(len(projection.axes))]
 
     def _zoom(self, limits: Sequence[Sequence[float]] | None) -> None:
-        self._animation.projection.zoom(None if limits is None else self._plain(limits))
+        self.animation.projection.zoom(None if limits is None else self._plain(limits))
 
     def _choose_axes(self, axes: AxesChoice) -> None:
-        self._animation.choose(axes)
+        self.animation.choose(axes)
         self._show_axes()
 
     def _clicked(self, plot: str, shares: Sequence[float], panel: int) -> None:
-        if (focus := self._animation.pick(plot, shares, self._player.tick, panel)) is not None:
+        if (focus := self.animation.pick(plot, shares, self._player.tick, panel)) is not None:
             self._focus(focus)
 
     def _show_finding(self, number: int, panel: int) -> None:
         """The list may have shortened since the click, and its last line may be only a remark."""
-        animation, tick = self._animation, self._player.tick
+        animation, tick = self.animation, self._player.tick
         for finding in animation.assessed(tick, panel).findings[number : number + 1]:
             self._focus(animation.focus_on(finding, tick, panel))
 
     def _focus(self, focus: Focus) -> None:
-        self._animation.focus(focus)
+        self.animation.focus(focus)
         self._show_axes()
 
     def _toggle_chart(self, name: str, shown: bool) -> None:
@@ -243,19 +248,19 @@ class PlaybackWidget(CanvasWidget):
     def _offer_charts(self) -> None:
         self._canvas.menu = [
             [name, CHARTS[name].title or name, name in self.charts]
-            for name in self._animation.suited_charts()
+            for name in self.animation.suited_charts()
         ]
 
     def _build_view_controls(self) -> None:
         """Put in the controls that depend on which parameters and which samplers there are."""
-        asks = any(has_verdicts(each.trace) for each in self._animation.recordings)
+        asks = any(has_verdicts(each.trace) for each in self.animation.recordings)
         (self.remove_class if asks else self.add_class)("mcmc-no-verdicts")
-        self._names = self._animation.projection.names
+        self._names = self.animation.projection.names
         self._show_axes()
         self._offer_charts()
 
     def _show_axes(self) -> None:
-        old, animation = self._axis_pickers, self._animation
+        old, animation = self._axis_pickers, self.animation
         names = animation.choices if any(each.follows_axes for each in animation.charts) else []
         if old.suit(names, self.axes):
             old.show(self.axes)
@@ -270,21 +275,21 @@ class PlaybackWidget(CanvasWidget):
         """Bring any sliders into line with the step on screen."""
 
     def _show(self, everything: bool) -> None:
-        player, animation = self._player, self._animation
+        player, animation = self._player, self.animation
         reached = player.reached if self._live_runs else animation.ready
         self._transport.show(player.tick, reached, animation.burn_in)
         self._show_settings()
 
     def _picture(self, patience: float) -> Frame:
         if patience:
-            self._animation.hold_reference(self._player.tick)
-        if self._animation.projection.refine(patience) and self._player.watched:
+            self.animation.hold_reference(self._player.tick)
+        if self.animation.projection.refine(patience) and self._player.watched:
             with self._player.changing():
                 pass
-        return self._animation.frame(None, self._player.tick, seconds=math.inf if patience else 0)
+        return self.animation.frame(None, self._player.tick, seconds=math.inf if patience else 0)
 
     def _raise_failure(self) -> None:
-        self._animation.raise_failure()
+        self.animation.raise_failure()
 
     def _ipython_display_(self, **_: Any) -> None:
         self._player.watched = True

@@ -72,7 +72,7 @@ class SteeredWidget(PlaybackWidget):
         """Run warm-up from the step on screen, to fit the step size and the proposal."""
         with self._player.changing():
             ends = self._begin_tuning()
-            if not self._animation.by_cost:
+            if not self.animation.by_cost:
                 self._go(max(ends.values()))
                 return
             for live, end in ends.items():
@@ -93,14 +93,14 @@ class SteeredWidget(PlaybackWidget):
         """Around a change to the runs. It can be undone, and if it fails, it is."""
         player = self._player
         saved = Saved([SavedRun(live) for live in self._live_runs], self._screen_saver())
-        animation, reached = self._animation, player.reached
+        animation, reached = self.animation, player.reached
         traces = [each.trace for each in animation.recordings]
         try:
             self._say(self._standing_words)
             yield
-            pairs = zip(self._animation.recordings, traces, strict=False)
+            pairs = zip(self.animation.recordings, traces, strict=False)
             if any(each.trace is not trace for each, trace in pairs):
-                self._animation.burn_in = player.tick = 0
+                self.animation.burn_in = player.tick = 0
             player.reached = player.tick
             player.place(player.tick)
         except Exception:
@@ -113,7 +113,7 @@ class SteeredWidget(PlaybackWidget):
 
     def _screen_saver(self) -> Callable[[], None]:
         """A function that puts the screen back as it is now."""
-        player, animation = self._player, self._animation
+        player, animation = self._player, self.animation
         tick, reached, burn_in = player.tick, player.reached, animation.burn_in
 
         def show() -> None:
@@ -125,7 +125,7 @@ class SteeredWidget(PlaybackWidget):
 
     def _restart(self, start: Vector | None) -> None:
         if not self._live_runs:
-            self._animation.burn_in = 0
+            self.animation.burn_in = 0
             self._player.place(0)
             return
         with self._dropping_steps():
@@ -187,7 +187,7 @@ class SteeredWidget(PlaybackWidget):
         )
         if any(end > live.cursor for live, end in ends.items()):
             # What warm-up will cost is not known until it has run.
-            self._player.play_until(None if self._animation.by_cost else max(ends.values()))
+            self._player.play_until(None if self.animation.by_cost else max(ends.values()))
 
     def _tune_buttons(self) -> list[Any]:
         tip, act = "Fit the settings to the posterior", self._by_hand(self._tune_on_screen)
@@ -201,7 +201,7 @@ class SteeredWidget(PlaybackWidget):
         return max(first, recording.model.start) if isinstance(recording, AdjustableRun) else first
 
     def _moved(self, tick: int) -> None:
-        if isinstance(animation := self._animation, AdjustableAnimation):
+        if isinstance(animation := self.animation, AdjustableAnimation):
             animation.follow(tick)
             if animation.projection.names != self._names:
                 self._build_view_controls()
