@@ -11,9 +11,8 @@ from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.samplers.protocol.captions import Say, plain_caption
 from mcmc_widgets.samplers.protocol.step import Step
 from mcmc_widgets.trace.info import FullStep
-from mcmc_widgets.trace.kinds import kind_of
-from mcmc_widgets.trace.kinds.markov_chain import MAX_FOLLOWED
 from mcmc_widgets.trace.trace import Trace
+from mcmc_widgets.view.kinds import MAX_FOLLOWED, kind_view
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection
 
@@ -44,14 +43,16 @@ def caption_of(moment: Moment, projection: Projection) -> str:
     if moment.chain is not None:
         return f"Chain {moment.chain} is in colour, and the others are in grey."
     trace = projection.seen(moment).trace
-    if own := moment.kind.caption(trace, _say(trace, projection, Coordinates())):
+    if own := kind_view(trace).caption(trace):
         return own
+    if not trace.steps:
+        return kind_view(trace).opening.format(projection.say(trace["values"][0, 0]))
     return _told(trace, projection)[0] if moment.slow else FAST
 
 
 def has_verdicts(trace: Trace) -> bool:
     """Whether any of its steps might have a question."""
-    return kind_of(trace).has_verdicts and not trace.info.declaration.blocks
+    return kind_view(trace).has_verdicts and not trace.info.declaration.blocks
 
 
 def question_of(moment: Moment, projection: Projection) -> str:
@@ -63,8 +64,6 @@ def question_of(moment: Moment, projection: Projection) -> str:
     if not moment.shows_step:
         return ""
     if not (moment.slow and moment.step and has_verdicts(trace)) or trace.segment.tuning:
-        return ""
-    if moment.kind.caption(trace, _say(trace, projection, Coordinates())):
         return ""
     taken = step_in_full(trace).steps[0]
     if taken.proposal is None and taken.path is None:

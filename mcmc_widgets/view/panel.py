@@ -8,13 +8,12 @@ from mcmc_widgets.engine.live.self_tuning_run import SelfTuningRun
 from mcmc_widgets.graphics.layout import Group, beside
 from mcmc_widgets.graphics.marks import Axis, Card, Drawing, Gesture, Key, Mark, Plot, legend_of, xy
 from mcmc_widgets.trace.kinds import kind_of
-from mcmc_widgets.trace.kinds.kind import Status
 from mcmc_widgets.view.caption import caption_of, question_of
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection
-from mcmc_widgets.view.status import Statistics
+from mcmc_widgets.view.status import Statistics, Status
 
 
 class ChartState:
@@ -103,7 +102,8 @@ class Panel:
         """
         if since is None:
             self._states = [ChartState(chart) for chart in charts]
-        states, (status, phrases) = self._states, self.statistics.at(moment, seconds)
+        axes = charts[0].projection.axes
+        states, (status, phrases) = self._states, self.statistics.at(moment, seconds, axes)
         moment = self.assessed(moment, status)
         for state in states:
             state.draw(moment, since)
@@ -135,7 +135,6 @@ class Panel:
                 raise state.failure
 
     def _words(self, projection: Projection, moment: Moment, phrases: list[str]) -> dict[str, str]:
-        phrases += moment.kind.axis_phrases(moment.trace, projection.axes)
         info = moment.trace.info
         if self.title:
             densities, gradients = moment.trace.cost(moment.step)

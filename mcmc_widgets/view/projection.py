@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.base.arguments import suggestion
 from mcmc_widgets.base.arrays import Array, AxesChoice, Vector
 from mcmc_widgets.graphics.marks import Axis
-from mcmc_widgets.trace.kinds import kind_of
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.axis_kinds import RealAxis, axis_kind
 from mcmc_widgets.view.contours.choice import reference_for
 from mcmc_widgets.view.contours.reference import padded
+from mcmc_widgets.view.kinds import kind_view
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.options import ViewOptions, is_drawable
 from mcmc_widgets.view.overlay import Overlay
@@ -49,7 +49,7 @@ class Projection:
         self.space, self.reference = traces[0].info.space, reference_for(traces[0])
         self.reference.refine(FIRST_LOOK)
         self._starts = traces[0]["values"][:, 0].astype(float)
-        self._start_zoom = max(kind_of(trace).start_zoom for trace in traces)
+        self._start_zoom = max(kind_view(trace).start_zoom for trace in traces)
         self._reaches = [reach for trace in traces for reach in _proposal_reach(trace.until(0))]
         self._hot = [reach for trace in traces for reach in _hot_reach(trace.until(0))]
         self._grids: dict[tuple[object, ...], tuple[list[list[Array]], ...]] = {}
@@ -263,7 +263,7 @@ class Projection:
 
 def _proposal_reach(trace: Trace) -> Iterator[Array]:
     """Where most of the first proposals or particles fall, if the picture should have room."""
-    steps = trace.preview(kind_of(trace).previewed_steps)
+    steps = trace.preview(kind_view(trace).previewed_steps)
     tried = [each.proposal for full in steps for each in full.steps if each.proposal is not None]
     tail = 0.03
     if steps and (population := steps[0].steps[0].population):

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,15 +11,29 @@ from mcmc_widgets.base.formatting import digits_apart
 from mcmc_widgets.diagnostics.coverage import search_allowance
 from mcmc_widgets.diagnostics.finding import Finding, gravest_first
 from mcmc_widgets.survey.search import search_of
-from mcmc_widgets.trace.kinds.kind import Status
 from mcmc_widgets.trace.statistics.convergence import MAX_R_HAT
 from mcmc_widgets.trace.statistics.evidence import Evidence
+from mcmc_widgets.view.kinds import kind_view
 from mcmc_widgets.view.moment import Moment
 
 QUICK_NUMBERS = 100_000
 """The most numbers that are judged while a frame waits."""
 LONG_PIECE = 400_000
 """Draws of one parameter past which a single measure would hold up playing."""
+STEPS_FOR_ESS = 30
+
+
+class Status(NamedTuple):
+    """The numbers on screen at one step. A number that does not apply is NaN."""
+
+    step: int
+    acceptance_rate: float
+    ess: float
+    """The smallest bulk ESS."""
+    r_hat: float
+    """The largest R-hat, if there are several chains."""
+    divergences: int
+    findings: list[Finding]
 
 
 class Assessment:
@@ -31,7 +46,8 @@ class Assessment:
         self.findings: list[Finding] = []
         self.is_measured = self.is_judged = False
         """Whether it was long enough for an ESS, and for findings about mixing and their causes."""
-        self.finished = not moment.kind.can_assess(self.evidence)
+        is_early = self.step - moment.first < STEPS_FOR_ESS
+        self.finished = not moment.kind.has_ended(moment.trace) if moment.kind.ends else is_early
 
     @classmethod
     def of_run(cls, last: Moment, evidence: Evidence) -> "Assessment":
@@ -45,7 +61,9 @@ class Assessment:
     def work(self) -> None:
         evidence, kind = self.evidence, self._kind
         chains, length, _ = evidence.draws.shape
-        judged = length >= kind.draws_for_findings and not evidence.segment.tuning
+        judged = (
+            length >= kind_view(evidence.trace).draws_for_findings and not evidence.segment.tuning
+        )
         shown = ("ess_bulk", "r_hat") if chains > 1 else ("ess_bulk",)
         if any(
             evidence.convergence.work(each) for each in kind.measures if judged or each in shown
@@ -104,7 +122,9 @@ class Statistics:
             if time.perf_counter() > deadline:
                 return
 
-    def at(self, moment: Moment, seconds: float) -> tuple[Status, list[str]]:
+    def at(
+        self, moment: Moment, seconds: float, axes: Sequence[int] = ()
+    ) -> tuple[Status, list[str]]:
         """The numbers, and the phrases of the status line."""
         numbers = (moment.step - moment.first) * moment.trace["values"][:, 0].size
         if seconds == math.inf or (seconds and numbers <= QUICK_NUMBERS):
@@ -122,7 +142,7 @@ class Statistics:
             findings=gravest_first([*findings, *(latest.findings if latest else ())]),
         )
         phrases = [f"step {moment.step:,}", *(["tuning"] if evidence.segment.tuning else [])]
-        phrases += moment.kind.phrases(status, evidence)
+        phrases += kind_view(moment.trace).phrases(evidence, axes)
         if latest and not math.isnan(status.ess):
             old = latest.step - moment.first < 0.6 * (moment.step - moment.first)
             phrases.append(f"ESS {status.ess:,.0f}" + (f" at step {latest.step:,}" if old else ""))

@@ -12,9 +12,9 @@ from mcmc_widgets.graphics.marks import Mark, Plot, spaced_bars, xy
 from mcmc_widgets.graphics.style import STYLES, series
 from mcmc_widgets.graphics.ticks import bare, margin, ticked
 from mcmc_widgets.model.fit import Fit
-from mcmc_widgets.trace.kinds.markov_chain import MAX_FOLLOWED
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.discrete.labels import Labels, label_columns
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment

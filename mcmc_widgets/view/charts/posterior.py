@@ -6,15 +6,19 @@ from mcmc_widgets.graphics.marks import Axis, Plot, xy
 from mcmc_widgets.graphics.ticks import bare, margin, ticked
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.kinds import kind_name
 from mcmc_widgets.view.layers import POSTERIOR_LAYERS
 from mcmc_widgets.view.layers.close_up import CloseUp, close_up_plot
 from mcmc_widgets.view.layers.contours import Contours
-from mcmc_widgets.view.layers.discrete.choice import stand_ins
-from mcmc_widgets.view.layers.discrete.masses import Masses
+from mcmc_widgets.view.layers.discrete.masses import Masses, ScatteredDraws, SteppedCdf
+from mcmc_widgets.view.layers.discrete.updates import PositionAfterUpdates, Staircase, UpdatesInTurn
+from mcmc_widgets.view.layers.draws import Draws
 from mcmc_widgets.view.layers.landmarks import Landmarks
 from mcmc_widgets.view.layers.layer import Layer
-from mcmc_widgets.view.layers.posterior_view import MAIN, MARGINALS, PosteriorView
-from mcmc_widgets.view.layers.retraced import RetracedPath
+from mcmc_widgets.view.layers.move import Move
+from mcmc_widgets.view.layers.populations.densities import InverseCdf
+from mcmc_widgets.view.layers.position import Position, Trail
+from mcmc_widgets.view.layers.posterior_view import MAIN, MARGINALS, PosteriorLayer, PosteriorView
 from mcmc_widgets.view.layers.ridge import Ridge
 from mcmc_widgets.view.moment import Moment
 
@@ -41,9 +45,7 @@ class PosteriorChart(Chart):
         view = PosteriorView(self.projection, moment)
         plots = self._plots(view.peaks, moment.compact)
         contours = (Masses if self.projection.has_lattice else Contours)(view)
-        layers = POSTERIOR_LAYERS | stand_ins(self.projection, moment.trace)
-        chains = [layers[name](view) for name in moment.kind.layers]
-        chains += [RetracedPath(view)] if "divergences" in moment.kind.layers else []
+        chains = [layer(view) for layer in self._chain_layers(moment.trace)]
         if self.projection.has_lattice:  # A step of a whole cell needs no close-up.
             return plots, [contours, Landmarks(view), *chains]
         behind = [mark for mark in contours.density() if mark.plot == MAIN]
@@ -51,6 +53,16 @@ class PosteriorChart(Chart):
         starts = moment.trace["values"][:1, moment.trace.segment.start, view.axes]
         inset = close_up_plot(plots[0], behind, starts if self.projection.is_plane else xy([], []))
         return [*plots, inset], [contours, Landmarks(view), close_up, Ridge(view)]
+
+    def _chain_layers(self, trace: Trace) -> list[type[PosteriorLayer]]:
+        """Return the kind's layers, with replacements for integers and for updates by block."""
+        swaps: dict[type[PosteriorLayer], type[PosteriorLayer]] = {}
+        if self.projection.has_lattice:
+            swaps |= {Draws: ScatteredDraws, InverseCdf: SteppedCdf}
+        by_block = trace.info.declaration.blocks or trace.info.space.has_integers
+        if self.projection.is_plane and by_block:
+            swaps |= {Trail: Staircase, Move: UpdatesInTurn, Position: PositionAfterUpdates}
+        return [swaps.get(layer, layer) for layer in POSTERIOR_LAYERS[kind_name(trace)]]
 
     def _plots(self, peaks: Sequence[float], compact: bool) -> list[Plot]:
         across, bottom = self.projection.axis(0, 5 if compact else 8), (1, -3.0)

@@ -11,9 +11,9 @@ from mcmc_widgets.graphics.layout import within
 from mcmc_widgets.graphics.marks import Axis, Box, Mark, Plot, xy
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import bare, log_ticked, margin, round_up, ticked
-from mcmc_widgets.trace.kinds.markov_chain import MAX_FOLLOWED
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 

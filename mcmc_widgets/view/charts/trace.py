@@ -6,11 +6,20 @@ from mcmc_widgets.graphics.ticks import bare, margin, ticked
 from mcmc_widgets.trace.kinds import kind_of
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
-from mcmc_widgets.view.layers import TRACE_LAYERS
+from mcmc_widgets.view.kinds import kind_name
 from mcmc_widgets.view.layers.layer import Layer
+from mcmc_widgets.view.layers.lines import CandidatesInTurn, Lines
+from mcmc_widgets.view.layers.populations.dots import ParticlesInTurn
 from mcmc_widgets.view.moment import Moment
 
 PLOTS = ("first trace", "second trace")
+LAYERS = {
+    "candidates": CandidatesInTurn,
+    "weighted": CandidatesInTurn,
+    "particles": ParticlesInTurn,
+    "approximation": ParticlesInTurn,
+}
+"""For the kinds of sampler whose steps are not joined by lines."""
 
 
 class TraceChart(Chart):
@@ -20,7 +29,7 @@ class TraceChart(Chart):
 
     @classmethod
     def wanted(cls, trace: Trace) -> bool:
-        return cls.name in kind_of(trace).charts
+        return kind_of(trace).draws_are_steps
 
     def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:
         axes, time = self.projection.axes, ticked(0, moment.span, "", 5)
@@ -34,5 +43,5 @@ class TraceChart(Chart):
             plots.append(
                 Plot(PLOTS[k], within(room, box), time if up is ups[-1] else bare(time), up)
             )
-        names = [plot.name for plot in plots]
-        return plots, [TRACE_LAYERS[name](names, axes) for name in moment.kind.trace_layers]
+        layer = LAYERS.get(kind_name(moment.trace), Lines)
+        return plots, [layer([plot.name for plot in plots], axes)]

@@ -1,9 +1,8 @@
-"""The parts that charts are made of, under the names by which a `Kind` asks for them."""
+"""The layers that the main chart has for each kind of sampler."""
 
 from mcmc_widgets.view.layers.contours import Source
 from mcmc_widgets.view.layers.draws import CandidateMarks, ClimbPath, DivergenceMarks, Draws
 from mcmc_widgets.view.layers.histograms import Histograms, HistogramsNow
-from mcmc_widgets.view.layers.lines import CandidatesInTurn, Lines, TraceLayer
 from mcmc_widgets.view.layers.move import Dart, Move
 from mcmc_widgets.view.layers.populations.densities import (
     Fitted,
@@ -15,7 +14,6 @@ from mcmc_widgets.view.layers.populations.densities import (
 )
 from mcmc_widgets.view.layers.populations.dots import (
     ParticleDots,
-    ParticlesInTurn,
     WalkerDraws,
     WeightedDraws,
 )
@@ -23,36 +21,21 @@ from mcmc_widgets.view.layers.populations.forces import Forces
 from mcmc_widgets.view.layers.populations.histograms import WalkerHistograms, WeightedHistograms
 from mcmc_widgets.view.layers.position import CloudPositions, OptimiserPosition, Position, Trail
 from mcmc_widgets.view.layers.posterior_view import PosteriorLayer
+from mcmc_widgets.view.layers.retraced import RetracedPath
 
-POSTERIOR_LAYERS: dict[str, type[PosteriorLayer]] = {
-    "candidates": CandidateMarks,
-    "cloud": CloudPositions,
-    "dart": Dart,
-    "divergences": DivergenceMarks,
-    "draws": Draws,
-    "histograms": Histograms,
-    "histograms_now": HistogramsNow,
-    "move": Move,
-    "optimiser": OptimiserPosition,
-    "path": ClimbPath,
-    "position": Position,
-    "source": Source,
-    "trail": Trail,
-    "fitted": Fitted,
-    "followed": Followed,
-    "forces": Forces,
-    "inverse_cdf": InverseCdf,
-    "others": Others,
-    "particles": ParticleDots,
-    "proposal": Proposal,
-    "tempered": Tempered,
-    "walker_draws": WalkerDraws,
-    "walker_histograms": WalkerHistograms,
-    "weighted_draws": WeightedDraws,
-    "weighted_histograms": WeightedHistograms,
+CHAIN = (Draws, DivergenceMarks, Histograms, Trail, Move, Position, RetracedPath)
+CLOUD = (DivergenceMarks, HistogramsNow, CloudPositions, RetracedPath)
+POSTERIOR_LAYERS: dict[str, tuple[type[PosteriorLayer], ...]] = {
+    "markov_chain": CHAIN,
+    "markov_chain cloud": CLOUD,
+    "ensemble": (WalkerDraws, WalkerHistograms, Trail, Move, Position),
+    "optimiser": (Tempered, ClimbPath, Trail, Move, OptimiserPosition),
+    "candidates": (Source, CandidateMarks, Histograms, Dart),
+    "independent": (Draws, Histograms, InverseCdf),
+    "weighted": (Proposal, WeightedDraws, WeightedHistograms),
+    "particles": (ParticleDots, WeightedHistograms),
+    "approximation": (Followed, Forces, ParticleDots, Fitted, Others, WeightedHistograms),
+    "finite_chain": CHAIN,
+    "finite_chain cloud": CLOUD,
 }
-TRACE_LAYERS: dict[str, type[TraceLayer]] = {
-    "lines": Lines,
-    "candidates_in_turn": CandidatesInTurn,
-    "particles_in_turn": ParticlesInTurn,
-}
+"""From the bottom layer to the top one, for each key of `view.kinds.KIND_VIEWS`."""

@@ -8,7 +8,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Indices
 from mcmc_widgets.graphics.marks import Mark, xy
 from mcmc_widgets.graphics.style import series
-from mcmc_widgets.trace.kinds.markov_chain import MAX_FOLLOWED
+from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer
 from mcmc_widgets.view.moment import Moment
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mcmc_widgets.graphics.marks import Mark, xy
-from mcmc_widgets.trace.kinds.markov_chain import MAX_FOLLOWED
+from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.draws import MAX_LINE_POINTS, candidates_since
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment

@@ -9,6 +9,7 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import Axis
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.trace.trace import Trace
+from mcmc_widgets.view.kinds import kind_view
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection
@@ -27,7 +28,7 @@ class PosteriorView:
         self.projection, self.axes = projection, projection.axes
         self.marginals = MARGINALS if projection.is_plane else (MAIN,)
         """For each plotted parameter, the plot of its density."""
-        first = moment.trace.preview(min(moment.kind.previewed_steps, 1))
+        first = moment.trace.preview(min(kind_view(moment.trace).previewed_steps, 1))
         self.envelope = first[0].steps[0].envelope if first else None
         """Of the position."""
         self.ceiling = self._ceiling(moment.trace.info.target)

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcmc_widgets.model.space import Space
-from mcmc_widgets.trace.kinds import kind_of
-from mcmc_widgets.trace.kinds.markov_chain import MarkovChain
 from mcmc_widgets.trace.trace import Column, Trace
+from mcmc_widgets.view.kinds import kind_name
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.options import ViewOptions
 from mcmc_widgets.view.projection import Projection
@@ -18,7 +17,7 @@ STATISTICS = ("log_density", "energy")
 
 def statistics_of(trace: Trace) -> list[str]:
     """Those that it has at every step. A parameter of the same name hides one."""
-    if type(kind_of(trace)) is not MarkovChain:
+    if kind_name(trace) != "markov_chain":
         return []
     there = (name for name in STATISTICS if name in trace and name not in trace.names)
     return [name for name in there if np.isfinite(trace[name][:, 1:]).all()]

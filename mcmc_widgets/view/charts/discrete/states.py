@@ -12,10 +12,10 @@ from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import margin, ticked
 from mcmc_widgets.model.finite_chain import StateSpace
 from mcmc_widgets.trace.kinds.finite_chain import state_space
-from mcmc_widgets.trace.kinds.markov_chain import MAX_FOLLOWED
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.charts.discrete.graph import Graph
+from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 

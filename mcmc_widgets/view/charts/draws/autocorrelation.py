@@ -9,13 +9,13 @@ from mcmc_widgets.base.formatting import number
 from mcmc_widgets.graphics.marks import Mark, Plot, xy
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import margin, ticked
-from mcmc_widgets.trace.kinds.markov_chain import MAX_FOLLOWED
 from mcmc_widgets.trace.statistics.convergence import (
     MIN_DRAWS,
     Convergence,
     array_stats,
 )
 from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 

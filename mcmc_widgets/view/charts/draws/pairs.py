@@ -9,9 +9,9 @@ from mcmc_widgets.diagnostics.focus import Focus
 from mcmc_widgets.graphics.marks import Axis, Mark, Plot, bars, pieces, xy
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import margin
-from mcmc_widgets.trace.kinds.markov_chain import MAX_FOLLOWED
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection

@@ -1,13 +1,18 @@
 """The weights, heaviest first, with what they are worth."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
+from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.formatting import percent
 from mcmc_widgets.graphics.marks import Mark, Plot, xy
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import log_ticked, margin, ticked
+from mcmc_widgets.samplers.protocol.population import kish_ess
 from mcmc_widgets.trace.kinds import kind_of
+from mcmc_widgets.trace.kinds.weighted import pareto_k
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.layers.layer import Layer
@@ -30,7 +35,7 @@ class WeightsChart(Chart):
 
     @classmethod
     def wanted(cls, trace: Trace) -> bool:
-        return cls.name in kind_of(trace).charts
+        return True
 
     def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:
         up = log_ticked(LIGHTEST, HEAVIEST, "weight / mean", 4)
@@ -63,6 +68,16 @@ class SortedWeights(Layer):
         )
         yield Mark(PLOT, "histogram", outline, series(moment.colour))
         # These are far enough apart for the lowest plot, and above all but the first few bars.
-        phrases = moment.kind.weight_phrases(trace, moment.first)
+        phrases = _summary(trace, moment.first, weights)
         for height, words in zip((0.7 * HEAVIEST, 0.04 * HEAVIEST), phrases, strict=False):
             yield Mark(PLOT, "label", xy(98, height), text=words)
+
+
+def _summary(trace: Trace, first: int, weights: Vector) -> list[str]:
+    """Return the ESS of the weights, and for independent candidates, their Pareto k."""
+    size, k, ess = weights.size, math.nan, kish_ess(weights)
+    if "log_weight" in trace:
+        log_weights = trace["log_weight"][:, first + 1 :].ravel()
+        size, k = log_weights.size, pareto_k(log_weights)
+    words = f"ESS {ess:,.0f} of {size:,} ({percent(round(ess) / size)})"
+    return [words] if math.isnan(k) else [words, f"Pareto k {k:.2f}".replace("-", "−")]

@@ -8,11 +8,11 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import Axis, Mark, Plot, pieces
 from mcmc_widgets.graphics.style import series
-from mcmc_widgets.trace.kinds.markov_chain import MAX_FOLLOWED
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.caption import step_in_full
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.contours.reference import ContourGrid
+from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection

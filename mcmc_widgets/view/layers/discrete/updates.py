@@ -10,9 +10,9 @@ from mcmc_widgets.graphics.style import LAST_UPDATE, VERDICT, series
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.protocol.step import Update
 from mcmc_widgets.trace.info import FullStep
-from mcmc_widgets.trace.kinds.markov_chain import MAX_FOLLOWED
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.caption import step_in_full
+from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.move import Move, StepMarks
 from mcmc_widgets.view.layers.position import Position, Trail
 from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer, PosteriorView

@@ -11,10 +11,10 @@ from mcmc_widgets.graphics.marks import Mark, pieces, xy
 from mcmc_widgets.model.grid import DensityGrid, Grid
 from mcmc_widgets.samplers.protocol.step import Step
 from mcmc_widgets.trace.held import Held
-from mcmc_widgets.trace.kinds.markov_chain import MAX_FOLLOWED
 from mcmc_widgets.trace.kinds.particles import last_held
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.contours.reference import ContourGrid, padded
+from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.move import Move, StepMarks
 from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer
 from mcmc_widgets.view.moment import Moment

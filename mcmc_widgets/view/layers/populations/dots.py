@@ -8,9 +8,9 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import Mark, xy
 from mcmc_widgets.graphics.style import WEIGHT_ROLES, series
 from mcmc_widgets.trace.held import POPULATION, Held
-from mcmc_widgets.trace.kinds.markov_chain import MAX_FOLLOWED
 from mcmc_widgets.trace.kinds.particles import last_held
 from mcmc_widgets.trace.trace import Trace
+from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.draws import MAX_DOTS
 from mcmc_widgets.view.layers.lines import TraceLayer
 from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer
