@@ -22,6 +22,7 @@ from mcmc_widgets.trace.derived.derive import derive
 from mcmc_widgets.trace.interchange import arrays, arviz, emcee
 from mcmc_widgets.trace.kinds import kind_of
 from mcmc_widgets.trace.matching import with_target
+from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.summary import rounded
 from mcmc_widgets.trace.trace import Trace
 
@@ -70,7 +71,7 @@ class Run:
         self.trace, self.start = trace, start
         """Its draws are among the steps of `trace` after `start`."""
         self.kind = kind_of(trace)
-        self.evidence = self.kind.evidence(trace, start)
+        self._analysis = self.evidence = self.kind.analysis(trace, start)
         """What statistics are about: the draws since the last change of settings."""
 
     def __reduce__(self) -> tuple[type["Run"], tuple[Trace, int]]:
@@ -99,7 +100,7 @@ class Run:
     @property
     def acceptance_rate(self) -> float:
         """The share of steps that were accepted, over all chains."""
-        return self.evidence.acceptance_rate
+        return self._analysis.acceptance_rate
 
     @cached_property
     def weighted(self) -> tuple[Array, Vector] | None:
@@ -115,24 +116,24 @@ class Run:
 
         A run that starts from `sample_prior` takes the prior as normalised, whatever its constant.
         """
-        known = self.kind.log_evidence(self.evidence)
+        known = self.kind.log_evidence(self._analysis)
         return None if known is None else known[0]
 
     @property
     def log_evidence_error(self) -> float | None:
         """The standard error of `log_evidence`."""
-        known = self.kind.log_evidence(self.evidence)
+        known = self.kind.log_evidence(self._analysis)
         return None if known is None else known[1]
 
     @property
     def divergences(self) -> int:
         """How many trajectories diverged on the way to the draws that `summary` uses."""
-        return len(self.evidence.divergences.step)
+        return len(self._analysis.divergences.step)
 
     @property
     def diverged(self) -> Diverged:
         """When and where each of those happened."""
-        chain, step, values = self.evidence.divergences
+        chain, step, values = self._analysis.divergences
         return Diverged(chain, step - self.start - 1, values)
 
     @property
@@ -206,16 +207,16 @@ class Run:
 
         `hdi=0.94` adds `hdi_low` and `hdi_high`: the narrowest interval with that share.
         """
-        return intervals.summary(self.evidence, names, hdi=hdi)
+        return intervals.summary(self._analysis, names, hdi=hdi)
 
     def chain_summary(self) -> "pd.DataFrame":
         """For each chain: `divergences`, `acceptance_rate`, `step_size`, `depth` and `bfmi`."""
-        return chain_summary(self.evidence)
+        return chain_summary(self._analysis)
 
     @property
     def remarks(self) -> list[Finding]:
         """What is worth knowing of a run whose draws are right all the same."""
-        return remarks(self.evidence)
+        return remarks(self._analysis)
 
     def diagnose(self) -> list[Finding]:
         """What is wrong with this run, each with a `code` and a `message`. Empty if nothing is."""
@@ -223,7 +224,7 @@ class Run:
 
     @cached_property
     def _findings(self) -> list[Finding]:
-        return self.kind.diagnose(self.evidence)
+        return self.kind.diagnose(self._analysis)
 
     def __repr__(self) -> str:
         chains, draws, _ = self.draws.shape
@@ -236,8 +237,8 @@ class Run:
         # `tex2jax_ignore` and its successor keep a name with dollar signs from being typeset.
         names, left_out = None, len(self.names) - MAX_TABLE_ROWS
         if self._findings or left_out > 0:
-            names = self.evidence.named(
-                blamed_first(self.evidence, self._findings)[:MAX_TABLE_ROWS]
+            names = self._analysis.named(
+                blamed_first(self._analysis, self._findings)[:MAX_TABLE_ROWS]
             )
         table = (
             self.summary(names) if left_out > 0 else self.summary().loc[list(names or self.names)]
@@ -253,7 +254,7 @@ class Run:
 
     def to_dataframe(self) -> "pd.DataFrame":
         """One column a parameter, indexed by chain and draw."""
-        return arrays.to_dataframe(self.evidence)
+        return arrays.to_dataframe(self._analysis)
 
     def to_arviz(self, *, pointwise: bool | None = None) -> Any:
         """An `InferenceData` with ArviZ 0.x, and a `DataTree` with 1.x.
@@ -262,7 +263,7 @@ class Run:
         and, with `simulate`, predictive draws. By default the last two are thinned to fit in
         400 MB; `pointwise=True` makes all of them, and `False` none.
         """
-        return arviz.to_arviz(self.evidence, pointwise)
+        return arviz.to_arviz(self._analysis, pointwise)
 
     @classmethod
     def from_arviz(cls, data: object, target: TargetLike | None = None) -> "Run":
@@ -301,7 +302,7 @@ class Run:
         """Each parameter against the draw, and with `warmup`, the steps before."""
         from mcmc_widgets.view.static.plots import plot_trace
 
-        return plot_trace(self.evidence, self.start, names, warmup=warmup, ax=ax, label=label)
+        return plot_trace(self._analysis, self.start, names, warmup=warmup, ax=ax, label=label)
 
     def plot_posterior(
         self,
@@ -314,7 +315,7 @@ class Run:
         """Densities and pairs, over the exact answer where it is known."""
         from mcmc_widgets.view.static.plots import plot_posterior
 
-        return plot_posterior(self.evidence, names, prior=prior, ax=ax, label=label)
+        return plot_posterior(self._analysis, names, prior=prior, ax=ax, label=label)
 
     def plot_autocorrelation(
         self,
@@ -327,13 +328,13 @@ class Run:
         """Autocorrelation against lag."""
         from mcmc_widgets.view.static.plots import plot_autocorrelation
 
-        return plot_autocorrelation(self.evidence, names, max_lag=max_lag, ax=ax, label=label)
+        return plot_autocorrelation(self._analysis, names, max_lag=max_lag, ax=ax, label=label)
 
     def plot_fit(self, *, ax: "AxesLike | None" = None, label: str | None = None) -> "Figure":
         """The data, with the model's median curve and a band that holds 90% of the curves."""
         from mcmc_widgets.view.static.plot_fit import plot_fit
 
-        return plot_fit(self.evidence, ax=ax, label=label)
+        return plot_fit(self._analysis, ax=ax, label=label)
 
     def explore(
         self,
@@ -377,13 +378,18 @@ class Run:
         recording = self._recording()
         view, export = split(options)
         animation = ReplayAnimation(recording, axes, charts, view)
-        animation.open_on(self.evidence, self._findings, axes=False, charts=False)
+        animation.open_on(self._analysis, self._findings, axes=False, charts=False)
         return animate(animation, recording.trace.steps, path, **export)
 
     def _recording(self) -> Recording:
         if self.trace.steps <= self.start:
             raise ValueError("This run has no draws yet.")
         return Recording(self.trace.after(self.start))
+
+
+def analysis_of(run: Run) -> Analysis:
+    """Return the trace and the statistics behind a run, for the package itself and its tests."""
+    return run._analysis
 
 
 def _extend_and_change(original: Run, change: Callable[[Run], Run], _: Run, draws: int) -> Run:

@@ -10,8 +10,8 @@ from mcmc_widgets.diagnostics.geometry import causes
 from mcmc_widgets.diagnostics.geometry.labels import label_switching
 from mcmc_widgets.diagnostics.geometry.sample import MAX_DRAWS, Cause, most_related, sample
 from mcmc_widgets.diagnostics.limits import disagreeing
+from mcmc_widgets.trace.statistics.analysis import Analysis, pooled
 from mcmc_widgets.trace.statistics.convergence import MIN_DRAWS
-from mcmc_widgets.trace.statistics.evidence import Evidence, pooled
 
 MIN_SPAN = 10
 """A column wants a log axis only if its greatest draw is so many times its least."""
@@ -28,35 +28,35 @@ class Picture(NamedTuple):
     """Whether each wants a log axis. All the draws of one that does are positive."""
 
 
-def worst_first(evidence: Evidence) -> list[int]:
+def worst_first(analysis: Analysis) -> list[int]:
     """Every column: those that are stuck, those that disagree, and then by bulk ESS.
 
     Columns with no statistics, such as constants, come last.
     """
-    sizes = np.nan_to_num(evidence.of_moving["ess_bulk"], nan=np.inf)
-    stuck = evidence.convergence.stuck[evidence.moving].any(axis=0)
-    order = (np.flatnonzero(stuck), disagreeing(evidence), np.argsort(sizes, kind="stable"))
+    sizes = np.nan_to_num(analysis.of_moving["ess_bulk"], nan=np.inf)
+    stuck = analysis.convergence.stuck[analysis.moving].any(axis=0)
+    order = (np.flatnonzero(stuck), disagreeing(analysis), np.argsort(sizes, kind="stable"))
     return list(dict.fromkeys(np.concatenate(order).tolist()))
 
 
-def picture(evidence: Evidence, finding: Finding | None = None) -> Picture:
+def picture(analysis: Analysis, finding: Finding | None = None) -> Picture:
     """For a finding, or without one, for the column that mixes worst."""
-    columns = [evidence.names.index(name) for name in (finding.parameters[:2] if finding else ())]
-    columns = columns or worst_first(evidence)[:1]
-    if evidence.convergence.draws.shape[1] < MIN_DRAWS:
-        columns = list(dict.fromkeys([*columns, *range(len(evidence.names))[:2]]))[:2]
+    columns = [analysis.names.index(name) for name in (finding.parameters[:2] if finding else ())]
+    columns = columns or worst_first(analysis)[:1]
+    if analysis.convergence.draws.shape[1] < MIN_DRAWS:
+        columns = list(dict.fromkeys([*columns, *range(len(analysis.names))[:2]]))[:2]
         return Picture(tuple(columns), (False,) * len(columns))
     if len(columns) == 1:
-        related, _ = most_related(evidence, sample(evidence)[columns[0]])
+        related, _ = most_related(analysis, sample(analysis)[columns[0]])
         columns += related[related != columns[0]][:1].tolist()
-    return Picture(tuple(columns), tuple(_logs(evidence, columns)))
+    return Picture(tuple(columns), tuple(_logs(analysis, columns)))
 
 
-def _logs(evidence: Evidence, columns: Sequence[int]) -> list[bool]:
-    scales = {funnel.scale for funnel in causes.funnels(evidence)}
+def _logs(analysis: Analysis, columns: Sequence[int]) -> list[bool]:
+    scales = {funnel.scale for funnel in causes.funnels(analysis)}
     logs = []
     for column in columns:
-        draws = evidence.draws[..., [column]]
+        draws = analysis.draws[..., [column]]
         low, high, middle = draws.min(), draws.max(), np.median(pooled(draws, MAX_DRAWS))
         # A funnel's neck is a sliver of a linear axis, however little the sampler got into it.
         wide = high > MIN_SPAN * low and middle - low < CROWDED * (high - low)
@@ -64,10 +64,10 @@ def _logs(evidence: Evidence, columns: Sequence[int]) -> list[bool]:
     return logs
 
 
-def blamed_first(evidence: Evidence, findings: Sequence[Finding]) -> list[int]:
+def blamed_first(analysis: Analysis, findings: Sequence[Finding]) -> list[int]:
     """Every column: the two that each finding names first, and then as `worst_first`."""
-    blamed = [evidence.names.index(name) for each in findings for name in each.parameters[:2]]
-    return list(dict.fromkeys([*blamed, *worst_first(evidence)]))
+    blamed = [analysis.names.index(name) for each in findings for name in each.parameters[:2]]
+    return list(dict.fromkeys([*blamed, *worst_first(analysis)]))
 
 
 class Focus(NamedTuple):
@@ -85,47 +85,47 @@ class Focus(NamedTuple):
     """Scales whose product shows the upright axis's shape better than any one of them does."""
 
 
-def focus_on(evidence: Evidence, finding: Finding) -> Focus:
+def focus_on(analysis: Analysis, finding: Finding) -> Focus:
     """Its `picture`, and its chain if it blames just one."""
-    columns, logs = picture(evidence, finding)
-    trace, info = evidence.trace, evidence.info
+    columns, logs = picture(analysis, finding)
+    trace, info = analysis.trace, analysis.info
     # Exact answers may reach below zero where a bad run's draws did not.
     lowest = info.space.value_bounds[:, 0] if info.exact else np.zeros(len(trace.names))
     positive = (
         column
         for column, log in zip(columns, logs, strict=True)
-        if log and lowest[column] >= 0 and trace["values"][:, evidence.first :, column].min() > 0
+        if log and lowest[column] >= 0 and trace["values"][:, analysis.first :, column].min() > 0
     )
     lone = len(finding.chains) == 1 < trace.chains
     return Focus(
-        evidence.named(columns), evidence.named(positive), finding.chains[0] if lone else None
+        analysis.named(columns), analysis.named(positive), finding.chains[0] if lone else None
     )
 
 
-def explained(focus: Focus, evidence: Evidence, finding: Finding) -> Focus:
+def explained(focus: Focus, analysis: Analysis, finding: Finding) -> Focus:
     """With the cause that the finding gives, or if it gives none, with all that it says."""
-    for cause in _causes(evidence) if finding.parameters else ():
+    for cause in _causes(analysis) if finding.parameters else ():
         if cause and cause.words in finding.message:
-            return focus._replace(words=cause.words, product=_product(evidence, cause))
+            return focus._replace(words=cause.words, product=_product(analysis, cause))
     return focus._replace(words=finding.message)
 
 
-def _product(evidence: Evidence, cause: Cause) -> tuple[str, ...]:
+def _product(analysis: Analysis, cause: Cause) -> tuple[str, ...]:
     """Where pinned effects have scales of their own, the scale that they share is named last."""
     own, effect, shared = (*cause.columns[:2], cause.columns[-1])
-    has_two = cause is causes.pinning(evidence) and np.ptp(evidence.variable_of[[effect, shared]])
-    return evidence.named([shared, own]) if has_two else ()
+    has_two = cause is causes.pinning(analysis) and np.ptp(analysis.variable_of[[effect, shared]])
+    return analysis.named([shared, own]) if has_two else ()
 
 
-def _causes(evidence: Evidence) -> Iterator[Cause | None]:
-    yield from (funnel.cause(evidence) for funnel in causes.funnels(evidence))
-    yield causes.pinning(evidence)
-    yield label_switching(evidence)
+def _causes(analysis: Analysis) -> Iterator[Cause | None]:
+    yield from (funnel.cause(analysis) for funnel in causes.funnels(analysis))
+    yield causes.pinning(analysis)
+    yield label_switching(analysis)
 
 
-def focus_on_column(evidence: Evidence, column: int, findings: Sequence[Finding]) -> Focus:
+def focus_on_column(analysis: Analysis, column: int, findings: Sequence[Finding]) -> Focus:
     """The pair of a finding that has it in front, or else it and what it goes with most closely."""
-    name = evidence.names[column]
+    name = analysis.names[column]
     pair = next((each.parameters[:2] for each in findings if name in each.parameters[:2]), ())
     partners = tuple(other for other in pair if other != name)
-    return focus_on(evidence, Finding("", "", (name, *partners)))
+    return focus_on(analysis, Finding("", "", (name, *partners)))

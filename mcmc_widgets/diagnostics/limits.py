@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmc_widgets.base.arrays import Flags, Indices
+from mcmc_widgets.trace.statistics.analysis import Analysis, once
 from mcmc_widgets.trace.statistics.convergence import (
     FAR_APART,
     MAX_R_HAT,
@@ -17,10 +18,8 @@ from mcmc_widgets.trace.statistics.convergence import (
     PIECE,
     Convergence,
     Measure,
-    array_stats,
-    r_hat_scores,
 )
-from mcmc_widgets.trace.statistics.evidence import Evidence, once
+from mcmc_widgets.trace.statistics.estimators import chi_squared_limit, plain_ess, r_hat_scores
 
 FEW_COLUMNS = 20
 """Up to so many, the limits hold as they stand."""
@@ -40,31 +39,31 @@ class Failing(NamedTuple):
 
 
 @once
-def disagreeing(evidence: Evidence) -> Indices:
+def disagreeing(analysis: Analysis) -> Indices:
     """The columns whose R-hat is too high, worst first."""
-    r_hats = evidence.of_moving["r_hat"]
-    columns = np.flatnonzero((r_hats > MAX_R_HAT) & ~by_chance(evidence))
+    r_hats = analysis.of_moving["r_hat"]
+    columns = np.flatnonzero((r_hats > MAX_R_HAT) & ~by_chance(analysis))
     return columns[np.argsort(-r_hats[columns], kind="stable")]
 
 
 @once
-def shortfall(evidence: Evidence) -> Failing:
+def shortfall(analysis: Analysis) -> Failing:
     """The columns whose bulk ESS is too low, or if there are none, those whose tail ESS is."""
-    convergence = evidence.of_moving
-    measures: tuple[Measure, ...] = ("ess_bulk", "ess_tail_if_low")
+    convergence = analysis.of_moving
+    measures: tuple[Measure, ...] = ("ess_bulk", "ess_tail")
     for measure in measures:
         sizes = convergence[measure]
         low = sizes < MIN_ESS * len(convergence.draws)
-        if (low & ~by_chance(evidence)).any():
+        if (low & ~by_chance(analysis)).any():
             columns = np.flatnonzero(low)
             return Failing(measure, columns[np.argsort(sizes[columns], kind="stable")])
     return Failing("ess_bulk", np.empty(0, np.intp))
 
 
 @once
-def by_chance(evidence: Evidence) -> Flags:
+def by_chance(analysis: Analysis) -> Flags:
     """The columns that miss a limit, but no further than the worst of so many healthy ones do."""
-    convergence = evidence.of_moving
+    convergence = analysis.of_moving
     r_hats, limit = convergence["r_hat"], MIN_ESS * len(convergence.draws)
     excused, tested = np.zeros(len(r_hats), bool), int(np.isfinite(r_hats).sum())
     if tested <= FEW_COLUMNS:
@@ -72,7 +71,7 @@ def by_chance(evidence: Evidence) -> Flags:
     sizes, hopeless = convergence["ess_bulk"], ESS_ERROR**2 * limit
     # Once a bulk ESS fails for certain, no finding reads the tails, which are costly to measure.
     if not (sizes < hopeless).any():
-        sizes = np.fmin(sizes, convergence["ess_tail_if_low"])
+        sizes = np.fmin(sizes, convergence["ess_tail"])
     low = sizes < limit
     crowd = np.count_nonzero(~low & (sizes < CROWD * limit))
     in_a_crowd = crowd >= max(CROWD * int(low.sum()), FEW_COLUMNS)
@@ -94,21 +93,19 @@ def _mix_and_agree(convergence: Convergence, columns: Indices, level: float) -> 
 
     The usual ESS will not do here, since it falls whenever R-hat rises, by chance or not.
     """
-    from scipy.special import chdtrc
-
     limit, passed = MIN_ESS * len(convergence.draws), np.ones(len(columns), bool)
     values = convergence.columns(columns)
     for scores in r_hat_scores(values):
         means, freedom = scores.mean(axis=2), scores.shape[1] - 1
-        within = array_stats().ess(scores - means[..., None], method="identity")
+        within = plain_ess(scores - means[..., None])
         statistic = within * means.var(axis=1) / scores.var(axis=2).mean(axis=1)
-        passed &= (within > ESS_ERROR * limit) & ~(chdtrc(freedom, statistic) < level)
+        passed &= (within > ESS_ERROR * limit) & ~(statistic > chi_squared_limit(freedom, level))
     return passed
 
 
-def lone_chain(evidence: Evidence, column: int) -> int | None:
+def lone_chain(analysis: Analysis, column: int) -> int | None:
     """The chain without which the others agree about `column`, if they are far apart with it."""
-    convergence = evidence.of_moving
+    convergence = analysis.of_moving
     values, r_hat = convergence.draws[..., [column]], float(convergence["r_hat"][column])
     if len(values) < 3 or not r_hat >= FAR_APART:
         return None
@@ -118,4 +115,4 @@ def lone_chain(evidence: Evidence, column: int) -> int | None:
     odd = int(np.argmax(np.square(means - np.median(means, axis=1, keepdims=True)).sum(axis=0)))
     rest = float(Convergence(np.delete(values, odd, axis=0))["r_hat"][0])
     agree = not math.isnan(rest) and rest < min(FAR_APART, 1 + (r_hat - 1) / 4)
-    return int(evidence.moving[odd]) if agree else None
+    return int(analysis.moving[odd]) if agree else None

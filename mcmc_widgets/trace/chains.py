@@ -11,43 +11,43 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.diagnostics.energy import bfmi
 from mcmc_widgets.samplers.conditional.blocks import ACCEPTED
 from mcmc_widgets.trace.info import FullStep, Line, LineValues
-from mcmc_widgets.trace.statistics.evidence import Evidence, once
+from mcmc_widgets.trace.statistics.analysis import Analysis, once
 from mcmc_widgets.trace.trace import Columns, Divergences, Trace
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def chain_summary(evidence: Evidence) -> "pd.DataFrame":
+def chain_summary(analysis: Analysis) -> "pd.DataFrame":
     """One row a chain. `depth` is the mean, and what the sampler does not record is NaN."""
     import pandas as pd
 
-    trace, table = evidence.trace, dict(chain_statistics(evidence))
+    trace, table = analysis.trace, dict(chain_statistics(analysis))
     for name in (name for name in trace.columns if name.startswith(ACCEPTED)):
         # NaN stands for a sweep of a random scan that missed the block.
-        table[name] = pd.DataFrame(trace[name][:, evidence.first + 1 :]).mean(axis=1).to_numpy()
+        table[name] = pd.DataFrame(trace[name][:, analysis.first + 1 :]).mean(axis=1).to_numpy()
     return pd.DataFrame(table, index=pd.RangeIndex(trace.chains, name="chain"))
 
 
 @once
-def chain_statistics(evidence: Evidence) -> Columns:
+def chain_statistics(analysis: Analysis) -> Columns:
     """The columns of `chain_summary` that every sampler has."""
-    trace, sizes = evidence.trace, np.array(evidence.info.step_sizes)
-    steps = _means(evidence, "steps") if "steps" in trace else 1
+    trace, sizes = analysis.trace, np.array(analysis.info.step_sizes)
+    steps = _means(analysis, "steps") if "steps" in trace else 1
     return {
-        "divergences": np.bincount(evidence.divergences.chain, minlength=trace.chains),
-        "acceptance_rate": _means(evidence, "accepted") / steps,
-        "step_size": sizes if len(sizes) == trace.chains else _means(evidence, "step_size"),
-        "depth": _means(evidence, "depth"),
-        "bfmi": bfmi(evidence),
+        "divergences": np.bincount(analysis.divergences.chain, minlength=trace.chains),
+        "acceptance_rate": _means(analysis, "accepted") / steps,
+        "step_size": sizes if len(sizes) == trace.chains else _means(analysis, "step_size"),
+        "depth": _means(analysis, "depth"),
+        "bfmi": bfmi(analysis),
     }
 
 
-def _means(evidence: Evidence, name: str) -> Vector:
-    trace = evidence.trace
-    if name not in trace or trace.steps <= evidence.first:
+def _means(analysis: Analysis, name: str) -> Vector:
+    trace = analysis.trace
+    if name not in trace or trace.steps <= analysis.first:
         return np.full(trace.chains, np.nan)
-    return np.broadcast_to(trace[name][:, evidence.first + 1 :].mean(axis=1), trace.chains)
+    return np.broadcast_to(trace[name][:, analysis.first + 1 :].mean(axis=1), trace.chains)
 
 
 def select(trace: Trace, chains: int | Iterable[int]) -> Trace:

@@ -8,8 +8,8 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.names import columns_for
+from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.statistics.convergence import array_stats
-from mcmc_widgets.trace.statistics.evidence import Evidence
 from mcmc_widgets.trace.summary import summarise
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def summary(
-    evidence: Evidence, names: str | Sequence[str] | None = None, *, hdi: float | None = None
+    analysis: Analysis, names: str | Sequence[str] | None = None, *, hdi: float | None = None
 ) -> "pd.DataFrame":
     """A row for each of `names`, where an array's name stands for all its entries.
 
@@ -27,14 +27,14 @@ def summary(
         raise ValueError(f"hdi is a share between 0 and 1, such as 0.94, not {hdi!r}.")
     if names is not None:
         wanted = [names] if isinstance(names, str) else list(names)
-        columns = [column for name in wanted for column in columns_for(name, evidence.names)]
+        columns = [column for name in wanted for column in columns_for(name, analysis.names)]
         if not columns:
             raise ValueError("names is empty. Leave it out for every parameter.")
-        evidence = evidence.of_columns(list(dict.fromkeys(columns)))
-    table = summarise(evidence)
+        analysis = analysis.of_columns(list(dict.fromkeys(columns)))
+    table = summarise(analysis)
     if hdi is not None:
         after = list(table.columns).index("q95") + 1
-        low, high = _intervals(evidence.draws, hdi).T
+        low, high = _intervals(analysis.draws, hdi).T
         table.insert(after, "hdi_low", low)
         table.insert(after + 1, "hdi_high", high)
     return table

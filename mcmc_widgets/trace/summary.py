@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Flags
+from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.statistics.convergence import MEASURES, PIECE
-from mcmc_widgets.trace.statistics.evidence import Evidence
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,16 +16,16 @@ if TYPE_CHECKING:
 MAX_NAMED = 8
 
 
-def summarise(evidence: Evidence) -> "pd.DataFrame":
+def summarise(analysis: Analysis) -> "pd.DataFrame":
     """A few columns at a time, so that it needs little memory beside the draws."""
     import pandas as pd
 
-    draws = evidence.draws
+    draws = analysis.draws
     size = max(PIECE // max(draws[..., 0].size, 1), 1)
     pieces = [_described(draws[..., i : i + size]) for i in range(0, draws.shape[2], size)]
     columns = dict(zip(("mean", "sd", "q5", "q50", "q95"), np.hstack(pieces), strict=True))
-    columns |= {measure: evidence.convergence[measure] for measure in MEASURES}
-    return pd.DataFrame(columns, index=evidence.names)
+    columns |= {measure: analysis.convergence[measure] for measure in MEASURES}
+    return pd.DataFrame(columns, index=analysis.names)
 
 
 def _described(draws: Array) -> Array:

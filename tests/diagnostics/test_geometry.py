@@ -8,6 +8,7 @@ import pytest
 from mcmc_widgets.diagnostics.focus import picture, worst_first
 from mcmc_widgets.diagnostics.geometry import causes
 from mcmc_widgets.diagnostics.remarks import remarks
+from mcmc_widgets.run import analysis_of
 from tests.diagnostics.shapes import Noise, by_code, divergent, run_of, said
 
 SLOW = 0.97
@@ -32,8 +33,8 @@ def test_a_funnel_with_divergences(noise):
     assert "theta (12 entries) narrows as tau falls: non-centre theta." in finding.message
     assert finding.parameters[0] == "tau"
     assert set(finding.parameters[1:]) == {f"theta[{i}]" for i in range(12)}
-    columns, log = picture(run.evidence, finding)
-    assert (run.evidence.named(columns), log) == (finding.parameters[:2], (True, False))
+    columns, log = picture(analysis_of(run), finding)
+    assert (analysis_of(run).named(columns), log) == (finding.parameters[:2], (True, False))
 
 
 @pytest.mark.parametrize(
@@ -223,7 +224,7 @@ def test_an_intercept_with_all_its_dummies_is_a_remark(noise):
         (run_of(beta=np.dstack([shift, group, noise()])), "beta (5 of 6 entries)"),
     ]:
         assert run.diagnose() == []
-        (remark,) = remarks(run.evidence)
+        (remark,) = remarks(analysis_of(run))
         assert remark.code == "prior_only"
         assert f"only the prior separates {variables}" in remark.message
 
@@ -231,27 +232,32 @@ def test_an_intercept_with_all_its_dummies_is_a_remark(noise):
 def test_shares_and_an_uncentred_predictor_get_no_remark(noise):
     slope, shares = noise(), noise.rng.dirichlet([50, 50, 0.1], (4, 1000))
     run = run_of(w=shares, slope=slope, intercept=0.1 * noise() - 50 * slope)
-    assert remarks(run.evidence) == []
+    assert remarks(analysis_of(run)) == []
 
 
 def test_worst_first_orders_every_column():
     noise = Noise()
     apart = noise() + np.arange(4)[:, None]
     run = run_of(fixed=np.ones((4, 1000)), good=noise(), slow=noise(rho=0.7), apart=apart)
-    assert run.evidence.named(worst_first(run.evidence)) == ("apart", "slow", "good", "fixed")
+    assert analysis_of(run).named(worst_first(analysis_of(run))) == (
+        "apart",
+        "slow",
+        "good",
+        "fixed",
+    )
 
 
 def test_a_picture_for_any_run():
     noise = Noise()
     a = noise(rho=0.7)
     run = run_of(other=5 + noise(), a=a, b=np.exp(2 * (a + noise())))
-    assert picture(run.evidence) == ((1, 2), (False, True))
+    assert picture(analysis_of(run)) == ((1, 2), (False, True))
     for length, dim in itertools.product([1, 9, 300], [1, 3]):
         run = run_of(x=noise(dim, rho=SLOW)[:, :length])
         for finding in [None, *run.diagnose()]:
-            assert len(set(picture(run.evidence, finding).columns)) == min(dim, 2)
-        assert sorted(worst_first(run.evidence)) == list(range(dim))
-        assert remarks(run.evidence) == []
+            assert len(set(picture(analysis_of(run), finding).columns)) == min(dim, 2)
+        assert sorted(worst_first(analysis_of(run))) == list(range(dim))
+        assert remarks(analysis_of(run)) == []
 
 
 def test_a_frame_does_not_work_out_the_geometry_again(monkeypatch):
@@ -259,6 +265,6 @@ def test_a_frame_does_not_work_out_the_geometry_again(monkeypatch):
     run = run_of(divergent(tau < 0.3), mu=mu, tau=tau, theta=theta)
     run.diagnose()
     monkeypatch.delattr(causes, "funnel_of")
-    frame = run.kind.evidence(run.trace, 0)
+    frame = run.kind.analysis(run.trace, 0)
     assert "non-centre" not in run.kind.incidents(frame)[0].message
-    assert run.kind.incidents(frame, run.evidence)[0] == run.diagnose()[0]
+    assert run.kind.incidents(frame, analysis_of(run))[0] == run.diagnose()[0]

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import mcmc_widgets as mw
+from mcmc_widgets.run import analysis_of
 from tests.diagnostics import real_runs
 from tests.diagnostics.shapes import by_code, said
 
@@ -23,7 +24,7 @@ def imported(make, *args, **options):
     data = make(*args, **options)
     run, theirs = mw.Run.from_arviz(data), data.sample_stats
     assert run.divergences == theirs["diverging"].sum()
-    assert np.array_equal(run.evidence.column("depth"), theirs["tree_depth"])
+    assert np.array_equal(analysis_of(run).column("depth"), theirs["tree_depth"])
     return run
 
 

@@ -7,6 +7,7 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
+from mcmc_widgets.run import analysis_of
 from mcmc_widgets.trace.chains import chain_summary, select
 from mcmc_widgets.trace.intervals import summary
 from tests.agreement import sampled
@@ -19,11 +20,11 @@ def funnel():
 
 
 def test_a_chain_summary_adds_up_to_the_run(funnel):
-    table = chain_summary(funnel.evidence)
+    table = chain_summary(analysis_of(funnel))
     assert list(table) == ["divergences", "acceptance_rate", "step_size", "depth", "bfmi"]
     assert table.divergences.sum() == funnel.divergences > 0
     assert table.acceptance_rate.mean() == pytest.approx(funnel.acceptance_rate)
-    energy = funnel.evidence.column("energy")
+    energy = analysis_of(funnel).column("energy")
     expected = np.mean(np.diff(energy) ** 2, axis=1) / energy.var(axis=1, ddof=1)
     np.testing.assert_allclose(table.bfmi, expected)
     assert table.notna().all(axis=None)
@@ -31,7 +32,7 @@ def test_a_chain_summary_adds_up_to_the_run(funnel):
 
 def test_what_is_not_recorded_is_nan():
     run = sampled(targets.gaussian(), samplers.random_walk, step_size=2, draws=50, thin=5)
-    table = chain_summary(run.evidence)
+    table = chain_summary(analysis_of(run))
     assert table.acceptance_rate.mean() == pytest.approx(run.acceptance_rate)
     assert (table.step_size == 2).all()
     assert table[["depth", "bfmi"]].isna().all(axis=None)
@@ -41,8 +42,8 @@ def test_what_is_not_recorded_is_nan():
 def test_selected_chains_keep_all_that_is_theirs(funnel, chains):
     some = mw.Run(select(funnel.trace, chains), funnel.start)
     np.testing.assert_array_equal(some.draws, funnel.draws[list(chains)])
-    expected = chain_summary(funnel.evidence).iloc[list(chains)]
-    np.testing.assert_array_equal(chain_summary(some.evidence), expected)
+    expected = chain_summary(analysis_of(funnel)).iloc[list(chains)]
+    np.testing.assert_array_equal(chain_summary(analysis_of(some)), expected)
     some.explore().seek(50)
 
 
@@ -75,15 +76,15 @@ def test_a_summary_of_some_names_is_those_rows_of_the_whole():
     noise = Noise()
     run = run_of(a=noise(), v=noise(2), b=noise(rho=0.9))
     expected = run.summary().loc[["b", "v[0]", "v[1]"]]
-    pd.testing.assert_frame_equal(summary(run.evidence, ["b", "v"]), expected)
+    pd.testing.assert_frame_equal(summary(analysis_of(run), ["b", "v"]), expected)
     with pytest.raises(KeyError, match="No parameter is named 'c'"):
-        summary(run.evidence, "c")
+        summary(analysis_of(run), "c")
 
 
 def test_an_hdi_is_the_shortest_interval_and_not_the_central_one():
     draws = stats.expon.ppf((np.arange(4000) + 0.5) / 4000).reshape(4, 1000)
-    row = summary(run_of(x=draws).evidence, hdi=0.9).loc["x"]
+    row = summary(analysis_of(run_of(x=draws)), hdi=0.9).loc["x"]
     # Neighbouring draws are 0.0025 apart at the upper end.
     assert (row.hdi_low, row.hdi_high) == pytest.approx((0, np.log(10)), abs=0.003)
     with pytest.raises(ValueError, match="between 0 and 1"):
-        summary(run_of(x=draws).evidence, hdi=94)
+        summary(analysis_of(run_of(x=draws)), hdi=94)

@@ -101,7 +101,7 @@ def test_findings_divergences_and_replays_survive():
     more = derived(run, width=lambda v: np.exp(v / 2), fixed=lambda: 1)
     assert [f.code for f in more.diagnose()] == [f.code for f in run.diagnose()]
     assert more.diagnose()[0].parameters[0] == "v"
-    marks = more.evidence.divergences.values
+    marks = more._analysis.divergences.values
     np.testing.assert_allclose(marks[:, 2], np.exp(marks[:, run.names.index("v")] / 2))
     explorers = [each.explore(axes=run.names) for each in (run, more)]
     for explorer in explorers:

@@ -10,7 +10,7 @@ from mcmc_widgets.diagnostics.geometry.gathering import of_divergences
 from mcmc_widgets.diagnostics.geometry.labels import label_switching
 from mcmc_widgets.diagnostics.geometry.pinning import pinning_of
 from mcmc_widgets.diagnostics.geometry.sample import MIN_DRAWS, MIN_ENTRIES, Cause, sample
-from mcmc_widgets.trace.statistics.evidence import Evidence, once
+from mcmc_widgets.trace.statistics.analysis import Analysis, once
 
 MAX_SUSPECTS = 8
 """Columns that are tried as a scale, from each of the lists in `_scales`."""
@@ -22,22 +22,22 @@ NECK = 0.4
 """A funnel's divergences have their median below this quantile of its scale."""
 
 
-def of_divergent(evidence: Evidence) -> Cause | None:
+def of_divergent(analysis: Analysis) -> Cause | None:
     """A funnel is to blame only if they lie towards its neck."""
-    ranks = of_divergences(evidence).ranks
-    for funnel in funnels(evidence):
+    ranks = of_divergences(analysis).ranks
+    for funnel in funnels(analysis):
         if (ranks[funnel.scale] if funnel.falls else 1 - ranks[funnel.scale]) < NECK:
-            return funnel.cause(evidence)
-    return pinning(evidence)
+            return funnel.cause(analysis)
+    return pinning(analysis)
 
 
-def of_slow(evidence: Evidence, columns: Sequence[int]) -> Cause | None:
+def of_slow(analysis: Analysis, columns: Sequence[int]) -> Cause | None:
     """For columns that mix badly, the worst first."""
     if not (worst := columns[:WORST]):
         return None
-    if (swap := label_switching(evidence)) and worst[0] in swap.columns:
+    if (swap := label_switching(analysis)) and worst[0] in swap.columns:
         return swap
-    shapes = [*(funnel.cause(evidence) for funnel in funnels(evidence)), pinning(evidence)]
+    shapes = [*(funnel.cause(analysis) for funnel in funnels(analysis)), pinning(analysis)]
     for column in worst:
         for cause in filter(None, shapes):
             if column in cause.columns:
@@ -46,32 +46,32 @@ def of_slow(evidence: Evidence, columns: Sequence[int]) -> Cause | None:
 
 
 @once
-def funnels(evidence: Evidence) -> list[Funnel]:
+def funnels(analysis: Analysis) -> list[Funnel]:
     """The deepest first. A column that only follows the true scale shows a shallower one."""
-    found = filter(None, (funnel_of(evidence, scale) for scale in _scales(evidence)))
+    found = filter(None, (funnel_of(analysis, scale) for scale in _scales(analysis)))
     deepest: dict[int, Funnel] = {}
     for funnel in sorted(found, key=lambda each: -each.narrowing):
-        deepest.setdefault(int(evidence.variable_of[funnel.effects[0]]), funnel)
+        deepest.setdefault(int(analysis.variable_of[funnel.effects[0]]), funnel)
     return list(deepest.values())
 
 
 @once
-def pinning(evidence: Evidence) -> Cause | None:
-    scales = _scales(evidence)
-    found = pinning_of(evidence, scales) if scales else None
-    return found.cause(evidence) if found else None
+def pinning(analysis: Analysis) -> Cause | None:
+    scales = _scales(analysis)
+    found = pinning_of(analysis, scales) if scales else None
+    return found.cause(analysis) if found else None
 
 
 @once
-def _scales(evidence: Evidence) -> list[int]:
+def _scales(analysis: Analysis) -> list[int]:
     """A scale that gives trouble mixes slowly, or has the divergences in one of its tails."""
-    if evidence.of_moving.draws[..., 0].size < MIN_DRAWS or len(evidence.names) < 2:
+    if analysis.of_moving.draws[..., 0].size < MIN_DRAWS or len(analysis.names) < 2:
         return []
-    slowest = np.argsort(evidence.of_moving["ess_bulk"], kind="stable")
-    alone = np.bincount(evidence.variable_of)[evidence.variable_of[slowest]] < MIN_ENTRIES
-    lists = (slowest, slowest[alone], of_divergences(evidence).columns)
+    slowest = np.argsort(analysis.of_moving["ess_bulk"], kind="stable")
+    alone = np.bincount(analysis.variable_of)[analysis.variable_of[slowest]] < MIN_ENTRIES
+    lists = (slowest, slowest[alone], of_divergences(analysis).columns)
     suspects = sorted({int(column) for each in lists for column in each[:MAX_SUSPECTS]})
-    rows = sample(evidence)
+    rows = sample(analysis)
     if any(_has_gap(rows[column]) for column in slowest[:WORST]):
         return []
     return [column for column in suspects if np.ptp(rows[column]) > 0]

@@ -17,7 +17,7 @@ from mcmc_widgets.diagnostics.geometry.sample import (
     unit_scores,
 )
 from mcmc_widgets.diagnostics.wording import MAX_LISTED, grouped, variable_name
-from mcmc_widgets.trace.statistics.evidence import Evidence
+from mcmc_widgets.trace.statistics.analysis import Analysis
 
 END = 0.15
 """The share of the draws, by their scale, that counts as the neck, and as the mouth."""
@@ -54,12 +54,12 @@ class Funnel(NamedTuple):
     local: tuple[int, ...] = ()
     """Where `scale` is only the first effect's, the scales of the others."""
 
-    def cause(self, evidence: Evidence) -> Cause:
-        effects = grouped(evidence, self.effects)
-        scale = variable_name(evidence, self.scale) if self.local else evidence.names[self.scale]
-        whole = evidence.variables[evidence.variable_of[self.effects[0]]].columns.size
+    def cause(self, analysis: Analysis) -> Cause:
+        effects = grouped(analysis, self.effects)
+        scale = variable_name(analysis, self.scale) if self.local else analysis.names[self.scale]
+        whole = analysis.variables[analysis.variable_of[self.effects[0]]].columns.size
         some = effects if len(self.effects) <= MAX_LISTED else "those entries"
-        name = variable_name(evidence, self.effects[0]) if whole == len(self.effects) else some
+        name = variable_name(analysis, self.effects[0]) if whole == len(self.effects) else some
         verb = "narrow" if " and " in effects else "narrows"
         return Cause(
             (self.scale, *self.effects.tolist(), *self.local),
@@ -68,21 +68,21 @@ class Funnel(NamedTuple):
         )
 
 
-def funnel_of(evidence: Evidence, scale: int) -> Funnel | None:
+def funnel_of(analysis: Analysis, scale: int) -> Funnel | None:
     """The funnel that has this column as its scale, unless it is already non-centred."""
-    rows = sample(evidence)
+    rows = sample(analysis)
     by_scale = np.argsort(rows[scale], kind="stable")
     order = _without_repeats(rows, by_scale)
     end = round(END * len(order))
     low, high = order[:end], order[-end:]
     widening = _width(rows[:, high]) / _width(rows[:, low])
-    found = sorted(_collapsing(evidence, scale, low, high), key=lambda each: -each.narrowing)
-    passing = _without_repeats(rows, _without_a_sojourn(evidence, by_scale))
-    for funnel in found or _narrowing_alone(evidence, scale, passing):
+    found = sorted(_collapsing(analysis, scale, low, high), key=lambda each: -each.narrowing)
+    passing = _without_repeats(rows, _without_a_sojourn(analysis, by_scale))
+    for funnel in found or _narrowing_alone(analysis, scale, passing):
         # A funnel in a quantity that is only computed from the sampled ones does no harm.
         ratios = widening if funnel.falls else 1 / widening
-        if not _has_twin(evidence, funnel, ratios, shared=bool(found)):
-            return funnel if found else _with_its_fellows(evidence, funnel)
+        if not _has_twin(analysis, funnel, ratios, shared=bool(found)):
+            return funnel if found else _with_its_fellows(analysis, funnel)
     return None
 
 
@@ -92,10 +92,10 @@ def _without_repeats(rows: Array, order: Indices) -> Indices:
     return order[moved] if moved.sum() >= MIN_DRAWS else order
 
 
-def _collapsing(evidence: Evidence, scale: int, low: Indices, high: Indices) -> Iterator[Funnel]:
+def _collapsing(analysis: Analysis, scale: int, low: Indices, high: Indices) -> Iterator[Funnel]:
     """Arrays whose entries close in on one another, wherever their common mean may be."""
-    rows = sample(evidence)
-    for columns in arrays(evidence):
+    rows = sample(analysis)
+    for columns in arrays(analysis):
         # In a flat vector, such as x[0], ..., x[9], the scale is one of the entries.
         columns = columns[columns != scale]
         # Positive entries that all shrink together are no closer to one another for that.
@@ -119,21 +119,21 @@ def _collapsing(evidence: Evidence, scale: int, low: Indices, high: Indices) -> 
             yield Funnel(scale, columns[best], narrowing, falls)
 
 
-def _without_a_sojourn(evidence: Evidence, order: Indices) -> Indices:
+def _without_a_sojourn(analysis: Analysis, order: Indices) -> Indices:
     """Without a chain that has most of the neck: where it lingers, every column looks narrow."""
-    chains, end = len(evidence.of_moving.draws), round(END * len(order))
+    chains, end = len(analysis.of_moving.draws), round(END * len(order))
     chain_of = order // (len(order) // chains)
     counts = np.bincount(chain_of[:end])
     lingers = chains >= MIN_CHAINS and counts.max() > end / 2
     return order[chain_of != counts.argmax()] if lingers else order
 
 
-def _narrowing_alone(evidence: Evidence, scale: int, order: Indices) -> list[Funnel]:
+def _narrowing_alone(analysis: Analysis, scale: int, order: Indices) -> list[Funnel]:
     """Columns that each narrow, about a centre that stays put. `order` sorts the draws by scale."""
-    rows, end = sample(evidence), round(END * len(order))
+    rows, end = sample(analysis), round(END * len(order))
     ratios = _width(rows[:, order[-end:]]) / _width(rows[:, order[:end]])
     columns = np.flatnonzero((ratios > LONE_NARROWING) & np.isfinite(ratios))
-    columns = columns[np.abs(scores(evidence)[columns] @ scores(evidence)[scale]) < TILTED]
+    columns = columns[np.abs(scores(analysis)[columns] @ scores(analysis)[scale]) < TILTED]
     columns = columns[[_tapers(rows[column, order]) for column in columns]]
     columns = columns[np.argsort(-ratios[columns], kind="stable")]
     return [Funnel(scale, columns, float(ratios[columns[0]]), True)] if len(columns) else []
@@ -148,15 +148,15 @@ def _tapers(values: Vector) -> bool:
     return bool(neck < middle < mouth and even and _is_filled(values[None, -end:]))
 
 
-def _has_twin(evidence: Evidence, funnel: Funnel, narrowings: Vector, *, shared: bool) -> bool:
+def _has_twin(analysis: Analysis, funnel: Funnel, narrowings: Vector, *, shared: bool) -> bool:
     """Whether the effects follow columns that do not narrow, as `mu + tau * z` follows `z`."""
-    rows = sample(evidence)[some_of(funnel.effects)]
+    rows = sample(analysis)[some_of(funnel.effects)]
     steady = narrowings < np.sqrt(NARROWING)
     steady[[funnel.scale, *funnel.effects]] = False
     some = slice(None, None, -(-len(rows) // MAX_SHOWN))
     forms = [rows[some], *([_deviations(rows)[some]] if shared else [])]
     for form in forms:
-        related = np.abs(scores(evidence) @ unit_scores(form).T) * steady[:, None]
+        related = np.abs(scores(analysis) @ unit_scores(form).T) * steady[:, None]
         # A mean that they all follow is no twin: they have different ones.
         twins = related.argmax(axis=0)[related.max(axis=0) > TWIN].tolist()
         if len(twins) > len(form) / 2 and len(set(twins)) >= min(len(form), 2):
@@ -164,15 +164,15 @@ def _has_twin(evidence: Evidence, funnel: Funnel, narrowings: Vector, *, shared:
     # A product with a wide scale, as in a horseshoe, follows its twin only in sign.
     signs = rows[0] > 0
     return bool(
-        0 < signs.mean() < 1 and ((sample(evidence) > 0) == signs).all(axis=1)[steady].any()
+        0 < signs.mean() < 1 and ((sample(analysis) > 0) == signs).all(axis=1)[steady].any()
     )
 
 
-def _with_its_fellows(evidence: Evidence, funnel: Funnel) -> Funnel:
+def _with_its_fellows(analysis: Analysis, funnel: Funnel) -> Funnel:
     """Where each entry has a scale of its own, as in a horseshoe, all the entries that narrow."""
-    rows, effect = sample(evidence), int(funnel.effects[0])
+    rows, effect = sample(analysis), int(funnel.effects[0])
     scales, effects = (
-        evidence.variables[evidence.variable_of[column]].columns.ravel()
+        analysis.variables[analysis.variable_of[column]].columns.ravel()
         for column in (funnel.scale, effect)
     )
     if len(scales) != len(effects) or len(scales) < MIN_ENTRIES:

@@ -7,7 +7,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.diagnostics.geometry.sample import MAX_DRAWS
 from mcmc_widgets.diagnostics.limits import FEW_COLUMNS
-from mcmc_widgets.trace.statistics.evidence import Evidence, once, pooled
+from mcmc_widgets.trace.statistics.analysis import Analysis, once, pooled
 
 OFF_CENTRE = 0.2
 """Events gather in a tail if their median is beyond the draws' 30% or 70% quantile."""
@@ -56,12 +56,12 @@ def gathering(draws: Array, events: Array) -> Gathering:
 
 
 @once
-def of_divergences(evidence: Evidence) -> Gathering:
-    return gathering(evidence.draws, evidence.divergences.values)
+def of_divergences(analysis: Analysis) -> Gathering:
+    return gathering(analysis.draws, analysis.divergences.values)
 
 
-def marked_by(evidence: Evidence, marks: Flags) -> Indices:
+def marked_by(analysis: Analysis, marks: Flags) -> Indices:
     """The columns that set apart the `(chain, draw)` which are marked."""
     chain, draw = np.nonzero(marks)
     stride = max(len(chain) // MAX_EVENTS, 1)
-    return gathering(evidence.draws, evidence.draws[chain[::stride], draw[::stride]]).columns
+    return gathering(analysis.draws, analysis.draws[chain[::stride], draw[::stride]]).columns

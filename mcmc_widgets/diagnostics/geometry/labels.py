@@ -6,7 +6,7 @@ from mcmc_widgets.base.arrays import Array, Flags, Indices
 from mcmc_widgets.diagnostics.geometry.sample import Cause
 from mcmc_widgets.diagnostics.limits import disagreeing, shortfall
 from mcmc_widgets.diagnostics.wording import grouped, variable_name
-from mcmc_widgets.trace.statistics.evidence import Evidence, once
+from mcmc_widgets.trace.statistics.analysis import Analysis, once
 
 STRETCHES = 16
 """A run is cut into about so many, since labels may also switch within a chain."""
@@ -22,9 +22,9 @@ MAX_COLUMNS = 600
 
 
 @once
-def label_switching(evidence: Evidence) -> Cause | None:
-    columns = _suspects(evidence)
-    draws = evidence.of_moving.draws[:STRETCHES]
+def label_switching(analysis: Analysis) -> Cause | None:
+    columns = _suspects(analysis)
+    draws = analysis.of_moving.draws[:STRETCHES]
     pieces = min(max(STRETCHES // len(draws), 2), draws.shape[1] // MIN_LENGTH)
     if len(columns) < 2 or not pieces:
         return None
@@ -32,7 +32,7 @@ def label_switching(evidence: Evidence) -> Cause | None:
     lower, medians, upper = np.stack(
         [np.quantile(s, [0.16, 0.5, 0.84], axis=0) for s in stretches], 1
     )
-    widths, variables = (upper - lower) / 2, evidence.variable_of[columns]
+    widths, variables = (upper - lower) / 2, analysis.variable_of[columns]
     # The first chain may be the one that is somewhere else.
     for base in (0, len(stretches) - 1):
         far = np.abs(medians - medians[base]) > APART * np.minimum(widths, widths[base])
@@ -47,13 +47,13 @@ def label_switching(evidence: Evidence) -> Cause | None:
             order = np.flatnonzero(swapped)[np.argsort(-moves.max(axis=0)[swapped], kind="stable")]
             first = order[0]
             partners = places[np.argsort(-moves[:, first]), first][: (moves[:, first] > 0).sum()]
-            return _cause(evidence, columns[[first, *partners]], columns[order])
+            return _cause(analysis, columns[[first, *partners]], columns[order])
     return None
 
 
-def _suspects(evidence: Evidence) -> Indices:
-    columns = np.union1d(disagreeing(evidence), shortfall(evidence).columns)
-    variables = evidence.variable_of[columns]
+def _suspects(analysis: Analysis) -> Indices:
+    columns = np.union1d(disagreeing(analysis), shortfall(analysis).columns)
+    variables = analysis.variable_of[columns]
     sizes = np.bincount(variables)[variables]
     return np.asarray(columns[np.argsort(sizes, kind="stable")[:MAX_COLUMNS]])
 
@@ -75,16 +75,16 @@ def _match(medians: Array, widths: Array, variables: Indices) -> tuple[Indices, 
     return places, agree, np.where(agree & (places != own), distances[own, own], 0)
 
 
-def _cause(evidence: Evidence, labels: Indices, swapped: Indices) -> Cause:
+def _cause(analysis: Analysis, labels: Indices, swapped: Indices) -> Cause:
     """`labels` are the columns that are told apart best, and so the ones to put in order."""
     labels = np.array(list(dict.fromkeys(labels.tolist())))
-    entries = evidence.variables[evidence.variable_of[labels[0]]].columns
+    entries = analysis.variables[analysis.variable_of[labels[0]]].columns
     is_vector = entries.ndim == 1 and np.isin(labels, entries).all()
     whole = is_vector and np.isin(entries, swapped).all()
-    name = variable_name(evidence, labels[0]) if whole else grouped(evidence, labels)
+    name = variable_name(analysis, labels[0]) if whole else grouped(analysis, labels)
     columns = tuple(dict.fromkeys([*labels.tolist(), *swapped.tolist()]))
     return Cause(
         columns,
-        f"This is label switching: the fit stays the same while {grouped(evidence, columns)} "
+        f"This is label switching: the fit stays the same while {grouped(analysis, columns)} "
         f"swap labels. Constrain {name} to be in order.",
     )

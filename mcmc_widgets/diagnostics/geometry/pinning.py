@@ -12,7 +12,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Indices, Vector
 from mcmc_widgets.diagnostics.geometry.sample import Cause, arrays, sample, scores, some_of
 from mcmc_widgets.diagnostics.wording import MAX_LISTED, grouped, variable_name
-from mcmc_widgets.trace.statistics.evidence import Evidence
+from mcmc_widgets.trace.statistics.analysis import Analysis
 
 PINNED = 0.2
 """The most of the variance of an effect's log that may be left once its scales are known."""
@@ -34,19 +34,19 @@ class Pinning(NamedTuple):
     left: float
     """The share of the variance that is left, for the most tightly pinned."""
 
-    def cause(self, evidence: Evidence) -> Cause:
-        effect, scale = int(self.effects[0]), evidence.names[self.scale]
-        name = variable_name(evidence, effect)
+    def cause(self, analysis: Analysis) -> Cause:
+        effect, scale = int(self.effects[0]), analysis.names[self.scale]
+        name = variable_name(analysis, effect)
         if not len(self.local):
             return Cause(
                 (self.scale, *self.effects.tolist()),
-                f"The data pin {scale} × {name}, so {grouped(evidence, self.effects)} must shrink "
+                f"The data pin {scale} × {name}, so {grouped(analysis, self.effects)} must shrink "
                 f"as {scale} rises: centre {name}. That is, sample the effect itself, with {scale} "
                 "in its prior.",
             )
-        local = variable_name(evidence, int(self.local[0]))
+        local = variable_name(analysis, int(self.local[0]))
         pairs = np.column_stack([self.local, self.effects]).ravel().tolist()
-        which = grouped(evidence, self.effects)
+        which = grouped(analysis, self.effects)
         some = which if len(self.effects) <= MAX_LISTED else "those entries"
         # Centring is no cure: an entry near zero is pinned too, whenever its own scale is large.
         return Cause(
@@ -58,25 +58,25 @@ class Pinning(NamedTuple):
         )
 
 
-def pinning_of(evidence: Evidence, scales: Sequence[int]) -> Pinning | None:
+def pinning_of(analysis: Analysis, scales: Sequence[int]) -> Pinning | None:
     """The tightest that has one of these columns as its shared scale."""
-    rows = sample(evidence)
-    positive = [c for c in arrays(evidence) if rows[some_of(c)].min() > 0]
+    rows = sample(analysis)
+    positive = [c for c in arrays(analysis) if rows[some_of(c)].min() > 0]
     found: list[Pinning] = []
-    for columns in arrays(evidence):
+    for columns in arrays(analysis):
         entries = rows[some_of(columns)]
         size = np.sqrt(np.mean(entries**2))
         if entries.min() < 0 < entries.max() and STANDARD[0] < size < STANDARD[1]:
             alike = [each for each in positive if len(each) == len(columns)][:MAX_LOCAL]
-            found += _pinnings(evidence, columns, scales, alike)
+            found += _pinnings(analysis, columns, scales, alike)
     # Without its local scale, a product is pinned only loosely, so the tightest has them all.
     return min(found, key=lambda each: each.left, default=None)
 
 
 def _pinnings(
-    evidence: Evidence, columns: Indices, scales: Sequence[int], alike: list[Indices]
+    analysis: Analysis, columns: Indices, scales: Sequence[int], alike: list[Indices]
 ) -> Iterator[Pinning]:
-    rows, none = sample(evidence), np.empty(0, np.intp)
+    rows, none = sample(analysis), np.empty(0, np.intp)
     entries = rows[some_of(columns)]
     # A shared mean moves every entry too, and taking off the entries' own mean removes it.
     _, logs = _one_sided(entries - entries.mean(axis=0))
@@ -89,7 +89,7 @@ def _pinnings(
         pinned = _tightest(left)
         if len(pinned) >= max(len(entries) / 4, 2) and scale not in columns:
             # Entries near the mean are pinned as tightly as the rest, but do not show it.
-            shown = np.abs(scores(evidence) @ scores(evidence)[scale])[columns]
+            shown = np.abs(scores(analysis) @ scores(analysis)[scale])[columns]
             yield Pinning(scale, columns[np.argsort(-shown)], none, float(left.min()))
         for local in alike if is_positive else ():
             left = _left(raw_logs, shared + np.log(rows[local[kept]]))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Indices, Vector
+from mcmc_widgets.trace.statistics.analysis import Analysis, once, pooled
 from mcmc_widgets.trace.statistics.convergence import PIECE
-from mcmc_widgets.trace.statistics.evidence import Evidence, once, pooled
 from mcmc_widgets.trace.statistics.ranks import normal_scores
 
 MAX_DRAWS = 1000
@@ -28,17 +28,17 @@ class Cause(NamedTuple):
 
 
 @once
-def sample(evidence: Evidence) -> Array:
+def sample(analysis: Analysis) -> Array:
     """`(column, draw)`, from the chains that moved. A column that is not finite is all zero."""
-    some = np.array(pooled(evidence.of_moving.draws, MAX_DRAWS).T, order="C")
+    some = np.array(pooled(analysis.of_moving.draws, MAX_DRAWS).T, order="C")
     some[~np.isfinite(some).all(axis=1)] = 0
     return some
 
 
 @once
-def scores(evidence: Evidence) -> Array:
+def scores(analysis: Analysis) -> Array:
     """`sample`, such that the product of two rows is their rank correlation."""
-    rows = sample(evidence)
+    rows = sample(analysis)
     result, size = np.empty_like(rows), max(PIECE // max(rows.shape[1], 1), 1)
     for start in range(0, len(rows), size):
         result[start : start + size] = unit_scores(rows[start : start + size])
@@ -46,7 +46,7 @@ def scores(evidence: Evidence) -> Array:
 
 
 def unit_scores(rows: Array) -> Array:
-    return unit(normal_scores(rows))
+    return unit(normal_scores(rows[:, None])[:, 0])
 
 
 def unit(rows: Array) -> Array:
@@ -57,9 +57,9 @@ def unit(rows: Array) -> Array:
     return np.asarray(centred)
 
 
-def most_related(evidence: Evidence, values: Vector) -> tuple[Indices, Vector]:
+def most_related(analysis: Analysis, values: Vector) -> tuple[Indices, Vector]:
     """Every column and its rank correlation with `values`, the strongest first."""
-    correlations = scores(evidence) @ unit_scores(values[None])[0]
+    correlations = scores(analysis) @ unit_scores(values[None])[0]
     order = np.argsort(-np.abs(correlations), kind="stable")
     return order, correlations[order]
 
@@ -69,6 +69,6 @@ def some_of(columns: Indices) -> Indices:
     return columns[:: -(-len(columns) // MAX_ENTRIES)]
 
 
-def arrays(evidence: Evidence) -> list[Indices]:
+def arrays(analysis: Analysis) -> list[Indices]:
     """The columns of each variable that has several entries."""
-    return [c.ravel() for _, c in evidence.variables if c.size >= MIN_ENTRIES]
+    return [c.ravel() for _, c in analysis.variables if c.size >= MIN_ENTRIES]

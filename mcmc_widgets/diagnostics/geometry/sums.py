@@ -7,7 +7,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Indices
 from mcmc_widgets.diagnostics.geometry.labels import label_switching
 from mcmc_widgets.diagnostics.geometry.sample import MIN_DRAWS, sample
-from mcmc_widgets.trace.statistics.evidence import Evidence
+from mcmc_widgets.trace.statistics.analysis import Analysis
 
 TIGHT = 0.2
 """The most that the sum's standard deviation may be of that of its narrowest term."""
@@ -18,11 +18,11 @@ MAX_ENTRIES, MAX_COLUMNS = 30, 300
 """How many columns are searched: of one variable, and in all."""
 
 
-def known_sums(evidence: Evidence) -> Iterator[tuple[Indices, Indices]]:
+def known_sums(analysis: Analysis) -> Iterator[tuple[Indices, Indices]]:
     """The terms of each such sum, and then every column that could stand in for one of them."""
-    if evidence.of_moving.draws[..., 0].size < MIN_DRAWS:
+    if analysis.of_moving.draws[..., 0].size < MIN_DRAWS:
         return
-    rows, columns = sample(evidence), _candidates(evidence)
+    rows, columns = sample(analysis), _candidates(analysis)
     if len(columns) < 2:
         return
     covariance, spreads, seen = np.cov(rows[columns]), rows.std(axis=1), set[int]()
@@ -38,11 +38,11 @@ def known_sums(evidence: Evidence) -> Iterator[tuple[Indices, Indices]]:
             yield np.sort(terms), members
 
 
-def _candidates(evidence: Evidence) -> Indices:
+def _candidates(analysis: Analysis) -> Indices:
     """Not shares that add up to one, nor labels that switch: the model fixes their sums."""
-    rows, swap = sample(evidence), label_switching(evidence)
+    rows, swap = sample(analysis), label_switching(analysis)
     columns: list[int] = []
-    for _, entries in sorted(evidence.variables, key=lambda each: each.columns.size):
+    for _, entries in sorted(analysis.variables, key=lambda each: each.columns.size):
         values = rows[entries.ravel()]
         if values.sum(axis=0).std() > EXACT * values.std(axis=1).max():
             columns += entries.ravel()[:MAX_ENTRIES].tolist()

@@ -9,7 +9,7 @@ from mcmc_widgets.base.formatting import percent
 from mcmc_widgets.diagnostics import coverage, incidents, mixing
 from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.trace.kinds.kind import Kind, Status
-from mcmc_widgets.trace.statistics.evidence import Evidence
+from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.trace import Column, Trace
 
 
@@ -22,7 +22,7 @@ class Candidates(Kind):
     incident_checks = (incidents.none_kept, incidents.bad_values, incidents.bias)
     mixing_checks = (mixing.low_ess,)
     density_checks = (coverage.missed_modes,)
-    measures = ("ess_bulk", "r_hat", "ess_tail_if_low")
+    measures = ("ess_bulk", "r_hat", "ess_tail")
     warms_up = False
     previewed_steps = 100
 
@@ -38,10 +38,10 @@ class Candidates(Kind):
     def step_of(self, trace: Trace, first: int, draws: int) -> int:
         return int(self._rows(trace, first)[:, draws - 1].max()) if draws else first
 
-    def phrases(self, status: Status, evidence: Evidence) -> list[str]:
+    def phrases(self, status: Status, analysis: Analysis) -> list[str]:
         if math.isnan(status.acceptance_rate):
             return []
-        return [f"kept {evidence.total('accepted'):,} ({percent(status.acceptance_rate)})"]
+        return [f"kept {analysis.total('accepted'):,} ({percent(status.acceptance_rate)})"]
 
     def caption(self, trace: Trace, say: Say) -> str:
         return "" if trace.steps else "No candidate has been drawn yet."

@@ -12,12 +12,12 @@ from mcmc_widgets.diagnostics.finding import Finding
 from mcmc_widgets.trace.held import POPULATION
 from mcmc_widgets.trace.kinds.kind import Kind
 from mcmc_widgets.trace.kinds.markov_chain import MarkovChain
+from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.statistics.convergence import (
     MIN_DRAWS,
     Convergence,
     never_moved,
 )
-from mcmc_widgets.trace.statistics.evidence import Evidence, Selector
 from mcmc_widgets.trace.statistics.walkers import EnsembleConvergence, folded
 from mcmc_widgets.trace.trace import Column, Trace
 
@@ -45,10 +45,10 @@ def _positions(trace: Trace, held: Column) -> Array:
     return np.array([[each.positions for each in chain] for chain in held])
 
 
-def stuck_walkers(evidence: Evidence) -> Iterator[Finding]:
+def stuck_walkers(analysis: Analysis) -> Iterator[Finding]:
     """Folded into their ensembles, they would not be seen to stand still."""
-    positions, chains = evidence.column("position"), evidence.trace.chains
-    walkers = positions.shape[1] // max(evidence.trace.steps - evidence.first, 1)
+    positions, chains = analysis.column("position"), analysis.trace.chains
+    walkers = positions.shape[1] // max(analysis.trace.steps - analysis.first, 1)
     if not walkers or positions.shape[1] < walkers * STUCK_STEPS:
         return
     paths = positions.reshape(chains, -1, walkers * positions.shape[2])
@@ -58,7 +58,7 @@ def stuck_walkers(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(
             "stuck",
             f"{count(int(still.sum()), 'walker')} of {still.size:,} never moved, one of them from "
-            f"{evidence.info.space.describe(positions[chain, walker])}. Start nearer to the mass, "
+            f"{analysis.info.space.describe(positions[chain, walker])}. Start nearer to the mass, "
             "and check that the density is not zero all around that point.",
             chains=tuple(np.flatnonzero(still.any(axis=1)).tolist()),
         )
@@ -94,19 +94,16 @@ class Ensemble(MarkovChain):
         chains, length, walkers, *rest = each.shape
         return each.swapaxes(1, 2).reshape(chains * walkers, length, *rest)
 
-    def evidence(
+    def analysis(
         self, trace: Trace, first: int, memo: dict[Hashable, str] | None = None
-    ) -> Evidence:
-        return EnsembleEvidence(trace, first, self.select, memo)
-
-    def by_chain(self, evidence: Evidence) -> Evidence:
-        return evidence.folded if isinstance(evidence, EnsembleEvidence) else evidence
+    ) -> Analysis:
+        return EnsembleAnalysis(trace, first, self, memo)
 
     def for_chains(self, chains: int) -> Kind:
         return self
 
 
-class EnsembleEvidence(Evidence):
+class EnsembleAnalysis(Analysis):
     """Its draws have a row for each walker."""
 
     @cached_property
@@ -115,14 +112,17 @@ class EnsembleEvidence(Evidence):
         return EnsembleConvergence(draws, self.trace.chains)
 
     @cached_property
-    def folded(self) -> Evidence:
-        """The same with a row for each ensemble, in which its walkers take turns."""
-        select: Selector = self._select
+    def by_chain(self) -> Analysis:
+        return FoldedAnalysis(self)
 
-        def in_turn(trace: Trace, first: int, column: str) -> Column:
-            return folded(select(trace, first, column), trace.chains)
 
-        twin = Evidence(self.trace, self.first, in_turn, self.memo)
-        twin.draws = folded(self.draws, self.trace.chains)
-        twin.convergence = twin.of_moving = self.convergence
-        return twin
+class FoldedAnalysis(Analysis):
+    """An analysis with a row for each ensemble, in which its walkers take turns."""
+
+    def __init__(self, walkers: Analysis) -> None:
+        super().__init__(walkers.trace, walkers.start, walkers.kind, walkers.memo)
+        self.draws = folded(walkers.draws, self.trace.chains)
+        self.convergence = self.of_moving = walkers.convergence
+
+    def column(self, name: str) -> Column:
+        return folded(super().column(name), self.trace.chains)

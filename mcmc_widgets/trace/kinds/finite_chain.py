@@ -10,7 +10,7 @@ from mcmc_widgets.model.finite_chain import FiniteChain, StateSpace
 from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.trace.kinds.kind import Kind, Status
 from mcmc_widgets.trace.kinds.markov_chain import MAX_FOLLOWED, Cloud, MarkovChain
-from mcmc_widgets.trace.statistics.evidence import Evidence
+from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.trace import Trace
 
 MAX_LISTED = 4
@@ -22,9 +22,9 @@ def state_space(trace: Trace) -> StateSpace:
     return trace.info.space
 
 
-def structure(evidence: Evidence) -> Iterator[Finding]:
+def structure(analysis: Analysis) -> Iterator[Finding]:
     """What keeps the chain from settling on one distribution over all its states."""
-    target = evidence.info.target
+    target = analysis.info.target
     assert target is not None
     assert isinstance(target.space, StateSpace)
     chain = target.space.chain
@@ -61,16 +61,16 @@ class StateWalk(Kind):
     measures = ("ess_bulk",)
     has_verdicts = False
 
-    def phrases(self, status: Status, evidence: Evidence) -> list[str]:
+    def phrases(self, status: Status, analysis: Analysis) -> list[str]:
         return []
 
-    def ess(self, evidence: Evidence) -> float:
+    def ess(self, analysis: Analysis) -> float:
         """There is none for a chain that has been absorbed, or has yet to move."""
-        rows = evidence.draws[..., 0].astype(int)
-        absorbing = state_space(evidence.trace).chain.matrix.diagonal() == 1
+        rows = analysis.draws[..., 0].astype(int)
+        absorbing = state_space(analysis.trace).chain.matrix.diagonal() == 1
         if absorbing[rows[:, -1]].any() or rows.min() == rows.max():
             return math.nan
-        return super().ess(evidence)
+        return super().ess(analysis)
 
     def caption(self, trace: Trace, say: Say) -> str:
         chain, rows = state_space(trace).chain, trace["position"][0, -2:, 0].astype(int)

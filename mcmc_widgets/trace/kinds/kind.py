@@ -12,8 +12,8 @@ from mcmc_widgets.diagnostics import incidents
 from mcmc_widgets.diagnostics.finding import Finding, gravest_first
 from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.samplers.protocol.population import Population
+from mcmc_widgets.trace.statistics.analysis import Analysis, Check
 from mcmc_widgets.trace.statistics.convergence import Measure
-from mcmc_widgets.trace.statistics.evidence import Check, Evidence
 from mcmc_widgets.trace.trace import Column, Trace
 
 STEPS_FOR_ESS = 30
@@ -89,10 +89,15 @@ class Kind:
         """The step by which each chain has made so many draws since `first`."""
         return first + draws
 
+    def analysis(
+        self, trace: Trace, first: int, memo: dict[Hashable, str] | None = None
+    ) -> Analysis:
+        return Analysis(trace, first, self, memo)
+
     def evidence(
         self, trace: Trace, first: int, memo: dict[Hashable, str] | None = None
-    ) -> Evidence:
-        return Evidence(trace, first, self.select, memo)
+    ) -> Analysis:
+        return self.analysis(trace, first, memo)
 
     def pool(self, trace: Trace, first: int) -> Population:
         """The positions that the draws are made from, with their weights."""
@@ -102,7 +107,7 @@ class Kind:
         """The values and their normalised log-weights, if the draws were resampled from such."""
         return None
 
-    def log_evidence(self, evidence: Evidence) -> tuple[float, float] | None:
+    def log_evidence(self, analysis: Analysis) -> tuple[float, float] | None:
         """The log of the density's integral, and its standard error, if it estimates that."""
         return None
 
@@ -114,42 +119,42 @@ class Kind:
         """The step at which it was seen to have ended, or else the trace's last."""
         return trace.steps
 
-    def can_assess(self, evidence: Evidence) -> bool:
+    def can_assess(self, analysis: Analysis) -> bool:
         """Whether a widget has come far enough to show an ESS."""
-        return evidence.trace.steps - evidence.first >= STEPS_FOR_ESS
+        return analysis.trace.steps - analysis.first >= STEPS_FOR_ESS
 
-    def by_chain(self, evidence: Evidence) -> Evidence:
+    def by_chain(self, analysis: Analysis) -> Analysis:
         """The same draws with one row for each independent chain, as checks expect them."""
-        return evidence
+        return analysis.by_chain
 
-    def ess(self, evidence: Evidence) -> float:
+    def ess(self, analysis: Analysis) -> float:
         """The smallest bulk ESS."""
-        return float(np.fmin.reduce(evidence.convergence["ess_bulk"]))
+        return float(np.fmin.reduce(analysis.convergence["ess_bulk"]))
 
-    def diagnose(self, evidence: Evidence) -> list[Finding]:
+    def diagnose(self, analysis: Analysis) -> list[Finding]:
         """The gravest first."""
-        return gravest_first([*self.incidents(evidence, evidence), *self.mixing(evidence)])
+        return gravest_first([*self.incidents(analysis, analysis), *self.mixing(analysis)])
 
-    def incidents(self, evidence: Evidence, judged: Evidence | None = None) -> list[Finding]:
+    def incidents(self, analysis: Analysis, judged: Analysis | None = None) -> list[Finding]:
         """In warm-up these are to be expected, and only its being unfinished is told.
 
         Their causes are read from `judged`: the same stretch, now or a little earlier, on which
         the geometry is worked out once and kept. Without it they are only counted and placed.
         """
-        evidence = evidence.explained_by(judged)
-        if evidence.segment.tuning:
-            return _found((incidents.stopped_early,), evidence)
-        return _found((*self.incident_checks, incidents.cut_short), evidence)
+        analysis = analysis.explained_by(judged)
+        if analysis.segment.tuning:
+            return _found((incidents.stopped_early,), analysis)
+        return _found((*self.incident_checks, incidents.cut_short), analysis)
 
-    def mixing(self, evidence: Evidence) -> list[Finding]:
-        evidence = self.by_chain(evidence)
+    def mixing(self, analysis: Analysis) -> list[Finding]:
+        analysis = self.by_chain(analysis)
         # Whoever interrupted has had enough of waiting for the density.
-        calling = not evidence.info.interrupted
+        calling = not analysis.info.interrupted
         of_draws = self.mixing_checks + (self.density_checks if calling else ())
-        checks = () if evidence.segment.tuning else of_draws
-        return _found(checks + (self.formula_checks if calling else self.known_checks), evidence)
+        checks = () if analysis.segment.tuning else of_draws
+        return _found(checks + (self.formula_checks if calling else self.known_checks), analysis)
 
-    def phrases(self, status: Status, evidence: Evidence) -> list[str]:
+    def phrases(self, status: Status, analysis: Analysis) -> list[str]:
         """What the status line says of the steps themselves, each with one figure."""
         rate = status.acceptance_rate
         return [] if math.isnan(rate) else [f"accepted {percent(rate)}"]
@@ -171,6 +176,6 @@ class Kind:
         return self
 
 
-def _found(checks: Sequence[Check], evidence: Evidence) -> list[Finding]:
+def _found(checks: Sequence[Check], analysis: Analysis) -> list[Finding]:
     with np.errstate(all="ignore"):
-        return [finding for check in checks for finding in check(evidence)]
+        return [finding for check in checks for finding in check(analysis)]

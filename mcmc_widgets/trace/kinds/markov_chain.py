@@ -6,7 +6,7 @@ from mcmc_widgets.base.formatting import count, number
 from mcmc_widgets.diagnostics import coverage, energy, formula, incidents, mixing
 from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.trace.kinds.kind import Kind
-from mcmc_widgets.trace.statistics.evidence import Check
+from mcmc_widgets.trace.statistics.analysis import Check
 from mcmc_widgets.trace.trace import Trace
 
 MAX_FOLLOWED = 16
@@ -34,7 +34,7 @@ class MarkovChain(Kind):
     density_checks = (coverage.drift, coverage.missed_modes)
     formula_checks = (formula.ignored_parameters, formula.exact_zeros, formula.rough_density)
     known_checks = (formula.known_roughness,)
-    measures = ("ess_bulk", "r_hat", "ess_tail_if_low")
+    measures = ("ess_bulk", "r_hat", "ess_tail")
 
     def for_chains(self, chains: int) -> Kind:
         return Cloud() if chains > MAX_FOLLOWED else self

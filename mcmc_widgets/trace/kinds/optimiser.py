@@ -5,8 +5,8 @@ from collections.abc import Hashable
 
 from mcmc_widgets.diagnostics import incidents
 from mcmc_widgets.trace.kinds.kind import Kind, Status
+from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.statistics.convergence import Convergence
-from mcmc_widgets.trace.statistics.evidence import Evidence
 from mcmc_widgets.trace.trace import Trace
 
 
@@ -19,16 +19,16 @@ class Optimiser(Kind):
     has_ess = False
     start_zoom = 6  # Its way in is all that there is to see of it.
 
-    def evidence(
+    def analysis(
         self, trace: Trace, first: int, memo: dict[Hashable, str] | None = None
-    ) -> Evidence:
+    ) -> Analysis:
         """With no ESS, MCSE or R-hat, as in warm-up."""
-        evidence = super().evidence(trace, first, memo)
-        evidence.convergence = Convergence(evidence.draws[:, :0])
-        return evidence
+        analysis = super().analysis(trace, first, memo)
+        analysis.convergence = Convergence(analysis.draws[:, :0])
+        return analysis
 
-    def ess(self, evidence: Evidence) -> float:
+    def ess(self, analysis: Analysis) -> float:
         return math.nan
 
-    def phrases(self, status: Status, evidence: Evidence) -> list[str]:
+    def phrases(self, status: Status, analysis: Analysis) -> list[str]:
         return ["an optimiser: not a sample"]

@@ -15,8 +15,8 @@ from mcmc_widgets.samplers.protocol.population import Population, kish_ess, log_
 from mcmc_widgets.trace.held import POPULATION, Held
 from mcmc_widgets.trace.kinds.kind import Status
 from mcmc_widgets.trace.kinds.resampled import Resampled
+from mcmc_widgets.trace.statistics.analysis import Analysis, Check
 from mcmc_widgets.trace.statistics.convergence import MIN_ESS
-from mcmc_widgets.trace.statistics.evidence import Check, Evidence
 from mcmc_widgets.trace.statistics.weighted import Estimate, WeightedConvergence, combined
 from mcmc_widgets.trace.trace import Trace
 
@@ -50,34 +50,34 @@ def _log_evidences(trace: Trace) -> tuple[Vector, Estimate] | None:
         return logs, combined(logs[:, None], errors[:, None] ** 2)
 
 
-def disagreement(evidence: Evidence) -> Iterator[Finding]:
-    convergence, known = evidence.convergence, _log_evidences(evidence.trace)
+def disagreement(analysis: Analysis) -> Iterator[Finding]:
+    convergence, known = analysis.convergence, _log_evidences(analysis.trace)
     assert isinstance(convergence, WeightedConvergence)
     excess = np.nan_to_num(convergence.of_means.excess, nan=1)
     columns = [int(k) for k in np.argsort(-excess, kind="stable") if excess[k] > 1]
-    gaps = {f"the mean of {evidence.names[k]}": float(excess[k]) for k in columns[:1]}
+    gaps = {f"the mean of {analysis.names[k]}": float(excess[k]) for k in columns[:1]}
     if known and known[1].excess[0] > 1:
         gaps["the log evidence"] = float(known[1].excess[0])
     if gaps:
         yield Finding(
             "not_converged",
-            f"The {evidence.trace.chains} independent runs disagree about {' and '.join(gaps)}, by "
+            f"The {analysis.trace.chains} independent runs disagree about {' and '.join(gaps)}, by "
             f"{number(max(gaps.values()))} times their own errors, which have been widened to "
             f"match. The moves are not mixing, or some runs miss a mode. {MORE}",
-            evidence.named(columns),
+            analysis.named(columns),
         )
 
 
-def low_ess(evidence: Evidence) -> Iterator[Finding]:
-    sizes = evidence.convergence["ess_bulk"]
+def low_ess(analysis: Analysis) -> Iterator[Finding]:
+    sizes = analysis.convergence["ess_bulk"]
     columns = [int(k) for k in np.argsort(sizes, kind="stable") if sizes[k] < MIN_ESS]
     if columns:
-        few_draws = evidence.draws[..., 0].size < 2 * MIN_ESS
+        few_draws = analysis.draws[..., 0].size < 2 * MIN_ESS
         yield Finding(
             "low_ess",
-            f"{evidence.names[columns[0]]} has an ESS of {int(sizes[columns[0]])}, under "
+            f"{analysis.names[columns[0]]} has an ESS of {int(sizes[columns[0]])}, under "
             f"{MIN_ESS}. {'Ask for more draws.' if few_draws else MORE}",
-            evidence.named(columns),
+            analysis.named(columns),
         )
 
 
@@ -119,26 +119,26 @@ class Particles(Resampled):
     def last_step(self, trace: Trace) -> int:
         return min(int(last_rows(trace).max()) + 1, trace.steps)
 
-    def can_assess(self, evidence: Evidence) -> bool:
-        return self.has_ended(evidence.trace)
+    def can_assess(self, analysis: Analysis) -> bool:
+        return self.has_ended(analysis.trace)
 
-    def diagnose(self, evidence: Evidence) -> list[Finding]:
-        if self.has_ended(evidence.trace):
-            return super().diagnose(evidence)
-        if evidence.info.runaway:
-            return gravest_first(self.incidents(evidence))
+    def diagnose(self, analysis: Analysis) -> list[Finding]:
+        if self.has_ended(analysis.trace):
+            return super().diagnose(analysis)
+        if analysis.info.runaway:
+            return gravest_first(self.incidents(analysis))
         early = "It has not reached its end, so these points are still on their way. Let it finish."
-        return gravest_first([Finding("not_converged", early), *self.incidents(evidence)])
+        return gravest_first([Finding("not_converged", early), *self.incidents(analysis)])
 
-    def log_evidence(self, evidence: Evidence) -> tuple[float, float] | None:
-        return _pooled_evidence(evidence.trace) if self.has_ended(evidence.trace) else None
+    def log_evidence(self, analysis: Analysis) -> tuple[float, float] | None:
+        return _pooled_evidence(analysis.trace) if self.has_ended(analysis.trace) else None
 
     def weight_phrases(self, trace: Trace, first: int) -> list[str]:
         weights = self.pool(trace, first).weights
         return [f"{weights.size:,} points, worth {kish_ess(weights):,.0f} of equal weight"]
 
-    def phrases(self, status: Status, evidence: Evidence) -> list[str]:
-        known = self.log_evidence(evidence)
+    def phrases(self, status: Status, analysis: Analysis) -> list[str]:
+        known = self.log_evidence(analysis)
         return [f"log evidence {_with_error(*known)}"] if known else []
 
     def caption(self, trace: Trace, say: Say) -> str:
@@ -164,13 +164,13 @@ class Approximation(Particles):
     has_weights = False
     may_run_off = True
 
-    def ess(self, evidence: Evidence) -> float:
+    def ess(self, analysis: Analysis) -> float:
         return math.nan
 
     def weighted(self, trace: Trace, first: int) -> tuple[Array, Vector] | None:
         return None
 
-    def phrases(self, status: Status, evidence: Evidence) -> list[str]:
+    def phrases(self, status: Status, analysis: Analysis) -> list[str]:
         return ["an approximation"]
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.samplers.protocol.population import Population, log_sum, systematic
 from mcmc_widgets.trace.kinds.kind import Kind
+from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.statistics.convergence import Measure
-from mcmc_widgets.trace.statistics.evidence import Evidence
 from mcmc_widgets.trace.statistics.weighted import WeightedConvergence
 from mcmc_widgets.trace.trace import Column, Trace
 
@@ -69,20 +69,16 @@ class Resampled(Kind):
         dtype = trace[column].dtype
         return np.full(chosen.shape, np.nan if dtype.kind == "f" else 0, dtype)
 
-    def evidence(
+    def analysis(
         self, trace: Trace, first: int, memo: dict[Hashable, str] | None = None
-    ) -> "WeightedEvidence":
-        return WeightedEvidence(trace, first, self, memo)
+    ) -> "WeightedAnalysis":
+        return WeightedAnalysis(trace, first, self, memo)
 
 
-class WeightedEvidence(Evidence):
+class WeightedAnalysis(Analysis):
     """Its ESS and errors come from the weights."""
 
-    def __init__(
-        self, trace: Trace, first: int, kind: Resampled, memo: dict[Hashable, str] | None
-    ) -> None:
-        super().__init__(trace, first, kind.select, memo)
-        self.kind = kind
+    kind: Resampled
 
     @cached_property
     def repeats(self) -> list[Population]:

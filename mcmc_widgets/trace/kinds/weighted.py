@@ -1,7 +1,6 @@
 """Independent candidates, each of which counts by its weight."""
 
 import math
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,47 +14,29 @@ from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.samplers.protocol.population import Population, kish_ess, log_sum, normalised
 from mcmc_widgets.trace.kinds.kind import Status
 from mcmc_widgets.trace.kinds.resampled import Resampled
-from mcmc_widgets.trace.statistics.convergence import MIN_ESS, array_stats
-from mcmc_widgets.trace.statistics.evidence import Evidence
+from mcmc_widgets.trace.statistics.analysis import Analysis
+from mcmc_widgets.trace.statistics.convergence import MIN_ESS
+from mcmc_widgets.trace.statistics.estimators import MIN_WEIGHTS, pareto_k
 from mcmc_widgets.trace.trace import Trace
 
 MAX_PARETO_K = 0.7
 """Past this, no practical number of draws gives a reliable estimate (Vehtari et al. 2024)."""
-FEWEST_FOR_K = 100
-EVEN = 1.5
-"""Weights that all lie under so many times their mean have no tail to fit."""
 FEW = 0.01
 """Weights that are worth less than this share of their number are carried by a few."""
 
 
-def pareto_k(log_weights: Vector) -> float:
-    """The shape of the weights' upper tail: their moments exist up to order `1 / k`."""
-    finite = log_weights[log_weights > -math.inf]
-    if finite.size < FEWEST_FOR_K or finite.size * normalised(finite).max() < EVEN:
-        return math.nan
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        try:
-            # Its `log_weights=True` would fit the tail of the logs themselves.
-            k = array_stats().pareto_khat(
-                np.exp(finite - finite.max())[None], r_eff=1, tail="right"
-            )
-        except ValueError:  # The largest are all equal.
-            return math.nan
-    return float(k)
-
-
-def _log_weights(trace: Trace, first: int) -> Vector:
+def log_weights(trace: Trace, first: int) -> Vector:
     return trace["log_weight"][:, max(first, trace.segment.start) + 1 :].ravel()
 
 
-def uneven_weights(evidence: Evidence) -> Iterator[Finding]:
-    log_weights = _log_weights(evidence.trace, evidence.first)
-    weights, k = normalised(log_weights), pareto_k(log_weights)
+def uneven_weights(analysis: Analysis) -> Iterator[Finding]:
+    logs = log_weights(analysis.trace, analysis.first)
+    weights, k = normalised(logs), pareto_k(logs)
     if not weights.any():
         return
     ess = kish_ess(weights)
     worth = f"The {weights.size:,} candidates are worth {ess:,.0f}"
-    thin_share = float(evidence.trace["thin_share"][0, -1]) if "thin_share" in evidence.trace else 0
+    thin_share = float(analysis.trace["thin_share"][0, -1]) if "thin_share" in analysis.trace else 0
     if k > MAX_PARETO_K or ess < FEW * weights.size:
         heaviest = 1 + int(np.cumsum(np.sort(weights)[::-1]).searchsorted(0.5))
         tail = f" Pareto k is {beside(k, MAX_PARETO_K)}, above {MAX_PARETO_K}."
@@ -85,7 +66,7 @@ class Weighted(Resampled):
     mixing_checks = (uneven_weights,)
     density_checks = (coverage.endless, coverage.missed_modes)
     trace_layers = ("candidates_in_turn",)
-    draws_for_findings = FEWEST_FOR_K
+    draws_for_findings = MIN_WEIGHTS
     has_weights = True
 
     def repeats(self, trace: Trace, first: int) -> list[Population]:
@@ -93,25 +74,25 @@ class Weighted(Resampled):
         rows = slice(max(first, trace.segment.start) + 1, None)
         points = trace["position"][:, rows].reshape(-1, trace.info.space.dim)
         heights = trace["log_density"][:, rows].ravel()
-        return [Population(points, heights, _log_weights(trace, first))] if len(points) else []
+        return [Population(points, heights, log_weights(trace, first))] if len(points) else []
 
     def length(self, trace: Trace, first: int, points: int) -> int:
         return trace.steps - max(first, trace.segment.start)
 
-    def log_evidence(self, evidence: Evidence) -> tuple[float, float] | None:
-        log_weights = _log_weights(evidence.trace, evidence.first)
-        if not (weights := normalised(log_weights)).any():
+    def log_evidence(self, analysis: Analysis) -> tuple[float, float] | None:
+        logs = log_weights(analysis.trace, analysis.first)
+        if not (weights := normalised(logs)).any():
             return None
         error = math.sqrt(np.square(weights - 1 / weights.size).sum())
-        return log_sum(log_weights) - math.log(weights.size), error
+        return log_sum(logs) - math.log(weights.size), error
 
     def weight_phrases(self, trace: Trace, first: int) -> list[str]:
-        log_weights = _log_weights(trace, first)
-        ess, k = kish_ess(normalised(log_weights)), pareto_k(log_weights)
-        worth = f"ESS {ess:,.0f} of {log_weights.size:,} ({percent(ess / log_weights.size)})"
+        logs = log_weights(trace, first)
+        ess, k = kish_ess(normalised(logs)), pareto_k(logs)
+        worth = f"ESS {ess:,.0f} of {logs.size:,} ({percent(ess / logs.size)})"
         return [worth] if math.isnan(k) else [worth, f"Pareto k {k:.2f}".replace("-", "−")]
 
-    def phrases(self, status: Status, evidence: Evidence) -> list[str]:
+    def phrases(self, status: Status, analysis: Analysis) -> list[str]:
         return []
 
     def caption(self, trace: Trace, say: Say) -> str:

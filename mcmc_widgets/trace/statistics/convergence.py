@@ -1,13 +1,12 @@
-"""ESS, R-hat and MCSE from arviz-stats, guarded against the cases in which they mislead."""
+"""ESS, R-hat and MCSE of a run, guarded against the cases in which they mislead."""
 
-import warnings
 from functools import cached_property
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
-from mcmc_widgets.trace.statistics.ranks import folded, normal_scores, split
+from mcmc_widgets.trace.statistics import estimators
 
 MIN_DRAWS = 8
 """Draws a chain below which nothing is estimated."""
@@ -17,12 +16,10 @@ MIN_ESS = 100
 FAR_APART = 1.05
 """An R-hat that a somewhat longer run will not cure."""
 PIECE = 40_000
-"""How many numbers go to arviz-stats at once, which bounds its memory and each wait for it."""
+"""How many numbers are measured at once. This bounds the memory, and the wait in a widget."""
 
-Measure: TypeAlias = Literal["mcse_mean", "ess_bulk", "ess_tail", "r_hat", "ess_tail_if_low"]
-"""The last is the tail ESS where that may be under its limit, and elsewhere infinite."""
-MEASURES: tuple[Measure, ...] = ("mcse_mean", "ess_bulk", "ess_tail", "r_hat")
-"""Those of the summary."""
+Measure: TypeAlias = Literal["mcse_mean", "ess_bulk", "ess_tail", "r_hat"]
+MEASURES: tuple[Measure, ...] = get_args(Measure)
 
 
 def array_stats() -> Any:
@@ -65,7 +62,7 @@ class Convergence:
 
     def __init__(self, draws: Array) -> None:
         self.draws = draws
-        self._results = {measure: np.full(draws.shape[2], np.nan) for measure in get_args(Measure)}
+        self._results = {measure: np.full(draws.shape[2], np.nan) for measure in MEASURES}
         self._done = dict.fromkeys(self._results, 0)
 
     def __getitem__(self, measure: Measure) -> Vector:
@@ -85,7 +82,7 @@ class Convergence:
         values = self.columns(columns)
         finite = np.isfinite(values).all(axis=(1, 2))
         if finite.any():
-            with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            with np.errstate(all="ignore"):
                 self._results[measure][columns[finite]] = self._measure(measure, values[finite])
         self._done[measure] = done + size
         return True
@@ -97,11 +94,11 @@ class Convergence:
         return part
 
     def columns(self, columns: Indices) -> Array:
-        """`(column, chain, draw)`, as arviz-stats takes them."""
+        """Return `(column, chain, draw)`, as the estimators take them."""
         return np.ascontiguousarray(np.moveaxis(self.draws, 2, 0)[columns])
 
     def _measure(self, measure: Measure, values: Array) -> Any:
-        return _measured(measure, values)
+        return getattr(estimators, measure)(values)
 
     @cached_property
     def stuck(self) -> Flags:
@@ -114,64 +111,6 @@ class Convergence:
             return np.empty(0, np.intp)
         constant = never_moved(draws).all(axis=0) & (draws[:, 0] == draws[0, 0]).all(axis=0)
         return np.flatnonzero(~(constant | self.stuck.any(axis=0)))
-
-
-def _measured(measure: Measure, values: Array) -> Any:
-    """`values` are `(parameter, chain, draw)`."""
-    match measure:
-        case "mcse_mean":
-            return array_stats().mcse(values, method="mean")
-        case "ess_bulk":
-            return array_stats().ess(normal_scores(split(values)), method="identity")
-        case "ess_tail":
-            return array_stats().ess(_in_tails(values), method="identity").min(axis=0)
-        case "ess_tail_if_low":
-            tails = _in_tails(values)
-            sizes = np.full(len(values), np.inf)
-            if (low := ~(_cautious_ess(tails).min(axis=0) > MIN_ESS * values.shape[1])).any():
-                sizes[low] = array_stats().ess(tails[:, low], method="identity").min(axis=0)
-            return sizes
-        case "r_hat":
-            bulk, tails = (array_stats().rhat(z, method="identity") for z in r_hat_scores(values))
-            return np.where(tails > bulk, tails, bulk)
-
-
-def _in_tails(values: Array) -> Array:
-    """`(2, parameter, half chain, draw)`: whether a draw is below the 5% and the 95% quantile."""
-    return np.asarray(split(values) <= tail_cuts(values))
-
-
-def tail_cuts(values: Array) -> Array:
-    """`(2, parameter, 1, 1)`: the 5% and the 95% quantile."""
-    # NumPy's sort is far quicker than the partition in its quantile, which then has little to do.
-    ordered = np.sort(values.reshape(len(values), -1), axis=1)
-    return np.asarray(np.quantile(ordered, [0.05, 0.95], axis=1)[..., None, None])
-
-
-def _cautious_ess(halves: Array) -> Array:
-    """Well under the ESS, at a fraction of its cost. It only decides what is measured properly.
-
-    The autocorrelation time is taken from batch means. The usual estimate counts the variance
-    between half chains up to twice, and so this counts that and the batches' both twice.
-    """
-    chains, length = halves.shape[-2:]
-    share = halves.mean(axis=(-2, -1))
-    times = []
-    for batches in (1, min(4, length), min(16, length)):
-        size = length // batches
-        means = halves[..., : batches * size].reshape(*share.shape, -1, size).mean(axis=-1)
-        times.append(size * means.var(axis=-1, ddof=1) / (share * (1 - share)))
-    return np.asarray(
-        chains * length / (2 * times[0] + 2 * np.max([*times[1:], np.ones_like(share)], axis=0))
-    )
-
-
-def r_hat_scores(values: Array) -> tuple[Array, Array]:
-    """The half chains that R-hat compares: for their location, and for their spread."""
-    if values.shape[1] == 1:  # It is compared with itself, half against half.
-        values = values[..., : values.shape[2] // 2 * 2].reshape(len(values), 2, -1)
-    halves = split(values)
-    return normal_scores(halves), normal_scores(folded(halves))
 
 
 def mcse_mean(draws: Array) -> Vector:

@@ -1,10 +1,7 @@
-"""Rank normalisation of many columns at once.
+"""Splitting, folding and rank normalisation, for arrays of the shape `(..., chain, draw)`."""
 
-arviz-stats ranks one column at a time, which is most of what its ESS and R-hat cost. Given these
-scores, its plain estimators return the very numbers that its rank-based ones do.
-"""
-
-from functools import lru_cache
+import math
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -12,27 +9,32 @@ from mcmc_widgets.base.arrays import Array, Vector
 
 
 def split(values: Array) -> Array:
-    """`(column, chain, draw)` with each chain cut in two, less the middle draw of an odd length."""
-    half = values.shape[2] // 2
-    return np.concatenate([values[..., :half], values[..., -half:]], axis=1)
+    """Cut each chain in two. The middle draw of a chain of odd length is left out."""
+    half = values.shape[-1] // 2
+    return np.concatenate([values[..., :half], values[..., -half:]], axis=-2)
+
+
+def pooled_chains(values: Array) -> Array:
+    """Join the chains end to end."""
+    return values.reshape(*values.shape[:-2], math.prod(values.shape[-2:]))
 
 
 def folded(values: Array) -> Array:
-    """The distance of each draw from its column's median. Columns are on the first axis."""
-    ordered = np.sort(values.reshape(len(values), -1), axis=1)
-    size = ordered.shape[1]
-    median = (ordered[:, (size - 1) // 2] + ordered[:, size // 2]) / 2
-    return np.asarray(np.abs(values.T - median).T)
+    """Return the distance of each draw from the median of all the chains."""
+    ordered = np.sort(pooled_chains(values))
+    size = ordered.shape[-1]
+    median = (ordered[..., (size - 1) // 2] + ordered[..., size // 2]) / 2
+    return np.asarray(np.abs(values - median[..., None, None]))
 
 
 def normal_scores(values: Array) -> Array:
-    """Each draw as the Normal quantile of its rank in its column, which is the first axis.
+    """Replace each draw by the Normal quantile of its rank among all the chains.
 
     Equal draws share their mean rank. Vehtari et al. (2021), equation 14.
     """
-    flat = np.ascontiguousarray(values).reshape(len(values), -1)
-    size, scores = flat.shape[1], np.empty(flat.shape)
-    table = _quantiles(size)
+    size = math.prod(values.shape[-2:])
+    flat = np.ascontiguousarray(values).reshape(-1, size)
+    scores, table = np.empty(flat.shape), _quantiles(size)
     for row, order, out in zip(flat, np.argsort(flat, axis=1), scores, strict=True):
         ordered = row[order]
         edges = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
@@ -45,7 +47,17 @@ def normal_scores(values: Array) -> Array:
 
 @lru_cache(maxsize=2)
 def _quantiles(size: int) -> Vector:
-    """For the ranks 1, 1.5, 2, ..., `size`."""
-    from scipy.special import ndtri
+    """Return the Normal quantiles for the ranks 1, 1.5, 2, ..., `size`."""
+    shares = (np.arange(2, size + 2) / 2 - 3 / 8) / (size + 1 / 4)
+    lower = np.interp(np.log(shares), *_normal_table())
+    return np.concatenate([lower, -lower[-2::-1]])
 
-    return np.asarray(ndtri((np.arange(2, 2 * size + 1) / 2 - 3 / 8) / (size + 1 / 4)))
+
+@cache
+def _normal_table() -> tuple[Vector, Vector]:
+    """Tabulate the log of the Normal distribution function, since NumPy has no inverse of it.
+
+    Interpolating in the table gives quantiles to within 1e-7.
+    """
+    z = np.linspace(-7, 0, 10_000)
+    return np.log([math.erfc(each) / 2 for each in (-z / math.sqrt(2)).tolist()]), z

@@ -5,13 +5,8 @@ from typing import Any
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array
-from mcmc_widgets.trace.statistics.convergence import (
-    MIN_DRAWS,
-    Convergence,
-    Measure,
-    array_stats,
-    tail_cuts,
-)
+from mcmc_widgets.trace.statistics.convergence import MIN_DRAWS, Convergence, Measure
+from mcmc_widgets.trace.statistics.estimators import below_tail_quantiles, ess_mean
 from mcmc_widgets.trace.statistics.ranks import normal_scores
 from mcmc_widgets.trace.trace import Column
 
@@ -49,8 +44,8 @@ class EnsembleConvergence(Convergence):
                 return np.sqrt(values.var(axis=(1, 2)) / self._ess(values))
             case "ess_bulk":
                 return self._ess(normal_scores(values))
-            case "ess_tail" | "ess_tail_if_low":
-                return np.fmin(*(self._ess((values <= cut) * 1.0) for cut in tail_cuts(values)))
+            case "ess_tail":
+                return np.fmin(*map(self._ess, below_tail_quantiles(values)))
 
     def _ess(self, values: Array) -> Array:
         columns, chains, _ = values.shape
@@ -60,7 +55,6 @@ class EnsembleConvergence(Convergence):
         batches = whole.reshape(columns, chains, -1, size, self._walkers).mean(axis=3)
         apart = batches.swapaxes(2, 3).reshape(columns, chains * self._walkers, -1)
         sizes = (
-            array_stats().ess(series, method="mean") / series.var(axis=(1, 2))
-            for series in (sweeps.mean(axis=3), apart)
+            ess_mean(series) / series.var(axis=(1, 2)) for series in (sweeps.mean(axis=3), apart)
         )
         return np.asarray(values.var(axis=(1, 2)) * np.fmin(*sizes))

@@ -9,6 +9,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.samplers.protocol.population import Population, kish_ess
 from mcmc_widgets.trace.statistics.convergence import Convergence, Measure
+from mcmc_widgets.trace.statistics.estimators import chi_squared_limit
 
 FALSE_ALARMS = 0.001
 """The share of healthy runs in which independent repeats are taken to disagree."""
@@ -25,13 +26,11 @@ class Estimate(NamedTuple):
 
 def combined(estimates: Array, variances: Array) -> Estimate:
     """From `(repeat, column)`. Where the repeats belie their errors, their scatter is believed."""
-    from scipy.special import chdtri
-
     repeats, columns = estimates.shape
     stated, excess = variances.mean(axis=0), np.ones(columns)
     if repeats > 1:
         ratio = estimates.var(axis=0, ddof=1) / stated
-        real = ratio > chdtri(repeats - 1, FALSE_ALARMS / columns) / (repeats - 1)
+        real = ratio > chi_squared_limit(repeats - 1, FALSE_ALARMS / columns) / (repeats - 1)
         excess = np.where(real & (stated > 0), ratio, 1.0)
     return Estimate(stated * excess / repeats, np.sqrt(excess))
 
@@ -73,7 +72,7 @@ class WeightedConvergence(Convergence):
                 return np.sqrt(self.of_means.variance)
             case "ess_bulk":
                 return self._bulk(values.var(axis=0))
-            case "ess_tail" | "ess_tail_if_low":
+            case "ess_tail":
                 low, high = np.quantile(values, [0.05, 0.95], axis=0)
                 tails = self._estimate(lambda x: x < low), self._estimate(lambda x: x > high)
                 worst = np.maximum(tails[0].variance, tails[1].variance)
