@@ -4,6 +4,7 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 # One thread each, or the workers' linear algebra would fight over the cores.
 PARALLEL := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4
+NBVAL := --nbval --nbval-current-env
 
 .PHONY: lab test test-long lint environments bench outputs
 
@@ -12,10 +13,12 @@ lab: .venv/with-lab
 
 test: .venv/with-test
 	$(PARALLEL) --dist worksteal -m "not (slow or integration or browser or environment)"
+	$(PARALLEL) --dist loadfile $(NBVAL) notebooks
 
 test-long: .venv/with-test node_modules
-	$(PARALLEL) --dist worksteal -m "(slow or integration) and not (browser or environment)"
-	$(PARALLEL) --dist loadfile --nbval --nbval-current-env notebooks
+	$(PARALLEL) --dist worksteal -m "(slow or integration) and not (browser or environment)" --ignore tests/notebooks
+	$(PARALLEL) --dist loadfile -m "slow or integration" tests/notebooks
+	$(BIN)/python -m pytest $(NBVAL) notebooks/*other_libraries.ipynb
 	$(BIN)/python -m pytest -m browser
 
 lint: .venv/with-test node_modules

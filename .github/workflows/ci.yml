@@ -15,6 +15,6 @@ jobs:
         with:
           # The last is the default.
           python-version: |
-            3.13
+            3.14
             3.11
       - run: .ci/run

@@ -11,7 +11,7 @@ import pytest
 from tests.browser.conftest import browser  # noqa: F401
 
 ROOT = Path(__file__).parents[2]
-PYTHON_313 = os.environ.get("PYTHON_313") or shutil.which("python3.13")
+NEWEST_PYTHON = os.environ.get("NEWEST_PYTHON") or shutil.which("python3.14")
 
 
 def run(*command, cwd=None, **options):
@@ -27,7 +27,7 @@ def uv(*arguments, **options):
 class Environment:
     def __init__(self, folder, base):
         if base is None:
-            pytest.skip("Python 3.13 is not on PATH, and PYTHON_313 is not set")
+            pytest.skip("Python 3.14 is not on PATH, and NEWEST_PYTHON is not set")
         run(base, "-m", "venv", "--without-pip", folder)
         self.python = str(folder / "bin" / "python")
 

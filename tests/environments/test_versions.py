@@ -7,25 +7,23 @@ import pytest
 from tests.browser.driver import Notebook, wiretap
 from tests.browser.hammer import hammer
 from tests.browser.server import Server
-from tests.environments.conftest import PYTHON_313, ROOT
+from tests.environments.conftest import NEWEST_PYTHON, ROOT
 
 pytestmark = pytest.mark.environment
 
 TOOLS = ["pytest", "pytest-xdist", "hypothesis", "nbval", "playwright", "selenium", "ruff"]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 LOWEST = [each.replace(">=", "==") for each in PROJECT["dependencies"]]
+NEWEST = ["bambi", "emcee", "h5netcdf", "h5py", "jax", "numpyro", "nutpie", "pymc"]
 QUICK = "not (browser or integration or environment or slow)"
 
 
-def passes_the_tests(environment):
-    # The optional libraries are absent here, so a module that skips is no failure.
-    options = {"cwd": ROOT, "env": {"CI": ""}}
-    report = environment.run("-m", "pytest", "-q", "-n", "2", "-m", QUICK, **options)
+def passes(environment, *arguments):
+    """Return pytest's report. Some optional libraries are absent here, so a skip is no failure."""
+    command = ("-m", "pytest", "-q", "-rs", "-n", "2", "--dist", "worksteal", *arguments)
+    report = environment.run(*command, cwd=ROOT, env={"CI": ""})
     assert " passed" in report
-    report = environment.run(
-        "-m", "pytest", "-q", "-m", "not slow", "tests/trace/interchange/test_arviz.py", **options
-    )
-    assert "skipped" not in report
+    return report
 
 
 def test_the_lowest_versions_which_are_colabs(fresh):
@@ -35,21 +33,27 @@ def test_the_lowest_versions_which_are_colabs(fresh):
         environment.version(name) for name in ("ipywidgets", "anywidget", "numpy", "pandas")
     ]
     assert versions == ["7.7.1", "0.9.21", "2.1.0", "2.2.2"]
-    passes_the_tests(environment)
+    passes(environment, "-m", QUICK)
+    report = passes(environment, "-m", "not slow", "tests/trace/interchange/test_arviz.py")
+    assert "skipped" not in report
 
 
-def test_python_313_with_the_newest_versions(fresh):
-    environment = fresh(PYTHON_313)
-    environment.install("--editable", f"{ROOT}[arviz]", *TOOLS)
-    assert environment.version("arviz-stats")[0] != "0"
-    passes_the_tests(environment)
-    lessons = sorted(ROOT.glob("notebooks/*.ipynb"))
-    # Without PyTorch and PyMC that lesson prints other things, but it must still run to its end.
-    (optional,) = ROOT.glob("notebooks/*other_libraries.ipynb")
-    lessons.remove(optional)
-    command = ("-m", "pytest", "-q", "--nbval-current-env")
-    environment.run(*command, "-n", "2", "--dist", "loadfile", "--nbval", *lessons, cwd=ROOT)
-    environment.run(*command, "--nbval-lax", optional, cwd=ROOT)
+def test_the_newest_python_and_libraries(fresh):
+    environment = fresh(NEWEST_PYTHON)
+    # Without the last two, the resolver takes an old beta of Numba that claims to suit any NumPy.
+    libraries = [*NEWEST, "numba", "--prerelease=disallow"]
+    environment.install("--editable", f"{ROOT}[arviz]", *TOOLS, *libraries)
+    assert int(environment.version("arviz").split(".")[0]) >= 1
+    assert int(environment.version("pymc").split(".")[0]) >= 6
+    passes(environment, "-m", QUICK)
+    report = passes(
+        environment,
+        *("-m", "integration or slow", "-k", "not (torch or tensorflow)"),
+        *("tests/model/adapters", "tests/trace/interchange"),
+    )
+    assert not [name for name in NEWEST if f"could not import '{name}" in report]
+    (lesson,) = ROOT.glob("tests/notebooks/lessons/*other_libraries.py")
+    assert "skipped" not in passes(environment, "--dist", "loadfile", lesson)
 
 
 @pytest.mark.parametrize(
