@@ -35,6 +35,8 @@ def _no_skips_in_ci(report):
     """CI installs everything, so there a skip means that something went untested."""
     # posteriordb's data are not ours to ship, so a clone on its own must pass without them.
     excused = hasattr(report, "wasxfail") or "posteriordb" in str(report.longrepr)
+    if os.environ.get("BEFORE_OPTIONAL_LIBRARIES"):
+        excused |= report.when == "collect" or "other_libraries.ipynb" in report.nodeid
     if report.skipped and os.environ.get("CI") and not excused:
         report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"
     return report

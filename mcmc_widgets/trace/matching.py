@@ -7,13 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.formatting import describe
 from mcmc_widgets.base.names import variables_in
 from mcmc_widgets.model.adapters.recognition import adapter_for
 from mcmc_widgets.model.coerce import TargetLike, as_target
-from mcmc_widgets.model.space import Space
+from mcmc_widgets.model.space import Space, TransformedSpace
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.trace.derived.derive import DerivedSpace
 from mcmc_widgets.trace.trace import Trace
@@ -22,6 +23,8 @@ CHECKED = 20
 """So many draws, evenly chosen, are held against the target."""
 AGREEMENT = 1e-3
 """As a share of a column's size. Draws in float32 lose digits in a difference, or on a simplex."""
+LOG_DENSITY_SLACK = 0.05
+"""A difference between two log-densities that is too small to change any estimate."""
 MAX_NAMED = 5
 
 
@@ -57,7 +60,9 @@ def with_target(trace: Trace, given: TargetLike) -> Trace:
         values[..., missing] = space.values(positions)[..., missing]
     _require_agreement(target, positions.reshape(-1, space.dim), values[..., :known])
     columns = {name: trace[name] for name in trace.columns} | {"position": positions}
-    if "log_density" not in trace:
+    if "log_density" in trace:
+        _require_same_density(target, positions.reshape(-1, space.dim), trace["log_density"].ravel())
+    else:
         heights = target.many(positions.reshape(-1, space.dim))
         columns["log_density"] = np.reshape(heights, positions.shape[:2])
     found = trace.divergences()
@@ -95,6 +100,34 @@ def _require_agreement(target: Target, positions: Array, values: Array) -> None:
         raise TargetError(
             "The draws are not of this target: from the same parameters it derives another "
             f"{_listed([target.names[k] for k in wrong])}. Has the model or its data changed?"
+        )
+
+
+def _require_same_density(target: Target, positions: Array, recorded: Vector) -> None:
+    """Compare the log-density that the other library recorded with the target's own.
+
+    They may differ by a constant, and by the log-Jacobian of that library's transforms.
+    """
+    rows = np.linspace(0, len(positions) - 1, CHECKED).astype(int)
+    points, space, recorded = positions[rows], target.space, recorded[rows]
+    gaps = recorded - [target.probe(point) for point in points]
+    allowed = LOG_DENSITY_SLACK + np.finfo(np.float32).eps * 10 * np.abs(recorded).max()
+    with np.errstate(all="ignore"):
+        if isinstance(space, TransformedSpace):
+            jacobians = -np.array([space.log_jacobian(point) for point in points])
+        else:
+            plain = Coordinates.unbounded(space)
+            jacobians = np.asarray(plain.log_jacobian(plain.from_user(points)))
+            # The other library may know of bounds or an order that the target does not declare.
+            one_sign = (points > 0).all(axis=0) | (points < 0).all(axis=0)
+            allowed += 1 + np.log(np.abs(points[:, one_sign])).std(axis=0).sum()
+        spread = min(gaps.std(), (gaps - jacobians).std())
+    # Stan records a constant where it has no log-density to record.
+    if spread > allowed and recorded.std() > 0:
+        raise TargetError(
+            "The draws are not of this target: the log-density that was recorded with them differs "
+            f"from the target's, by amounts with a standard deviation of {spread:.2g}. Has the "
+            "model or its data changed?"
         )
 
 

@@ -4,17 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.trace.interchange.imported import Import, require_equal_lengths
+from mcmc_widgets.trace.interchange.layouts import looks_swapped
 from mcmc_widgets.trace.interchange.tables import from_table, to_dataframe
-from mcmc_widgets.trace.statistics.convergence import MIN_DRAWS
 from mcmc_widgets.trace.trace import Column, Trace
 
 __all__ = ["from_draws", "to_dataframe"]
-
-ALIKE = 0.8
-"""Neighbours whose distance is under this share of strangers' follow one another in a chain."""
 
 
 def from_draws(array: object, names: Sequence[str] | None) -> Trace:
@@ -39,13 +35,13 @@ def from_draws(array: object, names: Sequence[str] | None) -> Trace:
             raise TargetError(f"Chain {number} has shape {chain.shape}, not {place.shape}.")
         place[:] = chain
         place[np.ma.getmask(chain)] = np.nan
-    if _looks_swapped(room.draws):
+    if not isinstance(array, list | tuple) and looks_swapped(room.draws):
         raise ValueError(
             f"There are more chains ({len(chains)}) than draws ({room.draws.shape[1]}), and the "
-            "axes look swapped. emcee's get_chain() is (draw, walker, dim): use "
-            "Run.from_emcee(sampler), or array.swapaxes(0, 1)."
+            "axes look swapped. For (draw, chain, dim), as emcee and BlackJAX give, pass "
+            "array.swapaxes(0, 1). If the first axis really is the chain, pass list(array)."
         )
-    return room.trace(names, {})
+    return room.untangled().trace(names, {})
 
 
 def _numbers(values: object) -> Column:
@@ -76,22 +72,3 @@ def _with_three_axes(draws: Column, names: Sequence[str] | None) -> Column:
         f"Shape {draws.shape} would be {rows} draws of {columns} parameters. For chains of one "
         "parameter, pass array[..., None]; for one chain of several, array.T."
     )
-
-
-def _looks_swapped(draws: Array) -> bool:
-    """Many short chains are common on a GPU, so the shape alone cannot tell.
-
-    Chains are independent. If each is like the next, the first axis is time.
-    """
-    chains, length, _ = draws.shape
-    if chains <= length:
-        return False
-    if length < MIN_DRAWS:
-        return True
-    some = draws[-2000:, :50, :10]
-    with np.errstate(all="ignore"):
-        next_chain, next_draw, far_chain = (
-            np.abs(some - np.roll(some, shift, axis)).mean(axis=(0, 1))
-            for shift, axis in ((1, 0), (1, 1), (len(some) // 2, 0))
-        )
-    return bool(np.mean(next_chain < ALIKE * np.minimum(next_draw, far_chain)) >= 0.5)

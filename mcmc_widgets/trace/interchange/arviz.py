@@ -21,6 +21,10 @@ from mcmc_widgets.trace.statistics.evidence import Evidence
 from mcmc_widgets.trace.trace import Column, Columns, Trace
 
 AXES = ("chain", "draw")
+SLASH = "\N{DIVISION SLASH}"
+"""Stands for "/" in a name, which neither a `DataTree` nor a netCDF file allows."""
+OTHER_STEPS = frozenset({"accept", "accepted", "p_jump", "nstep_in"})
+"""Statistics of PyMC's other samplers. When they move after NUTS, its `lp` is not the draw's."""
 MAX_DEPTH_NAMES = ("max_treedepth", "max_tree_depth", "max_depth", "maxdepth")
 """Under which a group's attributes may give the limit on a tree's depth."""
 
@@ -71,7 +75,7 @@ def _groups(
         values = draws.take(columns, axis=2).astype(
             np.int64 if whole[columns].all() else float, copy=False
         )
-        arrays[variable.name] = ((*AXES, *variable.dims), values)
+        arrays[variable.name.replace("/", SLASH)] = ((*AXES, *variable.dims), values)
         for dim, labels in zip(variable.dims, variable.coords, strict=True):
             coords[dim] = pd.Index(list(labels), tupleize_cols=False).to_numpy()
     kept = {name: column(name) for name in STATISTICS if name in trace}
@@ -99,7 +103,7 @@ def from_arviz(data: Any) -> Trace:
     for name, array in posterior.data_vars.items():
         if array.dtype.kind not in "biuf":
             warnings.warn(f"{name} is left out, as it does not hold real numbers.", stacklevel=3)
-        elif array.size:
+        elif array.size and not _is_transformed(name, posterior):
             missing = [axis for axis in AXES if axis not in array.dims]
             arrays.append(array.expand_dims(missing).transpose(*AXES, ...))
     variables = [_variable(array) for array in arrays]
@@ -115,12 +119,24 @@ def from_arviz(data: Any) -> Trace:
     return room.trace(names, _statistics(getattr(data, "sample_stats", None), posterior), variables)
 
 
+def _is_transformed(name: str, posterior: Any) -> bool:
+    """Tell whether a variable is PyMC's unbounded copy of another, as `tau_log__` is of `tau`."""
+    return str(name).endswith("__") and str(name)[:-2].rpartition("_")[0] in posterior.data_vars
+
+
 def _variable(array: Any) -> Variable:
     """An axis whose labels repeat is numbered instead, so that every entry has its own name."""
     dims = array.dims[2:]
-    coords = (tuple(array[dim].values) for dim in dims)
+    coords = (_labels(array[dim].values) for dim in dims)
     distinct = (c if len(set(map(format, c))) == len(c) else range(len(c)) for c in coords)
-    return Variable(str(array.name), tuple(map(str, dims)), tuple(distinct))
+    return Variable(str(array.name).replace(SLASH, "/"), tuple(map(str, dims)), tuple(distinct))
+
+
+def _labels(values: Column) -> tuple[object, ...]:
+    """Give dates the coarsest unit that holds them, since a netCDF file changes their unit."""
+    if values.dtype.kind == "M":
+        values = np.array(np.datetime_as_string(values, unit="auto"), "datetime64")
+    return tuple(values)
 
 
 def _require_no_padding(arrays: list[Any]) -> None:
@@ -154,6 +170,8 @@ def _statistics(group: Any, posterior: Any) -> Columns:
                 return {}
             array = array.assign_coords({axis: there}).sel({axis: wanted})
         recorded[name] = array.transpose(*AXES, ...).values
+    if OTHER_STEPS & set(getattr(group, "data_vars", ())):
+        recorded.pop("lp", None)
     attrs = {**posterior.attrs, **getattr(group, "attrs", {})}
     limits = (np.ravel(attrs[name])[0] for name in MAX_DEPTH_NAMES if name in attrs)
     return read_statistics(recorded, next(map(int, limits), None))

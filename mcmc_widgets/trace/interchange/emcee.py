@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Protocol, runtime_checkable
 
-from mcmc_widgets.base.arrays import Array
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Flags
 from mcmc_widgets.trace.interchange.imported import Import
 from mcmc_widgets.trace.trace import Trace
 
@@ -32,11 +34,26 @@ def from_emcee(sampler: object, names: Sequence[str] | None = None) -> Trace:
     if not sampler.iteration:
         raise ValueError("This sampler has stored no steps: call its run_mcmc first.")
     draws = sampler.get_chain().swapaxes(0, 1)
-    room = Import(*draws.shape)
+    room = Import(*draws.shape, walkers=len(draws))
     room.draws[:] = draws
     if names is None and (places := getattr(sampler, "parameter_names", None)):
         names = _names(places)
-    return room.trace(names, {"log_density": sampler.get_log_prob().T})
+    trace = room.trace(names, {"log_density": sampler.get_log_prob().T})
+    counts = getattr(sampler, "backend", sampler).accepted  # type: ignore[union-attr]
+    for moved, count in zip(trace["accepted"][:, 1:], counts, strict=True):
+        _keep_evenly(moved, int(count))
+    return trace
+
+
+def _keep_evenly(moved: Flags, count: int) -> None:
+    """Leave `count` of the flags set, so that the acceptance rate is emcee's own.
+
+    With `thin_by`, a walker nearly always moves between the steps that are stored.
+    """
+    steps = np.flatnonzero(moved)
+    if count < len(steps):
+        moved[:] = False
+        moved[steps[np.linspace(0, len(steps) - 1, count).astype(int)]] = True
 
 
 def _names(places: Mapping[str, int | list[int]]) -> list[str]:

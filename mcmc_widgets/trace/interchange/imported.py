@@ -9,7 +9,8 @@ from mcmc_widgets.base.arrays import Array, Flags
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.names import Variable, as_names
 from mcmc_widgets.model.space import Space
-from mcmc_widgets.trace.info import RunInfo
+from mcmc_widgets.trace.info import RunInfo, Segment
+from mcmc_widgets.trace.interchange.layouts import interleaved_chains
 from mcmc_widgets.trace.summary import finite_columns, set_aside
 from mcmc_widgets.trace.trace import Columns, Divergences, Trace
 
@@ -17,14 +18,36 @@ from mcmc_widgets.trace.trace import Columns, Divergences, Trace
 class Import:
     """Room for a run from elsewhere. Fill `draws`, which is the trace's own memory."""
 
-    def __init__(self, chains: int, length: int, dim: int) -> None:
+    def __init__(self, chains: int, length: int, dim: int, *, walkers: int = 1) -> None:
+        """`walkers` is the number of chains if they are the walkers of one ensemble."""
         if not chains * length * dim:
             raise TargetError("draws is empty.")
+        self._walkers = walkers
         self._positions = np.empty((chains, 1 + length, dim))
         self.draws: Array = self._positions[:, 1:]
 
+    def untangled(self) -> "Import":
+        """Return these draws with a chain for each walker, if walkers take turns in one chain."""
+        walkers = interleaved_chains(self.draws[0]) if len(self.draws) == 1 else 1
+        if walkers == 1:
+            return self
+        warnings.warn(
+            f"The rows of these draws come from {walkers} chains in turn, as in emcee's "
+            f"get_chain(flat=True). They are read as {walkers} walkers, since as one chain they "
+            "would have far too high an ESS.",
+            stacklevel=4,
+        )
+        _, rows, dim = self.draws.shape
+        room = Import(walkers, rows // walkers, dim, walkers=walkers)
+        room.draws[:] = self.draws.reshape(-1, walkers, dim).swapaxes(0, 1)
+        return room
+
     def trace(
-        self, names: Sequence[str] | None, statistics: Columns, variables: Sequence[Variable] = ()
+        self,
+        names: Sequence[str] | None,
+        statistics: Columns,
+        variables: Sequence[Variable] = (),
+        bias: str = "",
     ) -> Trace:
         """`statistics` are further columns, `(chain, draw)`, under the trace's names."""
         space = Space(as_names(names, self.draws.shape[2]), variables=variables)
@@ -38,16 +61,24 @@ class Import:
         # Where the chains started is not known, so the first draw stands in for it.
         self._positions[:, 0] = self.draws[:, 0]
         columns = {name: np.hstack([each[:, :1], each]) for name, each in statistics.items()}
-        columns |= {"position": self._positions, "accepted": self._moved(finite)}
+        columns |= {"position": self._positions, "accepted": self._moved(finite, statistics)}
         sizes = statistics["step_size"][:, -1].tolist() if "step_size" in statistics else []
-        info = RunInfo(space, step_sizes=tuple(sizes))
-        return Trace(columns, info, divergences=self._divergences(statistics))
+        info = RunInfo(space, step_sizes=tuple(sizes), walkers=self._walkers)
+        return Trace(
+            columns, info, [Segment(0, bias=bias)], divergences=self._divergences(statistics)
+        )
 
-    def _moved(self, finite: Flags) -> Flags:
-        """A draw that repeats the last counts as a rejection."""
+    def _moved(self, finite: Flags, statistics: Columns) -> Flags:
+        """Count a draw that repeats the one before it as a rejection.
+
+        A simulated quantity changes even at a rejection, but the log-density does not.
+        """
         moved = np.ones(self._positions.shape[:2], bool)
         for chain, draws in enumerate(self.draws):
             moved[chain, 2:] = (draws[1:] != draws[:-1]).any(axis=1, where=finite)
+        if "log_density" in statistics:
+            changed = statistics["log_density"][:, 1:] != statistics["log_density"][:, :-1]
+            moved[:, 2:] &= changed | ~changed.any()
         return moved
 
     def _divergences(self, statistics: Columns) -> Divergences | None:

@@ -59,6 +59,7 @@ def observation_groups(evidence: Evidence, pointwise: bool | None) -> dict[str, 
         groups["log_likelihood"] = _dataset({name: _log_likelihoods(model, positions)}, draws)
     except Exception as error:
         _leave_out("log_likelihood", "log_likelihood", error)
+    groups["log_prior"] = _log_priors(model, positions, draws)
     try:
         if outcomes:
             predictions = _predictions(model, data, outcomes, positions, streams)
@@ -150,6 +151,16 @@ def _log_likelihoods(model: DataModel, positions: Array) -> Array:
                     model.log_likelihood(x.copy(), model.rows), model.size
                 )
     return terms
+
+
+def _log_priors(model: DataModel, positions: Array, draws: range) -> "Dataset":
+    """Evaluate the joint prior at each draw, for ArviZ's checks of sensitivity to the prior."""
+    import xarray
+
+    with np.errstate(all="ignore"):
+        terms = [[np.sum(model.log_prior(x.copy())) for x in chain] for chain in positions]
+    coords = {"chain": np.arange(len(positions)), "draw": np.array(draws)}
+    return xarray.Dataset({"joint": (("chain", "draw"), np.array(terms, float))}, coords)
 
 
 def _predictions(

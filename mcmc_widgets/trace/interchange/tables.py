@@ -5,20 +5,18 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from mcmc_widgets.base.arrays import Array, Indices
+from mcmc_widgets.base.arrays import Array, Indices, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.names import Variable
+from mcmc_widgets.samplers.protocol.population import normalised, systematic
+from mcmc_widgets.trace.interchange.dialects import CHAIN, DRAW, LOG_WEIGHT, recognised
 from mcmc_widgets.trace.interchange.imported import Import, require_equal_lengths
 from mcmc_widgets.trace.interchange.statistics import THEIR_NAMES, read_statistics
 from mcmc_widgets.trace.statistics.evidence import Evidence
-from mcmc_widgets.trace.trace import Trace
+from mcmc_widgets.trace.trace import Columns, Trace
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# As ArviZ, CmdStanPy and R's posterior call them. The first that a table has is used.
-CHAIN = ("chain", "chain__", ".chain", "walker")
-DRAW = ("draw", "iter__", ".iteration", "iteration", "draw__", ".draw")
 
 
 class Layout(NamedTuple):
@@ -47,28 +45,49 @@ def to_dataframe(evidence: Evidence) -> "pd.DataFrame":
     return pd.DataFrame(values, index=index, columns=evidence.names, copy=False)
 
 
-def from_table(table: "pd.DataFrame", names: Sequence[str] | None) -> Trace:
+def from_table(
+    table: "pd.DataFrame", names: Sequence[str] | None, max_depth: int | None = None
+) -> Trace:
+    """`max_depth` is the sampler's limit on the depth of a tree, if that is known."""
     if table.empty:
         raise TargetError("draws is empty.")
     if table.columns.has_duplicates:
         repeated = table.columns[table.columns.duplicated()][0]
         raise TargetError(f"The table has more than one column named {repeated!r}.")
+    table, recorded, bias = recognised(table, [] if names is None else names)
     layout = _layout(table)
-    labels = [label for label in table.columns if label not in layout.keys]
-    # Only Stan's suffix marks a statistic: a parameter may well be called "energy".
-    stans = [label for label in labels if label in THEIR_NAMES and label.endswith("__")]
-    labels = [label for label in labels if label not in stans]
+    others = {*layout.keys, *recorded, LOG_WEIGHT}
+    labels = [label for label in table.columns if label not in others]
     variables = [_variable(table, label, layout) for label in labels]
     entries = [variable.names for variable in variables]
     room, done = Import(layout.shape[0], layout.shape[1], sum(map(len, entries))), 0
     for label, variable, own in zip(labels, variables, entries, strict=True):
         room.draws[..., done : done + len(own)] = _entries(table, label, layout, variable.dims)
         done += len(own)
-    statistics = read_statistics({label: _entries(table, label, layout, ()) for label in stans})
+    known = {str(name): _entries(table, name, layout, ()) for name in THEIR_NAMES & set(recorded)}
+    statistics = read_statistics(known, max_depth)
+    if LOG_WEIGHT in table:
+        _resample(room.draws, statistics, _entries(table, LOG_WEIGHT, layout, ()).ravel())
+    elif not statistics:
+        room = room.untangled()
     if names is not None:
-        return room.trace(names, statistics)
+        return room.trace(names, statistics, bias=bias)
     arrays = [variable for variable in variables if variable.dims]
-    return room.trace([name for own in entries for name in own], statistics, arrays)
+    return room.trace([name for own in entries for name in own], statistics, arrays, bias)
+
+
+def _resample(draws: Array, statistics: Columns, log_weights: Vector) -> None:
+    """Replace weighted draws, in place, by copies in proportion to their weights.
+
+    The draws keep their order, so the ESS allows for both the copies and the autocorrelation.
+    """
+    if not np.isfinite(log_weights.max()):
+        raise TargetError(f"{LOG_WEIGHT!r} must be finite or -inf in each row, and finite in some.")
+    chosen = systematic(normalised(log_weights), log_weights.size, 0.5)
+    places = np.unravel_index(chosen.reshape(draws.shape[:2]), draws.shape[:2])
+    draws[:] = draws[places]
+    if "log_density" in statistics:
+        statistics["log_density"] = statistics["log_density"][places]
 
 
 def _layout(table: "pd.DataFrame") -> Layout:

@@ -124,3 +124,26 @@ def test_a_large_import_is_copied_once(form):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.3 * draws.nbytes
+
+
+@pytest.mark.parametrize("rho", [0, -0.3])
+def test_swapped_axes_do_not_hide_a_stray_chain(rho):
+    draws = autoregressive(rho, (64, 500, 3))
+    draws[5, :, 1] += 3
+    with pytest.raises(ValueError, match="swapaxes"):
+        mw.Run.from_draws(draws.swapaxes(0, 1))
+    assert mw.Run.from_draws(list(draws.swapaxes(0, 1))).draws.shape == (500, 64, 3)
+
+
+@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame])
+@pytest.mark.parametrize("chains", [4, 50])
+def test_chains_that_take_turns_are_told_apart(form, chains):
+    draws = autoregressive(0.8, (chains, 300, 2))
+    with pytest.warns(UserWarning, match=f"{chains} chains in turn"):
+        run = mw.Run.from_draws(form(draws.swapaxes(0, 1).reshape(-1, 2)))
+    assert np.array_equal(run.draws, draws)
+
+
+@pytest.mark.parametrize("rho", [-0.9, -0.5, 0, 0.5, 0.999])
+def test_one_chain_stays_one_chain(rho):
+    assert len(mw.Run.from_draws(autoregressive(rho, (1, 6000, 2))[0]).draws) == 1

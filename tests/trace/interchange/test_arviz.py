@@ -138,6 +138,8 @@ DEEP = NOISE[..., 1] > 0
         ({"tree_depth": 9 + DEEP}, True),
         ({"tree_depth": 3 + DEEP}, False),
         ({"tree_depth": 9 + DEEP + 2 * (NOISE[..., 1] > 2.5)}, False),
+        ({"tree_depth": 10 + DEEP}, False),
+        ({"tree_depth": 9 + DEEP, "n_steps": 1023 + 1024 * (NOISE[..., 1] > 2.5)}, False),
         ({"tree_depth": 9 + DEEP, "reached_max_treedepth": DEEP & False}, False),
     ],
 )
@@ -331,3 +333,79 @@ def test_pymc_with_two_nuts_steps():
     diverging = data.sample_stats["diverging"]
     assert diverging.shape == (2, 100, 2)
     assert mw.Run.from_arviz(data).divergences == diverging.sum() > 0
+
+
+def test_the_step_size_is_the_one_that_pymc_draws_with():
+    data = made(step_size=np.full((4, 200), 0.76), step_size_bar=np.full((4, 200), 1.24))
+    assert mw.Run.from_arviz(data).chain_summary().step_size.tolist() == [1.24] * 4
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("constant", [-300, 0, 300])
+def test_the_sign_of_the_log_density_is_worked_out(sign, constant):
+    log_density = constant - NOISE[..., 0] ** 2 / 2
+    data = made(lp=sign * log_density, energy=NOISE[..., 1] ** 2 / 2 - log_density)
+    assert np.array_equal(mw.Run.from_arviz(data).to_arviz().sample_stats["lp"], log_density)
+
+
+@pytest.mark.parametrize("jacobian", [0, 1])
+@pytest.mark.parametrize("bounds", [None, {"s": (0, None)}])
+def test_a_target_on_other_data_is_refused(jacobian, bounds):
+    def model(centre):
+        def log_density(a, s):
+            return -((a - centre) ** 2) / 2 - np.log(s) ** 2 / 2 - np.log(s)
+
+        return mw.Target(log_density, {"a": 0, "s": 1}, bounds=bounds)
+
+    a, s = NOISE[..., 0], np.exp(NOISE[..., 1])
+    lp = 7 - a**2 / 2 - np.log(s) ** 2 / 2 - (1 - jacobian) * np.log(s)
+    data = made({"a": (AXES, a), "s": (AXES, s)}, lp=lp)
+    assert mw.Run.from_arviz(data, model(0)).names == ["a", "s"]
+    with pytest.raises(mw.TargetError, match="model or its data changed"):
+        mw.Run.from_arviz(data, model(5))
+
+
+def test_pymcs_unbounded_copies_are_left_out():
+    posterior = {"tau": np.exp(NOISE[..., 0]), "tau_log__": NOISE[..., 0], "own__": NOISE[..., 1]}
+    data = made({name: (AXES, each) for name, each in posterior.items()})
+    assert mw.Run.from_arviz(data).names == ["tau", "own__"]
+
+
+def test_dates_and_slashes_survive_a_file(tmp_path):
+    pytest.importorskip("h5netcdf")
+    days = np.array(["2020-01-01", "2021-06-01"], "datetime64[s]")
+    first = mw.Run.from_arviz(made({"v": ((*AXES, "day"), NOISE[..., :2])}, {"day": days}))
+    assert first.names == ["v[2020-01-01]", "v[2021-06-01]"]
+    for number, run in enumerate([first, mw.Run.from_draws(NOISE[..., :2], ["km/h", "a"])]):
+        run.to_arviz().to_netcdf(str(path := tmp_path / f"{number}.nc"))
+        assert mw.Run.from_arviz(arviz.from_netcdf(path)).names == run.names
+
+
+def test_the_log_prior_goes_out_with_the_draws():
+    data = logistic().to_arviz()
+    expected = -(data.posterior["a"] ** 2) / 2 - data.posterior["b"]
+    np.testing.assert_allclose(data.log_prior["joint"], expected)
+
+
+@pytest.mark.slow
+def test_pymcs_own_runs():
+    pm = pytest.importorskip("pymc")
+    pytest.importorskip("numpyro")
+
+    def model(y):
+        with pm.Model() as built:
+            pm.Normal("y", pm.Normal("mu", 0, 5), pm.HalfNormal("sigma"), observed=y)
+        return built
+
+    y = NOISE[0, :20, 0]
+    options = {"progressbar": False, "compute_convergence_checks": False, "random_seed": 1}
+    right, other = mw.Target.from_pymc(model(y)), mw.Target.from_pymc(model(y + 0.2))
+    for sampler in ("pymc", "numpyro"):
+        with model(y):
+            data = pm.sample(100, tune=100, chains=1, nuts_sampler=sampler, **options)
+        run = mw.Run.from_arviz(data, right)
+        heights = run.to_arviz().sample_stats["lp"][0]
+        positions = np.column_stack([run["mu"][0], np.log(run["sigma"][0])])
+        np.testing.assert_allclose(heights, [right(x) for x in positions], rtol=1e-4)
+        with pytest.raises(mw.TargetError, match="model or its data changed"):
+            mw.Run.from_arviz(data, other)

@@ -12,9 +12,10 @@ emcee = pytest.importorskip("emcee")
 pytestmark = pytest.mark.integration
 
 
-def ran(sampler, steps):
+def ran(sampler, steps, **options):
     start = np.random.default_rng(0).standard_normal((sampler.nwalkers, sampler.ndim))
-    sampler.run_mcmc(emcee.State(start, random_state=np.random.RandomState(0).get_state()), steps)
+    state = emcee.State(start, random_state=np.random.RandomState(0).get_state())
+    sampler.run_mcmc(state, steps, **options)
     return sampler
 
 
@@ -46,3 +47,18 @@ def test_its_own_names_and_fewer_steps_than_walkers():
     assert np.array_equal(mw.Run(from_emcee(sampler.backend)).draws, run.draws)
     with pytest.raises(TypeError, match="from_draws"):
         from_emcee(sampler.get_chain())
+
+
+def test_thinning_leaves_the_acceptance_rate_as_emcee_gives_it():
+    sampler = ran(emcee.EnsembleSampler(8, 2, normal), 200, thin_by=10)
+    rate = sampler.acceptance_fraction.mean()
+    assert mw.Run.from_emcee(sampler).acceptance_rate == pytest.approx(rate)
+    assert rate < 0.8
+
+
+@pytest.mark.parametrize("thin", [1, 15])
+def test_a_flat_chain_is_taken_apart(thin):
+    sampler = ran(emcee.EnsembleSampler(32, 2, normal), 1500)
+    with pytest.warns(UserWarning, match="32 chains in turn"):
+        run = mw.Run.from_draws(sampler.get_chain(flat=True, discard=100, thin=thin))
+    assert np.array_equal(run.draws, sampler.get_chain(discard=100, thin=thin).swapaxes(0, 1))

@@ -123,3 +123,39 @@ def test_any_labels_are_gathered_whole(coords):
     places = np.arange(len(names))
     assert sorted(by_name(places, names, "v").flat) == places.tolist()
     assert by_name(places, names, "v", [variable]).shape == variable.shape
+
+
+@pytest.mark.parametrize("shift", [0.7, -1.0])
+def test_weights_are_used(shift):
+    x = np.random.default_rng(0).standard_normal(20_000)
+    table = pd.DataFrame({"x": x, ".log_weight": shift * x, ".chain": np.arange(20_000) // 5000})
+    row = mw.Run.from_draws(table).summary().loc["x"]
+    assert abs(row["mean"] - shift) < 4 * row.mcse_mean
+    # The variance of this importance-sampling estimate is known in closed form.
+    exact = np.sqrt(np.exp(shift**2) * (1 + shift**2) / len(x))
+    assert row.mcse_mean > 0.8 * exact
+
+
+@pytest.mark.parametrize("name", ["weight", "log_weight"])
+def test_a_column_that_may_hold_weights_gets_a_message(name):
+    table = pd.DataFrame(np.abs(NOISE[0, :, :2]), columns=["x", name])
+    with pytest.raises(ValueError, match=r"\.log_weight"):
+        mw.Run.from_draws(table)
+    assert mw.Run.from_draws(table, ["x", name]).names == ["x", name]
+
+
+@pytest.mark.parametrize("flag", ["numerical_error", "diverging"])
+def test_tables_from_turing_and_arviz(flag):
+    table = RUN.to_dataframe()[["mu"]].reset_index().rename(columns={"draw": "iteration"})
+    table = table.assign(step_size=0.1 + table.chain, lp=-(table.mu**2), **{flag: table.mu > 1})
+    run = mw.Run.from_draws(table)
+    assert (run.names, run.divergences) == (["mu"], (NOISE[..., 0] > 1).sum())
+    assert run.chain_summary().step_size.tolist() == [0.1, 1.1, 2.1, 3.1]
+
+
+@pytest.mark.parametrize("shape", [(12,), (2, 11)])
+def test_entries_that_were_sorted_as_text_get_their_order_back(shape):
+    draws = np.random.default_rng(0).standard_normal((2, 30, *shape))
+    names = [f"theta{list(index)}" for index in np.ndindex(*shape)]
+    table = mw.Run.from_draws(draws.reshape(2, 30, -1), names).to_dataframe()
+    assert np.array_equal(mw.Run.from_draws(table.sort_index(axis=1))["theta"], draws)
