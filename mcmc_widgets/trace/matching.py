@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,8 +14,8 @@ from mcmc_widgets.base.formatting import describe
 from mcmc_widgets.base.names import variables_in
 from mcmc_widgets.model.adapters.recognition import adapter_for
 from mcmc_widgets.model.coerce import TargetLike, as_target
-from mcmc_widgets.model.space import Space, TransformedSpace
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.model.space import Space, TransformedSpace
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.trace.derived.derive import DerivedSpace
 from mcmc_widgets.trace.trace import Trace
@@ -26,6 +27,7 @@ AGREEMENT = 1e-3
 LOG_DENSITY_SLACK = 0.05
 """A difference between two log-densities that is too small to change any estimate."""
 MAX_NAMED = 5
+DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?")
 
 
 class Unknown:
@@ -42,10 +44,11 @@ class Unknown:
 def with_target(trace: Trace, given: TargetLike) -> Trace:
     """The target's columns come first, in its order. Those that it derives need not be there."""
     target = _as_target(given, trace)
-    space, own = target.space, set(target.names)
-    extra = [name for name in trace.names if name not in own]
+    space, own = target.space, {_spelt_alike(name): name for name in target.names}
+    names = [own.get(_spelt_alike(name), name) for name in trace.names]
+    extra = [name for name in trace.names if _spelt_alike(name) not in own]
     place_of = {name: place for place, name in enumerate([*space.names, *extra])}
-    places, known = [place_of[name] for name in trace.names], len(space.names)
+    places, known = [place_of[name] for name in names], len(space.names)
     values = np.full((trace.chains, trace.steps + 1, len(place_of)), math.nan)
     values[..., places] = trace["values"]
     missing = sorted(set(range(known)) - set(places))
@@ -61,14 +64,20 @@ def with_target(trace: Trace, given: TargetLike) -> Trace:
     _require_agreement(target, positions.reshape(-1, space.dim), values[..., :known])
     columns = {name: trace[name] for name in trace.columns} | {"position": positions}
     if "log_density" in trace:
-        _require_same_density(target, positions.reshape(-1, space.dim), trace["log_density"].ravel())
+        _require_same_density(
+            target, positions.reshape(-1, space.dim), trace["log_density"].ravel()
+        )
     else:
         heights = target.many(positions.reshape(-1, space.dim))
         columns["log_density"] = np.reshape(heights, positions.shape[:2])
     found = trace.divergences()
     whole: Space = DerivedSpace(space, Unknown(extra)) if extra else copy.copy(space)
     # The draws may know what an axis counts, such as shops, where the target does not.
-    named = [each for each in trace.info.space.variables if each.has_named_axes]
+    named = [
+        each
+        for each in trace.info.space.variables
+        if each.has_named_axes and set(each.names) <= place_of.keys()
+    ]
     whole.variables = tuple({each.name: each for each in (*whole.variables, *named)}.values())
     return Trace(
         columns | {"values": values},
@@ -76,6 +85,11 @@ def with_target(trace: Trace, given: TargetLike) -> Trace:
         trace.segments,
         divergences=found._replace(values=values[found.chain, found.step]),
     )
+
+
+def _spelt_alike(name: str) -> str:
+    """Write the dates in a name without their trailing zeros, which a netCDF file changes."""
+    return DATE.sub(lambda date: str(np.datetime_as_string(np.datetime64(date[0]), "auto")), name)
 
 
 def _as_target(given: TargetLike, trace: Trace) -> Target:

@@ -127,16 +127,9 @@ def _is_transformed(name: str, posterior: Any) -> bool:
 def _variable(array: Any) -> Variable:
     """An axis whose labels repeat is numbered instead, so that every entry has its own name."""
     dims = array.dims[2:]
-    coords = (_labels(array[dim].values) for dim in dims)
+    coords = (tuple(array[dim].values) for dim in dims)
     distinct = (c if len(set(map(format, c))) == len(c) else range(len(c)) for c in coords)
     return Variable(str(array.name).replace(SLASH, "/"), tuple(map(str, dims)), tuple(distinct))
-
-
-def _labels(values: Column) -> tuple[object, ...]:
-    """Give dates the coarsest unit that holds them, since a netCDF file changes their unit."""
-    if values.dtype.kind == "M":
-        values = np.array(np.datetime_as_string(values, unit="auto"), "datetime64")
-    return tuple(values)
 
 
 def _require_no_padding(arrays: list[Any]) -> None:

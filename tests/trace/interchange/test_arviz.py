@@ -374,11 +374,13 @@ def test_pymcs_unbounded_copies_are_left_out():
 def test_dates_and_slashes_survive_a_file(tmp_path):
     pytest.importorskip("h5netcdf")
     days = np.array(["2020-01-01", "2021-06-01"], "datetime64[s]")
-    first = mw.Run.from_arviz(made({"v": ((*AXES, "day"), NOISE[..., :2])}, {"day": days}))
-    assert first.names == ["v[2020-01-01]", "v[2021-06-01]"]
-    for number, run in enumerate([first, mw.Run.from_draws(NOISE[..., :2], ["km/h", "a"])]):
-        run.to_arviz().to_netcdf(str(path := tmp_path / f"{number}.nc"))
-        assert mw.Run.from_arviz(arviz.from_netcdf(path)).names == run.names
+    made({"v": ((*AXES, "day"), NOISE[..., :2])}, {"day": days}).to_netcdf(str(tmp_path / "a.nc"))
+    for spelling in ("v[{}]", "v[{} 00:00:00]"):
+        names = [spelling.format(day) for day in ("2020-01-01", "2021-06-01")]
+        target = mw.Target(lambda x: -(x @ x) / 2, [0, 0], names=names)
+        assert mw.Run.from_arviz(arviz.from_netcdf(tmp_path / "a.nc"), target).names == names
+    mw.Run.from_draws(NOISE[..., :2], ["km/h", "a"]).to_arviz().to_netcdf(str(tmp_path / "b.nc"))
+    assert mw.Run.from_arviz(arviz.from_netcdf(tmp_path / "b.nc")).names == ["km/h", "a"]
 
 
 def test_the_log_prior_goes_out_with_the_draws():
