@@ -1,9 +1,11 @@
 """Turn arguments, as people type them, into clean values or a clear error."""
 
 import difflib
+import inspect
 import math
 import numbers
-from collections.abc import Collection
+import sys
+from collections.abc import Callable, Collection
 from typing import cast
 
 import numpy as np
@@ -81,3 +83,12 @@ def as_seed(seed: int | Generator | None) -> int:
     if seed is None or isinstance(seed, Generator):
         return int(np.random.default_rng(seed).integers(2**31))
     return as_count("seed", seed, 0)
+
+
+def signature(function: Callable[..., object]) -> inspect.Signature:
+    """Return a function's signature, even if an annotation names something undefined."""
+    if sys.version_info >= (3, 14):  # Annotations are evaluated when they are first read.
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
+    return inspect.signature(function)

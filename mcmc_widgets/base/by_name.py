@@ -1,13 +1,12 @@
 """Call a user's function with parameters by name."""
 
-import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mcmc_widgets.base.arguments import suggestion
+from mcmc_widgets.base.arguments import signature, suggestion
 from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.formatting import describe
@@ -61,7 +60,7 @@ class NamedArguments:
         self._names = names
         self._arguments: dict[str, Argument] = {}
         stems = list(dict.fromkeys(name.partition("[")[0] for name in names))
-        for each in list(inspect.signature(function).parameters.values())[skip:]:
+        for each in list(signature(function).parameters.values())[skip:]:
             if each.kind is each.VAR_KEYWORD:
                 wanted = stems
             elif each.name in stems:

@@ -1,16 +1,19 @@
 """Accept a `Target`, a function, a SciPy distribution or a PyMC model as a target."""
 
+import inspect
 from collections.abc import Iterable
 from typing import Protocol, TypeAlias, TypedDict, cast
 
 from numpy.typing import ArrayLike
 
+from mcmc_widgets.base.arguments import signature
 from mcmc_widgets.base.arrays import Array, PointLike
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.recognition import adapter_for, is_instance
 from mcmc_widgets.model.calling.functions import UserFunction
+from mcmc_widgets.model.calling.guarded import GuardedModel
 from mcmc_widgets.model.ranges import Bounds, Integers
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.target import Target, model_of
 
 
 class Distribution(Protocol):
@@ -49,10 +52,10 @@ def is_distribution(target: object) -> bool:
     return hasattr(target, "logpdf") or hasattr(target, "logpmf")
 
 
-def as_target(
+def as_model(
     target: TargetLike, start: PointLike | None = None, model: ModelKeywords | None = None
-) -> Target:
-    """A `Target` of the caller's own, with nothing remembered, that starts at `start` if given."""
+) -> GuardedModel:
+    """Return a new model for one run. It remembers nothing, and starts at `start` if given."""
     given = cast(ModelKeywords, {k: v for k, v in (model or {}).items() if v is not None})
     if is_instance(target, "pymc", "Model"):
         target = Target.from_pymc(target)
@@ -61,12 +64,14 @@ def as_target(
 
         target = from_scipy(target)
     if isinstance(target, Target):
+        target = model_of(target)
+    if isinstance(target, GuardedModel):
         if given:
             raise TypeError(
                 f"{next(iter(given))}= is for a plain log-density function, and this target is "
                 "complete already. Give it where the target is made."
             )
-        return target.afresh(None if start is None else target.space.position(start))
+        return target.renewed(None if start is None else target.space.position(start))
     if adapter := adapter_for(target):
         raise TargetError(f"For a {type(target).__name__} from that library, use {adapter}.")
     if not callable(target):
@@ -74,8 +79,11 @@ def as_target(
             "target must be a Target, a log-density function, a SciPy distribution or a PyMC "
             f"model, not {type(target).__name__}."
         )
-    if getattr(target, "__annotations__", {}).get("return") is Target:
+    if inspect.isfunction(target) and signature(target).return_annotation is Target:
         raise TargetError(f"Call it to get the target: targets.{target.__name__}().")
     if start is None:
         raise TargetError("A plain function needs start=, with one value for each parameter.")
-    return Target(target, start, **given)
+    return model_of(Target(target, start, **given))
+
+
+as_target = as_model

@@ -73,9 +73,9 @@ class DataModel:
         assert self.grad_log_prior is not None
         assert self.grad_log_likelihood is not None
         terms = np.asarray(self.grad_log_likelihood(x.copy(), self.rows if rows is None else rows))
-        if terms.shape != x.shape:
+        if terms.size != x.size:
             terms = terms.reshape(round(self.size / scale), x.size).sum(axis=0)
-        return np.asarray(self.grad_log_prior(x) + scale * terms)
+        return np.asarray(self.grad_log_prior(x) + scale * terms.ravel())
 
 
 def _as_rows(data: Rows) -> tuple[Rows, int]:

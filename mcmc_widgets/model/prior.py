@@ -9,10 +9,10 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.calling.far_out import NUMERICAL_ERRORS
-from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.model import Model
 
 
-def prior_draws(target: Density, rng: Generator, size: int) -> Array:
+def prior_draws(target: Model, rng: Generator, size: int) -> Array:
     """`(size, dim)`, from `sample_prior`."""
     assert target.data_model is not None
     assert target.data_model.sample_prior is not None
@@ -28,7 +28,7 @@ def prior_draws(target: Density, rng: Generator, size: int) -> Array:
     return draws.reshape(size, target.dim)
 
 
-def log_priors(target: Density, points: Array) -> Vector:
+def log_priors(target: Model, points: Array) -> Vector:
     """`log_prior` at each row, or `-inf` where its arithmetic fails."""
     model = target.data_model
     assert model is not None

@@ -1,7 +1,9 @@
 """`Target`: a user's log-density, and the ways to make one."""
 
+import warnings
 from collections.abc import Callable, Iterable
-from typing import Self, TypedDict, Unpack
+from functools import partial
+from typing import Any, TypedDict, Unpack
 
 from numpy.random import Generator
 from numpy.typing import ArrayLike
@@ -10,13 +12,14 @@ from mcmc_widgets.base.arguments import as_args
 from mcmc_widgets.base.arrays import PointLike, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.calling.functions import Functions, UserFunction
+from mcmc_widgets.model.calling.guarded import GuardedModel
 from mcmc_widgets.model.calling.named import positional
-from mcmc_widgets.model.calling.vectorized import BatchedDensity, vectorized_functions
+from mcmc_widgets.model.calling.vectorized import vectorized_functions
 from mcmc_widgets.model.data import DataModel
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.model.ranges import Bounds, Integers
-from mcmc_widgets.model.space import Space, space_of
+from mcmc_widgets.model.space import space_of
 
 
 class TargetOptions(TypedDict, total=False):
@@ -28,7 +31,7 @@ class TargetOptions(TypedDict, total=False):
     fit: Fit | None
 
 
-class Target(BatchedDensity):
+class Target:
     """A log-density, known up to a constant, and a point at which to start.
 
     Calling it gives a float that is finite or `-inf`, so samplers never meet a bad value.
@@ -36,8 +39,9 @@ class Target(BatchedDensity):
     Parameters
     ----------
     log_density
-        `log_density(x, *args)` takes a 1-D float array and returns one number. If `start` is a
-        dict of two or more keys, and they are all among its arguments, it is called by name.
+        `log_density(x, *args)` takes a 1-D float array and returns one number. It is called by
+        name if `start` is a dict of two or more keys, or of one matrix, and the keys are all among
+        its arguments. A function of one parameter that raises `TypeError` on an array gets a float.
     start
         A point inside the support. A dict or a Series also supplies the names, and
         `{"theta": np.zeros(8)}` gives `theta[0]` to `theta[7]`.
@@ -73,11 +77,6 @@ class Target(BatchedDensity):
     (-2.0, -inf, -inf)
     """
 
-    moves = ""
-    """The name of the sampler that a built-in target gets when none is named."""
-    usual_start: Vector | None = None
-    """Where a built-in target starts when no start is given."""
-
     def __init__(
         self,
         log_density: UserFunction,
@@ -94,42 +93,65 @@ class Target(BatchedDensity):
         if not callable(log_density) or not (grad is None or callable(grad)):
             raise TargetError("log_density and grad must be functions: pass lp, not lp(x).")
         space, extras = space_of(start, names, bounds, integers), as_args(args)
+        adapt = partial(
+            positional, start=start, space=space, extras=len(extras), vectorized=vectorized
+        )
         functions = Functions(
-            positional(log_density, start, space, extras=len(extras), role="log_density"),
-            positional(grad, start, space, extras=len(extras), role="grad"),
-            args=extras,
+            adapt(log_density, role="log_density"), adapt(grad, role="grad"), args=extras
         )
         if vectorized:
             functions = vectorized_functions(functions, space, space.position(start))
-        self._assemble(functions, space, start, None, None, None, fit)
+        self._model = GuardedModel(functions, space, start, fit=fit)
 
-    @classmethod
-    def from_parts(
-        cls,
-        functions: Functions,
-        space: Space,
-        start: PointLike,
-        *,
-        data_model: DataModel | None = None,
-        solve: Callable[[], Exact] | None = None,
-        source: str | None = None,
-        fit: Fit | None = None,
-        moves: str = "",
-    ) -> Self:
-        """A target as an adapter or a built-in makes it.
+    def __call__(self, x: ArrayLike) -> float:
+        """Return the log-density at `x`: a finite float, or `-inf`."""
+        return self._model(x)
 
-        `solve` works out `exact`, when that is first wanted. `source` is the expression that
-        builds the target, for Show code.
-        """
-        target = object.__new__(cls)
-        target._assemble(functions, space, start, data_model, solve, source, fit)
-        target.moves = moves
-        target.usual_start = target.start if source else None
-        return target
+    def grad(self, x: ArrayLike) -> Vector:
+        """Return the gradient of the log-density at `x`. It is zero outside the support."""
+        return self._model.grad(x)
 
-    @classmethod
+    def value_and_grad(self, x: ArrayLike) -> tuple[float, Vector]:
+        """Return the log-density at `x`, and its gradient."""
+        return self._model.value_and_grad(x)
+
+    def minibatch(self, size: int, rng: Generator) -> "Target":
+        """Return an unbiased estimate of this target from `size` rows, drawn with replacement."""
+        return as_public(self._model.minibatch(size, rng))
+
+    @property
+    def start(self) -> Vector:
+        """The position at which chains begin."""
+        return self._model.start
+
+    @property
+    def names(self) -> list[str]:
+        """The name of each parameter."""
+        return self._model.names
+
+    @property
+    def dim(self) -> int:
+        """The number of values in a position."""
+        return self._model.dim
+
+    @property
+    def exact(self) -> Exact | None:
+        """The right answers for a built-in target, or None if they are unknown."""
+        return self._model.exact
+
+    @property
+    def fit(self) -> Fit | None:
+        """The curve and the data that were given as `fit=`, or None."""
+        return self._model.fit
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        warnings.warn(f"Use as_model(target).{name}.", DeprecationWarning, stacklevel=2)
+        return getattr(self._model, "renewed" if name == "afresh" else name)
+
+    @staticmethod
     def from_data(
-        cls,
         log_prior: UserFunction,
         log_likelihood: UserFunction,
         data: object,
@@ -144,7 +166,7 @@ class Target(BatchedDensity):
         sample_prior: Callable[[Generator], ArrayLike] | None = None,
         simulate: UserFunction | None = None,
         fit: Fit | None = None,
-    ) -> Self:
+    ) -> "Target":
         """A posterior from a prior and a likelihood that gives one value a row.
 
         Parameters
@@ -185,7 +207,7 @@ class Target(BatchedDensity):
         functions = Functions(
             model.log_density, grad or (model.grad if model.has_gradient else None)
         )
-        return cls.from_parts(functions, space, start, data_model=model, fit=fit)
+        return as_public(GuardedModel(functions, space, start, data_model=model, fit=fit))
 
     @staticmethod
     def from_torch(
@@ -194,14 +216,14 @@ class Target(BatchedDensity):
         """A target from a PyTorch function of one 1-D tensor. Options are those of `Target`."""
         from mcmc_widgets.model.adapters.torch import from_torch
 
-        return from_torch(fn, start, **options)
+        return as_public(from_torch(fn, start, **options))
 
     @staticmethod
     def from_jax(fn: UserFunction, start: PointLike, **options: Unpack[TargetOptions]) -> "Target":
         """A target from a JAX function of one 1-D array. Options are those of `Target`."""
         from mcmc_widgets.model.adapters.jax import from_jax
 
-        return from_jax(fn, start, **options)
+        return as_public(from_jax(fn, start, **options))
 
     @staticmethod
     def from_tensorflow(
@@ -210,21 +232,33 @@ class Target(BatchedDensity):
         """A target from a TensorFlow function, such as a `joint_log_prob` closure."""
         from mcmc_widgets.model.adapters.tensorflow import from_tensorflow
 
-        return from_tensorflow(fn, start, **options)
+        return as_public(from_tensorflow(fn, start, **options))
 
     @staticmethod
     def from_numpyro(model: UserFunction, /, *args: object, **kwargs: object) -> "Target":
         """A target from a NumPyro model and its arguments, with its own names and scale."""
         from mcmc_widgets.model.adapters.numpyro import from_numpyro
 
-        return from_numpyro(model, *args, **kwargs)
+        return as_public(from_numpyro(model, *args, **kwargs))
 
     @staticmethod
     def from_pymc(model: object) -> "Target":
         """A target from a PyMC model, with its own names and draws on the constrained scale."""
         from mcmc_widgets.model.adapters.pymc import from_pymc
 
-        return from_pymc(model)
+        return as_public(from_pymc(model))
 
     def __repr__(self) -> str:
-        return self.source or f"Target({', '.join(self.names)})"
+        return repr(self._model)
+
+
+def as_public(model: GuardedModel) -> Target:
+    """Wrap `model` for a user."""
+    target = object.__new__(Target)
+    target._model = model
+    return target
+
+
+def model_of(target: Target) -> GuardedModel:
+    """Return the model inside `target` itself. A run uses `as_model`, which makes a copy."""
+    return target._model

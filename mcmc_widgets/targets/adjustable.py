@@ -5,9 +5,10 @@ import numbers
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeAlias
 
-from mcmc_widgets.base.arguments import as_number, suggestion
+from mcmc_widgets.base.arguments import as_number, signature, suggestion
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.coerce import TargetLike, as_target
+from mcmc_widgets.model.calling.guarded import GuardedModel
+from mcmc_widgets.model.coerce import TargetLike, as_model
 from mcmc_widgets.model.target import Target
 
 Build: TypeAlias = Callable[..., TargetLike]
@@ -21,8 +22,8 @@ class ModelRange(NamedTuple):
     whole: bool
 
 
-class Adjustable(Target):
-    """The target that `build` gives for `values`, which can also give it for others.
+class Adjustable(GuardedModel):
+    """The model that `build` gives for `values`, which can also give it for others.
 
     `recipe` is the expression that makes it, for Show code, where that is known.
     """
@@ -40,7 +41,7 @@ class Adjustable(Target):
                 "build returned a plain function, which has no start. Return "
                 "mw.Target(log_density, start)."
             )
-        vars(self).update(vars(as_target(built)))
+        vars(self).update(vars(as_model(built)))
         self.build, self.ranges, self.values, self.recipe = build, ranges, values, recipe
 
     def at(self, **values: object) -> "Adjustable":
@@ -49,7 +50,23 @@ class Adjustable(Target):
         return Adjustable(self.build, self.ranges, {**self.values, **checked}, self.recipe)
 
 
-def adjustable(build: Build, /, **ranges: tuple[float, float]) -> Adjustable:
+class AdjustableTarget(Target):
+    """A target with sliders of its own, as `adjustable` returns it."""
+
+    _model: Adjustable
+
+    def __init__(self, model: Adjustable) -> None:
+        self._model = model
+
+    def at(self, **values: object) -> "AdjustableTarget":
+        """Return the target with these values changed. They may lie beyond the sliders' ends."""
+        return AdjustableTarget(self._model.at(**values))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(self._model, name, value) if name == "recipe" else super().__setattr__(name, value)
+
+
+def adjustable(build: Build, /, **ranges: tuple[float, float]) -> AdjustableTarget:
     """A target with sliders of its own in `explore` and `compare`.
 
     Anywhere else, it is the target at the defaults of `build`.
@@ -75,10 +92,10 @@ def adjustable(build: Build, /, **ranges: tuple[float, float]) -> Adjustable:
         )
     if not ranges:
         raise TypeError("adjustable needs a range for each slider, such as rho=(-0.99, 0.99).")
-    arguments = inspect.signature(build).parameters
+    arguments = signature(build).parameters
     checked = {name: _range(name, ends, arguments) for name, ends in ranges.items()}
     defaults = {name: _value(name, arguments[name].default, checked) for name in checked}
-    return Adjustable(build, checked, defaults)
+    return AdjustableTarget(Adjustable(build, checked, defaults))
 
 
 def _range(name: str, ends: object, arguments: Mapping[str, inspect.Parameter]) -> ModelRange:

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import as_vector
 from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.model.calling.guarded import GuardedModel
 from mcmc_widgets.model.data import DataModel
 from mcmc_widgets.model.exact import Exact
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.target import Target, as_public, model_of
 
 Numbers: TypeAlias = float | Array
 """One or many: a formula in these serves a sampler's step and the contours alike."""
@@ -27,19 +28,22 @@ def built_in(
     solve: Callable[[], Exact] | None,
     data_model: DataModel | None = None,
     *,
+    batch: Callable[[Array], ArrayLike] | None = None,
     moves: str = "",
 ) -> Target:
-    """`target` with its exact answers, the call that Show code prints, and any moves of its own."""
-    return Target.from_parts(
-        replace(target.functions, gradient_is_tested=True),
-        target.space,
-        target.start,
-        data_model=data_model or target.data_model,
-        solve=solve,
-        source=f"targets.{source}",
-        fit=target.fit,
-        moves=moves,
+    """Give `target` its exact answers, and the call that Show code prints.
+
+    `batch` is a second formula for the log-density, which takes one point a row. `moves` names the
+    sampler to use when the user names none.
+    """
+    given = model_of(target)
+    functions = replace(given.functions, batch=batch, gradient_is_tested=True)
+    data_model = data_model or given.data_model
+    model = GuardedModel(
+        functions, given.space, given.start, data_model=data_model, solve=solve, fit=given.fit
     )
+    model.source, model.moves, model.usual_start = f"targets.{source}", moves, model.start
+    return as_public(model)
 
 
 def normal_density(x: Numbers, mean: Numbers, sd: Numbers) -> Array:

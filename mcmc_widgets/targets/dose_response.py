@@ -37,8 +37,13 @@ def bioassay() -> Target:
         names=["alpha", "beta"],
         grad=_grad,
         fit=Fit(_chance, LOG_DOSES, DEATHS / ANIMALS, labels=("log dose", "share that died")),
-    ).with_many(lambda x: _log_likelihood(x[:, :1] + x[:, 1:] * LOG_DOSES))
-    return built_in(target, "bioassay()", _solve)
+    )
+    return built_in(
+        target,
+        "bioassay()",
+        _solve,
+        batch=lambda x: _log_likelihood(x[:, :1] + x[:, 1:] * LOG_DOSES),
+    )
 
 
 def _chance(x: Vector, alpha: float, beta: float) -> Vector:

@@ -31,6 +31,9 @@ def gaussian(dim: int = 2, correlation: float = 0) -> Target:
     def grad(x: Vector) -> Vector:
         return (rho / along * x.sum() - x) / across if rho else -x
 
+    def batch(x: Array) -> Vector:
+        return np.asarray((rho / along * x.sum(axis=1) ** 2 - np.vecdot(x, x)) / (2 * across))
+
     def draw(rng: Generator, n: int) -> Array:
         z = rng.standard_normal((n, dim))
         return np.asarray(across**0.5 * z + (along**0.5 - across**0.5) * z.mean(1, keepdims=True))
@@ -45,11 +48,8 @@ def gaussian(dim: int = 2, correlation: float = 0) -> Target:
         joint=lambda i, j, x, y: -(x * x - 2 * rho * x * y + y * y) / (2 * (1 - rho**2)),
     )
     target = Target(lambda x: x.dot(grad(x)) / 2, np.zeros(dim), grad=grad)
-    target = target.with_many(
-        lambda x: (rho / along * x.sum(axis=1) ** 2 - np.vecdot(x, x)) / (2 * across)
-    )
     settings = "" if (dim, rho) == (2, 0) else f"dim={dim}, correlation={rho!r}"
-    return built_in(target, f"gaussian({settings})", lambda: exact)
+    return built_in(target, f"gaussian({settings})", lambda: exact, batch=batch)
 
 
 def banana() -> Target:
@@ -286,5 +286,5 @@ def _plane(
     )
     target = Target(
         lambda x: log_density(*x.tolist()), start, names=names, grad=lambda x: grad(*x.tolist())
-    ).with_many(lambda points: log_density(*points.T))
-    return built_in(target, f"{name}({settings})", lambda: exact)
+    )
+    return built_in(target, f"{name}({settings})", lambda: exact, batch=lambda x: log_density(*x.T))

@@ -55,7 +55,6 @@ def gaussian_mixture(data: ArrayLike | None = None, *, rows: int = ROWS) -> Targ
     posterior = _Posterior(values)
     fit = Fit(_density, values, parts=[_first_component, _second_component])
     target = Target(posterior, [0, 0], names=["theta1", "theta2"], grad=posterior.grad, fit=fit)
-    target = target.with_many(posterior.many)
     model = DataModel(
         lambda x: _log_prior(*x.tolist()),
         lambda x, rows: _log_likelihood(float(x[0]), float(x[1]), rows),
@@ -67,7 +66,7 @@ def gaussian_mixture(data: ArrayLike | None = None, *, rows: int = ROWS) -> Targ
     )
     model.log_priors = lambda x: _log_prior(*x.T)
     solve = (lambda: _solve(values)) if values.size <= EXACT_LIMIT else None
-    return built_in(target, f"gaussian_mixture({given})", solve, model)
+    return built_in(target, f"gaussian_mixture({given})", solve, model, batch=posterior.batch)
 
 
 def simulate_mixture(theta: ArrayLike = (0, 1), n: int = 100, seed: int | None = None) -> Vector:
@@ -139,7 +138,7 @@ class _Posterior:
         second = float(np.logaddexp(self._zeros, log_odds).dot(self._ones))
         return float(_log_prior(theta1, theta2) + self._constant - self._n * miss**2 / 4 + second)
 
-    def many(self, points: Array) -> Vector:
+    def batch(self, points: Array) -> Vector:
         theta1, theta2 = points.T
         miss, second = self._mean - theta1, np.empty(len(points))
         size = max(NUMBERS_AT_ONCE // self._n, 1)

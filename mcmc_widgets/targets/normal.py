@@ -1,12 +1,14 @@
 """The mean of Normal data under a Normal prior: the posterior that can be written down."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import as_number
 from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.model.data import DataModel
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.model.target import Target
@@ -40,25 +42,32 @@ def normal_mean(
     sigma = as_number("sigma", sigma, positive=True)
     mean, sd = conjugate_update(values, m, s, sigma)
     constant = math.log(sigma) + LOG_ROOT_2PI
-    target = Target.from_data(
-        lambda x: -(((x[0] - m) / s) ** 2) / 2 - math.log(s) - LOG_ROOT_2PI,
+
+    def log_prior(x: Vector) -> Any:
+        return -(((x[0] - m) / s) ** 2) / 2 - math.log(s) - LOG_ROOT_2PI
+
+    rows = DataModel(
+        log_prior,
         lambda x, rows: (rows - x[0]) ** 2 * (-0.5 / sigma**2) - constant,
         values,
-        start=values.mean(),
-        names=["mu"],
         grad_log_prior=lambda x: (m - x) / s**2,
         grad_log_likelihood=lambda x, rows: (rows.sum() - rows.size * x) / sigma**2,
         sample_prior=lambda rng: m + s * rng.standard_normal(1),
         simulate=lambda x, rng: x[0] + sigma * rng.standard_normal(values.size),
+    )
+    rows.log_priors = lambda points: log_prior(points.T)
+    peak = rows.log_density(np.array([mean]))
+
+    def log_density(x: Vector) -> Any:
+        """The posterior is Normal, so its log falls from the peak as a parabola."""
+        return peak - ((x[0] - mean) / sd) ** 2 / 2
+
+    target = Target(
+        log_density,
+        start={"mu": values.mean()},
+        grad=lambda x: (mean - x) / sd**2,
         fit=Fit(lambda x, mu: normal_density(x, mu, sigma), values),
     )
-
-    # The posterior is Normal, so its log falls from the peak as a parabola.
-    peak = target.fork()([mean])
-    target = target.with_many(lambda x: peak - ((x[:, 0] - mean) / sd) ** 2 / 2)
-    assert target.data_model is not None
-    log_prior = target.data_model.log_prior
-    target.data_model.log_priors = lambda x: log_prior(x.T)
 
     def solve() -> Exact:
         return Exact(
@@ -75,4 +84,5 @@ def normal_mean(
     settings = [] if data is None else ["data"]
     if (m, s, sigma) != (4, 2, 1):
         settings.append(f"prior_mean={m!r}, prior_sd={s!r}, sigma={sigma!r}")
-    return built_in(target, f"normal_mean({', '.join(settings)})", solve)
+    source = f"normal_mean({', '.join(settings)})"
+    return built_in(target, source, solve, rows, batch=lambda points: log_density(points.T))

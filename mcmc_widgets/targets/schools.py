@@ -36,9 +36,9 @@ def eight_schools(centered: bool = True) -> Target:
         names=["mu", "tau", *element_names("theta" if centered else "eta", (8,))],
         bounds={"tau": (0, None)},
         grad=_centred_grad if centered else _non_centred_grad,
-    ).with_many(lambda points: _many(points, centered))
+    )
     source = "eight_schools()" if centered else "eight_schools(centered=False)"
-    return built_in(target, source, lambda: _solve(centered))
+    return built_in(target, source, lambda: _solve(centered), batch=lambda x: _batch(x, centered))
 
 
 def _log_prior(mu: Numbers, tau: Numbers) -> Numbers:
@@ -72,7 +72,7 @@ def _non_centred_grad(x: Vector) -> Vector:
     return np.concatenate([top, tau * pull - eta])
 
 
-def _many(points: Array, centered: bool) -> Vector:
+def _batch(points: Array, centered: bool) -> Vector:
     mu, tau, rest = points[:, :1], points[:, 1:2], points[:, 2:]
     eta, theta = ((rest - mu) / tau, rest) if centered else (rest, mu + tau * rest)
     top = _log_prior(mu, tau) - (8 * np.log(tau) if centered else 0)

@@ -48,7 +48,7 @@ def line(x: ArrayLike | None = None, y: ArrayLike | None = None) -> Target:
         bounds={"sigma": (0, None)},
         grad=posterior.grad,
         fit=fit,
-    ).with_many(posterior.many)
+    )
     rows = DataModel(
         lambda point: -math.log(point[SIGMA]),
         _log_likelihood,
@@ -59,7 +59,9 @@ def line(x: ArrayLike | None = None, y: ArrayLike | None = None) -> Target:
         simulate=None,
     )
     solve = posterior.solve if fit.x.size >= FEWEST_FOR_SD else None
-    return built_in(target, "line()" if x is None else "line(x, y)", solve, rows)
+    return built_in(
+        target, "line()" if x is None else "line(x, y)", solve, rows, batch=posterior.batch
+    )
 
 
 def _log_likelihood(point: Vector, rows: Array) -> Vector:
@@ -97,7 +99,7 @@ class _Posterior:
             -self._squares(a, b) / sigma / sigma / 2 - (self._n + 1) * math.log(sigma) - constant
         )
 
-    def many(self, points: Array) -> Vector:
+    def batch(self, points: Array) -> Vector:
         a, b, sigma = points.T
         misfit = self._squares(a, b) / sigma / sigma / 2
         return np.asarray(-misfit - (self._n + 1) * np.log(sigma) - self._n * LOG_ROOT_2PI)

@@ -12,7 +12,7 @@ from jax.experimental import checkify
 
 from mcmc_widgets.base.arguments import as_args
 from mcmc_widgets.base.arrays import Array, PointLike, Vector
-from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_target
+from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_model
 from mcmc_widgets.model.adapters.compiled.library import Evaluators, LibraryFunction, unpacked
 from mcmc_widgets.model.adapters.jax_precision import (
     UNTRACEABLE,
@@ -23,15 +23,15 @@ from mcmc_widgets.model.adapters.jax_precision import (
     trace,
 )
 from mcmc_widgets.model.calling.functions import UserFunction
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.calling.guarded import GuardedModel
 
 STATIC_INDICES = "jax_check_static_indices"
 
 
-def from_jax(fn: UserFunction, start: PointLike, args: object = (), **options: Any) -> Target:
+def from_jax(fn: UserFunction, start: PointLike, args: object = (), **options: Any) -> GuardedModel:
     """In float64, or in float32 for a model that cannot be widened, such as by a loop's carry."""
     precisions = [JaxFunction(fn, as_args(args), wide) for wide in (True, False)]
-    return autodiff_target(precisions, start, **options)
+    return autodiff_model(precisions, start, **options)
 
 
 class JaxFunction(LibraryFunction):

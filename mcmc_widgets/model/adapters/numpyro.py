@@ -14,7 +14,7 @@ from numpyro.infer.util import constrain_fn, log_density, potential_energy, unco
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_target
+from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_model
 from mcmc_widgets.model.adapters.jax import JaxFunction, pickled
 from mcmc_widgets.model.adapters.jax_precision import (
     UNTRACEABLE,
@@ -29,14 +29,14 @@ from mcmc_widgets.model.adapters.variables import (
     variable_of,
 )
 from mcmc_widgets.model.calling.functions import UserFunction
+from mcmc_widgets.model.calling.guarded import GuardedModel
 from mcmc_widgets.model.space import Space, TransformedSpace
-from mcmc_widgets.model.target import Target
 
 Shapes: TypeAlias = dict[str, tuple[int, ...]]
 Site: TypeAlias = dict[str, Any]
 
 
-def from_numpyro(model: UserFunction, /, *args: object, **kwargs: object) -> Target:
+def from_numpyro(model: UserFunction, /, *args: object, **kwargs: object) -> GuardedModel:
     """Samplers move in NumPyro's unconstrained coordinates; draws are reported on its own scale.
 
     `args` and `kwargs` are the model's, as `MCMC.run` takes them.
@@ -52,7 +52,7 @@ def from_numpyro(model: UserFunction, /, *args: object, **kwargs: object) -> Tar
     except Exception:  # The target will say why, if it cannot run eagerly either.
         evaluators = function.eager()
     start = first_regular(evaluators.fused, origin)
-    return autodiff_target([function], start, space=function.space(start))
+    return autodiff_model([function], start, space=function.space(start))
 
 
 class Program:

@@ -16,13 +16,12 @@ from pymc.pytensorf import compile as compile_graph
 from pymc.pytensorf import join_nonshared_inputs, rewrite_pregrad
 from pytensor.compile import SharedVariable
 from pytensor.gradient import NullTypeGradError
-from pytensor.graph import ancestors
+from pytensor.graph import ancestors, clone_replace
 from pytensor.tensor.random.type import RandomType
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_target
-from mcmc_widgets.model.adapters.compiled.compilation import outcome
+from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_model
 from mcmc_widgets.model.adapters.compiled.library import Evaluators, LibraryFunction
 from mcmc_widgets.model.adapters.pymc_integers import integer_ranges
 from mcmc_widgets.model.adapters.variables import (
@@ -31,10 +30,10 @@ from mcmc_widgets.model.adapters.variables import (
     names_of,
     variable_of,
 )
-from mcmc_widgets.model.calling.functions import Functions
+from mcmc_widgets.model.calling.functions import Functions, outcome
+from mcmc_widgets.model.calling.guarded import GuardedModel
 from mcmc_widgets.model.ranges import Integers
 from mcmc_widgets.model.space import Space, TransformedSpace
-from mcmc_widgets.model.target import Target
 
 Graph: TypeAlias = Any
 """A PyTensor variable."""
@@ -47,7 +46,7 @@ SELDOM = "FAST_COMPILE"
 """The mode for a graph that is run a few times, and so is not worth a C compiler."""
 
 
-def from_pymc(model: Any) -> Target:
+def from_pymc(model: Any) -> GuardedModel:
     """Samplers move in PyMC's unconstrained coordinates; draws are reported on its own scale."""
     if not isinstance(model, pm.Model) or not model.free_RVs:
         raise TargetError(f"from_pymc takes a pm.Model with a free variable, not {model!r}.")
@@ -67,10 +66,8 @@ def from_pymc(model: Any) -> Target:
     regular = [x for x in starts if function and is_regular(function.eager().fused, x)]
     # A NaN gradient at the initial point is an accident of symmetry. Elsewhere, chains meet it.
     if function is None or not regular or len(regular) < sum(x is not flat.initial for x in starts):
-        return Target.from_parts(
-            Functions(value), _space(model, flat, starts[0], integers), starts[0]
-        )
-    return autodiff_target([function], regular[0], space=_space(model, flat, regular[0], integers))
+        return GuardedModel(Functions(value), _space(model, flat, starts[0], integers), starts[0])
+    return autodiff_model([function], regular[0], space=_space(model, flat, regular[0], integers))
 
 
 class FlatModel:
@@ -185,7 +182,7 @@ def _inverse(model: Any, shapes: Sequence[tuple[int, ...]]) -> Callable[[Vector]
         transform = model.rvs_to_transforms[variable]
         moved = transform.forward(variable, *variable.owner.inputs) if transform else variable
         coordinates.append(_tensor(moved))
-    position = pytensor.clone_replace(_joined(coordinates), given, rebuild_strict=False)
+    position = clone_replace(_joined(coordinates), given, rebuild_strict=False)
     return _compiled(values, _frozen([position])[0], SELDOM)
 
 
@@ -225,7 +222,7 @@ def _frozen(graphs: list[Graph]) -> list[Graph]:
         for each in ancestors(graphs)
         if isinstance(each, SharedVariable) and not isinstance(each.type, RandomType)
     }
-    return list(pytensor.clone_replace(graphs, constants, rebuild_strict=False))
+    return list(clone_replace(graphs, constants, rebuild_strict=False))
 
 
 def _tensor(graph: Graph) -> Graph:

@@ -7,8 +7,10 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.model.calling.functions import Functions
+from mcmc_widgets.model.calling.guarded import GuardedModel
 from mcmc_widgets.model.ranges import MAX_TABULATED
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.space import Space, space_of
 
 MAX_REMEMBERED = 100_000
 """Values of a mass function: about 10 MB."""
@@ -30,14 +32,14 @@ def draw_from(distribution: Any, rng: Generator, count: int) -> Array:
     return np.reshape(draws, (count, -1)).astype(float)
 
 
-def from_scipy(distribution: Any) -> Target:
+def from_scipy(distribution: Any) -> GuardedModel:
     """A target whose bounds are the distribution's support, and whose start is its middle."""
     target = _target(distribution)
     target.distribution = target.distribution or distribution
     return target
 
 
-def _target(distribution: Any) -> Target:
+def _target(distribution: Any) -> GuardedModel:
     from scipy import stats
 
     name = type(getattr(distribution, "dist", distribution)).__name__
@@ -65,9 +67,12 @@ def _target(distribution: Any) -> Target:
         # Its density repeats along the whole line. The distribution is one turn of that.
         turn = stats.vonmises_line(*distribution.args, **distribution.kwds)
         support, start = turn.support(), turn.median()
-    target = Target(lambda x: distribution.logpdf(x[0]), start, names=["x"], bounds={"x": support})
+    functions = Functions(
+        lambda x: distribution.logpdf(x[0]), batch=lambda points: distribution.logpdf(points[:, 0])
+    )
+    target = GuardedModel(functions, Space(["x"], {"x": support}), start)
     target.distribution = turn
-    return target.with_many(lambda points: distribution.logpdf(points[:, 0]))
+    return target
 
 
 class LogMass:
@@ -84,7 +89,7 @@ class LogMass:
         return self._known[k]
 
 
-def _discrete(distribution: Any, name: str, draws: Vector) -> Target:
+def _discrete(distribution: Any, name: str, draws: Vector) -> GuardedModel:
     # The ends are told even of a shifted distribution, whose draws SciPy rounds.
     ends = np.array(distribution.support(), float)
     if (np.rint(ends) != ends).any() or (np.rint(draws) != draws).any():
@@ -95,10 +100,11 @@ def _discrete(distribution: Any, name: str, draws: Vector) -> Target:
             f"{name} lists {len(listed):,} values, scattered over a range of {np.ptp(ends):,.0f}, "
             "and a chain would not find them all. Give the distribution of their index instead."
         )
-    return Target(LogMass(distribution), np.median(draws), names="k", integers={"k": tuple(ends)})
+    space = Space(["k"], integers={"k": tuple(ends)})
+    return GuardedModel(Functions(LogMass(distribution)), space, np.median(draws))
 
 
-def _multivariate(distribution: Any, name: str, draws: Array) -> Target:
+def _multivariate(distribution: Any, name: str, draws: Array) -> GuardedModel:
     count, dim = draws.shape
     if not hasattr(distribution, "logpdf"):
         raise TargetError(
@@ -116,4 +122,8 @@ def _multivariate(distribution: Any, name: str, draws: Array) -> Target:
         )
     # A distribution of matrices takes them in their own shape.
     shape = np.shape(distribution.rvs(random_state=0)) if hasattr(distribution, "rvs") else (dim,)
-    return Target(lambda x: distribution.logpdf(x.reshape(shape)), np.median(draws, axis=0))
+    functions, start = (
+        Functions(lambda x: distribution.logpdf(x.reshape(shape))),
+        np.median(draws, 0),
+    )
+    return GuardedModel(functions, space_of(start, None, None), start)

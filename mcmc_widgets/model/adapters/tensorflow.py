@@ -1,16 +1,15 @@
 """TensorFlow functions, such as TensorFlow Probability's `joint_log_prob` closures, as targets."""
 
-import inspect
 import math
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from mcmc_widgets.base.arguments import as_args
+from mcmc_widgets.base.arguments import as_args, signature
 from mcmc_widgets.base.arrays import PointLike, Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_target
+from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_model
 from mcmc_widgets.model.adapters.compiled.library import (
     NOT_CONNECTED,
     Evaluators,
@@ -18,7 +17,7 @@ from mcmc_widgets.model.adapters.compiled.library import (
     unpacked,
 )
 from mcmc_widgets.model.calling.functions import UserFunction
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.calling.guarded import GuardedModel
 
 CHECKS = {"Assert", "CheckNumerics", "CheckNumericsV2"}
 """The operations that XLA leaves out."""
@@ -26,13 +25,13 @@ CHECKS = {"Assert", "CheckNumerics", "CheckNumericsV2"}
 
 def from_tensorflow(
     fn: UserFunction, start: PointLike, args: object = (), **options: Any
-) -> Target:
+) -> GuardedModel:
     """In float64, or in float32 for a model whose own tensors will not mix with that.
 
     `fn` takes one 1-D tensor or, as TensorFlow Probability has it, one scalar a parameter.
     """
     precisions = [TensorFlowFunction(fn, as_args(args), each) for each in ("float64", "float32")]
-    return autodiff_target(precisions, start, **options)
+    return autodiff_model(precisions, start, **options)
 
 
 class TensorFlowFunction(LibraryFunction):
@@ -47,7 +46,7 @@ class TensorFlowFunction(LibraryFunction):
         self._fn, self._args, self._dtype = fn, args, dtype
         required = [
             parameter
-            for parameter in inspect.signature(fn).parameters.values()
+            for parameter in signature(fn).parameters.values()
             if parameter.default is parameter.empty and parameter.kind <= parameter.VAR_POSITIONAL
         ]
         takes_any = any(parameter.kind == parameter.VAR_POSITIONAL for parameter in required)

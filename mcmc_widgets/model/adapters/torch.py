@@ -11,19 +11,21 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.base.arguments import as_args
 from mcmc_widgets.base.arrays import Array, PointLike, Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_target
+from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_model
 from mcmc_widgets.model.adapters.compiled.library import NOT_CONNECTED, Evaluators, LibraryFunction
 from mcmc_widgets.model.calling.functions import UserFunction
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.calling.guarded import GuardedModel
 
 ResultT = TypeVar("ResultT")
 
 
-def from_torch(fn: UserFunction, start: PointLike, args: object = (), **options: Any) -> Target:
+def from_torch(
+    fn: UserFunction, start: PointLike, args: object = (), **options: Any
+) -> GuardedModel:
     """In float64, or in float32 for a model whose own tensors will not mix with that."""
     start = start.detach().numpy() if isinstance(start, torch.Tensor) else start
     precisions = [TorchFunction(fn, as_args(args), each) for each in (torch.float64, torch.float32)]
-    return autodiff_target(precisions, start, **options)
+    return autodiff_model(precisions, start, **options)
 
 
 class TorchFunction(LibraryFunction):

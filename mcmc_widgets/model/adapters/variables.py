@@ -8,8 +8,8 @@ import numpy as np
 from mcmc_widgets.base.arrays import Flags, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.names import Variable
-from mcmc_widgets.model.adapters.compiled.compilation import outcome
 from mcmc_widgets.model.adapters.compiled.library import Fused
+from mcmc_widgets.model.calling.functions import outcome
 
 JITTERS = 10
 """How many other starts are tried, as in PyMC."""

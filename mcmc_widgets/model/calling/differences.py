@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.arrays import Flags, Vector
 
 STEP = 1e-3
 """The step of a difference, in widths: far above rounding error, far below curvature."""
@@ -31,10 +31,14 @@ def slopes(centre: float, values: Sequence[float]) -> Vector:
     return np.array(result)
 
 
-def axis_widths(log_density: Callable[[Vector], float], x: Vector) -> Vector:
-    """How far the density reaches from `x` along each axis: for a Normal, its conditional sd."""
-    centre = log_density(x)
-    return np.array([_width(log_density, x, centre, axis) for axis in range(x.size)])
+def axis_widths(
+    log_density: Callable[[Vector], float], x: Vector, chosen: Flags | bool = True
+) -> Vector:
+    """Estimate the conditional standard deviation along each `chosen` axis. Any other gets 1."""
+    centre, widths = log_density(x), np.ones(x.size)
+    for axis in np.flatnonzero(np.broadcast_to(chosen, x.shape)).tolist():
+        widths[axis] = _width(log_density, x, centre, axis)
+    return widths
 
 
 def _width(log_density: Callable[[Vector], float], x: Vector, centre: float, axis: int) -> float:

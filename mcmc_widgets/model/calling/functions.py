@@ -1,13 +1,19 @@
 """The user's own functions, as a target holds them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from mcmc_widgets.base.arrays import Vector
 
 UserFunction: TypeAlias = Callable[..., Any]
 """It takes a position and any extra arguments. What it returns has yet to be checked."""
+
+ABSOLUTE, RELATIVE = 1e-3, 2e-6
+"""How far rounding moves a log-density, when a compiler reorders its sums in float32."""
 
 
 class AdaptedFunction:
@@ -25,11 +31,30 @@ class Functions:
     args: tuple[object, ...] = ()
     gradient_is_tested: bool = False
     """Whether the gradient is known to be right, or `renewed` checks it, so that a run need not."""
-    many: UserFunction | None = None
+    batch: UserFunction | None = None
     """The log-density at each row of `(n, dim)`. It may give None, to have them taken singly."""
-    many_grads: UserFunction | None = None
+    batch_grad: UserFunction | None = None
     """Likewise the gradient."""
 
     def renewed(self, start: Vector) -> "Functions":
         """These functions as a new run from `start` should have them."""
         return self
+
+    @property
+    def many(self) -> UserFunction | None:
+        return self.batch
+
+
+def outcome(value: Callable[[Vector], object], x: Vector) -> float:
+    """The log-density at `x`. An error, NaN and `-inf` are alike: no chain may go there."""
+    try:
+        with np.errstate(all="ignore"):
+            number = float(np.asarray(value(x)).item())
+    except Exception:
+        return -math.inf
+    return -math.inf if math.isnan(number) else number
+
+
+def differ(a: float, b: float, leeway: float = 1.0) -> bool:
+    """Whether two log-densities are further apart than `leeway` times rounding explains."""
+    return not math.isclose(a, b, rel_tol=leeway * RELATIVE, abs_tol=leeway * ABSOLUTE)

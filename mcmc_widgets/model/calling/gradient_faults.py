@@ -14,8 +14,8 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Indices, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.calling.differences import axis_widths
-from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.conditional import continuous_part
+from mcmc_widgets.model.model import Model
 
 POINTS = 5
 STEPS = (1e-3, 1e-1, 1e-2, 1e-5)
@@ -38,7 +38,7 @@ class WrongGradient(TargetError):
     """An autodiff gradient is not that of the log-density. The message has a line a fault."""
 
 
-def gradient_faults(target: Density) -> list[str]:
+def gradient_faults(target: Model) -> list[str]:
     """A sentence for each component that is wrong at every step size, at two points or more."""
     axes, target = np.flatnonzero(~target.space.integers), continuous_part(target)
     if not target.dim:
@@ -60,7 +60,7 @@ def gradient_faults(target: Density) -> list[str]:
     ][:MOST_NAMED]
 
 
-def _widths(target: Density, rng: Generator) -> Vector:
+def _widths(target: Model, rng: Generator) -> Vector:
     """Roughly `target.widths`, but from how the gradient turns, which shows all axes at once."""
     start, gradient = target.start, target.grad(target.start)
     trial, widths = np.ones(target.dim), np.full(target.dim, math.nan)
@@ -73,17 +73,10 @@ def _widths(target: Density, rng: Generator) -> Vector:
             return widths
     # Where the gradient is constant, perhaps wrongly so, only the values can tell.
     unknown = np.isnan(widths)
-
-    def along_unknown(values: Vector) -> float:
-        x = start.copy()
-        x[unknown] = values
-        return target.probe(x)
-
-    widths[unknown] = axis_widths(along_unknown, start[unknown])
-    return widths
+    return np.where(unknown, axis_widths(target.probe, start, unknown), widths)
 
 
-def _turn(target: Density, gradient: Vector, step: Vector) -> Vector | None:
+def _turn(target: Model, gradient: Vector, step: Vector) -> Vector | None:
     """The change in the gradient from the start, or None if `step` leaves the support."""
     try:
         value, there = target.value_and_grad(target.start + step)
@@ -92,7 +85,7 @@ def _turn(target: Density, gradient: Vector, step: Vector) -> Vector | None:
     return there - gradient if value > -math.inf else None
 
 
-def _nearby(target: Density, widths: Vector, rng: Generator) -> Vector:
+def _nearby(target: Model, widths: Vector, rng: Generator) -> Vector:
     for attempt in range(60):
         x = target.start + 0.8**attempt * widths * rng.standard_normal(target.dim)
         if target.probe(x) > -math.inf:
@@ -103,7 +96,7 @@ def _nearby(target: Density, widths: Vector, rng: Generator) -> Vector:
 class _Comparison:
     """The gradient at `x`, beside differences along parts of `direction`."""
 
-    def __init__(self, target: Density, x: Vector, direction: Vector) -> None:
+    def __init__(self, target: Model, x: Vector, direction: Vector) -> None:
         self._target, self._x, self._direction = target, x, direction
         self._value, self._gradient = target.value_and_grad(x)
 

@@ -1,7 +1,9 @@
-"""The inside of a `Target`: calling the user's functions safely."""
+"""`GuardedModel`: the inside of a `Target`, which calls the user's functions safely."""
 
+import contextlib
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, cast
 
@@ -12,7 +14,6 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.base.arrays import Array, PointLike, Vector
 from mcmc_widgets.base.errors import RunError, TargetError
 from mcmc_widgets.model.calling import messages
-from mcmc_widgets.model.calling.differences import STEP, slopes
 from mcmc_widgets.model.calling.far_out import (
     NUMERICAL_ERRORS,
     fails_far_out,
@@ -21,39 +22,42 @@ from mcmc_widgets.model.calling.far_out import (
     stands_for_zero,
 )
 from mcmc_widgets.model.calling.functions import Functions, UserFunction
+from mcmc_widgets.model.calling.vectorized import BatchMismatch
 from mcmc_widgets.model.data import DataModel
-from mcmc_widgets.model.density import Counts, Density
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.fit import Fit
+from mcmc_widgets.model.model import Counts, Model
 from mcmc_widgets.model.ranges import IntegerRanges
 from mcmc_widgets.model.space import Space
 
 INF = math.inf
 
 
-class GuardedDensity(Density):
-    """The user's functions, with every bad value dealt with once, so that no sampler meets one."""
+@dataclass
+class Peak:
+    """The highest log-density that any fork with one start has met, and where."""
 
-    def _assemble(
+    height: float
+    position: Vector
+
+
+class GuardedModel(Model):
+    """The user's functions. Every bad value is dealt with here, so that no sampler meets one."""
+
+    def __init__(
         self,
         functions: Functions,
         space: Space,
         start: PointLike,
-        data_model: DataModel | None,
-        solve: Callable[[], Exact] | None,
-        source: str | None,
-        fit: Fit | None,
+        *,
+        data_model: DataModel | None = None,
+        solve: Callable[[], Exact] | None = None,
+        fit: Fit | None = None,
     ) -> None:
-        self.functions, self.space, self.data_model = functions, space, data_model
-        self.source, self._solve = source, solve
+        """`solve` works out `exact`, when that is first wanted."""
+        self.space, self.dim, self.data_model, self._solve = space, space.dim, data_model, solve
         self.fit = fit and fit.checked(space)
-        self.dim, self._start = space.dim, space.position(start)
         self.counts = Counts()
-        self.memo = {}
-        # Kept apart from `functions` for speed, and because a minibatch has its own.
-        self._log_density, self._grad = functions.log_density, functions.grad
-        self._fused, self._args = functions.fused, functions.args
-        self._many = functions.many
         self._weight: float = 1
         ends = zip(space.low.tolist(), space.high.tolist(), strict=True)
         self._walls = [
@@ -62,16 +66,42 @@ class GuardedDensity(Density):
             if (low > -INF or high < INF) and not space.integers[i]
         ]
         self._integers = IntegerRanges(space.integers, space.ranges) if space.has_integers else None
-        self._at_start = self._start_value(self._start)
-        self._floor = lowest_plausible(self._at_start)
+        self._use(functions)
+        self._move_start(space.position(start))
 
-    @property
-    def start(self) -> Vector:
-        """The position at which chains begin."""
-        return self._start
+    def _use(self, functions: Functions) -> None:
+        self.functions, self._log_density, self._args = (
+            functions,
+            functions.log_density,
+            functions.args,
+        )
+        self.has_gradient = bool(functions.grad is not None or functions.fused)
+        self.gradient_is_tested = functions.gradient_is_tested
+        self.is_vectorized = functions.batch is not None
+
+    def _move_start(self, start: Vector) -> None:
+        height = self._start_value(start)
+        self.start, self._floor = start, lowest_plausible(height)
+        self._peak, self._shared, self.memo = Peak(height, start), {}, {}
+        vars(self).pop("_offsets", None)
+
+    def __getstate__(self) -> object:
+        """Pickle a built-in target by value, since its functions are closures."""
+        if self.source is None:
+            return vars(self)
+        from joblib import wrap_non_picklable_objects
+
+        closures = {"functions", "_log_density", "data_model", "_solve", "exact", "fit"}
+        return {
+            name: wrap_non_picklable_objects(each, keep_wrapper=False) if name in closures else each
+            for name, each in vars(self).items()
+        }
+
+    def __repr__(self) -> str:
+        return self.source or f"Target({', '.join(self.names)})"
 
     def __call__(self, x: ArrayLike) -> float:
-        """The log-density at `x`. NaN is counted and becomes `-inf`."""
+        """Return the log-density at `x`. NaN is counted and becomes `-inf`."""
         try:
             value = self._evaluate(x)
         except TargetError as error:
@@ -79,12 +109,13 @@ class GuardedDensity(Density):
         return value if self._floor < value <= self.counts.highest else self._unusual(value, x)
 
     def value_and_grad(self, x: ArrayLike) -> tuple[float, Vector]:
-        """The log-density and its gradient, which is zero outside the support."""
-        gradient = None
-        if self._fused is not None and self._inside(x):
+        if not self.has_gradient:
+            return self._by_differences(x)
+        gradient, grad, fused = None, self.functions.grad, self.functions.fused
+        if fused is not None and self._inside(x):
             self.counts.densities += 1
             try:
-                value, gradient = self._differentiate("log_density", self._fused, x)
+                value, gradient = self._differentiate("log_density", fused, x)
                 value = self._unusual(float(value), x)
             except TargetError as error:
                 value = self._excused(error, x)
@@ -92,12 +123,9 @@ class GuardedDensity(Density):
             value = self(x)
         if value == -INF:
             return value, np.zeros(self.dim)
-        if not self.has_gradient:
-            nearby = self.many(np.asarray(x) + self._offsets)
-            return value, slopes(value, nearby) / (STEP * self.widths)
         try:
-            if self._fused is None and self._grad is not None:
-                gradient = self._differentiate("grad", self._grad, x)
+            if grad is not None:
+                gradient = self._differentiate("grad", grad, x)
         except TargetError as error:
             overflow = isinstance(error.__cause__, OverflowError)
             if not (overflow or (_is_numerical(error) and self._is_wild(value, np.asarray(x)))):
@@ -105,28 +133,48 @@ class GuardedDensity(Density):
             gradient = np.zeros(self.dim)
         return value, self._clean_gradient(gradient, value, x)
 
-    @property
-    def has_gradient(self) -> bool:
-        """Whether the gradient is analytic, not a finite difference."""
-        return self._grad is not None or self._fused is not None
-
-    @cached_property
-    def exact(self) -> Exact | None:
-        """The right answers, where they are known."""
-        return None if self._solve is None else self._solve()
-
     def probe(self, x: ArrayLike) -> float:
-        """The log-density at a point of the kit's own choosing, where failure only means `-inf`."""
         try:
             value = self._evaluate(x)
         except TargetError:
             return -INF
-        if self._floor < value < INF:
-            return value
-        return value if -INF < value < INF and not self._is_wall(value, x) else -INF
+        return value if self._floor < value < INF else self._finite_or_zero(value, x)
+
+    def try_batch(self, points: Array) -> list[float]:
+        if (values := self._together(points)) is None:
+            return super().try_batch(points)
+        for i in np.flatnonzero(~((self._floor < values) & (values < INF)) & (values != -INF)):
+            values[i] = self._finite_or_zero(float(values[i]), points[i])
+        return cast(list[float], values.tolist())
+
+    def batch(self, points: Array) -> Vector:
+        if (values := self._together(points)) is None:
+            return super().batch(points)
+        if not values.min() > self._floor:
+            for i in np.flatnonzero(~(values > self._floor) & (values != -INF)).tolist():
+                values[i] = self._unusual(float(values[i]), points[i])
+        if values[top := values.argmax()] > self.counts.highest:
+            values[top] = self._unusual(float(values[top]), points[top])
+        return values
+
+    def batch_with_grad(self, points: Array) -> tuple[Vector, Array]:
+        if self.functions.batch_grad is None:
+            return super().batch_with_grad(points)
+        values, gradients = self.batch(points), np.full(points.shape, np.nan)
+        gradients[values == -INF] = 0
+        if (inside := values > -INF).any():
+            with contextlib.suppress(Exception):  # It is explained below, one point at a time.
+                gradients[inside] = self.functions.batch_grad(points[inside], *self._args)
+                self.counts.gradients += int(inside.sum())
+        for i in np.flatnonzero(~np.isfinite(gradients).all(axis=1)).tolist():
+            gradients[i] = self.grad(points[i])
+        return values, gradients
+
+    @cached_property
+    def exact(self) -> Exact | None:
+        return None if self._solve is None else self._solve()
 
     def check_start(self, x: Vector) -> None:
-        """Raise `TargetError` unless a chain can start at `x`."""
         value = self._start_value(x)
         if value < self._floor and self._is_wall(value, x):
             raise messages.bad_start(-INF, self.describe(x))
@@ -152,45 +200,25 @@ class GuardedDensity(Density):
         return value
 
     def describe(self, x: ArrayLike) -> str:
-        """A point in words, for a message."""
         return self.space.describe(x)
 
     def fork(self, start: Vector | None = None) -> Self:
-        """The same target with counts of its own, and perhaps another start."""
-        twin = self._twin()
-        twin.counts = Counts()
+        copy = self._copy()
+        copy.counts = Counts()
         if start is not None and not np.array_equal(start, self.start):
-            twin.check_start(start)
-            twin._start, twin._at_start = start, twin._start_value(start)
-            twin._floor = lowest_plausible(twin._at_start)
-            twin._forget()
-        return twin
+            copy.check_start(start)
+            copy._move_start(start)
+        return copy
 
-    def afresh(self, start: Vector | None = None) -> Self:
-        """The same target with nothing remembered, as the data behind it may have changed."""
-        twin = self.fork()
-        start = self.start if start is None else start
-        if start is not self.start:
-            twin.check_start(start)
-        twin._assemble(
-            self.functions.renewed(start),
-            self.space,
-            start,
-            self.data_model,
-            self._solve,
-            self.source,
-            self.fit,
-        )
-        twin._forget()
-        return twin
-
-    def _forget(self) -> None:
-        self.memo = {}
-        for measured in ("widths", "_offsets"):
-            self.__dict__.pop(measured, None)
+    def renewed(self, start: Vector | None = None) -> Self:
+        """Return a fork for a new run. It remembers nothing, as the data may have changed."""
+        copy = self.fork(start)
+        copy.counts = Counts()
+        copy._use(self.functions.renewed(copy.start))
+        copy._move_start(copy.start)
+        return copy
 
     def minibatch(self, size: int, rng: Generator) -> Self:
-        """An unbiased estimate of this target from `size` rows, drawn with replacement."""
         model = self.data_model
         if model is None:
             raise TargetError("Minibatches need rows of data: use Target.from_data.")
@@ -198,30 +226,25 @@ class GuardedDensity(Density):
             return self
         if not model.has_gradient:
             _ = self._offsets  # Measured once, on all the rows, and inherited by every batch.
-        batch = self._twin()
-        batch._weight = size / model.size
-        batch._args = (model.take(rng.integers(model.size, size=size)), model.size / size)
-        batch._log_density = model.log_density
-        batch._grad = model.grad if model.has_gradient else None
-        batch._fused = batch._many = None
-        batch.memo = {}  # A noisy estimate says nothing of how high the density gets.
-        return batch
+        args = (model.take(rng.integers(model.size, size=size)), model.size / size)
+        copy = self._copy()
+        copy._use(
+            Functions(model.log_density, model.grad if model.has_gradient else None, args=args)
+        )
+        copy._weight = size / model.size
+        # A noisy estimate must not raise the height that the other forks know.
+        copy._peak = Peak(self._peak.height, self._peak.position)
+        return copy
 
-    @cached_property
-    def _offsets(self) -> Array:
-        steps = np.diag(STEP * self.widths)
-        return np.vstack([steps, -steps])
+    def without_range_checks(self) -> Self:
+        copy = self._copy()
+        copy._walls, copy._integers = [], None
+        return copy
 
-    def unwalled(self) -> Self:
-        """The same target and counts, quicker, for a caller that keeps to the ranges itself."""
-        twin = self._twin()
-        twin._walls, twin._integers = [], None
-        return twin
-
-    def _twin(self) -> Self:
-        twin = object.__new__(type(self))
-        twin.__dict__ = self.__dict__.copy()
-        return twin
+    def _copy(self) -> Self:
+        copy = object.__new__(type(self))
+        copy.__dict__ = self.__dict__.copy()
+        return copy
 
     def _inside(self, x: ArrayLike) -> bool:
         point = cast(Vector, x)
@@ -251,16 +274,46 @@ class GuardedDensity(Density):
                 error,
                 self.describe(x),
                 integers=self.space.has_integers,
-                lone=self.space.dim == 1,
             ) from error
         if isinstance(value, float):
             return float(value)
         return messages.as_log_density(value, lambda: self.describe(x))
 
-    @property
-    def _peak(self) -> tuple[float, Vector]:
-        """The highest value that any chain or climb from this start has met, and where."""
-        return cast(tuple[float, Vector], self.memo.get("peak", (self._at_start, self._start)))
+    def _together(self, points: Array) -> Vector | None:
+        """Return the user's values from one call, or None to have the rows taken one at a time."""
+        if self.functions.batch is None or not len(points):
+            return None
+        if not (self._walls or self._integers):
+            return self._call_batch(self.functions.batch, points.astype(float))
+        values, inside = np.full(len(points), -INF), np.ones(len(points), bool)
+        for i, low, high in self._walls:
+            inside &= (low < points[:, i]) & (points[:, i] < high)
+        if self._integers:
+            inside &= [self._integers.hold_at(point) for point in points]
+        if not len(rows := points[inside].astype(float, copy=False)):
+            return values
+        if (called := self._call_batch(self.functions.batch, rows)) is None:
+            return None
+        values[inside] = called
+        return values
+
+    def _call_batch(self, function: UserFunction, rows: Array) -> Vector | None:
+        """Return None if the call fails, since only a single point can be blamed or excused."""
+        try:
+            result = function(rows, *self._args)
+            if result is None or np.ma.is_masked(result) or np.iscomplexobj(result):
+                return None
+            values = np.array(result, float).reshape(len(rows))
+        except BatchMismatch:
+            raise
+        except Exception:
+            return None
+        self.counts.densities += len(rows)
+        return values
+
+    def _finite_or_zero(self, value: float, x: ArrayLike) -> float:
+        """Return `value`, or `-inf` if it is not finite or is a constant that stands for `-inf`."""
+        return value if -INF < value < INF and not self._is_wall(value, x) else -INF
 
     def _unusual(self, value: float, x: ArrayLike) -> float:
         """Deal with a value that is not finite, is suspiciously low, or is the highest yet."""
@@ -272,20 +325,20 @@ class GuardedDensity(Density):
         if value > self._floor:
             if value > self.counts.highest:
                 self.counts.highest = value
-                if value > self._peak[0]:
-                    self.memo["peak"] = value, np.array(x, float, ndmin=1)
+                if value > self._peak.height:
+                    self._peak.height, self._peak.position = value, np.array(x, float, ndmin=1)
             return value
         if math.isnan(value):
             self.counts.nans += 1
             if "nans" not in self.counts.examples:
                 self.counts.examples["nans"] = self.describe(x)
-        return value if value > -INF and not self._is_wall(value, x) else -INF
+        return self._finite_or_zero(value, x)
 
     def _excused(self, error: TargetError, x: ArrayLike) -> float:
         """`-inf` for a numerical error far from the mass. Any other is raised."""
         if isinstance(error.__cause__, OverflowError):
             return -INF
-        height, peak = self._peak
+        height, peak = self._peak.height, self._peak.position
         point = np.array(x, float, ndmin=1)
         with np.errstate(all="ignore"):
             if not (
@@ -305,7 +358,7 @@ class GuardedDensity(Density):
         with np.errstate(all="ignore"):
             point = np.array(x, float, ndmin=1)
             # An integer cannot be nudged, so a value that only integers decide is taken as it is.
-            start = np.where(self.space.integers, point, self._start)
+            start = np.where(self.space.integers, point, self.start)
             nudged = not self.space.has_integers or bool((start != point).any())
             return nudged and stands_for_zero(self._aside, start, point, value)
 
@@ -354,7 +407,7 @@ class GuardedDensity(Density):
 
         A gradient of zero there is still a function of position, so samplers stay exact.
         """
-        return value < self._peak[0] - negligible(self.dim) or bool(np.abs(x).max() > 1e100)
+        return value < self._peak.height - negligible(self.dim) or bool(np.abs(x).max() > 1e100)
 
 
 def _is_numerical(error: TargetError) -> bool:

@@ -9,6 +9,7 @@ from types import TracebackType
 
 import numpy as np
 
+from mcmc_widgets.base.arguments import signature
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.recognition import adapter_for, adapter_in_use
 from mcmc_widgets.model.calling.functions import AdaptedFunction, UserFunction
@@ -18,7 +19,6 @@ AS_AN_INDEX = (
     "A range in integers includes both its ends. In a flat array an integer is a float, so index "
     "with int(x[0])."
 )
-LONE = "Even a single parameter comes in an array: use x[0], or int(x[0]) for an integer."
 START = "Does start have one value for each parameter?"
 UNPACKING = ("UNPACK_SEQUENCE", "UNPACK_EX")
 PACKAGE = Path(__file__).parents[2]
@@ -64,19 +64,14 @@ def raised(
     where: str,
     *,
     integers: bool = False,
-    lone: bool = False,
 ) -> TargetError:
-    """The error to raise from one that the user's `function` raised.
-
-    `lone` is whether the model has a single parameter.
-    """
+    """Explain an error that the user's `function` raised."""
     if isinstance(error, TargetError):
         return TargetError(f"{error} (At {where}.)")
     seen = f"{role} raised {type(error).__name__} at {where}: {str(error).rstrip('.')}."
     if integers and isinstance(error, IndexError):
         return TargetError(f"{seen} {AS_AN_INDEX}")
-    advice = _advice(function, error) or (LONE if lone and isinstance(error, TypeError) else "")
-    return TargetError(f"{seen} {advice}".rstrip())
+    return TargetError(f"{seen} {_advice(function, error)}".rstrip())
 
 
 def _advice(function: UserFunction, error: Exception) -> str:
@@ -90,7 +85,7 @@ def _advice(function: UserFunction, error: Exception) -> str:
         )
     if isinstance(error, IndexError) or (isinstance(error, ValueError) and _unpacks(calls)):
         return START
-    if not adapted and (adapter := adapter_in_use(function, files)):
+    if not adapted and (adapter := adapter_in_use(inspect.unwrap(function), files)):
         return f"It gets a NumPy array. For a function written in that library, use {adapter}."
     if isinstance(error, ValueError | ArithmeticError):
         return f"Is that point outside the support? {OUTSIDE}"
@@ -115,7 +110,7 @@ def _was_never_entered(function: UserFunction, calls: list[TracebackType]) -> bo
     if not inspect.isfunction(inner) or inner.__code__ in codes:
         return False
     try:
-        inspect.signature(inner).bind("x")
+        signature(inner).bind("x")
     except TypeError:
         return True
     return False

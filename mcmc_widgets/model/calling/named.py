@@ -1,11 +1,13 @@
-"""A model's functions that take their parameters by name, as in `def lp(mu, theta)`."""
+"""Call a model's function as it expects: with parameters by name, or with a single number."""
 
+import contextlib
 import inspect
 from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from mcmc_widgets.base.arguments import signature
 from mcmc_widgets.base.arrays import Array, PointLike
 from mcmc_widgets.base.by_name import Argument
 from mcmc_widgets.base.errors import TargetError
@@ -40,29 +42,71 @@ class ByName:
         return self.function(**named)
 
 
-def positional(
-    function: Optional, start: PointLike, space: Space, *, extras: int, role: str
-) -> Optional:
-    """`function` as one of a position and `extras` more arguments.
+class LoneParameter:
+    """A function of one parameter. It gets an array of one value, or a number if it refuses that.
 
-    It is called by name if `start` is a dict of two or more keys that are all among its arguments.
+    `math.log`, for example, raises `TypeError` on an array. An integer arrives as an `int`.
     """
-    if function is None or not isinstance(start, Mapping) or len(start) < 2:
-        return function
+
+    def __init__(self, function: UserFunction, *, whole: bool = False) -> None:
+        self.__wrapped__, self._number = function, int if whole else float
+        self._takes_number = False
+
+    def __call__(self, x: Array, *extras: object) -> Any:
+        if self._takes_number:
+            return self.__wrapped__(self._number(x[0]), *extras)
+        number = x[0]  # The function may edit its argument before it fails.
+        try:
+            return self.__wrapped__(x, *extras)
+        except TypeError:
+            with contextlib.suppress(TypeError, AttributeError):
+                result = self.__wrapped__(self._number(number), *extras)
+                self._takes_number = True
+                return result
+            raise
+
+
+def positional(
+    function: Optional,
+    start: PointLike,
+    space: Space,
+    *,
+    extras: int,
+    role: str,
+    vectorized: bool = False,
+) -> Optional:
+    """Adapt `function` to take a position and `extras` more arguments.
+
+    It is called by name if all the keys of `start` are among its arguments, and `start` has two or
+    more keys, or one matrix.
+    """
+    if function is None:
+        return None
+    named = None
+    if isinstance(start, Mapping) and (len(start) > 1 or np.ndim(*start.values()) > 1):
+        named = _by_name(function, list(start), space, extras, role)
+    if named is None and space.dim == 1 and not vectorized:
+        return cast(Optional, LoneParameter(function, whole=space.has_integers))
+    return cast(Optional, named or function)
+
+
+def _by_name(
+    function: UserFunction, keys: list[str], space: Space, extras: int, role: str
+) -> ByName | None:
     try:
-        parameters = inspect.signature(function).parameters.values()
+        parameters = signature(function).parameters.values()
     except (TypeError, ValueError):  # A compiled function may have no signature.
-        return function
+        return None
     named = {p.name: p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
-    others = [name for name in named if name not in start]
+    others = [name for name in named if name not in keys]
     # In `def lp(x, y)` with args=(data,), y is the data, whatever the parameters are called.
-    if not set(start) <= set(named) or len(others) < extras:
-        return function
+    if not set(keys) <= set(named) or len(others) < extras:
+        return None
     for name in others[extras:]:
         if named[name].default is inspect.Parameter.empty:
             raise TargetError(
-                f"{role} takes {name!r}, which is not among the keys of start, {list(start)}. Add "
+                f"{role} takes {name!r}, which is not among the keys of start, {keys}. Add "
                 "it there if it is a parameter, or pass it through args= if it is data."
             )
-    arguments = [Argument.named(name, space.names, space.integers) for name in start]
-    return cast(Optional, ByName(function, arguments, others[:extras]))
+    arguments = [Argument.named(name, space.names, space.integers) for name in keys]
+    return ByName(function, arguments, others[:extras])

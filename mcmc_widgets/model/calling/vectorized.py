@@ -1,104 +1,26 @@
 """A user's function of many points at once, as with emcee's `vectorize`."""
 
-import contextlib
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.calling.functions import Functions, UserFunction
-from mcmc_widgets.model.calling.guarded import INF, GuardedDensity
+from mcmc_widgets.model.calling.functions import Functions, UserFunction, differ, outcome
 from mcmc_widgets.model.space import Space
 
 CONTRACT = "With vectorized=True it takes an array (n, dim), a point a row, and returns (n,)."
 ROUNDING = 1e-5
 """Relative. A batch may add its terms in another order, and in single precision."""
-NEARBY = 1e-2
-"""How far from the start the trial points lie, for each unit of its size."""
 
 
-class BatchedDensity(GuardedDensity):
-    """A guarded density that takes many points in one call, if its functions can."""
-
-    def many(self, points: Array) -> list[float]:
-        """`probe` at each row: in one call, if the target is vectorised."""
-        if (values := self._together(points)) is None:
-            return super().many(points)
-        probed: list[float] = np.where(values < INF, values, -INF).tolist()
-        for i in np.flatnonzero((values <= self._floor) & (values > -INF)).tolist():
-            probed[i] = -INF if self._is_wall(probed[i], points[i]) else probed[i]
-        return probed
-
-    def each(self, points: Array) -> Vector:
-        """The log-density at each row: in one call, if the target is vectorised."""
-        if (values := self._together(points)) is None:
-            return super().each(points)
-        if not values.min() > self._floor:
-            for i in np.flatnonzero(~(values > self._floor) & (values != -INF)).tolist():
-                values[i] = self._unusual(float(values[i]), points[i])
-        if values[top := values.argmax()] > self.counts.highest:
-            values[top] = self._unusual(float(values[top]), points[top])
-        return values
-
-    def each_with_grad(self, points: Array) -> tuple[Vector, Array]:
-        """`value_and_grad` at each row: in two calls, if the gradient is vectorised too."""
-        if self._many is None or self.functions.many_grads is None:
-            return super().each_with_grad(points)
-        values, gradients = self.each(points), np.full(points.shape, np.nan)
-        gradients[values == -INF] = 0
-        if (inside := values > -INF).any():
-            with contextlib.suppress(Exception):  # One point at a time, it is explained below.
-                gradients[inside] = self.functions.many_grads(points[inside], *self._args)
-                self.counts.gradients += int(inside.sum())
-        for i in np.flatnonzero(~np.isfinite(gradients).all(axis=1)).tolist():
-            gradients[i] = self.grad(points[i])
-        return values, gradients
-
-    def _together(self, points: Array) -> Vector | None:
-        """The user's values from one call, or None if the rows must be taken one at a time.
-
-        That includes any failure, since only a single point can be blamed or excused.
-        """
-        if self._many is None or not len(points):
-            return None
-        if not (self._walls or self._integers):
-            return self._called(self._many, points.astype(float))
-        values, inside = np.full(len(points), -INF), np.ones(len(points), bool)
-        for i, low, high in self._walls:
-            inside &= (low < points[:, i]) & (points[:, i] < high)
-        if self._integers:
-            inside &= [self._integers.hold_at(point) for point in points]
-        if not len(rows := points[inside].astype(float, copy=False)):
-            return values
-        if (called := self._called(self._many, rows)) is None:
-            return None
-        values[inside] = called
-        return values
-
-    def _called(self, many: UserFunction, rows: Array) -> Vector | None:
-        """`rows` are a copy, since some functions edit their argument."""
-        try:
-            result = many(rows, *self._args)
-            if result is None or np.ma.is_masked(result) or np.iscomplexobj(result):
-                return None
-            values = np.array(result, float).reshape(len(rows))
-        except Exception:
-            return None
-        self.counts.densities += len(rows)
-        return values
-
-    def with_many(self, many: UserFunction) -> Self:
-        """The same target, with a second formula that takes `(n, dim)` and is known to be right."""
-        twin = self._twin()
-        twin.functions, twin._many = replace(self.functions, many=many), many
-        return twin
+class BatchMismatch(TargetError):
+    """A vectorised function gives a point a value that depends on the other points of the batch."""
 
 
 @dataclass(frozen=True)
 class OneRow:
-    """`function`, for a single point."""
+    """A vectorised function, called on a single point."""
 
     function: UserFunction
 
@@ -107,22 +29,58 @@ class OneRow:
         return result[0] if np.shape(result)[:1] == (1,) else result
 
 
+class CheckedBatch:
+    """A vectorised log-density that is compared with single calls as a run goes on.
+
+    A missing `axis` may do no harm near the start, so real batches are checked: each time the
+    number of calls doubles, and whenever no point of a batch has any density.
+    """
+
+    def __init__(self, function: UserFunction, space: Space) -> None:
+        self._function, self._space, self._calls = function, space, 0
+
+    def __call__(self, points: Array, *args: object) -> object:
+        result = np.asanyarray(self._function(points.copy(), *args))
+        self._calls += 1
+        if self._calls.bit_count() == 1 or not (result[0] > -np.inf or np.any(result > -np.inf)):
+            self._check(points, np.asarray(result, float).reshape(len(points)), args)
+        return result
+
+    def _check(self, points: Array, values: Vector, args: tuple[object, ...]) -> None:
+        def alone(x: Vector) -> float:
+            return outcome(lambda x: OneRow(self._function)(x.copy(), *args), x)
+
+        for row in range(0, len(points), 1 + len(points) // 8):
+            x, together = points[row], np.fmax(values[row], -np.inf)
+            # A function that is random, or that fails on the point alone, shows nothing.
+            if (own := alone(x)) > -np.inf and differ(own, together) and own == alone(x):
+                cause = (
+                    "Does a sum or a mean lack its axis?"
+                    if together > -np.inf
+                    else "Does one bad row rule out all the rows? Use np.where to treat each alone."
+                )
+                raise BatchMismatch(
+                    f"log_density gives {own:.8g} at {self._space.describe(x)} alone, but "
+                    f"{together:.8g} among {len(points):,} points. {cause} {CONTRACT}"
+                )
+
+
 def vectorized_functions(given: Functions, space: Space, start: Vector) -> Functions:
-    """`given`, whose log-density takes rows. Its gradient may take rows too, or one point."""
-    points = _trial_points(space, start)
+    """Adapt functions whose log-density takes rows. The gradient may take rows, or one point."""
+    points, batch = _trial_points(space, start), CheckedBatch(given.log_density, space)
     with np.errstate(all="ignore"):
         if fault := _fault(given.log_density, points, given.args, (len(points),)):
             raise TargetError(f"log_density {fault} {CONTRACT}")
-        functions = replace(given, log_density=OneRow(given.log_density), many=given.log_density)
+        functions = replace(given, log_density=OneRow(given.log_density), batch=batch)
         if given.grad is None or _fault(given.grad, points, given.args, points.shape):
             return functions
-    return replace(functions, grad=OneRow(given.grad), many_grads=given.grad)
+    return replace(functions, grad=OneRow(given.grad), batch_grad=given.grad)
 
 
 def _trial_points(space: Space, start: Vector) -> Array:
     """Never as many as there are parameters, which would hide a mix-up of the two axes."""
     noise = np.random.default_rng(0).standard_normal((5 if start.size == 4 else 4, start.size))
-    points = space.rounded(start + (NEARBY * (np.abs(start) + 1) + space.integers) * noise)
+    points = space.rounded(start + ((np.abs(start) + 1) / 100 + space.integers) * noise)
     points[0] = start
     return np.where((space.low < points) & (points < space.high), points, start)
 

@@ -2,18 +2,15 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
-from typing import cast
+from typing import Self, cast
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arrays import Array, Indices, Vector
-from mcmc_widgets.model.calling.differences import STEP, axis_widths, slopes
-from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.maps.transforms import BoundsMap, Coordinates
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.space import Space
 
 
@@ -27,41 +24,22 @@ class BlockSpace(Space):
         self.has_integers = bool(self.integers.any())
 
 
-class ConditionalDensity(Density):
-    """`base` as a function of `columns`, with the rest as they are in `held`.
+class ConditionalDensity(Model):
+    """`base` as a function of `columns`, with the other coordinates as they are in `held`.
 
-    A fork holds the rest at their start. So widths and modes, which are measured on forks, are the
-    same whichever chain asks first, and wherever it has got to.
+    A fork holds the others at their start. So modes, which are found on forks, are the same
+    whichever chain asks first, and wherever it has got to.
     """
 
-    def __init__(self, base: Density, columns: Indices) -> None:
+    def __init__(self, base: Model, columns: Indices) -> None:
         self.base, self.columns = base, columns
         self.held = base.start
         """A position of `base`. Whoever changes it must restart any sampler that is running."""
+        self.space, self.start = BlockSpace(base.space, columns), base.start[columns]
         self.dim, self.counts, self.data_model = len(columns), base.counts, base.data_model
+        self.has_gradient = base.has_gradient
+        self._shared = base._shared.setdefault(tuple(columns.tolist()), {})
         self.memo = cast(dict[str, object], base.memo.setdefault(f"block {columns.tolist()}", {}))
-        if "space" not in self.memo:
-            self.memo["space"] = BlockSpace(base.space, columns)
-        self.space = cast(Space, self.memo["space"])
-
-    @property
-    def start(self) -> Vector:
-        return self.base.start[self.columns]
-
-    @property
-    def has_gradient(self) -> bool:
-        return self.base.has_gradient
-
-    @property
-    def exact(self) -> Exact | None:
-        return None
-
-    @cached_property
-    def widths(self) -> Vector:
-        if "widths" not in self.memo:
-            with np.errstate(all="ignore"):
-                self.memo["widths"] = axis_widths(self.fork().probe, self.start)
-        return cast(Vector, self.memo["widths"])
 
     def whole(self, x: ArrayLike) -> Vector:
         """The position of `base` that has `x` in this block."""
@@ -75,20 +53,16 @@ class ConditionalDensity(Density):
     def probe(self, x: ArrayLike) -> float:
         return self.base.probe(self.whole(x))
 
-    def many(self, points: Array) -> list[float]:
+    def try_batch(self, points: Array) -> list[float]:
         positions = np.empty((len(points), self.base.dim))
         positions[:], positions[:, self.columns] = self.held, points
-        return self.base.many(positions)
+        return self.base.try_batch(positions)
 
     def value_and_grad(self, x: ArrayLike) -> tuple[float, Vector]:
-        if self.has_gradient:
-            value, gradient = self.base.value_and_grad(self.whole(x))
-            return value, gradient[self.columns]
-        if (value := self(x)) == -math.inf:
-            return value, np.zeros(self.dim)
-        steps = STEP * self.widths
-        nearby = self.many(np.asarray(x) + np.vstack([np.diag(steps), -np.diag(steps)]))
-        return value, slopes(value, nearby) / steps
+        if not self.has_gradient:
+            return self._by_differences(x)
+        value, gradient = self.base.value_and_grad(self.whole(x))
+        return value, gradient[self.columns]
 
     def check_start(self, x: Vector) -> None:
         self.base.check_start(self.whole(x))
@@ -96,15 +70,15 @@ class ConditionalDensity(Density):
     def describe(self, x: ArrayLike) -> str:
         return self.base.describe(self.whole(x))
 
-    def fork(self, start: Vector | None = None) -> "ConditionalDensity":
+    def fork(self, start: Vector | None = None) -> Self:
         there = None if start is None else self.whole(start)
-        return ConditionalDensity(self.base.fork(there), self.columns)
+        return type(self)(self.base.fork(there), self.columns)
 
-    def minibatch(self, size: int, rng: Generator) -> "ConditionalDensity":
-        batch = ConditionalDensity(self.base.minibatch(size, rng), self.columns)
-        batch.held = self.held
+    def minibatch(self, size: int, rng: Generator) -> Self:
         if not self.has_gradient:
-            batch.widths = self.widths  # Measured on all the rows.
+            _ = self.widths  # Measured once, on all the rows.
+        batch = type(self)(self.base.minibatch(size, rng), self.columns)
+        batch.held = self.held
         return batch
 
 
@@ -135,7 +109,7 @@ class HeldCoordinates(Coordinates):
         return result
 
 
-def continuous_part(target: Density) -> Density:
+def continuous_part(target: Model) -> Model:
     """What searches, gradients and warm-up deal with: `target`, with any integers held."""
     if not target.space.has_integers:
         return target

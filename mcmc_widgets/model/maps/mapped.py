@@ -8,14 +8,18 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arrays import Array, Vector
-from mcmc_widgets.model.calling.differences import STEP, slopes
+from mcmc_widgets.model.calling.differences import STEP, axis_widths, slopes
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.maps.transforms import Coordinates
 
 
-def seen_from(coordinates: Coordinates, density: Density) -> Density:
+def reparameterised(coordinates: Coordinates, density: Density) -> Density:
+    """Return the density of the point `z` that `coordinates` map to a position of `density`."""
     return density if coordinates.is_identity else MappedDensity(density, coordinates)
+
+
+seen_from = reparameterised
 
 
 class MappedDensity(Density):
@@ -23,24 +27,32 @@ class MappedDensity(Density):
 
     def __init__(self, base: Density, coordinates: Coordinates) -> None:
         self.base, self.coordinates = base, coordinates
-        self.dim, self.counts, self.data_model = base.dim, base.counts, base.data_model
-        self.space, self.memo = base.space, base.memo if coordinates.is_identity else {}
+        self.dim, self.has_gradient = base.dim, base.has_gradient
         self._bounds, self._scale = coordinates.bounds, coordinates.scale
         self._dense = self._scale is not None and self._scale.ndim == 2
         self._jacobian = coordinates.jacobian and self._bounds is not None
         self._stencil: tuple[Array, Vector | float] | None = None
+        self.counts, self.data_model = base.counts, base.data_model
+        self.space, self.memo = base.space, base.memo if coordinates.is_identity else {}
 
     @cached_property
     def start(self) -> Vector:
         return self.coordinates.from_user(self.base.start)
 
     @property
-    def has_gradient(self) -> bool:
-        return self.base.has_gradient
-
-    @property
     def exact(self) -> Exact | None:
         return None
+
+    distribution = None
+
+    @property
+    def names(self) -> list[str]:
+        return self.space.names
+
+    @cached_property
+    def widths(self) -> Vector:
+        with np.errstate(all="ignore"):
+            return axis_widths(self.fork().probe, self.start)
 
     def __call__(self, x: ArrayLike) -> float:
         u = self._unconstrained(x)
@@ -54,20 +66,22 @@ class MappedDensity(Density):
             return self.base.probe(u)
         return self._corrected(self.base.probe(self._bounds.constrain(u)), u)
 
-    def many(self, points: Array) -> list[float]:
+    def try_batch(self, points: Array) -> list[float]:
         u = self.coordinates.affine(points)
-        values: list[float] = self._all_corrected(self.base.many(self._constrained(u)), u).tolist()
+        values: list[float] = self._all_corrected(
+            self.base.try_batch(self._constrained(u)), u
+        ).tolist()
         return values
 
-    def each(self, points: Array) -> Vector:
+    def batch(self, points: Array) -> Vector:
         u = self.coordinates.affine(points)
-        return self._all_corrected(self.base.each(self._constrained(u)), u)
+        return self._all_corrected(self.base.batch(self._constrained(u)), u)
 
-    def each_with_grad(self, points: Array) -> tuple[Vector, Array]:
+    def batch_with_grad(self, points: Array) -> tuple[Vector, Array]:
         if not self.base.has_gradient:
-            return super().each_with_grad(points)
+            return super().batch_with_grad(points)
         u = self.coordinates.affine(points)
-        values, gradients = self.base.each_with_grad(self._constrained(u))
+        values, gradients = self.base.batch_with_grad(self._constrained(u))
         if self._bounds is not None:
             for row in np.flatnonzero(values > -math.inf):
                 self._bounds.pull_back(u[row], gradients[row], self._jacobian)
@@ -124,7 +138,7 @@ class MappedDensity(Density):
         centre = self.base(points[0])
         if centre == -math.inf:
             return centre, np.zeros(self.dim)
-        values = [centre, *self.base.many(points[1:])]
+        values = [centre, *self.base.try_batch(points[1:])]
         if self._bounds is not None and self._jacobian:
             values = (values + self._bounds.log_jacobian(stencil)).tolist()
         return values[0], slopes(values[0], values[1:]) / step

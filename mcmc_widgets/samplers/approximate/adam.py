@@ -28,6 +28,7 @@ def caption(step: Step, say: Say) -> str:
 
 @declare(
     strict=True,
+    accept_test=False,
     gradient=True,
     kind="optimiser",
     bias=BIAS,

@@ -65,6 +65,7 @@ def needs(target: Density) -> str:
 
 @declare(
     strict=True,
+    accept_test=False,
     gradient=True,
     kind="approximation",
     bias=bias,
@@ -105,7 +106,7 @@ def advi(
         noise = rng.standard_normal((PAIRS, x.size))
         noise = np.vstack([noise, -noise])
         points = mean + noise @ scale.T
-        log_p, gradients = target.each_with_grad(points)
+        log_p, gradients = target.batch_with_grad(points)
         if log_p.min() == -math.inf:
             raise SamplerError(
                 f"advi drew {target.describe(points[log_p.argmin()])}, where the density is zero, "

@@ -44,6 +44,7 @@ def caption(step: Step, say: Say) -> str:
     step_size=lambda p: 2 * p.width / math.sqrt(p.dim),
     columns=("temperature", "best"),
     progress={"temperature": "temperature", "best": "best so far"},
+    temperature="temperature",
     caption=caption,
     labels={"others": "best so far"},
 )

@@ -49,6 +49,7 @@ def caption(step: Step, say: Say) -> str:
 
 @declare(
     strict=True,
+    accept_test=False,
     gradient=True,
     centred=True,
     kind="approximation",
@@ -85,7 +86,7 @@ def svgd(
         first = scatter(target, x if near else 0 * x, FIRST_SPREAD, particles, rng)
         state = Swarm(0, np.array([each.position for each in first]), None)
     done, points, mean_square = state
-    log_p, gradients = target.each_with_grad(points)
+    log_p, gradients = target.batch_with_grad(points)
     for t in range(done, n_steps):
         squares = pdist(points, "sqeuclidean")
         bandwidth = np.median(squares) / math.log(particles + 1)
@@ -96,7 +97,7 @@ def svgd(
         square = force**2
         mean_square = square if mean_square is None else DECAY * mean_square + (1 - DECAY) * square
         moved = points + step_size * (1 - t / n_steps) * force / (np.sqrt(mean_square) + 1e-6)
-        log_p_moved, gradients_moved = target.each_with_grad(moved)
+        log_p_moved, gradients_moved = target.batch_with_grad(moved)
         inside, previous = log_p_moved > -math.inf, points
         points = np.where(inside[:, None], moved, points)
         gradients = np.where(inside[:, None], gradients_moved, gradients)

@@ -9,15 +9,16 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.random import Generator
 
-from mcmc_widgets.base.arguments import suggestion
+from mcmc_widgets.base.arguments import signature, suggestion
 from mcmc_widgets.base.arrays import Indices, Vector
 from mcmc_widgets.base.by_name import NamedArguments
 from mcmc_widgets.base.errors import SamplerError, SettingError, TargetError
 from mcmc_widgets.base.names import columns_named
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.conditional import ConditionalDensity
-from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.space import Space
 from mcmc_widgets.samplers.conditional.slice_sampling import slice_along
 from mcmc_widgets.samplers.discrete.redraw import redraw_integers
@@ -114,7 +115,7 @@ def _block(key: Key, method: object, names: Sequence[str]) -> Block:
 
 
 def exact_update(
-    target: Density, x: Vector, log_p: float, columns: Indices, width: float, rng: Generator
+    target: Model, x: Vector, log_p: float, columns: Indices, width: float, rng: Generator
 ) -> tuple[Vector, float]:
     """The kit's own update of each of `columns`. `log_p` is NaN if it is not known."""
     log_p = target(x) if math.isnan(log_p) else log_p
@@ -127,11 +128,11 @@ def exact_update(
 class UserDraw:
     """A user's conditional: `draw(x, rng)`, or `draw(rng, mu, tau)` with parameters by name."""
 
-    def __init__(self, block: Block, target: Density) -> None:
+    def __init__(self, block: Block, target: Model) -> None:
         self._block, self._target = block, target
         self._role = f"The conditional for {block.name}"
         self._arguments: NamedArguments | None = None
-        if list(inspect.signature(block.method).parameters)[:1] == ["rng"]:
+        if list(signature(block.method).parameters)[:1] == ["rng"]:
             space = target.space
             self._arguments = NamedArguments(
                 block.method,
@@ -176,11 +177,11 @@ class UserDraw:
 class SamplerUpdate:
     """One step of a sampler, on a block's density given the rest."""
 
-    def __init__(self, block: Block, target: Density) -> None:
+    def __init__(self, block: Block, target: Model) -> None:
         self._method, self._given = block.method, ConditionalDensity(target, block.columns)
         prepared = isinstance(block.method, Prepared)
         self._coordinates = block.method.coordinates if prepared else Coordinates()
-        self._seen = seen_from(self._coordinates, self._given)
+        self._seen = reparameterised(self._coordinates, self._given)
 
     def __call__(self, x: Vector, rng: Generator) -> tuple[Vector, Step]:
         """The new position, and the sampler's own step."""

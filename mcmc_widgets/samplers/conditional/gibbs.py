@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import SettingError
-from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.conditional.blocks import (
     ACCEPTED,
     Block,
@@ -38,6 +38,7 @@ def caption(step: Step, say: Say) -> str:
 
 @declare(
     strict=True,
+    accept_test=False,
     integers="moved",
     step_size=lambda p: 3 * p.width,
     move_settings=("conditionals",),
@@ -46,7 +47,7 @@ def caption(step: Step, say: Say) -> str:
     labels={"path": "sweep"},
 )
 def gibbs(
-    target: Density,
+    target: Model,
     x: Vector,
     rng: Generator,
     *,
@@ -95,7 +96,7 @@ def gibbs(
         yield _as_step(path, log_p, updates)
 
 
-def _method(block: Block, target: Density) -> SamplerUpdate | UserDraw | None:
+def _method(block: Block, target: Model) -> SamplerUpdate | UserDraw | None:
     if block.method is None:
         return None
     return SamplerUpdate(block, target) if block.has_sampler else UserDraw(block, target)

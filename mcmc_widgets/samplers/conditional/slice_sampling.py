@@ -33,6 +33,7 @@ def caption(step: Step, say: Say) -> str:
 
 @declare(
     strict=True,
+    accept_test=False,
     step_size=lambda p: 3 * p.width,
     caption=caption,
     labels={"links": "bracket", "others": "outside the slice"},

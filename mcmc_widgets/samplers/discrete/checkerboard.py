@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Flags, Vector
 from mcmc_widgets.base.formatting import count
-from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.samplers.protocol.declaration import declare
 from mcmc_widgets.samplers.protocol.step import Step
@@ -23,11 +23,12 @@ def caption(step: Step, say: Say) -> str:
 
 @declare(
     strict=True,
+    accept_test=False,
     integers="moved",
     needs=lambda target: "" if target.space.lattice else "checkerboard needs a lattice of spins.",
     caption=caption,
 )
-def checkerboard(target: Density, x: Vector, rng: Generator) -> Iterator[Step]:
+def checkerboard(target: Model, x: Vector, rng: Generator) -> Iterator[Step]:
     """Redraw the spins on the black squares, and then those on the white.
 
     No two squares of one colour are neighbours, so given the other colour they are independent.

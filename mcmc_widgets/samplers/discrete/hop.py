@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Vector
-from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.protocol.captions import Say, comparison, verdict
 from mcmc_widgets.samplers.protocol.declaration import declare
 from mcmc_widgets.samplers.protocol.step import Step
@@ -19,7 +19,7 @@ def caption(step: Step, say: Say) -> str:
 
 
 @declare(strict=True, integers="moved", caption=caption)
-def hop(target: Density, x: Vector, rng: Generator) -> Iterator[Step]:
+def hop(target: Model, x: Vector, rng: Generator) -> Iterator[Step]:
     """Toss a coin to propose the next island or the last, and accept with the ratio of masses.
 
     The two ends are neighbours too, which keeps the proposal symmetric.

@@ -1,14 +1,12 @@
 """Redraw an integer given all the other parameters, exactly, however wide its range."""
 
 import math
-from typing import cast
 
 import numpy as np
 from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Indices, Vector
-from mcmc_widgets.model.calling.guarded import GuardedDensity
-from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.ranges import LARGEST_INTEGER, MAX_TABULATED
 
 MAX_LISTED = 24
@@ -30,7 +28,7 @@ class LogMasses(dict[int, float]):
     It writes those values into `x`.
     """
 
-    def __init__(self, target: Density, x: Vector, axis: int, first: float, last: float) -> None:
+    def __init__(self, target: Model, x: Vector, axis: int, first: float, last: float) -> None:
         self.target, self.x, self.axis, self.first, self.last = target, x, axis, first, last
 
     def __missing__(self, k: int) -> float:
@@ -42,12 +40,12 @@ class LogMasses(dict[int, float]):
 
 
 def redraw_integers(
-    target: Density, x: Vector, log_p: float, axes: Indices, rng: Generator
+    target: Model, x: Vector, log_p: float, axes: Indices, rng: Generator
 ) -> tuple[Vector, float]:
     """Update each of `axes` in turn, and give the new position with its log-density."""
     x = x.copy()
     # With hundreds of labels, checking each range at each call would be much of the work.
-    quick = target.unwalled() if isinstance(target, GuardedDensity) else target
+    quick = target.without_range_checks()
     ranges = target.space.ranges[axes].clip(-LARGEST_INTEGER, LARGEST_INTEGER)
     for axis, (first, last) in zip(axes.tolist(), ranges.astype(int).tolist(), strict=True):
         if last - first < MAX_LISTED:
@@ -66,7 +64,7 @@ def redraw_integers(
 
 
 def listed_draw(
-    target: Density, x: Vector, log_p: float, axis: int, values: range, rng: Generator
+    target: Model, x: Vector, log_p: float, axis: int, values: range, rng: Generator
 ) -> tuple[int, float]:
     """A value and its log-density. The others that it tries are written into `x`.
 
@@ -98,23 +96,19 @@ def bounded_draw(log_mass: LogMasses, k: int, values: range, rng: Generator) -> 
 
 def tabulated_jump(log_mass: LogMasses, k: int, values: range, rng: Generator) -> int:
     """A Metropolis-Hastings step, proposed from the masses that the integer had at the start."""
-    q = _masses_at_start(log_mass.target, log_mass.axis, values)
+    q = log_mass.target.shared(_masses_at_start, log_mass.axis, values)
     place = int(q.cumsum()[:-1].searchsorted(rng.random()))
     log_hastings = math.log(q[k - values.start] / q[place])
     log_ratio = log_mass[values[place]] - log_mass[k]
     return values[place] if rng.standard_exponential() > -(log_ratio + log_hastings) else k
 
 
-def _masses_at_start(target: Density, axis: int, values: range) -> Vector:
-    if (key := f"masses of {axis}") not in target.memo:
-        aside, x = target.fork(), target.start.copy()
-        log_masses = np.empty(len(values))
-        for place, k in enumerate(values):
-            x[axis] = k
-            log_masses[place] = aside.probe(x)
-        masses = np.exp(log_masses - log_masses.max())
-        target.memo[key] = (1 - UNIFORM_SHARE) * masses / masses.sum() + UNIFORM_SHARE / len(values)
-    return cast(Vector, target.memo[key])
+def _masses_at_start(target: Model, axis: int, values: range) -> Vector:
+    points = np.tile(target.start, (len(values), 1))
+    points[:, axis] = values
+    log_masses = np.array(target.try_batch(points))
+    masses = np.exp(log_masses - log_masses.max())
+    return np.asarray((1 - UNIFORM_SHARE) * masses / masses.sum() + UNIFORM_SHARE / len(values))
 
 
 def doubling_slice(log_mass: LogMasses, k: int, width: int, rng: Generator) -> int:

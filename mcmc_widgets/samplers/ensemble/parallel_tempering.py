@@ -31,7 +31,9 @@ def caption(step: Step, say: Say) -> str:
 
 @declare(
     strict=True,
+    accept_test=False,
     step_size=lambda p: 2.4 * p.width / p.dim**0.5,
+    mode_advice="Raise hottest and run longer",
     caption=caption,
     labels={"others": "hot replicas", "links": "swap"},
 )

@@ -77,7 +77,7 @@ def stretch(
         for moving, still in (halves[::-1], halves):
             partners = points[still][(picks[moving] * len(points[still])).astype(int)]
             proposals = partners + z[moving, None] * (points[moving] - partners)
-            log_p_proposals = target.each(proposals)
+            log_p_proposals = target.batch(proposals)
             log_ratios = log_p_proposals - log_p[moving]
             accepted = log_u[moving] < log_ratios + log_stretch[moving]
             np.copyto(points[moving], proposals, where=accepted[:, None])

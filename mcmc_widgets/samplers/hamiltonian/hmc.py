@@ -36,11 +36,13 @@ def hmc(
     *,
     step_size: float = 0.25,
     n_steps: Annotated[int, Range(1, 100, most=MAX_STEPS)] = 12,
+    jitter: Annotated[float, Range(0, 1, least=0, most=1)] = 0.5,
 ) -> Iterator[Step]:
     """Kick a particle, follow it for a while, and accept the end if its energy was kept.
 
     Duane et al. (1987), Neal (2011). The number of leapfrog steps varies around `n_steps`, by up
-    to half, since a fixed length can orbit right back to where it began.
+    to the share `jitter`, since a trajectory of fixed length can return to where it began. With
+    `jitter=0` every trajectory has `n_steps` steps, as in the textbook.
 
     Examples
     --------
@@ -48,10 +50,11 @@ def hmc(
     (2, 2)
     """
     here = at_rest(target, x)
+    variation = min(int(jitter * n_steps), n_steps - 1)
     while True:
         end = here = here.kicked(rng)
         trajectory, energy = Trajectory(target, here, step_size), here.energy
-        for _ in range(n_steps + int(rng.integers(-(n_steps // 2), n_steps // 2 + 1))):
+        for _ in range(n_steps + int(rng.integers(-variation, variation + 1))):
             before, end = end, leapfrog(target, end, step_size)
             if not trajectory.visit(before, end, error=end.energy - energy):
                 break

@@ -31,6 +31,7 @@ def caption(step: Step, say: Say) -> str:
 
 @declare(
     strict=True,
+    accept_test=False,
     gradient=True,
     target_accept=0.8,
     stable_step_size=0.8,

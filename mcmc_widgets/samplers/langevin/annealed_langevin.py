@@ -12,8 +12,8 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import SamplerError
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.base.limits import MAX_DENSE_DIM, MAX_INTERACTING, MAX_STEPS
-from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.independent.candidates import weighed
 from mcmc_widgets.samplers.independent.proposals import fitted_t
 from mcmc_widgets.samplers.protocol.captions import Say
@@ -80,13 +80,14 @@ def caption(step: Step, say: Say) -> str:
     )
 
 
-def needs(target: Density) -> str:
+def needs(target: Model) -> str:
     limit = f"annealed_langevin takes up to {MAX_DENSE_DIM} parameters, not {target.dim:,}."
     return limit if target.dim > MAX_DENSE_DIM else ""
 
 
 @declare(
     strict=True,
+    accept_test=False,
     kind="approximation",
     bias=BIAS,
     needs=needs,
@@ -96,7 +97,7 @@ def needs(target: Density) -> str:
     labels={"followed": "smoothed density"},
 )
 def annealed_langevin(
-    target: Density,
+    target: Model,
     x: Vector,
     rng: Generator,
     *,
@@ -137,7 +138,7 @@ def annealed_langevin(
         )
 
 
-def _learned(target: Density, rng: Generator) -> Smoothed:
+def _learned(target: Model, rng: Generator) -> Smoothed:
     points, _, log_weights = weighed(target, fitted_t(target), rng, CANDIDATES)
     chosen = systematic(normalised(log_weights), EXAMPLES, rng.random())
     if len(np.unique(chosen)) <= target.dim + 1:

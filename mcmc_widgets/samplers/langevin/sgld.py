@@ -11,6 +11,7 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.samplers.protocol.declaration import Problem, declare
 from mcmc_widgets.samplers.protocol.settings import Range
@@ -22,7 +23,7 @@ BIAS = (
 )
 
 
-def needs(target: Density) -> str:
+def needs(target: Model) -> str:
     return "" if target.data_model else "sgld draws minibatches, so it needs Target.from_data."
 
 
@@ -43,6 +44,7 @@ def caption(step: Step, say: Say) -> str:
 
 @declare(
     strict=True,
+    accept_test=False,
     gradient=True,
     integers="held",
     bias=BIAS,

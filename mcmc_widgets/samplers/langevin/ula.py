@@ -25,7 +25,12 @@ def caption(step: Step, say: Say) -> str:
 
 
 @declare(
-    strict=True, gradient=True, bias=BIAS, step_size=lambda p: 0.1 * p.width**2, caption=caption
+    strict=True,
+    accept_test=False,
+    gradient=True,
+    bias=BIAS,
+    step_size=lambda p: 0.1 * p.width**2,
+    caption=caption,
 )
 def ula(target: Density, x: Vector, rng: Generator, *, step_size: float = 0.1) -> Iterator[Step]:
     """Take Euler steps of the Langevin diffusion: `x + h grad + sqrt(2h) z`.

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import SettingError
 from mcmc_widgets.base.formatting import ratio
-from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.independent.proposals import fitted_t
 from mcmc_widgets.samplers.protocol.captions import Say, comparison, verdict
 from mcmc_widgets.samplers.protocol.declaration import declare
@@ -27,7 +27,7 @@ def caption(step: Step, say: Say) -> str:
 
 @declare(strict=True, move_settings=("propose",), caption=caption)
 def metropolis_hastings(
-    target: Density,
+    target: Model,
     x: Vector,
     rng: Generator,
     *,

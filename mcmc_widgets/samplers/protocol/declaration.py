@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias, TypeVar, cast
 
+import numpy as np
 from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import PointLike
-from mcmc_widgets.model.coerce import TargetLike, as_target
-from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.coerce import TargetLike, as_model
+from mcmc_widgets.model.model import Model
+from mcmc_widgets.model.target import Target, model_of
 from mcmc_widgets.samplers.protocol.captions import Say, plain_caption
 from mcmc_widgets.samplers.protocol.settings import Settings, SettingValues
 from mcmc_widgets.samplers.protocol.step import Step
@@ -90,9 +92,15 @@ class declare:  # In lower case because it is used as a decorator.
     """The keys of `Step.notes` that the trace keeps, as numbers, for every step."""
     progress: Mapping[str, str] = field(default_factory=dict)
     """Those of `columns` that the progress chart shows, each with its label."""
+    temperature: str = ""
+    """If it runs on the density to the power `1 / T`, the one of `columns` that holds `T`."""
+    accept_test: bool = True
+    """Whether each step makes one proposal, and then accepts or rejects it."""
+    mode_advice: str = "Try parallel tempering"
+    """What to try when its chains miss a mode."""
     when_none_kept: str = "Is the chance of keeping one far too small?"
     """What to try when no candidate is accepted."""
-    needs: Callable[[Density], str] = lambda target: ""
+    needs: Callable[[Model], str] = lambda target: ""
     """Why it cannot run on a target, or nothing if it can."""
     caption: Callable[[Step, Say], str] = plain_caption
     """One step in words. The second argument turns a point into text."""
@@ -105,17 +113,18 @@ class declare:  # In lower case because it is used as a decorator.
 
         @functools.wraps(function)
         def checked(
-            target: Density | TargetLike, x: PointLike, rng: Generator, **settings: object
+            target: TargetLike, x: PointLike, rng: Generator, **settings: object
         ) -> Iterator[object]:
-            model = (
-                cast(Density, target) if hasattr(target, "value_and_grad") else as_target(target, x)
-            )
-            start = model.space.position(x)
-            model.check_start(start)
-            if reason := self.needs(model):
-                raise ValueError(reason)
+            given = model_of(target) if isinstance(target, Target) else target
+            density = given if hasattr(given, "value_and_grad") else as_model(given, x)
+            if isinstance(density, Model):
+                density.check_start(start := density.space.position(x))
+                if reason := self.needs(density):
+                    raise ValueError(reason)
+            else:  # The kit is running the sampler in other coordinates, and has checked it.
+                start = np.array(x, float)
             memory = {"state": settings.pop("state")} if "state" in settings else {}
-            yield from function(model, start, rng, **signature.check(settings), **memory)
+            yield from function(density, start, rng, **signature.check(settings), **memory)
 
         vars(checked).update(declaration=self, unchecked=function)
         return cast(SamplerT, checked)

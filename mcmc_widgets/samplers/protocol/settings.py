@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias, get_args
 
-from mcmc_widgets.base.arguments import as_count, as_number, suggestion
+from mcmc_widgets.base.arguments import as_count, as_number, signature, suggestion
 from mcmc_widgets.base.errors import SamplerError
 
 # In `width=1` the 1 is a length, not a count, however it was typed.
@@ -58,9 +58,9 @@ class Settings(dict[str, Setting]):
 
     def __init__(self, function: Callable[..., object]) -> None:
         self.owner = getattr(function, "__name__", type(function).__name__)
-        parameters = list(inspect.signature(function).parameters.values())
+        parameters = list(signature(function).parameters.values())
         try:
-            inspect.signature(function).bind_partial(None, None, None)
+            signature(function).bind_partial(None, None, None)
         except TypeError:
             raise SamplerError(
                 f"{self.owner} must take (target, x, rng), and then any settings, and yield one "

@@ -8,9 +8,10 @@ from mcmc_widgets.base.arguments import as_count, as_number
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.names import element_names
 from mcmc_widgets.model.calling.functions import Functions
+from mcmc_widgets.model.calling.guarded import GuardedModel
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.space import Lattice, Space
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.target import Target, as_public
 from mcmc_widgets.targets.builtin import built_in
 from mcmc_widgets.targets.discrete.masses import mass_at
 
@@ -37,7 +38,7 @@ def ising(size: int = 32, beta: float = 0.44) -> Target:
     lattice = Lattice((size, size), beta)
     space = Space(element_names("spin", (size**2,)), integers={"spin": (0, 1)}, lattice=lattice)
     disordered = np.random.default_rng(0).integers(2, size=size**2)
-    target = Target.from_parts(Functions(partial(_log_density, lattice)), space, disordered)
+    target = as_public(GuardedModel(Functions(partial(_log_density, lattice)), space, disordered))
     solve = partial(_solve, lattice) if size <= MAX_SOLVED else None
     return built_in(target, f"ising(size={size}, beta={beta!r})", solve, moves="checkerboard")
 
@@ -51,12 +52,10 @@ def _log_density(lattice: Lattice, x: Array) -> Array:
 
 
 def _solve(lattice: Lattice) -> Exact:
-    from scipy.special import logsumexp
-
     dim = lattice.shape[0] * lattice.shape[1]
     states = (np.arange(2**dim)[:, None] >> np.arange(dim) & 1).astype(float)
     log_density = _log_density(lattice, states)
-    log_total = float(logsumexp(log_density))
+    log_total = float(np.logaddexp.reduce(log_density))
     masses, halves = np.exp(log_density - log_total), np.full(2, 0.5)
 
     def joint(i: int, j: int, x: Array, y: Array) -> Array:

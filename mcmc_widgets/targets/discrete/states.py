@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from mcmc_widgets.model.calling.functions import Functions
+from mcmc_widgets.model.calling.guarded import GuardedModel
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.finite_chain import FiniteChain, StateSpace
-from mcmc_widgets.model.target import Target
 from mcmc_widgets.targets.discrete.masses import mass_at
 
 
-def finite_target(chain: FiniteChain, start: int) -> Target:
+def finite_target(chain: FiniteChain, start: int) -> GuardedModel:
     """The long-run share of each state, from row `start`."""
     rows = np.arange(len(chain.states), dtype=float)
     masses = chain.stationary((rows == start).astype(float))
@@ -28,4 +28,4 @@ def finite_target(chain: FiniteChain, start: int) -> Target:
         marginal=lambda axis, values: mass_at(values, masses),
     )
     functions = Functions(lambda x: logs[int(x[0])])
-    return Target.from_parts(functions, StateSpace(chain), start, solve=lambda: exact)
+    return GuardedModel(functions, StateSpace(chain), start, solve=lambda: exact)

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.adapters.compiled.compilation import Compilation, differ, outcome
+from mcmc_widgets.model.adapters.compiled.compilation import Compilation
 from mcmc_widgets.model.adapters.compiled.precision import require_precision
-from mcmc_widgets.model.calling.functions import AdaptedFunction
+from mcmc_widgets.model.calling.functions import AdaptedFunction, differ, outcome
 from mcmc_widgets.model.space import Space
 
 FIRST_AUDIT, GROWTH = 16, 1.5

@@ -14,11 +14,11 @@ from mcmc_widgets.model.adapters.compiled.library import LibraryFunction
 from mcmc_widgets.model.adapters.compiled.precision import require_precision
 from mcmc_widgets.model.calling.functions import AdaptedFunction, Functions
 from mcmc_widgets.model.calling.gradient_faults import WrongGradient, gradient_faults
+from mcmc_widgets.model.calling.guarded import GuardedModel
 from mcmc_widgets.model.calling.messages import calls_of
 from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.model.ranges import Bounds
 from mcmc_widgets.model.space import Space, space_of
-from mcmc_widgets.model.target import Target
 
 
 @dataclass
@@ -38,9 +38,9 @@ class AuditedFunctions(Functions):
     @classmethod
     def of(cls, source: Source, start: Vector) -> "AuditedFunctions":
         audited = AuditedFunction(source.latest, source.space, start)
-        many = Batches(source.latest.function, audited.value)
+        batch = Batches(source.latest.function, audited.value)
         return cls(
-            audited.value, fused=audited.fused, gradient_is_tested=True, many=many, source=source
+            audited.value, fused=audited.fused, gradient_is_tested=True, batch=batch, source=source
         )
 
     def renewed(self, start: Vector) -> "AuditedFunctions":
@@ -49,13 +49,13 @@ class AuditedFunctions(Functions):
         outdated = latest.is_outdated()
         # This refuses a start that is outside the bounds, or that the function itself fails at.
         direct = _Trial([function]) if outdated else _Direct(function)
-        Target.from_parts(Functions(direct.value), space, start)
+        GuardedModel(Functions(direct.value), space, start)
         if outdated or not latest.is_right_at(start):
             latest = self.source.latest = Compilation(function, space, start, latest.doubted)
         function.begin_run(start)
         fused = latest.evaluators.fused
         require_precision(fused, space, start)
-        target = Target.from_parts(Functions(latest.evaluators.value, fused=fused), space, start)
+        target = GuardedModel(Functions(latest.evaluators.value, fused=fused), space, start)
         if faults := gradient_faults(target):
             require_precision(fused, space, start, reach=math.inf)
             advice = f"That gradient is from autodiff. {function.gradient_advice}"
@@ -63,7 +63,7 @@ class AuditedFunctions(Functions):
         return self.of(self.source, start)
 
 
-def autodiff_target(
+def autodiff_model(
     precisions: Sequence[LibraryFunction],
     start: PointLike,
     *,
@@ -72,15 +72,15 @@ def autodiff_target(
     space: Space | None = None,
     grad: None = None,
     fit: Fit | None = None,
-) -> Target:
+) -> GuardedModel:
     """A target on the first of `precisions` that runs at the start."""
     if grad is not None:
         raise TypeError("The library's autodiff gives the gradient: leave grad out.")
     space = space or space_of(start, names, bounds)
     trial = _Trial(precisions)
-    x = Target.from_parts(Functions(trial.value), space, start).start
+    x = GuardedModel(Functions(trial.value), space, start).start
     source = Source(space, Compilation(trial.function, space, x))
-    target = Target.from_parts(AuditedFunctions.of(source, x), space, x, fit=fit)
+    target = GuardedModel(AuditedFunctions.of(source, x), space, x, fit=fit)
     with np.errstate(all="ignore"):
         target.value_and_grad(x)
     return target

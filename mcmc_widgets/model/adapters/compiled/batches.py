@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
-from mcmc_widgets.model.adapters.compiled.compilation import differ
 from mcmc_widgets.model.adapters.compiled.library import LibraryFunction, Value
+from mcmc_widgets.model.calling.functions import differ
 
 ROWS = 128
 """In each call, the last being padded, so that there is one shape to compile."""

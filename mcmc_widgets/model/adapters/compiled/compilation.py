@@ -1,6 +1,5 @@
 """`Compilation`: the fastest form of a function that agrees with the function itself."""
 
-import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -9,12 +8,11 @@ import numpy as np
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.compiled.library import Evaluators, LibraryFunction
+from mcmc_widgets.model.calling.functions import differ, outcome
 from mcmc_widgets.model.space import Space
 
 DISTANCES = (1e-6, 1e-3, 0.03, 0.3, 1.0, 1.0, 3.0, 10.0)
 """From the start, in units of `1 + |start|`. The posterior's own scale is not yet known."""
-ABSOLUTE, RELATIVE = 1e-3, 2e-6
-"""How far rounding moves a log-density, when a compiler reorders its sums in float32."""
 OVERFLOWING = 1e9
 """So far below the start, the order of operations decides what overflows."""
 
@@ -85,21 +83,6 @@ class Compilation:
         floor = self._expected[0] - OVERFLOWING
         pairs = zip((outcome(value, x) for x in self._points), self._expected, strict=True)
         return not any(max(pair) > floor and differ(*pair) for pair in pairs)
-
-
-def outcome(value: Callable[[Vector], object], x: Vector) -> float:
-    """The log-density at `x`. An error, NaN and `-inf` are alike: no chain may go there."""
-    try:
-        with np.errstate(all="ignore"):
-            number = float(np.asarray(value(x)).item())
-    except Exception:
-        return -math.inf
-    return -math.inf if math.isnan(number) else number
-
-
-def differ(a: float, b: float, leeway: float = 1.0) -> bool:
-    """Whether two log-densities are further apart than `leeway` times rounding explains."""
-    return not math.isclose(a, b, rel_tol=leeway * RELATIVE, abs_tol=leeway * ABSOLUTE)
 
 
 def _around(start: Vector, space: Space) -> list[Vector]:
