@@ -56,3 +56,11 @@ class Density(Protocol):
 
     def each_with_grad(self, points: Array) -> tuple[Vector, Array]:
         return self.batch_with_grad(points)
+
+    @property
+    def names(self) -> list[str]:
+        return self.space.names
+
+    @property
+    def widths(self) -> Vector:
+        return self.base.widths

@@ -1,5 +1,7 @@
 """Parameters by name, vectors, and integers, as a target takes them."""
 
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -40,7 +42,7 @@ def test_from_data_and_vectorized_functions_take_names_too():
     rows = Target.from_data(lambda mu, b: -b @ b, lambda mu, b, y: -((y - mu) ** 2), [1, 3], start)
     assert rows([2, 1, 1]) == -4
     many = Target(lambda mu, b: -(mu**2) - (b**2).sum(axis=1), start, vectorized=True)
-    assert many.each(np.array([[1.0, 1, 1], [2, 0, 0]])).tolist() == [-3, -4]
+    assert many.batch(np.array([[1.0, 1, 1], [2, 0, 0]])).tolist() == [-3, -4]
 
 
 @pytest.mark.parametrize("grad", [lambda k, m: [np.nan, k - m], lambda k, m: [k - m]])
@@ -81,3 +83,31 @@ def test_bad_ranges_and_starts(options, words):
 def test_bounds_as_a_list_of_pairs():
     target = Target(lambda x: 0.0, [1, 1], bounds=[(0, None), (None, 2)])
     assert [target(x) for x in ([-1, 1], [1, 3], [9, -9])] == [-np.inf, -np.inf, 0]
+
+
+def test_a_function_of_one_parameter_that_refuses_an_array_gets_a_number():
+    rate = Target(lambda rate: 24 * math.log(rate) - 6.5 * rate, 1, grad=lambda r: 24 / r - 6.5)
+    assert (rate([2]), *rate.grad([2])) == (24 * math.log(2) - 13, 5.5)
+    masses = {0: 0.0, 1: -1.0, 2: -3.0}
+    assert Target(lambda k: masses[k], {"k": 0}, integers={"k": (0, 2)})([2]) == -3
+    rows = Target.from_data(
+        lambda p: math.log(p),
+        lambda p, heads: heads * math.log(p),
+        [1, 1, 0],
+        0.5,
+        grad_log_prior=lambda p: math.pow(p, -1),
+        grad_log_likelihood=lambda p, heads: heads.sum() * math.pow(p, -1),
+    )
+    assert (rows([0.25]), *rows.grad([0.25])) == pytest.approx((3 * math.log(0.25), 12))
+
+
+def test_a_type_error_that_a_number_does_not_cure_is_reported_as_it_was():
+    with pytest.raises(TargetError, match="unsupported operand"):
+        Target(lambda x: x[0] + None, 1)
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (1, 3, 2)])
+def test_a_lone_matrix_arrives_in_its_own_shape(shape):
+    start, values = {"B": np.zeros(shape)}, np.arange(math.prod(shape))
+    assert Target(lambda B: B[0].sum(), start)(values) == values.reshape(shape)[0].sum()
+    assert Target(lambda x: x[1], start)(values) == 1

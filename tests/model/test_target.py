@@ -1,6 +1,7 @@
 """`Target`: arguments made clean, and bad values handled once."""
 
 import math
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -117,3 +118,22 @@ def test_a_gradient_that_overflows_far_below_the_mass_does_not_stop_a_run():
         target.grad([9.1])
     target.grad([0.5])
     assert target.grad([9.1]) == 0
+
+
+def public_names(target):
+    return {name for name in dir(target) if not name.startswith(("_", "from_"))}
+
+
+def test_a_target_shows_only_what_is_documented():
+    documented = {"grad", "value_and_grad", "minibatch", "start", "names", "dim", "exact", "fit"}
+    assert public_names(mw.Target(normal, 0)) == public_names(mw.targets.line()) == documented
+    assert public_names(mw.adjustable(mw.targets.funnel, centering=(0, 1))) == documented | {"at"}
+
+
+@pytest.mark.parametrize("name", sorted(set(mw.targets.__all__) - {"simulate_mixture"}))
+def test_a_built_in_target_pickles(name):
+    target = getattr(mw.targets, name)()
+    exact = target.exact
+    copy = pickle.loads(pickle.dumps(target))
+    assert (repr(copy), copy(target.start)) == (repr(target), target(target.start))
+    assert exact is None or np.array_equal(copy.exact.mean, exact.mean)

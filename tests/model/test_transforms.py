@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mcmc_widgets as mw
-from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates, LowRank
 from tests.models import gamma, normal
 
@@ -51,7 +51,7 @@ def test_the_density_gains_the_jacobian_up_to_a_constant(mapped, z):
 
     def surplus(z):
         log_jacobian = np.linalg.slogdet(derivative(frame.to_user, z))[1]
-        return seen_from(frame, target)(z) - target(frame.to_user(z)) - log_jacobian
+        return reparameterised(frame, target)(z) - target(frame.to_user(z)) - log_jacobian
 
     assert surplus(z) == pytest.approx(surplus(np.zeros(3)), abs=1e-6)
 
@@ -59,7 +59,7 @@ def test_the_density_gains_the_jacobian_up_to_a_constant(mapped, z):
 @given(frames(), points)
 def test_the_gradient_is_that_of_the_mapped_density(mapped, z):
     target, frame = mapped
-    seen = seen_from(frame, target)
+    seen = reparameterised(frame, target)
     value, gradient = seen.value_and_grad(z)
     assert value == pytest.approx(seen(z))
     assert gradient == pytest.approx(derivative(seen, z), rel=1e-3, abs=1e-3)
@@ -75,5 +75,5 @@ def test_the_affine_part_knows_its_volume_and_carries_gradients_both_ways(mapped
 
 
 def test_a_point_that_rounds_onto_its_bound_is_never_passed_on():
-    seen = seen_from(Coordinates.unbounded(gamma().space), gamma())
+    seen = reparameterised(Coordinates.unbounded(gamma().space), gamma())
     assert seen([-800]) == seen.value_and_grad([-800])[0] == -math.inf

@@ -27,14 +27,17 @@ def test_a_built_in_targets_two_formulas_agree(name):
     target = BUILT_IN[name]()
     points = target.start + 2 * np.random.default_rng(0).standard_normal((50, target.dim))
     inside = [target(x) > -np.inf for x in points]
-    assert target.functions.many(points[inside]) == pytest.approx(list(map(target, points[inside])))
-    assert target.each(points) == pytest.approx(list(map(target, points)))
+    assert target.functions.batch(points[inside]) == pytest.approx(
+        list(map(target, points[inside]))
+    )
+    assert target.batch(points) == pytest.approx(list(map(target, points)))
 
 
 def test_finite_differences_take_one_call_and_count_every_row():
     calls = []
     target = mw.Target(lambda x: calls.append(len(x)) or normal(x), np.zeros(6), vectorized=True)
-    target.grad(np.ones(6))
+    for _ in range(2):  # These batches are compared with single calls.
+        target.grad(np.ones(6))
     calls.clear()
     before = target.counts.densities
     assert target.grad(np.arange(6.0)) == pytest.approx(-np.arange(6))
@@ -62,7 +65,7 @@ def test_a_function_that_does_not_take_rows_is_refused(function, words):
 def test_the_gradient_may_take_one_point_or_rows(grad):
     target = mw.Target(normal, [1, 2], grad=grad, vectorized=True)
     points = np.array([[1.0, 2], [3, 4]])
-    assert np.array_equal(target.each_with_grad(points)[1], -points)
+    assert np.array_equal(target.batch_with_grad(points)[1], -points)
     assert np.array_equal(target.grad(points[1]), -points[1])
 
 
@@ -75,8 +78,47 @@ def test_bad_rows_are_dealt_with_as_single_points_are():
 
     target = mw.Target(log_density, 0, names="a", bounds={"a": (-5, None)}, vectorized=True)
     points = np.array([[-6.0], [1], [2], [4]])
-    assert target.each(points).tolist() == target.many(points) == [-np.inf, -0.5, -np.inf, -np.inf]
+    assert (
+        target.batch(points).tolist()
+        == target.try_batch(points)
+        == [-np.inf, -0.5, -np.inf, -np.inf]
+    )
     assert target.counts.nans == 1
-    assert target.many(np.array([[1.0], [1.5]])) == [-0.5, -np.inf]
+    assert target.try_batch(np.array([[1.0], [1.5]])) == [-0.5, -np.inf]
     with pytest.raises(mw.TargetError, match=r"KeyError at a=1\.5"):
-        target.each(np.array([[1.0], [1.5]]))
+        target.batch(np.array([[1.0], [1.5]]))
+
+
+DATA = np.array([0.9, 1.4, 0.2, 1.1])
+
+
+def mean_without_axis(x):
+    return -((DATA - x[:, :1]) ** 2).sum(axis=1) * 50 - 1e3 - np.mean(x**2) / 2
+
+
+def maximum_without_axis(x):
+    return normal(x) - np.maximum(np.abs(x).max() - 1, 0)
+
+
+def one_row_spoils_all(x):
+    return np.full(len(x), -np.inf) if (x < -1).any() else normal(x)
+
+
+def one_row_makes_all_nan(x):
+    return normal(x) + 0 * np.log(x + 1).sum()
+
+
+@pytest.mark.parametrize("sampler", [mw.samplers.stretch, mw.samplers.importance])
+@pytest.mark.parametrize(
+    ("function", "words"),
+    [
+        (mean_without_axis, "lack its axis"),
+        (maximum_without_axis, "lack its axis"),
+        (one_row_spoils_all, "one bad row"),
+        (one_row_makes_all_nan, "one bad row"),
+    ],
+)
+def test_rows_that_affect_each_other_only_away_from_the_start_are_refused(function, words, sampler):
+    target = mw.Target(function, 0, vectorized=True)
+    with pytest.raises(mw.TargetError, match=words):
+        mw.sample(target, sampler, seed=1, progress=False)

@@ -5,7 +5,7 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers
-from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_target
+from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_model
 from mcmc_widgets.model.adapters.compiled.library import Evaluators, LibraryFunction
 from tests.agreement import moments_miss, sampled
 
@@ -36,13 +36,13 @@ class Normal(LibraryFunction):
 
 
 def test_a_compiler_that_is_wrong_near_the_start_is_not_used():
-    run = sampled(autodiff_target([Normal(lambda x: x[0] > 0.1)], 0), samplers.random_walk, **WALK)
+    run = sampled(autodiff_model([Normal(lambda x: x[0] > 0.1)], 0), samplers.random_walk, **WALK)
     assert moments_miss(run.draws, 0, 1) < 4
 
 
 @pytest.mark.parametrize("side", [1, -1])
 def test_a_compiler_that_is_wrong_only_at_real_draws_stops_the_run(side):
-    target = autodiff_target([Normal(lambda x: 3 < side * x[0] < 9)], 200)
+    target = autodiff_model([Normal(lambda x: 3 < side * x[0] < 9)], 200)
     assert target([4 * side]) == -5  # No point around so distant a start shows the lie.
     options = WALK | {"warmup": 1000}
     with pytest.raises(mw.TargetError, match=r"Compiled by a toy.*may be wrong.*Run it again"):
@@ -52,7 +52,7 @@ def test_a_compiler_that_is_wrong_only_at_real_draws_stops_the_run(side):
 
 def test_audits_are_few():
     function = Normal(lambda x: False)
-    target = autodiff_target([function], 0)
+    target = autodiff_model([function], 0)
     for _ in range(100_000):
         target([0.5])
     assert 50 < function.eager_calls < 100
