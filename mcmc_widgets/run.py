@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.base.arguments import as_count
 from mcmc_widgets.base.arrays import Array, AxesChoice, Indices, Vector
 from mcmc_widgets.base.names import by_name
+from mcmc_widgets.diagnostics.diagnose import diagnose
 from mcmc_widgets.diagnostics.finding import Finding
 from mcmc_widgets.diagnostics.focus import blamed_first
 from mcmc_widgets.diagnostics.remarks import remarks
@@ -20,6 +21,7 @@ from mcmc_widgets.trace import intervals
 from mcmc_widgets.trace.chains import chain_summary, select
 from mcmc_widgets.trace.derived.derive import derive
 from mcmc_widgets.trace.interchange import arrays, arviz, emcee
+from mcmc_widgets.trace.interchange.stan import StanPaths, from_stan
 from mcmc_widgets.trace.kinds import kind_of
 from mcmc_widgets.trace.matching import with_target
 from mcmc_widgets.trace.statistics.analysis import Analysis
@@ -224,7 +226,7 @@ class Run:
 
     @cached_property
     def _findings(self) -> list[Finding]:
-        return self.kind.diagnose(self._analysis)
+        return diagnose(self._analysis)
 
     def __repr__(self) -> str:
         chains, draws, _ = self.draws.shape
@@ -273,6 +275,12 @@ class Run:
         trajectory from any divergence, and draws the target's own contours where they are known.
         """
         trace = arviz.from_arviz(data)
+        return cls(trace if target is None else with_target(trace, target))
+
+    @classmethod
+    def from_stan(cls, paths: StanPaths, target: TargetLike | None = None) -> "Run":
+        """Read CmdStan's CSV files, given as a path, a list of paths or a pattern."""
+        trace = from_stan(paths)
         return cls(trace if target is None else with_target(trace, target))
 
     @classmethod
@@ -378,7 +386,7 @@ class Run:
         recording = self._recording()
         view, export = split(options)
         animation = ReplayAnimation(recording, axes, charts, view)
-        animation.open_on(self._analysis, self._findings, axes=False, charts=False)
+        animation.open_on(self._analysis, self._findings, axes=axes is None, charts=charts is None)
         return animate(animation, recording.trace.steps, path, **export)
 
     def _recording(self) -> Recording:

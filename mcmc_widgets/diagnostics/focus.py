@@ -1,14 +1,13 @@
 """What to look at first: the order of the columns, and the pair that shows a finding."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from mcmc_widgets.diagnostics.finding import Finding
+from mcmc_widgets.diagnostics.finding import Cause, Finding
 from mcmc_widgets.diagnostics.geometry import causes
-from mcmc_widgets.diagnostics.geometry.labels import label_switching
-from mcmc_widgets.diagnostics.geometry.sample import MAX_DRAWS, Cause, most_related, sample
+from mcmc_widgets.diagnostics.geometry.sample import MAX_DRAWS, most_related, sample
 from mcmc_widgets.diagnostics.limits import disagreeing
 from mcmc_widgets.trace.statistics.analysis import Analysis, pooled
 from mcmc_widgets.trace.statistics.convergence import MIN_DRAWS
@@ -103,24 +102,19 @@ def focus_on(analysis: Analysis, finding: Finding) -> Focus:
 
 
 def explained(focus: Focus, analysis: Analysis, finding: Finding) -> Focus:
-    """With the cause that the finding gives, or if it gives none, with all that it says."""
-    for cause in _causes(analysis) if finding.parameters else ():
-        if cause and cause.words in finding.message:
-            return focus._replace(words=cause.words, product=_product(analysis, cause))
-    return focus._replace(words=finding.message)
+    """Add the explanation of the finding's cause, or if it has no shape to show, its message."""
+    if finding.cause in (None, "one_chain"):
+        return focus._replace(words=finding.message)
+    pinned = causes.pinning(analysis) if finding.cause == "pinned" else None
+    return focus._replace(
+        words=finding.explanation, product=_scales(analysis, pinned) if pinned else ()
+    )
 
 
-def _product(analysis: Analysis, cause: Cause) -> tuple[str, ...]:
-    """Where pinned effects have scales of their own, the scale that they share is named last."""
-    own, effect, shared = (*cause.columns[:2], cause.columns[-1])
-    has_two = cause is causes.pinning(analysis) and np.ptp(analysis.variable_of[[effect, shared]])
-    return analysis.named([shared, own]) if has_two else ()
-
-
-def _causes(analysis: Analysis) -> Iterator[Cause | None]:
-    yield from (funnel.cause(analysis) for funnel in causes.funnels(analysis))
-    yield causes.pinning(analysis)
-    yield label_switching(analysis)
+def _scales(analysis: Analysis, pinned: Cause) -> tuple[str, ...]:
+    """Name the shared scale and the first effect's own scale, if the effects have both."""
+    own, effect, shared = (*pinned.columns[:2], pinned.columns[-1])
+    return analysis.named([shared, own]) if np.ptp(analysis.variable_of[[effect, shared]]) else ()
 
 
 def focus_on_column(analysis: Analysis, column: int, findings: Sequence[Finding]) -> Focus:

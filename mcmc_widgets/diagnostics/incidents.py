@@ -11,7 +11,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Indices
 from mcmc_widgets.base.formatting import count, describe, number, percent
 from mcmc_widgets.diagnostics.coverage import may_follow_drift
-from mcmc_widgets.diagnostics.finding import Finding, either
+from mcmc_widgets.diagnostics.finding import Severity, Symptom, check
 from mcmc_widgets.diagnostics.geometry import causes
 from mcmc_widgets.diagnostics.geometry.gathering import (
     OFF_CENTRE,
@@ -19,43 +19,40 @@ from mcmc_widgets.diagnostics.geometry.gathering import (
     marked_by,
     of_divergences,
 )
-from mcmc_widgets.diagnostics.limits import FEW_COLUMNS, shortfall
+from mcmc_widgets.diagnostics.limits import FEW_COLUMNS, low_ess_columns
+from mcmc_widgets.diagnostics.wording import either
 from mcmc_widgets.trace.statistics.analysis import Analysis, pooled
+from mcmc_widgets.trace.statistics.convergence import MIN_ESS
 
 WALL_SHARE, DEPTH_SHARE = 0.01, 0.05
 """The shares of steps past which meeting a wall, or the depth limit, costs enough to mention."""
 ROUNDING = 1e-13
-"""Draws this near to a bound, for its size, mean that others were rounded on to it."""
+"""Draws this near to a bound, relative to its size, mean that others were rounded on to it."""
 A_FEW = 5
-"""So many of either can be bad luck, however short the run."""
+"""This number of events can be bad luck, however short the run."""
 LOPSIDED = 6
-"""A chain is at fault if it has so many times the events that the others have on average."""
-UNLUCKY_STREAK = 100
-"""Candidates with none kept, after which the reason is given."""
+"""A chain stands out if it has this multiple of the events that the others have on average."""
 
 
-def divergences(analysis: Analysis) -> Iterator[Finding]:
+@check("divergences", Severity.STEPS)
+def divergences(analysis: Analysis) -> Iterator[Symptom]:
     if not (how_many := len(analysis.divergences.step)):
         return
     judged = analysis.judged if analysis.judged and len(analysis.judged.divergences.step) else None
     gathering = of_divergences(judged or analysis)
-    cause = causes.of_divergent(judged) if judged else None
-    columns = list(cause.columns) if cause else gathering.columns.tolist()
-    place = _place(analysis, gathering, columns)
     counts = np.bincount(analysis.divergences.chain, minlength=analysis.trace.chains)
     chains = _most_of(counts)
-    share = "".join(
-        f"; chain {c} has {counts[c]:,} of the {how_many:,} divergences" for c in chains
-    )
-    advice = cause.words if cause else _against_divergences(analysis, chains)
-    yield Finding(
-        "divergences",
-        f"{count(how_many, 'divergence')} in {count(analysis.total('steps'), 'step')}{place}"
-        f"{share}. The sampler cannot enter where the density curves that sharply, so the draws "
-        f"may be biased. {advice}"
-        + (f" Failing that, {_smaller_steps(analysis)}." if cause else ""),
+    cause = causes.of_divergent(judged.by_chain, chains) if judged else None
+    columns = [*(cause.columns if cause else ())] or gathering.columns.tolist()
+    share = "".join(f" Chain {chain} has {counts[chain]:,} of them." for chain in chains)
+    yield Symptom(
+        f"{count(how_many, 'divergence')} in {count(analysis.total('steps'), 'step')}"
+        f"{_place(analysis, gathering, columns)}.{share} The sampler cannot enter regions where "
+        "the density curves this sharply, so the draws may be biased."
+        + ("" if cause else f" {either(_smaller_steps(analysis), 'reparameterise the model')}"),
         analysis.named(columns),
         chains,
+        cause,
     )
 
 
@@ -67,24 +64,25 @@ def _place(analysis: Analysis, gathering: Gathering, columns: list[int]) -> str:
     if abs(rank - 0.5) < OFF_CENTRE:
         return ""
     near = number(gathering.where[columns[0]])
-    return f", gathered where {name} is {'low' if rank < 0.5 else 'high'} (near {near})"
+    return f", mostly where {name} is {'low' if rank < 0.5 else 'high'} (near {near})"
 
 
 def _smaller_steps(analysis: Analysis) -> str:
-    if analysis.is_imported:
-        return "sample again with a higher target acceptance rate"
+    """Advise smaller steps in the terms of whatever made the run, unless they are small already."""
     if analysis.segment.how_to_tune:
-        return f"lower step_size, or {analysis.segment.how_to_tune}"
-    return "take smaller steps, with target_accept=0.95 or more"
-
-
-def _against_divergences(analysis: Analysis, chains: tuple[int, ...]) -> str:
-    elsewhere = f"start chain {chains[0]} where the others are" if chains else ""
-    return either(elsewhere, _smaller_steps(analysis), "reparameterise")
+        return f"lower step_size, {analysis.segment.how_to_tune}"
+    recorded = "accept_prob" in analysis.trace
+    rate = np.median(analysis.column("accept_prob").mean(axis=1)) if recorded else 0
+    if rate > 0.97:
+        return ""
+    higher = 0.99 if rate > 0.92 else 0.95
+    if analysis.is_imported:
+        return f"sample again with a target acceptance rate of {higher}"
+    return f"take smaller steps with target_accept={higher}"
 
 
 def _most_of(counts: Indices) -> tuple[int, ...]:
-    """The chain that has most of some events, if one does."""
+    """Return the chain that has most of some events, if there is one."""
     worst = int(np.argmax(counts))
     others = (counts.sum() - counts[worst]) / max(len(counts) - 1, 1)
     alone = counts[worst] > max(LOPSIDED * others, counts.sum() / 2, 2 * A_FEW)
@@ -92,55 +90,44 @@ def _most_of(counts: Indices) -> tuple[int, ...]:
 
 
 def _blamed(analysis: Analysis, column: str) -> tuple[tuple[str, ...], tuple[int, ...]]:
-    """The parameters and the chain that set apart the steps which one of the counts marks."""
+    """Return the parameters and the chain that set apart the steps which `column` counts."""
     steps = analysis.trace[column][:, analysis.first + 1 :]
     columns = marked_by(analysis, analysis.column(column) > 0)
     return analysis.named(columns), _most_of(steps.sum(axis=1))
 
 
-def bad_values(analysis: Analysis) -> Iterator[Finding]:
-    if errors := analysis.total("errors"):
-        yield Finding(
-            "error",
-            f"{count(errors, 'proposal')} far from the mass raised an error and had to be "
+@check("error", Severity.STEPS)
+def errors(analysis: Analysis) -> Iterator[Symptom]:
+    if how_many := analysis.total("errors"):
+        yield Symptom(
+            f"{count(how_many, 'proposal')} far from the mass raised an error and had to be "
             f"rejected. The first: {analysis.trace.example('errors')} If the density there is "
-            "next to zero, the draws are right: return -np.inf there, or declare bounds.",
+            "almost zero, the draws are right. Return -np.inf there, or declare bounds.",
             *_blamed(analysis, "errors"),
         )
-    if nans := analysis.total("nans"):
+
+
+@check("nan", Severity.STEPS)
+def nans(analysis: Analysis) -> Iterator[Symptom]:
+    if how_many := analysis.total("nans"):
         first = analysis.trace.example("nans")
-        yield Finding(
-            "nan",
-            f"{count(nans, 'proposal')} gave NaN and had to be rejected"
-            f"{first and f', first at {first}'}. If that is outside the support, declare bounds "
-            "or return -np.inf; if not, the function has a bug.",
+        yield Symptom(
+            f"{count(how_many, 'proposal')} gave NaN and had to be rejected"
+            f"{first and f', first at {first}'}. If that point is outside the support, declare "
+            "bounds or return -np.inf. If not, the function has a bug, and the draws miss that "
+            "region.",
             *_blamed(analysis, "nans"),
         )
 
 
-def trajectories(analysis: Analysis) -> Iterator[Finding]:
+@check("wall", Severity.STEPS)
+def walls(analysis: Analysis) -> Iterator[Symptom]:
     steps = analysis.total("steps")
     if (blocked := analysis.total("blocked")) > max(WALL_SHARE * steps, A_FEW):
-        yield Finding(
-            "wall",
+        yield Symptom(
             f"{percent(blocked / steps)} of trajectories ended at an edge of the support. "
             + _about_a_wall(analysis),
             *_blamed(analysis, "blocked"),
-        )
-    if (exhausted := analysis.total("exhausted")) > max(DEPTH_SHARE * steps, A_FEW):
-        tune, judged = analysis.segment.how_to_tune, analysis.judged
-        parameters, chains = _blamed(analysis, "exhausted")
-        # What a trajectory is too short to cross is what mixes most slowly.
-        slowest = shortfall(judged).columns.tolist() if judged else []
-        cause = (causes.of_slow(judged, slowest) or causes.pinning(judged)) if judged else None
-        advice = either(tune, tune and "raise step_size", "raise max_depth", "reparameterise")
-        yield Finding(
-            "max_depth",
-            f"{percent(exhausted / steps)} of trajectories reached max_depth before turning"
-            f"{''.join(f', most of them in chain {chain}' for chain in chains)}. "
-            + (cause.words if cause and not tune else advice),
-            analysis.named(cause.columns if cause else slowest) or parameters,
-            chains,
         )
 
 
@@ -151,33 +138,67 @@ def _about_a_wall(analysis: Analysis) -> str:
         if axes := np.flatnonzero(touching & np.isfinite(bound)).tolist():
             return (
                 f"{space.coordinate_names[axes[0]]} has mass nearer to {number(bound[axes[0]])} "
-                "than floating point can hold, and the draws lack it. Write the model in the "
+                "than floating point can hold, and the draws miss it. Write the model in the "
                 "logit, or in the log of the distance from that bound."
             )
+    if analysis.total("nans") or analysis.total("errors"):
+        return "The function fails beyond that edge, so first check that the edge is intended."
     return (
-        "The draws are valid but expensive: declare bounds, or reparameterise to remove the edge."
+        "The draws are valid but expensive. Declare bounds, or reparameterise to remove the edge."
     )
 
 
-def none_kept(analysis: Analysis) -> Iterator[Finding]:
-    if (steps := analysis.total("steps")) >= UNLUCKY_STREAK and not analysis.total("accepted"):
+@check("max_depth", Severity.STEPS)
+def max_depth(analysis: Analysis) -> Iterator[Symptom]:
+    steps = analysis.total("steps")
+    if (exhausted := analysis.total("exhausted")) <= max(DEPTH_SHARE * steps, A_FEW):
+        return
+    tune, judged = analysis.segment.how_to_tune, analysis.judged
+    parameters, chains = _blamed(analysis, "exhausted")
+    # The direction that a trajectory is too short to cross is the one that mixes most slowly.
+    slowest = low_ess_columns(judged).tolist() if judged else []
+    cause = None
+    if judged and not tune:
+        cause = causes.of_slow(judged, slowest) or causes.pinning(judged)
+    advice = either(tune, tune and "raise step_size", "raise max_depth", "reparameterise the model")
+    yield Symptom(
+        f"{percent(exhausted / steps)} of trajectories reached max_depth before they turned back"
+        f"{''.join(f', most of them in chain {chain}' for chain in chains)}."
+        + ("" if cause else f" {advice}"),
+        analysis.named(slowest) or parameters,
+        chains,
+        cause,
+    )
+
+
+@check("none_kept", Severity.MISSED)
+def none_kept(analysis: Analysis) -> Iterator[Symptom]:
+    if (steps := analysis.total("steps")) >= MIN_ESS and not analysis.total("accepted"):
         advice = analysis.info.declaration.when_none_kept
-        yield Finding("none_kept", f"None of {steps:,} candidates was kept. {advice}")
+        yield Symptom(f"None of {steps:,} candidates was kept. {advice}")
 
 
-def stopped_early(analysis: Analysis) -> Iterator[Finding]:
+@check("drift", Severity.IMPROPER)
+def runaway(analysis: Analysis) -> Iterator[Symptom]:
     if analysis.info.runaway:
-        yield Finding("drift", analysis.info.runaway)
-    elif analysis.segment.tuning:
+        yield Symptom(analysis.info.runaway)
+
+
+@check("not_converged", Severity.MIXING)
+def unfinished(analysis: Analysis) -> Iterator[Symptom]:
+    """Report a run that stopped in warm-up, or a sampler that stopped before its own end."""
+    if not analysis.info.runaway:
+        when = "in warm-up" if analysis.segment.tuning else "before its last step"
         how = ", with run = run.extend(1000)" if analysis.info.extendable else ""
-        yield Finding(
-            "not_converged",
-            f"The run stopped in warm-up: these steps are not draws. Let it run to the end{how}.",
+        yield Symptom(
+            f"The run stopped {when}, so these points are not draws from the posterior. Let it "
+            f"run to the end{how}."
         )
 
 
-def cut_short(analysis: Analysis) -> Iterator[Finding]:
-    """What `seconds` left undone, so that a check that was not made does not seem to pass."""
+@check("cut_short", Severity.NOTE)
+def cut_short(analysis: Analysis) -> Iterator[Symptom]:
+    """Report what `seconds` left undone, so that a check that was not made does not seem passed."""
     searched, warmed, undone = analysis.info.search_cut_at, analysis.info.warm_up_cut_at, []
     if searched < math.inf:
         undone.append("The search for modes ran out of time, so there may be modes that it missed.")
@@ -185,13 +206,14 @@ def cut_short(analysis: Analysis) -> Iterator[Finding]:
         undone.append("There was no time to check that the posterior is proper.")
     if warmed is not None:
         undone.append(
-            f"Warm-up was cut to {count(warmed, 'step')}, so the chains may be badly tuned or "
-            "still on their way."
+            f"Warm-up was cut to {count(warmed, 'step')}, so the chains may be badly tuned, or "
+            "may not have reached the posterior."
         )
     if undone:
-        yield Finding("cut_short", f"{' '.join(undone)} Sample again with more seconds, or none.")
+        yield Symptom(f"{' '.join(undone)} Sample again with more seconds, or with no time limit.")
 
 
-def bias(analysis: Analysis) -> Iterator[Finding]:
+@check("biased", Severity.NOTE)
+def bias(analysis: Analysis) -> Iterator[Symptom]:
     if analysis.segment.bias:
-        yield Finding("biased", analysis.segment.bias)
+        yield Symptom(analysis.segment.bias)

@@ -1,100 +1,114 @@
-"""Which columns fail the limits on R-hat and ESS, by more than chance among so many explains.
+"""Which columns fail the limits on R-hat and ESS, by more than chance can explain.
 
 Both are estimates. Of a thousand columns that each have a true ESS of 800, dozens show an R-hat
 above 1.01, and a few an ESS under 400.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from mcmc_widgets.base.arrays import Flags, Indices
+from mcmc_widgets.base.arrays import Array, Flags, Indices
 from mcmc_widgets.trace.statistics.analysis import Analysis, once
 from mcmc_widgets.trace.statistics.convergence import (
     FAR_APART,
     MAX_R_HAT,
     MIN_ESS,
     PIECE,
-    Convergence,
-    Measure,
 )
-from mcmc_widgets.trace.statistics.estimators import chi_squared_limit, plain_ess, r_hat_scores
+from mcmc_widgets.trace.statistics.estimators import (
+    chi_squared_limit,
+    plain_ess,
+    r_hat,
+    r_hat_scores,
+)
+from mcmc_widgets.trace.statistics.weighted import FALSE_ALARMS
 
 FEW_COLUMNS = 20
-"""Up to so many, the limits hold as they stand."""
-FALSE_ALARMS = 0.001
-"""The nominal share of healthy runs in which some column's R-hat is taken to be real."""
+"""Up to this number of columns, no miss is put down to chance."""
 ESS_ERROR = 0.6
-"""About the least share of its true value that an ESS near the limit is estimated at."""
+"""The least share of its true value at which an ESS near the limit is likely to be estimated."""
 CROWD = 3
-"""Low ESSs are the tail of a crowd if so many times more pass, by under so many times the limit."""
+"""A low ESS may be chance if this many times more columns pass, by less than this factor."""
 
 
-class Failing(NamedTuple):
-    """The columns that fail one measure, worst first."""
+def ess_limit(analysis: Analysis) -> int:
+    """Return the least ESS that passes. An imported ensemble is asked for that of four chains."""
+    chains = len(analysis.of_moving.draws)
+    return MIN_ESS * (min(chains, 4) if _has_walkers_as_chains(analysis) else chains)
 
-    measure: Measure
-    columns: Indices
+
+def r_hat_limit(analysis: Analysis) -> float:
+    """Return the largest R-hat that passes. The usual limit needs an ESS of 100 for each chain."""
+    return FAR_APART if _has_walkers_as_chains(analysis) else MAX_R_HAT
+
+
+def _has_walkers_as_chains(analysis: Analysis) -> bool:
+    return analysis.is_imported and analysis.info.walkers > 1
 
 
 @once
 def disagreeing(analysis: Analysis) -> Indices:
-    """The columns whose R-hat is too high, worst first."""
+    """Return the columns whose R-hat is too high, worst first."""
     r_hats = analysis.of_moving["r_hat"]
-    columns = np.flatnonzero((r_hats > MAX_R_HAT) & ~by_chance(analysis))
+    columns = np.flatnonzero((r_hats > r_hat_limit(analysis)) & ~by_chance(analysis))
     return columns[np.argsort(-r_hats[columns], kind="stable")]
 
 
 @once
-def shortfall(analysis: Analysis) -> Failing:
-    """The columns whose bulk ESS is too low, or if there are none, those whose tail ESS is."""
-    convergence = analysis.of_moving
-    measures: tuple[Measure, ...] = ("ess_bulk", "ess_tail")
-    for measure in measures:
-        sizes = convergence[measure]
-        low = sizes < MIN_ESS * len(convergence.draws)
+def low_ess_columns(analysis: Analysis) -> Indices:
+    """Return the columns whose bulk ESS is too low, then those whose tail ESS is, worst first."""
+    columns: list[int] = []
+    for sizes in (analysis.of_moving["ess_bulk"], analysis.of_moving["ess_tail"]):
+        low = sizes < ess_limit(analysis)
         if (low & ~by_chance(analysis)).any():
-            columns = np.flatnonzero(low)
-            return Failing(measure, columns[np.argsort(sizes[columns], kind="stable")])
-    return Failing("ess_bulk", np.empty(0, np.intp))
+            columns += np.argsort(sizes, kind="stable")[: low.sum()].tolist()
+    return np.array(list(dict.fromkeys(columns)), np.intp)
+
+
+def shortfall(analysis: Analysis) -> "Failing":
+    """Replaced by `low_ess_columns`."""
+    return Failing("ess_bulk", low_ess_columns(analysis))
+
+
+class Failing(NamedTuple):
+    measure: str
+    columns: Indices
 
 
 @once
 def by_chance(analysis: Analysis) -> Flags:
-    """The columns that miss a limit, but no further than the worst of so many healthy ones do."""
+    """Mark the columns that miss a limit, but no further than the worst of many healthy ones do."""
     convergence = analysis.of_moving
-    r_hats, limit = convergence["r_hat"], MIN_ESS * len(convergence.draws)
+    r_hats, limit = convergence["r_hat"], ess_limit(analysis)
     excused, tested = np.zeros(len(r_hats), bool), int(np.isfinite(r_hats).sum())
     if tested <= FEW_COLUMNS:
         return excused
-    sizes, hopeless = convergence["ess_bulk"], ESS_ERROR**2 * limit
-    # Once a bulk ESS fails for certain, no finding reads the tails, which are costly to measure.
-    if not (sizes < hopeless).any():
-        sizes = np.fmin(sizes, convergence["ess_tail"])
+    sizes = np.fmin(convergence["ess_bulk"], convergence["ess_tail"])
     low = sizes < limit
     crowd = np.count_nonzero(~low & (sizes < CROWD * limit))
     in_a_crowd = crowd >= max(CROWD * int(low.sum()), FEW_COLUMNS)
-    missing = np.where(low, in_a_crowd, r_hats > MAX_R_HAT)
-    doubtful = np.flatnonzero(missing & (r_hats < FAR_APART) & (sizes >= hopeless))
+    missing = np.where(low, in_a_crowd, r_hats > r_hat_limit(analysis))
+    doubtful = np.flatnonzero(missing & (r_hats < FAR_APART) & (sizes >= ESS_ERROR**2 * limit))
     doubtful = doubtful[np.argsort(-r_hats[doubtful], kind="stable")]
     size = max(PIECE // max(convergence.draws[..., 0].size, 1), 1)
     for start in range(0, len(doubtful), size):
-        # When so many are real, the rest are not given the benefit of the doubt.
+        # Once many misses have proved real, the rest are taken to be real too.
         if start - excused.sum() > FEW_COLUMNS:
             break
         columns = doubtful[start : start + size]
-        excused[columns] = _mix_and_agree(convergence, columns, FALSE_ALARMS / tested)
+        excused[columns] = _mix_and_agree(
+            convergence.columns(columns), limit, FALSE_ALARMS / tested
+        )
     return excused
 
 
-def _mix_and_agree(convergence: Convergence, columns: Indices, level: float) -> Flags:
-    """An analysis of variance of the half chains, each worth as many draws as its own ESS.
+def _mix_and_agree(values: Array, limit: int, level: float) -> Flags:
+    """Run an analysis of variance on the half chains, each worth as many draws as its own ESS.
 
     The usual ESS will not do here, since it falls whenever R-hat rises, by chance or not.
     """
-    limit, passed = MIN_ESS * len(convergence.draws), np.ones(len(columns), bool)
-    values = convergence.columns(columns)
+    passed = np.ones(len(values), bool)
     for scores in r_hat_scores(values):
         means, freedom = scores.mean(axis=2), scores.shape[1] - 1
         within = plain_ess(scores - means[..., None])
@@ -103,16 +117,16 @@ def _mix_and_agree(convergence: Convergence, columns: Indices, level: float) -> 
     return passed
 
 
-def lone_chain(analysis: Analysis, column: int) -> int | None:
-    """The chain without which the others agree about `column`, if they are far apart with it."""
-    convergence = analysis.of_moving
-    values, r_hat = convergence.draws[..., [column]], float(convergence["r_hat"][column])
-    if len(values) < 3 or not r_hat >= FAR_APART:
+@once
+def lone_chain(analysis: Analysis) -> int | None:
+    """Return the chain without which the others agree, if they are far apart with it."""
+    convergence, columns = analysis.of_moving, disagreeing(analysis)[:FEW_COLUMNS]
+    if len(convergence.draws) < 3 or not len(columns):
         return None
-    scores = r_hat_scores(np.moveaxis(values, 2, 0))
+    values, before = convergence.columns(columns), convergence["r_hat"][columns[0]]
     # The first halves of all the chains come before the second halves.
-    means = np.concatenate([each[0].mean(axis=1).reshape(2, -1) for each in scores])
+    means = np.concatenate([each.mean(axis=1).reshape(2, -1) for each in r_hat_scores(values[0])])
     odd = int(np.argmax(np.square(means - np.median(means, axis=1, keepdims=True)).sum(axis=0)))
-    rest = float(Convergence(np.delete(values, odd, axis=0))["r_hat"][0])
-    agree = not math.isnan(rest) and rest < min(FAR_APART, 1 + (r_hat - 1) / 4)
+    after = r_hat(np.delete(values, odd, axis=1)).max()
+    agree = after < FAR_APART <= before and after - 1 < (before - 1) / 4
     return int(analysis.moving[odd]) if agree else None

@@ -4,26 +4,29 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mcmc_widgets.base.formatting import beside, number
+from mcmc_widgets.base.formatting import number
+from mcmc_widgets.diagnostics.diagnose import checks_for
 from mcmc_widgets.diagnostics.finding import Finding
 from mcmc_widgets.diagnostics.geometry.sample import sample
 from mcmc_widgets.diagnostics.geometry.sums import known_sums
-from mcmc_widgets.diagnostics.limits import by_chance, shortfall
-from mcmc_widgets.diagnostics.wording import grouped
-from mcmc_widgets.trace.kinds import kind_of
+from mcmc_widgets.diagnostics.limits import (
+    by_chance,
+    disagreeing,
+    ess_limit,
+    low_ess_columns,
+    r_hat_limit,
+)
+from mcmc_widgets.diagnostics.wording import grouped, r_hat_text
 from mcmc_widgets.trace.statistics.analysis import Analysis
-from mcmc_widgets.trace.statistics.convergence import MAX_R_HAT, MIN_ESS
 from mcmc_widgets.trace.summary import finite_columns, set_aside
 
 
 def remarks(analysis: Analysis) -> list[Finding]:
-    """They have the fields of a finding, and the codes `prior_only`, `chance` and `set_aside`."""
-    found = list(_not_finite(analysis))
-    kind = kind_of(analysis.trace)
-    if kind.mixing_checks and not analysis.segment.tuning:
-        analysis = kind.by_chain(analysis)
+    """Return the remarks on a run. They have the same fields as findings."""
+    found = [*_not_finite(analysis), *_divergences_unknown(analysis)]
+    if checks_for(analysis).draws and not analysis.segment.tuning:
         with np.errstate(all="ignore"):
-            found = [*_prior_only(analysis), *_chance(analysis), *found]
+            return [*_prior_only(analysis.by_chain), *_chance(analysis.by_chain), *found]
     return found
 
 
@@ -41,19 +44,20 @@ def _prior_only(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _chance(analysis: Analysis) -> Iterator[Finding]:
-    """Why `summary` shows figures past the limits that no finding mentions."""
-    columns = np.setdiff1d(np.flatnonzero(by_chance(analysis)), shortfall(analysis).columns)
+    """Explain figures of `summary` that are past their limits, in variables with no finding."""
+    blamed = analysis.variable_of[np.append(disagreeing(analysis), low_ess_columns(analysis))]
+    columns = np.flatnonzero(by_chance(analysis) & ~np.isin(analysis.variable_of, blamed))
     if not len(columns):
         return
     convergence = analysis.of_moving
-    r_hat, limit = float(convergence["r_hat"][columns].max()), MIN_ESS * len(analysis.moving)
+    r_hat = float(convergence["r_hat"][columns].max())
     ess = float(np.fmin(convergence["ess_bulk"], convergence["ess_tail"])[columns].min())
-    misses = [f"R-hat reaches {beside(r_hat, MAX_R_HAT, least=3)}"] if r_hat > MAX_R_HAT else []
-    misses += [f"bulk or tail ESS falls to {int(ess):,}"] if ess < limit else []
+    misses = [f"R-hat reaches {r_hat_text(r_hat)}"] if r_hat > r_hat_limit(analysis) else []
+    misses += [f"bulk or tail ESS falls to {int(ess):,}"] if ess < ess_limit(analysis) else []
     yield Finding(
         "chance",
-        f"In {grouped(analysis, columns)}, {' and '.join(misses)}. Among "
-        f"{len(analysis.names):,} columns, chance alone does that.",
+        f"In {grouped(analysis, columns)}, {' and '.join(misses)}. With "
+        f"{len(analysis.names):,} columns, this is to be expected by chance.",
         analysis.named(columns),
     )
 
@@ -62,3 +66,12 @@ def _not_finite(analysis: Analysis) -> Iterator[Finding]:
     finite = finite_columns(analysis.draws)
     if words := set_aside(analysis.names, finite):
         yield Finding("set_aside", words, analysis.named(np.flatnonzero(~finite)))
+
+
+def _divergences_unknown(analysis: Analysis) -> Iterator[Finding]:
+    if analysis.is_imported and analysis.info.walkers == 1 and "divergent" not in analysis.trace:
+        yield Finding(
+            "divergences_unknown",
+            "These draws came with no record of divergences, so their number is unknown. If they "
+            "are from HMC or NUTS, import the sampler's statistics with them.",
+        )

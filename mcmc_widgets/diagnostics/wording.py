@@ -1,10 +1,12 @@
-"""Columns in words, grouped by variable."""
+"""The phrases that findings share: lists of columns and chains, figures and advice."""
 
 import math
 from collections.abc import Iterable, Sequence
 
+from mcmc_widgets.base.formatting import digits_apart
+from mcmc_widgets.diagnostics.limits import ess_limit
 from mcmc_widgets.trace.statistics.analysis import Analysis
-from mcmc_widgets.trace.statistics.convergence import MIN_ESS
+from mcmc_widgets.trace.statistics.convergence import MAX_R_HAT, MIN_ESS
 
 MAX_LISTED = 3
 """Variables in one sentence, or entries of one variable, before the rest are only counted."""
@@ -57,12 +59,28 @@ def _plural(noun: str) -> str:
     return noun if noun.endswith("s") else f"{noun}s"
 
 
+def either(*remedies: str) -> str:
+    """Write a sentence that offers the remedies. Empty ones are left out."""
+    *others, last = filter(None, remedies)
+    words = f"{', '.join(others)}, or {last}" if others else last
+    return f"{words[0].upper()}{words[1:]}."
+
+
+def r_hat_text(r_hat: float) -> str:
+    """Write an R-hat with enough digits to show on which side of the limit it is."""
+    if r_hat > 99:
+        return "over 99"
+    return f"{r_hat:.{2 if r_hat > 2 else digits_apart(r_hat, MAX_R_HAT, least=3) - 1}f}"
+
+
 def run_longer(analysis: Analysis, ess: float = math.inf) -> str:
-    """That advice, with the call where there is one: enough to bring `ess` past its limit."""
-    chains, length, _ = analysis.draws.shape
+    """Advise a longer run. Where it can, give the call that should bring `ess` past its limit."""
+    if analysis.info.warm_up_cut_at is not None:  # More draws would be as badly tuned as these.
+        return "sample again with more seconds"
     if not analysis.info.extendable:
         return "run longer"
-    length = min(length, analysis.trace.steps - analysis.first)  # A step may make many draws.
-    wanted = max(analysis.info.wanted_ess or 0, MIN_ESS * chains)
+    # A step of an ensemble makes many draws.
+    length = min(analysis.draws.shape[1], analysis.trace.steps - analysis.first)
+    wanted = max(analysis.info.wanted_ess or 0, ess_limit(analysis))
     more = max(length * max(1.3 * wanted / ess - 1, 1), MIN_ESS)
     return f"run longer, with run = run.extend({float(f'{more:.1g}'):.0f})"

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
-from mcmc_widgets.diagnostics.energy import bfmi
 from mcmc_widgets.samplers.conditional.blocks import ACCEPTED
 from mcmc_widgets.trace.info import FullStep, Line, LineValues
+from mcmc_widgets.trace.statistics import estimators
 from mcmc_widgets.trace.statistics.analysis import Analysis, once
+from mcmc_widgets.trace.statistics.convergence import MIN_DRAWS
 from mcmc_widgets.trace.trace import Columns, Divergences, Trace
 
 if TYPE_CHECKING:
@@ -41,6 +42,13 @@ def chain_statistics(analysis: Analysis) -> Columns:
         "depth": _means(analysis, "depth"),
         "bfmi": bfmi(analysis),
     }
+
+
+def bfmi(analysis: Analysis) -> Vector:
+    """Return each chain's E-BFMI, or NaN if the energy is not recorded."""
+    if "energy" not in analysis.trace or analysis.draws.shape[1] < MIN_DRAWS:
+        return np.full(analysis.trace.chains, np.nan)
+    return estimators.bfmi(np.asarray(analysis.column("energy"), float))
 
 
 def _means(analysis: Analysis, name: str) -> Vector:

@@ -1,15 +1,18 @@
-"""Which shape, if any, accounts for a symptom."""
+"""Which cause, if any, accounts for a symptom."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.formatting import number
+from mcmc_widgets.diagnostics.finding import Cause
 from mcmc_widgets.diagnostics.geometry.funnel import Funnel, funnel_of
 from mcmc_widgets.diagnostics.geometry.gathering import of_divergences
 from mcmc_widgets.diagnostics.geometry.labels import label_switching
 from mcmc_widgets.diagnostics.geometry.pinning import pinning_of
-from mcmc_widgets.diagnostics.geometry.sample import MIN_DRAWS, MIN_ENTRIES, Cause, sample
+from mcmc_widgets.diagnostics.geometry.sample import MIN_DRAWS, MIN_ENTRIES, sample
+from mcmc_widgets.diagnostics.limits import disagreeing, lone_chain
 from mcmc_widgets.trace.statistics.analysis import Analysis, once
 
 MAX_SUSPECTS = 8
@@ -18,21 +21,30 @@ WORST = 3
 """A shape accounts for slow columns if it has one of the worst so many."""
 GAP = 0.25
 """An empty stretch with this share of a column's range parts two modes, which are no funnel."""
+FAR_OUT = 3
+"""A chain stands out if it is this many standard deviations from the others."""
 NECK = 0.4
 """A funnel's divergences have their median below this quantile of its scale."""
 
 
-def of_divergent(analysis: Analysis) -> Cause | None:
-    """A funnel is to blame only if they lie towards its neck."""
-    ranks = of_divergences(analysis).ranks
-    for funnel in funnels(analysis):
-        if (ranks[funnel.scale] if funnel.falls else 1 - ranks[funnel.scale]) < NECK:
-            return funnel.cause(analysis)
-    return pinning(analysis)
+def of_divergent(analysis: Analysis, chains: Sequence[int]) -> Cause | None:
+    """Explain the divergences. `chains` holds the chain that has most of them, if one does."""
+    if cause := _funnel_around(analysis, of_divergences(analysis).ranks, NECK) or pinning(analysis):
+        return cause
+    stands_out = chains and (chains[0] == lone_chain(analysis) or chains[0] not in analysis.moving)
+    return _one_chain(analysis, chains[0]) if stands_out else None
+
+
+def of_stuck(analysis: Analysis, chains: Sequence[int]) -> Cause | None:
+    """Explain why these chains never moved, while others did."""
+    ranks = (sample(analysis) < analysis.draws[chains[0], 0, :, None]).mean(axis=1)
+    if funnel := _funnel_around(analysis, ranks, NECK / 4):
+        return funnel
+    return _one_chain(analysis, chains[0]) if len(chains) == 1 < len(analysis.moving) else None
 
 
 def of_slow(analysis: Analysis, columns: Sequence[int]) -> Cause | None:
-    """For columns that mix badly, the worst first."""
+    """Explain why these columns, given worst first, mix badly."""
     if not (worst := columns[:WORST]):
         return None
     if (swap := label_switching(analysis)) and worst[0] in swap.columns:
@@ -42,7 +54,44 @@ def of_slow(analysis: Analysis, columns: Sequence[int]) -> Cause | None:
         for cause in filter(None, shapes):
             if column in cause.columns:
                 return cause
+    lone = lone_chain(analysis) if worst[0] in disagreeing(analysis) else None
+    return None if lone is None else _one_chain(analysis, lone)
+
+
+def _funnel_around(analysis: Analysis, ranks: Vector, depth: float) -> Cause | None:
+    """Find a funnel whose neck holds a point, given by its quantile in each column."""
+    for funnel in funnels(analysis):
+        if (ranks[funnel.scale] if funnel.falls else 1 - ranks[funnel.scale]) < depth:
+            return funnel.cause(analysis)
     return None
+
+
+def _one_chain(analysis: Analysis, chain: int) -> Cause:
+    """Advise on a chain that stands out. It may be the only one that found the mass."""
+    advice = "Start it where the others are."
+    if chain in analysis.moving:
+        advice = (
+            "It may be in another mode, or may not have settled. Look at the traces before you "
+            "leave it out."
+        )
+        is_caught = (
+            np.count_nonzero(analysis.divergences.chain == chain) > analysis.draws.shape[1] / 4
+        )
+        if is_caught:
+            advice = "It is caught in a region where it diverges, so take smaller steps."
+        elif "log_density" in analysis.trace:
+            heights = analysis.column("log_density")
+            others = heights[analysis.moving[analysis.moving != chain]]
+            gap = float(np.median(heights[chain]) - np.median(others))
+            if gap < -FAR_OUT * others.std():
+                advice = (
+                    f"Its log-density is lower by {number(-gap)}. Start it where the others are."
+                )
+            elif gap > FAR_OUT * others.std():
+                advice = (
+                    f"Its log-density is higher by {number(gap)}. Start the others where it is."
+                )
+    return Cause("one_chain", (), f"Only chain {chain} behaves in this way. {advice}")
 
 
 @once

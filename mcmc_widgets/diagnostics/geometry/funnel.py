@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Indices, Vector
+from mcmc_widgets.diagnostics.finding import Cause
 from mcmc_widgets.diagnostics.geometry.sample import (
     MIN_DRAWS,
     MIN_ENTRIES,
-    Cause,
     arrays,
     sample,
     scores,
@@ -62,6 +62,7 @@ class Funnel(NamedTuple):
         name = variable_name(analysis, self.effects[0]) if whole == len(self.effects) else some
         verb = "narrow" if " and " in effects else "narrows"
         return Cause(
+            "funnel",
             (self.scale, *self.effects.tolist(), *self.local),
             f"{effects} {verb} as {scale} {'falls' if self.falls else 'rises'}: non-centre {name}. "
             "That is, sample a standard Normal in its place, then scale and shift it.",

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Flags, Indices
-from mcmc_widgets.diagnostics.geometry.sample import Cause
-from mcmc_widgets.diagnostics.limits import disagreeing, shortfall
+from mcmc_widgets.diagnostics.finding import Cause
+from mcmc_widgets.diagnostics.limits import disagreeing, low_ess_columns
 from mcmc_widgets.diagnostics.wording import grouped, variable_name
 from mcmc_widgets.trace.statistics.analysis import Analysis, once
 
@@ -52,7 +52,7 @@ def label_switching(analysis: Analysis) -> Cause | None:
 
 
 def _suspects(analysis: Analysis) -> Indices:
-    columns = np.union1d(disagreeing(analysis), shortfall(analysis).columns)
+    columns = np.union1d(disagreeing(analysis), low_ess_columns(analysis))
     variables = analysis.variable_of[columns]
     sizes = np.bincount(variables)[variables]
     return np.asarray(columns[np.argsort(sizes, kind="stable")[:MAX_COLUMNS]])
@@ -84,6 +84,7 @@ def _cause(analysis: Analysis, labels: Indices, swapped: Indices) -> Cause:
     name = variable_name(analysis, labels[0]) if whole else grouped(analysis, labels)
     columns = tuple(dict.fromkeys([*labels.tolist(), *swapped.tolist()]))
     return Cause(
+        "label_switching",
         columns,
         f"This is label switching: the fit stays the same while {grouped(analysis, columns)} "
         f"swap labels. Constrain {name} to be in order.",

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Indices, Vector
-from mcmc_widgets.diagnostics.geometry.sample import Cause, arrays, sample, scores, some_of
+from mcmc_widgets.diagnostics.finding import Cause
+from mcmc_widgets.diagnostics.geometry.sample import arrays, sample, scores, some_of
 from mcmc_widgets.diagnostics.wording import MAX_LISTED, grouped, variable_name
 from mcmc_widgets.trace.statistics.analysis import Analysis
 
@@ -39,6 +40,7 @@ class Pinning(NamedTuple):
         name = variable_name(analysis, effect)
         if not len(self.local):
             return Cause(
+                "pinned",
                 (self.scale, *self.effects.tolist()),
                 f"The data pin {scale} × {name}, so {grouped(analysis, self.effects)} must shrink "
                 f"as {scale} rises: centre {name}. That is, sample the effect itself, with {scale} "
@@ -50,6 +52,7 @@ class Pinning(NamedTuple):
         some = which if len(self.effects) <= MAX_LISTED else "those entries"
         # Centring is no cure: an entry near zero is pinned too, whenever its own scale is large.
         return Cause(
+            "pinned",
             (*pairs, self.scale),
             f"The data pin {scale} × {local} × {name} for {which}, which must shrink as {local} "
             f"rises. If the model is linear with Normal errors, integrate {name} out and sample "

@@ -1,7 +1,5 @@
 """What every look at the geometry shares: a selection of the draws, and ways to compare columns."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Indices, Vector
@@ -16,15 +14,6 @@ MIN_DRAWS = 200
 MAX_ENTRIES = 500
 MIN_ENTRIES = 3
 """An array with fewer has no spread across its entries to speak of."""
-
-
-class Cause(NamedTuple):
-    """A shape that makes sampling hard."""
-
-    columns: tuple[int, ...]
-    """Those that form it. The first two show it."""
-    words: str
-    """What it is and what to do, in whole sentences."""
 
 
 @once

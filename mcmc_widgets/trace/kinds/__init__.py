@@ -4,8 +4,7 @@ from mcmc_widgets.base.arguments import suggestion
 from mcmc_widgets.trace.kinds.candidates import Candidates
 from mcmc_widgets.trace.kinds.ensemble import Ensemble
 from mcmc_widgets.trace.kinds.finite_chain import StateWalk
-from mcmc_widgets.trace.kinds.independent import Independent
-from mcmc_widgets.trace.kinds.kind import Kind
+from mcmc_widgets.trace.kinds.kind import Independent, Kind
 from mcmc_widgets.trace.kinds.markov_chain import MarkovChain
 from mcmc_widgets.trace.kinds.optimiser import Optimiser
 from mcmc_widgets.trace.kinds.particles import Approximation, Particles
@@ -32,4 +31,4 @@ def kind_named(name: str) -> Kind:
 
 
 def kind_of(trace: Trace) -> Kind:
-    return kind_named(trace.info.declaration.kind).for_chains(trace.chains)
+    return kind_named(trace.info.declaration.kind)

@@ -1,28 +1,19 @@
 """Walkers that steer by one another, all of whose positions are draws."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from functools import cached_property
 
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array
-from mcmc_widgets.base.formatting import count
-from mcmc_widgets.diagnostics import energy, mixing
-from mcmc_widgets.diagnostics.finding import Finding
 from mcmc_widgets.trace.held import POPULATION
-from mcmc_widgets.trace.kinds.kind import Kind
 from mcmc_widgets.trace.kinds.markov_chain import MarkovChain
 from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.statistics.convergence import (
-    MIN_DRAWS,
     Convergence,
-    never_moved,
 )
 from mcmc_widgets.trace.statistics.walkers import EnsembleConvergence, folded
 from mcmc_widgets.trace.trace import Column, Trace
-
-STUCK_STEPS = 25 * MIN_DRAWS
-"""A walker that accepts one move in ten does not stand still for this long by chance."""
 
 
 def walkers_at(trace: Trace, rows: slice) -> Column:
@@ -45,36 +36,11 @@ def _positions(trace: Trace, held: Column) -> Array:
     return np.array([[each.positions for each in chain] for chain in held])
 
 
-def stuck_walkers(analysis: Analysis) -> Iterator[Finding]:
-    """Folded into their ensembles, they would not be seen to stand still."""
-    positions, chains = analysis.column("position"), analysis.trace.chains
-    walkers = positions.shape[1] // max(analysis.trace.steps - analysis.first, 1)
-    if not walkers or positions.shape[1] < walkers * STUCK_STEPS:
-        return
-    paths = positions.reshape(chains, -1, walkers * positions.shape[2])
-    still = np.asarray(never_moved(paths).reshape(chains, walkers, -1).all(axis=2))
-    if still.any():
-        chain, walker = np.argwhere(still)[0]
-        yield Finding(
-            "stuck",
-            f"{count(int(still.sum()), 'walker')} of {still.size:,} never moved, one of them from "
-            f"{analysis.info.space.describe(positions[chain, walker])}. Start nearer to the mass, "
-            "and check that the density is not zero all around that point.",
-            chains=tuple(np.flatnonzero(still.any(axis=1)).tolist()),
-        )
-
-
 class Ensemble(MarkovChain):
     """Its draws are `(chain × walker, draw, dim)`, but only whole ensembles are independent."""
 
-    layers = ("walker_draws", "walker_histograms", "trail", "move", "position")
     columns = (POPULATION,)
     asks_for_many = True
-    mixing_checks = tuple(
-        stuck_walkers if check is mixing.stuck_chains else check
-        for check in MarkovChain.mixing_checks
-        if check is not energy.low_bfmi
-    )
 
     def select(self, trace: Trace, first: int, column: str) -> Column:
         """Other columns than the walkers' own are of each ensemble's step, for all its walkers."""
@@ -98,9 +64,6 @@ class Ensemble(MarkovChain):
         self, trace: Trace, first: int, memo: dict[Hashable, str] | None = None
     ) -> Analysis:
         return EnsembleAnalysis(trace, first, self, memo)
-
-    def for_chains(self, chains: int) -> Kind:
-        return self
 
 
 class EnsembleAnalysis(Analysis):

@@ -21,7 +21,6 @@ class Resampled(Kind):
     """
 
     draws_are_steps = False
-    has_verdicts = False
     warms_up = False
     may_run_off = False
     asks_for_many = True

@@ -2,15 +2,14 @@
 
 import copy
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property, wraps
-from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Indices
 from mcmc_widgets.base.names import Placed, variables_in
-from mcmc_widgets.diagnostics.finding import Finding
 from mcmc_widgets.trace.statistics.convergence import Convergence
 from mcmc_widgets.trace.trace import Column, Divergences, Trace
 
@@ -114,7 +113,6 @@ class Analysis:
         return self.total("accepted") / steps if steps else math.nan
 
 
-Check: TypeAlias = Callable[[Analysis], Iterator[Finding]]
 Result = TypeVar("Result")
 
 

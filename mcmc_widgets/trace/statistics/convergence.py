@@ -46,12 +46,18 @@ def stuck(draws: Array) -> Flags:
     if not still.any():
         return still
     frozen = np.asarray(still.all(axis=1))
+    if frozen.any() and not frozen.all():
+        # A chain may rightly stay at a point where the moving chains spend most of their time.
+        others = draws[~frozen, :1000]
+        for chain in np.flatnonzero(frozen):
+            if (others == draws[chain, 0]).all(axis=2).mean() > 0.9:
+                still[chain] = False
     changes = np.diff(draws[~frozen, :1000], axis=1) != 0
     lively = (
         changes.sum(axis=1).max(axis=0, initial=0)
         > changes.any(axis=2).sum(axis=1).max(initial=0) / 2
     )
-    return np.asarray(frozen[:, None] | (still & lively))
+    return np.asarray(still & (frozen[:, None] | lively))
 
 
 class Convergence:

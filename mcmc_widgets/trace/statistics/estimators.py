@@ -22,7 +22,9 @@ def autocovariance(values: Array) -> Array:
     # Padding stops the ends from wrapping round, and these lengths make the transform fast.
     size = min(k * 2 ** math.ceil(math.log2(max(2 * length / k, 1))) for k in (4, 5, 6))
     spectrum = np.fft.rfft(values - values.mean(axis=-1, keepdims=True), size)
-    return np.fft.irfft(spectrum.real**2 + spectrum.imag**2, size)[..., :length] / length
+    return np.asarray(
+        np.fft.irfft(spectrum.real**2 + spectrum.imag**2, size)[..., :length] / length
+    )
 
 
 def autocorrelation(values: Array) -> Array:
@@ -51,7 +53,7 @@ def plain_ess(values: Array) -> Array:
     last = np.take_along_axis(following, counted.sum(axis=-1, keepdims=True), axis=-1)[..., 0]
 
     time = np.maximum(2 * total - 1 + last, 1 / math.log10(chains * length))
-    return chains * length / np.where(np.ptp(values, axis=(-2, -1)) == 0, 1, time)
+    return np.asarray(chains * length / np.where(np.ptp(values, axis=(-2, -1)) == 0, 1, time))
 
 
 def ess_mean(values: Array) -> Array:
