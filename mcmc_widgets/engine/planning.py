@@ -4,43 +4,51 @@ from mcmc_widgets.engine.adaptation.block_warm_up import BlockWarmUp, Tuned, wit
 from mcmc_widgets.engine.adaptation.warm_up import WarmUp
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
 from mcmc_widgets.engine.pairing import block_samplers
-from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.maps.conditional import ConditionalDensity, continuous_part
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.protocol.settings import SettingValues
-from mcmc_widgets.survey.search import narrowest, search_of
+from mcmc_widgets.survey.search import narrowest
+from mcmc_widgets.survey.survey import Survey, survey_of
 from mcmc_widgets.trace.info import RunInfo
 
 
-def suitable_step(target: Density, sampler: BoundSampler, settings: SettingValues) -> float:
-    """A step size from the target's narrowest scale: at the start's own mode, if it has one."""
+def suitable_step(target: Model, sampler: BoundSampler, settings: SettingValues) -> float:
+    """Return a step size for the target's narrowest scale, at the mode nearest to the start."""
+    return _suitable_step(survey_of(target), sampler, settings)
+
+
+def _suitable_step(survey: Survey, sampler: BoundSampler, settings: SettingValues) -> float:
+    target = survey.target
     if sampler.declaration.centred or target.space.integers.all():
         return sampler.step_size_for(target, 1.0, settings)
     if target.exact is not None:
         return sampler.step_size_for(target, target.exact.narrowest, settings)
-    at_start, (nearest, *_) = search_of(continuous_part(target)).within(0)
+    at_start, (nearest, *_) = survey.nearest
     coordinates = nearest.coordinates if nearest.trusted else at_start
     width = narrowest(coordinates, in_user_coordinates=not sampler.declaration.gradient)
     return sampler.step_size_for(target, width, settings)
 
 
-def untuned_setup(target: Density, sampler: BoundSampler) -> Setup:
-    """The settings as given, with a step size to suit the target if none was."""
-    if sampler.declaration.centred:
-        setup = Setup(sampler.settings, search_of(continuous_part(target)).within(0).guess)
-    else:
-        setup = Setup(sampler.settings, sampler.coordinates(target))
+def untuned_setup(target: Model, sampler: BoundSampler) -> Setup:
+    """Return the settings as given, with a step size to suit the target if none was."""
+    return _untuned_setup(survey_of(target), sampler)
+
+
+def _untuned_setup(survey: Survey, sampler: BoundSampler) -> Setup:
+    centred, target = sampler.declaration.centred, survey.target
+    setup = Setup(
+        sampler.settings, survey.nearest.guess if centred else sampler.coordinates(target)
+    )
     for block, inner in block_samplers(sampler, target):
-        own = untuned_setup(ConditionalDensity(target, block.columns), inner)
+        own = _untuned_setup(survey.of_block(block.columns), inner)
         setup = with_block(setup, sampler.declaration.blocks, block, inner, own)
     if "step_size" in sampler.given or not sampler.scales_itself:
         return setup
-    return setup.changed(step_size=suitable_step(target, sampler, sampler.settings))
+    return setup.changed(step_size=_suitable_step(survey, sampler, sampler.settings))
 
 
 def tuning_plan(
-    target: Density,
+    target: Model,
     sampler: BoundSampler,
     settings: SettingValues,
     guess: Coordinates,
@@ -57,14 +65,14 @@ def tuning_plan(
 
 
 def block_tuning_plan(
-    target: Density, sampler: BoundSampler, setup: Setup, length: int
+    target: Model, sampler: BoundSampler, setup: Setup, length: int
 ) -> tuple[Setup, BlockWarmUp | None]:
     """As `tuning_plan`, for the samplers inside blocks that were given no step size."""
     setting, tuned = sampler.declaration.blocks, []
     for block, inner in block_samplers(sampler, target):
         if inner.tunable and "step_size" not in inner.given:
-            given = ConditionalDensity(target, block.columns)
-            guess = search_of(given).within(0).guess
+            survey = survey_of(target).of_block(block.columns)
+            given, guess = survey.target, survey.nearest.guess
             # Half the length, since a random scan misses a block in over a third of its sweeps.
             own, warm_up = tuning_plan(given, inner, inner.settings, guess, length // 2)
             setup = with_block(setup, setting, block, inner, own)
@@ -72,7 +80,7 @@ def block_tuning_plan(
     return setup, BlockWarmUp(setup, setting, tuned, length) if tuned else None
 
 
-def run_info(target: Target, sampler: BoundSampler, seed: int) -> RunInfo:
+def run_info(target: Model, sampler: BoundSampler, seed: int) -> RunInfo:
     return RunInfo(
         space=target.space,
         sampler=sampler.name,

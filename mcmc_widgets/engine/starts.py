@@ -11,13 +11,13 @@ from mcmc_widgets.base.arrays import Array, PointLike, StartLike, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.model.adapters.recognition import is_instance
-from mcmc_widgets.model.coerce import ModelKeywords, TargetLike, as_target, is_distribution
-from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.maps.conditional import continuous_part
-from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.calling.far_out import negligible
+from mcmc_widgets.model.coerce import ModelKeywords, TargetLike, as_model, is_distribution
+from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.model.target import Target
-from mcmc_widgets.survey.search import Optima, search_of
+from mcmc_widgets.model.model import Model
+from mcmc_widgets.survey.search import Optima
+from mcmc_widgets.survey.survey import survey_of
 
 
 def stream(seed: int, chain: int, step: int) -> Generator:
@@ -27,18 +27,18 @@ def stream(seed: int, chain: int, step: int) -> Generator:
 
 def resolve_starts(
     target: TargetLike, start: StartLike | None, chains: int, model: ModelKeywords | None = None
-) -> tuple[Target, Array | None]:
+) -> tuple[Model, Array | None]:
     """The target at its start and, if `start` has one point a chain, those points."""
     if is_distribution(target) or is_instance(target, "pymc", "Model"):
-        target = as_target(target, None, model)
+        target = as_model(target, None, model)
     rows = _one_a_chain(start, chains, getattr(target, "dim", None))
     if rows is None:
-        return as_target(target, cast(PointLike | None, start), model), None
+        return as_model(target, cast(PointLike | None, start), model), None
     if len(rows) != chains:
         raise TargetError(
             f"start has {len(rows)} points, but chains={chains}. Give one, or one each."
         )
-    target = as_target(target, rows[0], model)
+    target = as_model(target, rows[0], model)
     points = [target.space.position(row) for row in rows]
     for point in points[1:]:
         target.check_start(point)
@@ -55,7 +55,7 @@ def _one_a_chain(start: Any, chains: int, dim: int | None) -> list[Any] | None:
     return list(start) if nested or (dim == 1 and len(start) == chains) else None
 
 
-def scattered(target: Density, found: Optima, seed: int, chain: int) -> Vector:
+def scattered(target: Model, found: Optima, seed: int, chain: int) -> Vector:
     """A start a few widths from the target's own, so that chains have the chance to disagree.
 
     From far below every mode, the chains go to the modes in turn: the search has made that trip.
@@ -64,14 +64,14 @@ def scattered(target: Density, found: Optima, seed: int, chain: int) -> Vector:
     coordinates, modes = found.guess_near(target.start), [mode for mode, _ in found.modes]
     centre = coordinates.from_user(target.start)
     lowest = min((mode.log_density for mode in modes), default=-math.inf)
-    if seen_from(coordinates, target).probe(centre) < lowest - 50 - 2 * target.dim:
+    if reparameterised(coordinates, target).probe(centre) < lowest - 2 * negligible(target.dim):
         coordinates, centre = modes[chain % len(modes)].coordinates, np.zeros(target.dim)
     return _near(target, coordinates, centre, rng)
 
 
-def _near(target: Density, coordinates: Coordinates, centre: Vector, rng: Generator) -> Vector:
-    seen = seen_from(coordinates, target)
-    floor = seen.probe(centre) - 100 - 10 * target.dim
+def _near(target: Model, coordinates: Coordinates, centre: Vector, rng: Generator) -> Vector:
+    seen = reparameterised(coordinates, target)
+    floor = seen.probe(centre) - 5 * negligible(2 * target.dim)
     for attempt in range(40):
         z = centre + 2 * 0.8**attempt * rng.standard_normal(target.dim)
         if floor < seen.probe(z) < math.inf:
@@ -80,14 +80,15 @@ def _near(target: Density, coordinates: Coordinates, centre: Vector, rng: Genera
 
 
 def default_starts(
-    target: Target, sampler: BoundSampler, found: Optima | None, chains: int, seed: int
+    target: Model, sampler: BoundSampler, found: Optima | None, chains: int, seed: int
 ) -> Array:
     """`(chain, dim)`. Without a search, the first chain starts exactly at the target's start."""
     starts = np.tile(target.start, (chains, 1))
-    continuous = continuous_part(target)
+    survey = survey_of(target)
+    continuous = survey.continuous
     if sampler.moves_are_known and continuous.dim:
         with np.errstate(all="ignore"):
             for chain in range(0 if found else 1, chains):
-                known = found or Optima(search_of(continuous).at_start, [])
+                known = found or Optima(survey.at_start, [])
                 starts[chain, ~target.space.integers] = scattered(continuous, known, seed, chain)
     return starts

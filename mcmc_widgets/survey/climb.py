@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.survey.ascent import Pausable, ascend
 from mcmc_widgets.survey.curvature import derivatives, falls_sanely, fit_axes
 
 CORE_SHARE = 0.7
 """About how much of a Normal lies in its core, in any number of dimensions."""
+WELL_VISITED = 0.05
+"""A core that holds this share of the draws is a yardstick for the others."""
 TWIN_TOLERANCE = 0.1
 """In log-density and in log-volume: above the error of a climb, and far below chance."""
 
@@ -64,6 +66,11 @@ class Mode(NamedTuple):
         """Of one position or many, in the mode's own widths."""
         return np.asarray(np.sum(self.coordinates.from_user(positions) ** 2, axis=-1))
 
+    def core_share(self, positions: Array) -> float:
+        """Return the share of `positions` that belong to this mode, judged by its core alone."""
+        inside = in_core(self.squared_distance(positions), positions.shape[1])
+        return float(inside.mean()) / CORE_SHARE
+
     def predicted(self, positions: Array) -> Array:
         """The log-density there, if this mode were a Normal and the only one."""
         return self.log_density - self.squared_distance(positions) / 2
@@ -78,10 +85,10 @@ def climb(target: Density, coordinates: Coordinates) -> Pausable[Mode]:
     origin = np.zeros(target.dim)
     value = gain = -math.inf
     for _ in range(5):
-        z, higher = yield from ascend(seen_from(coordinates, target), origin)
+        z, higher = yield from ascend(reparameterised(coordinates, target), origin)
         gain, value = higher - value, higher
         coordinates = fit_axes(target, coordinates, z)
-        gradient, curvature = yield from derivatives(seen_from(coordinates, target))
+        gradient, curvature = yield from derivatives(reparameterised(coordinates, target))
         if not np.isfinite(curvature).all():
             if gain < 0.01:
                 break
@@ -92,26 +99,26 @@ def climb(target: Density, coordinates: Coordinates) -> Pausable[Mode]:
         remaining = np.sum((gradient @ scale if dense else gradient * scale) ** 2)
         coordinates = coordinates.whitened(origin, scale)
         if bends.min() > 1e-3 and remaining < 0.01:
-            sane = yield from falls_sanely(seen_from(coordinates, target), value)
+            sane = yield from falls_sanely(reparameterised(coordinates, target), value)
             # On an endless ridge, rounding error at last passes for curvature.
             return Mode(coordinates, value, sane and coordinates.slant < 1e11)
     return Mode(fit_axes(target, coordinates, origin), value, False, rising=gain > 1)
 
 
 def weighed(target: Density, mode: Mode, others: list[Mode]) -> Pausable[Mode]:
-    """`mode` with the mass of its core measured by importance sampling, and not just assumed."""
-    if not mode.trusted or mode.correction is not None:
+    """Return `mode` with the mass of its core measured by importance sampling."""
+    if mode.correction is not None:
         return mode
     for other in others:
         if mode.is_twin_of(other):
             # In many dimensions the estimate is noisy enough to tell equals apart.
             return mode._replace(correction=other.correction)
-    seen, rng = seen_from(mode.coordinates, target), np.random.default_rng(0)
+    seen, rng = reparameterised(mode.coordinates, target), np.random.default_rng(0)
     log_weights: list[float] = []
     while len(log_weights) < 64:
         z = rng.standard_normal((16, target.dim))
         z = z[in_core(np.vecdot(z, z), target.dim)]
-        log_weights.extend(seen.many(z) + np.vecdot(z, z) / 2 - mode.log_density)
+        log_weights.extend(seen.try_batch(z) + np.vecdot(z, z) / 2 - mode.log_density)
         yield
     total = float(np.logaddexp.reduce(log_weights))
     return mode._replace(correction=total - math.log(len(log_weights)))

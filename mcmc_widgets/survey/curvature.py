@@ -8,7 +8,7 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.limits import MAX_DENSE_DIM
 from mcmc_widgets.model.calling.differences import axis_widths
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.survey.ascent import Pausable, gradient_at
 
@@ -19,10 +19,10 @@ H = 0.02
 def fit_axes(target: Density, coordinates: Coordinates, z: Vector) -> Coordinates:
     """`coordinates`, recentred on `z` and scaled by the density's width along each of its axes."""
     if not _all_axes_at_once(target):
-        return coordinates.whitened(z, axis_widths(seen_from(coordinates, target).probe, z))
+        return coordinates.whitened(z, axis_widths(reparameterised(coordinates, target).probe, z))
     coordinates, origin = coordinates.whitened(z, np.ones(z.size)), np.zeros(z.size)
     for _ in range(8):
-        bends = _row_lengths(seen_from(coordinates, target))
+        bends = _row_lengths(reparameterised(coordinates, target))
         # NaN means that a step left the support, and zero that the density is straight.
         bends = np.where(bends == 0, 1.0, np.nan_to_num(bends, nan=1e4)).clip(1e-8, 1e8)
         coordinates = coordinates.whitened(origin, bends**-0.5)
@@ -46,7 +46,9 @@ def derivatives(seen: Density) -> Pausable[tuple[Vector, Array]]:
         if seen.has_gradient:
             hessian[i] = (gradient_at(seen, -step) - gradient_at(seen, step)) * H / 2
         elif i:
-            along = 2 * centre - np.add(seen.many(step + steps[:i]), seen.many(-step - steps[:i]))
+            along = 2 * centre - np.add(
+                seen.try_batch(step + steps[:i]), seen.try_batch(-step - steps[:i])
+            )
             hessian[i, :i] = hessian[:i, i] = (along - bend[i] - bend[:i]) / 2
         yield
     return gradient, (hessian + hessian.T) / (2 * H**2)
@@ -66,7 +68,7 @@ def _along_axes(seen: Density, distance: float, axes: range) -> Pausable[Array]:
     for axis in axes:
         pair = np.zeros((2, seen.dim))
         pair[:, axis] = distance, -distance
-        values.append(seen.many(pair))
+        values.append(seen.try_batch(pair))
         yield
     return np.transpose(values)
 

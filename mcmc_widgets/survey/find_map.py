@@ -7,8 +7,10 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import PointLike, Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.coerce import TargetLike, as_target
+from mcmc_widgets.model.coerce import TargetLike, as_model
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.target import Target
+from mcmc_widgets.survey.ascent import completed
 from mcmc_widgets.survey.search import ModeSearch, narrowest
 
 
@@ -30,12 +32,12 @@ def find_map(target: TargetLike, start: PointLike | None = None) -> Optimum:
     >>> find_map(stats.gamma(3)).position.round(3)
     array([2.])
     """
-    model = as_target(target, start)
+    model = as_model(target, start)
     position, log_density = highest_point(model)
     return Optimum(model.space.values(position), log_density)
 
 
-def highest_point(model: Target) -> Optimum:
+def highest_point(model: Model) -> Optimum:
     """As `find_map`, but in the coordinates that samplers move in."""
     if model.space.has_integers:
         name = model.space.coordinate_names[int(model.space.integers.argmax())]
@@ -43,8 +45,8 @@ def highest_point(model: Target) -> Optimum:
             f"A mode is found by climbing, which needs continuous parameters, and {name} is an "
             "integer. Sum it out of the model, fix its value, or sample."
         )
-    search = ModeSearch(without_jacobian(model), jacobian=False)
-    at_start, optima = search.within(math.inf)
+    search = ModeSearch(without_jacobian(model).fork(), jacobian=False)
+    at_start, optima = completed(search.until(math.inf))
     best = max(optima, key=lambda optimum: optimum.log_density)
     position = best.position
     # A climb with no end is stopped by rounding: far out, high up, or on an ever thinner spike.
@@ -62,9 +64,9 @@ def highest_point(model: Target) -> Optimum:
     return Optimum(position, best.log_density)
 
 
-def without_jacobian(target: Target) -> Target:
+def without_jacobian(target: Model) -> Model:
     """The density of the target's values, as a function of its position."""
     space = target.space
     if space.aligned_dim:
         return target
-    return Target(lambda x: target(x) - space.log_jacobian(x), target.start)
+    return as_model(Target(lambda x: target(x) - space.log_jacobian(x), target.start))

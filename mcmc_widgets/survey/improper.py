@@ -1,48 +1,106 @@
-"""Evidence that a density has no finite mass: a way along which it never falls off."""
+"""Evidence that a density has no finite mass: a direction in which it never falls off."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from mcmc_widgets.base.arrays import Vector
-from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.survey.ascent import ascend, completed
+from mcmc_widgets.model.model import Model
+from mcmc_widgets.survey.ascent import Pausable, ascend, completed
 
 IMPROPER = (
     "Is the posterior improper, is the sign flipped, or does the function return a density "
     "where it should return a log-density?"
 )
-FAR = 1e11
+FAR = 1e10
 """In widths. Much further, and rounding would hide the ridge."""
+ON_PATH = 0.2
+"""A parameter with less correlation than this to the slowest is not drifting with it."""
+WANDERING = 0.02
+"""A chain whose eighths have means with less of its variance than this has an ESS near 400."""
 
 
-def never_falls(target: Density, here: Vector, way: Vector) -> bool:
-    """Whether the density holds up for ever from `here` along `way`, or along a ridge near it."""
-    target = target.fork()
+def never_falls(target: Model, here: Vector, direction: Vector) -> bool:
+    """Say whether the density holds up for ever from `here`, along `direction` or a near ridge."""
     with np.errstate(all="ignore"):
-        return _follow(target, here, way)
+        return completed(_follow(target.fork(), here, direction))
 
 
-def _follow(target: Density, here: Vector, way: Vector) -> bool:
+def _follow(target: Model, here: Vector, direction: Vector) -> Pausable[bool]:
     def length(move: Vector) -> float:
         return float(np.linalg.norm(move / target.widths))
 
-    first, level = length(way), target.probe(here) - 5
+    first, level = length(direction), target.probe(here) - 5
     # A chain's path only roughly points along a ridge, so each stride may climb back onto it.
-    on_ridge = first > 10 and np.count_nonzero(way) > 1
-    while 0 < (wanted := 100 * length(way)) < math.inf:
+    on_ridge = first > 10 and np.count_nonzero(direction) > 1
+    while 0 < (wanted := 100 * length(direction)) < math.inf:
         # For the total mass to be finite, the density has to fall faster than 1 / distance.
-        floor, there = level - math.log(wanted / first), here + 100 * way
+        floor, there = level - math.log(wanted / first), here + 100 * direction
         height = target.probe(there)
         if on_ridge and -math.inf < height < level:
             coordinates = Coordinates().whitened(there, target.widths)
-            z, height = completed(ascend(seen_from(coordinates, target), np.zeros(target.dim)))
+            z, height = yield from ascend(reparameterised(coordinates, target), 0 * there)
             there = coordinates.to_user(z)
-        way = there - here
-        if not (height > floor and length(way) > wanted / 4):
+        direction = there - here
+        if not (height > floor and length(direction) > wanted / 4):
             return False
-        if wanted > FAR / 10:
+        if wanted > FAR:
             return True
     return False
+
+
+def endless_direction(target: Model, here: Vector, directions: dict[str, Vector]) -> Pausable[str]:
+    """Return the name of the first direction in which the density never falls, or nothing."""
+    for words, direction in directions.items():
+        if (yield from _follow(target, here, direction)):
+            return words
+        yield
+    return ""
+
+
+def eighths(positions: Array) -> Array:
+    """Return the mean of each eighth of each chain, as `(chain, 8, dim)`."""
+    return np.stack([part.mean(axis=1) for part in np.array_split(positions, 8, axis=1)], axis=1)
+
+
+def drift_directions(
+    positions: Array, some: Array, names: Sequence[str]
+) -> tuple[Vector, dict[str, Vector]]:
+    """Return a point, and the directions in which chains may be running off from it.
+
+    `some` is a selection of the rows of `positions`.
+    """
+    here, standard = positions[0, -1], (some - some.mean(axis=0)) / some.std(axis=0)
+    wandering = np.nan_to_num(eighths(positions).var(axis=(0, 1)) / some.var(axis=0))
+    if wandering.max() < WANDERING:
+        return here, {}
+    suspects = np.argsort(-wandering)[:3].tolist()
+    # Noise in a parameter that is well determined, such as a scale, would lead off the ridge.
+    on_path = np.abs(standard[:, suspects[0]] @ standard) / len(some) > ON_PATH
+    path = np.where(on_path, _span(some, suspects[0]), 0.0)
+    directions = {"along its path": path if path @ (here - positions[0, 0]) > 0 else -path}
+    for axis in suspects:
+        alone = np.where(np.arange(len(names)) == axis, _span(some, axis), 0.0)
+        directions |= {f"as {names[axis]} rises": alone, f"as {names[axis]} falls": -alone}
+    return here, directions
+
+
+def tail_directions(some: Array, names: Sequence[str]) -> tuple[Vector, dict[str, Vector]]:
+    """Return a central point of draws that have no order, and the directions of their tails."""
+    middle = some[np.abs((some - some.mean(axis=0)) / some.std(axis=0)).sum(axis=1).argmin()]
+    tails = np.ptp(some, axis=0) / np.abs(some - middle).mean(axis=0)
+    directions: dict[str, Vector] = {}
+    for axis in np.argsort(-np.nan_to_num(tails))[:3].tolist():
+        span = _span(some, axis)
+        alone = np.where(np.arange(len(names)) == axis, span, 0.0)
+        for sign, moves in ((1, f"as {names[axis]} rises"), (-1, f"as {names[axis]} falls")):
+            directions |= {moves: sign * alone, f"along a ridge, {moves}": sign * span}
+    return middle, directions
+
+
+def _span(points: Array, axis: int) -> Vector:
+    """Return the move from the point that is lowest along `axis` to the one that is highest."""
+    return np.asarray(points[points[:, axis].argmax()] - points[points[:, axis].argmin()])

@@ -13,11 +13,11 @@ from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.base.limits import MAX_DENSE_DIM
 from mcmc_widgets.model.calling.differences import STEP
-from mcmc_widgets.model.coerce import TargetLike, as_target
-from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.coerce import TargetLike, as_model
+from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.model.target import Target
-from mcmc_widgets.survey.ascent import Pausable
+from mcmc_widgets.model.model import Model
+from mcmc_widgets.survey.ascent import completed
 from mcmc_widgets.survey.curvature import derivatives, fit_axes
 from mcmc_widgets.survey.find_map import highest_point, without_jacobian
 
@@ -82,7 +82,7 @@ def laplace(target: TargetLike, start: PointLike | None = None) -> Laplace:
     >>> laplace(targets.bioassay())
     <Laplace approximation: alpha 0.847 ± 1, beta 7.75 ± 4.9>
     """
-    model = as_target(target, start)
+    model = as_model(target, start)
     space = model.space
     if model.dim > MAX_DENSE_DIM:
         raise ValueError(f"laplace takes up to {MAX_DENSE_DIM} parameters, not {model.dim:,}.")
@@ -100,11 +100,11 @@ def laplace(target: TargetLike, start: PointLike | None = None) -> Laplace:
     return named
 
 
-def _peak(target: Target, x: Vector) -> tuple[Vector, Array]:
+def _peak(target: Model, x: Vector) -> tuple[Vector, Array]:
     """The mode near `x`, and a matrix that turns standard Normal noise into the Normal there."""
     coordinates = fit_axes(target, Coordinates(), x)
     for _ in range(REFINEMENTS):
-        gradient, hessian = _finished(derivatives(seen_from(coordinates, target)))
+        gradient, hessian = completed(derivatives(reparameterised(coordinates, target)))
         if hessian.ndim < 2 or not np.isfinite(hessian).all():
             raise _no_normal(target, x, "lies on an edge of the support")
         bends, axes = np.linalg.eigh(hessian)
@@ -119,16 +119,7 @@ def _peak(target: Target, x: Vector) -> tuple[Vector, Array]:
     return coordinates.shift, coordinates.scale
 
 
-def _finished(work: Pausable[tuple[Vector, Array]]) -> tuple[Vector, Array]:
-    while True:
-        try:
-            next(work)
-        except StopIteration as end:
-            gradient, hessian = end.value
-            return gradient, hessian
-
-
-def _no_normal(target: Target, x: Vector, why: str) -> TargetError:
+def _no_normal(target: Model, x: Vector, why: str) -> TargetError:
     return TargetError(
         f"The highest point, {target.describe(x)}, {why}, so no Normal matches it. "
         "Reparameterise, or use a sampler."

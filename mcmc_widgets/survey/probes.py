@@ -12,7 +12,7 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.survey.climb import Mode
 
@@ -48,7 +48,7 @@ def screen_ray(target: Density, mode: Mode, index: int) -> Lead | None:
     direction, offset = _ray(mode.coordinates, target.dim, index)
     radii = RADII * SPACING**offset
     points = radii[:, None] * direction
-    values = np.array(seen_from(mode.coordinates, target).many(points))
+    values = np.array(reparameterised(mode.coordinates, target).try_batch(points))
     # The width of the Normal that would fall so far. It is constant for a Normal, and changes
     # smoothly for skewed or heavy tails, but it peaks where another mode shows through.
     log_width = np.log(radii) - np.log(np.maximum(mode.log_density - values, 0.5)) / 2
@@ -116,7 +116,7 @@ def screen_mirror(target: Density, mode: Mode, index: int) -> Lead | None:
             first, gap = first - (dim - gap), gap + 1
         image[[first, first + gap]] = here[[first + gap, first]]
     plain = Coordinates(mode.coordinates.bounds, jacobian=mode.coordinates.jacobian)
-    there, halfway = seen_from(plain, target).many(np.array([image, (here + image) / 2]))
+    there, halfway = reparameterised(plain, target).try_batch(np.array([image, (here + image) / 2]))
     if not there > halfway + RISE:
         return None
     return Lead(2 + 1 / (1 + abs(mode.log_density - there)), plain.to_user(image), there)

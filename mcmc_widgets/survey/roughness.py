@@ -9,11 +9,10 @@ from mcmc_widgets.base.formatting import number
 from mcmc_widgets.model.calling.differences import STEP
 from mcmc_widgets.model.calling.far_out import negligible
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.maps.conditional import continuous_part
-from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates
-from mcmc_widgets.model.target import Target
-from mcmc_widgets.survey.search import search_of
+from mcmc_widgets.model.model import Model
+from mcmc_widgets.survey.search import Optima
 
 LINES = 3
 """Through each place that is looked at."""
@@ -27,31 +26,18 @@ HARMLESS_TO_DIFFERENCES = 2 * STEP
 """One that is already worth a whole unit of slope to a finite difference."""
 
 
-def roughness(target: Target) -> str:
-    """How the log-density is rough near its mass, as in "jumps by 2 at a=0", or nothing."""
-    if "roughness" not in target.memo:
-        with np.errstate(all="ignore"):
-            # Those with exact answers are the kit's own.
-            how = "" if target.exact else _examine(continuous_part(target).fork())
-        if how is None:
-            return ""
-        target.memo["roughness"] = how
-    return str(target.memo["roughness"])
-
-
-def _examine(target: Density) -> str | None:
-    """None if there was no time to find the mass."""
+def describe_roughness(target: Density, nearest: Optima) -> str:
+    """Say how the log-density is rough near its mass, as in "jumps by 2 at a=0", or nothing."""
     harmless = HARMLESS if target.has_gradient else HARMLESS_TO_DIFFERENCES
-    if (noise := float(np.std(target.many(np.tile(target.start, (3, 1))), ddof=1))) > harmless / 4:
+    at_start, (mode, *_) = nearest
+    repeated = reparameterised(at_start, target).try_batch(np.zeros((3, target.dim)))
+    if (noise := float(np.std(repeated, ddof=1))) > harmless / 4:
         return f"is noisy: at one point it varies by about {number(noise, 1)}"
-    at_start, (nearest, *_) = search_of(target).within(0)
-    if not search_of(target).has_reached(0):
-        return None
     # The curvature at a jump means nothing, so then the widths at the start serve.
-    recentred = Coordinates(at_start.bounds, nearest.coordinates.shift, at_start.scale)
+    recentred = Coordinates(at_start.bounds, mode.coordinates.shift, at_start.scale)
     rng = np.random.default_rng(0)
-    for coordinates in [nearest.coordinates] if nearest.trusted else [recentred, at_start]:
-        seen = seen_from(coordinates, target)
+    for coordinates in [mode.coordinates] if mode.trusted else [recentred, at_start]:
+        seen = reparameterised(coordinates, target)
         for way in rng.standard_normal((LINES, target.dim)):
             way *= math.sqrt(target.dim) / np.linalg.norm(way)
             if found := _jump_along(seen, way, harmless):
@@ -62,7 +48,7 @@ def _examine(target: Density) -> str | None:
 
 def _jump_along(density: Density, way: Vector, harmless: float) -> tuple[float, Vector] | None:
     """Close in on the most irregular stretch of a line, for as long as it stays irregular."""
-    values = np.array(density.many(np.outer(POINTS, way)))
+    values = np.array(density.try_batch(np.outer(POINTS, way)))
     high = values > values.max() - negligible(density.dim)
     bends = np.where(high[:-2] & high[1:-1] & high[2:], np.diff(values, 2), np.nan)
     if np.isnan(bends).all():
@@ -71,7 +57,7 @@ def _jump_along(density: Density, way: Vector, harmless: float) -> tuple[float, 
     middle, gap, three = POINTS[i + 1], POINTS[1] - POINTS[0], values[i : i + 3]
     for _ in range(HALVINGS):
         gap /= 2
-        left, right = density.many(np.outer([middle - gap, middle + gap], way))
+        left, right = density.try_batch(np.outer([middle - gap, middle + gap], way))
         halves = np.array([[three[0], left, three[1]], [three[1], right, three[2]]])
         sizes = np.abs(np.diff(halves, 2)[:, 0])
         side = int(np.argmax(sizes))
@@ -79,3 +65,16 @@ def _jump_along(density: Density, way: Vector, harmless: float) -> tuple[float, 
             return None
         middle, three = middle + (gap if side else -gap), halves[side]
     return float(sizes[side]), middle * way
+
+
+def roughness(target: Model) -> str:
+    """The name that `Survey.roughness` replaces, until its last user has moved."""
+    from mcmc_widgets.survey.search import search_of
+    from mcmc_widgets.survey.survey import survey_of
+
+    survey = survey_of(target)
+    search_of(target).within(0)
+    if survey.continuous.dim and not survey.search.history:
+        return ""
+    target.memo["roughness"] = survey.roughness
+    return survey.roughness

@@ -1,4 +1,4 @@
-"""What can be learned of a target before sampling it: its modes and its scale."""
+"""The search for modes: a climb from the start, then probes and more climbs in turn."""
 
 import contextlib
 import itertools
@@ -8,14 +8,15 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from contextvars import ContextVar
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
-from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.calling.far_out import negligible
+from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.survey import probes
 from mcmc_widgets.survey.ascent import Pausable, ascend
 from mcmc_widgets.survey.climb import Mode, climb, weighed
@@ -28,26 +29,9 @@ MAX_LEADS = 48
 """The most probes that are climbed from."""
 MAX_OPTIMA = 32
 MAX_UNTRUSTED = 4
-"""A ring, a ridge or a funnel has no end of optima that are not peaks, so only a few are kept."""
+"""A ring, a ridge or a funnel has endless optima that are not peaks, so only a few are kept."""
 LEAST_SHARE = 0.02
-"""A mode with less of the mass than this is of no weight."""
-SLICE = 24
-"""`work` returns at its first pause after this many evaluations."""
-
-_deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
-
-
-@contextlib.contextmanager
-def searching_until(deadline: float) -> Iterator[None]:
-    """In this block, once `time.time()` is `deadline`, every search answers with what it has.
-
-    That leaves no mark on a search, which goes on from there when it is next asked.
-    """
-    token = _deadline.set(deadline if deadline < math.inf else None)
-    try:
-        yield
-    finally:
-        _deadline.reset(token)
+"""A share of the mass below this is negligible."""
 
 
 class Optima(NamedTuple):
@@ -81,187 +65,150 @@ class Optima(NamedTuple):
         return max(modes, key=lambda mode: float(mode.predicted(position))).coordinates
 
 
-class Progress(NamedTuple):
-    """All that the next stage of a search depends on."""
-
-    known: Optima
-    leads: tuple[Lead, ...] = ()
-    """Not yet climbed from, the most promising first."""
-    screened: int = 0
-    followed: int = 0
-    blind_climbs: int = 0
-    spent: float = 0
-    spent_screening: float = 0
-
-
-def gradient_cost(target: Density) -> int:
-    """The evaluations that a log-density and its gradient count as."""
+def gradient_cost(target: Model) -> int:
+    """Return the evaluations that a log-density and its gradient count as."""
     return 2 if target.has_gradient else 2 * target.dim + 1
 
 
-class ModeSearch:
-    """A fixed sequence of stages: a climb from the start, then probes and more climbs in turn.
+def calls_made(target: Model) -> float:
+    return target.counts.densities + target.counts.gradients
 
-    It can be worked on a little at a time. What it has found within a number of evaluations is the
-    same however long they took, and takes nothing from any chain's random numbers.
+
+class ModeSearch:
+    """A fixed sequence of short steps, which can be taken a few at a time.
+
+    What it has found within a number of evaluations is the same however long they took, and
+    however far it has gone since. It takes nothing from any chain's random numbers.
     """
 
-    def __init__(self, target: Density, *, jacobian: bool = True) -> None:
-        self._target, self._jacobian = target.fork(), jacobian
+    def __init__(self, target: Model, *, jacobian: bool = True) -> None:
+        self._target, self._jacobian = target, jacobian
         self.budget = BUDGET * gradient_cost(target)
-        """In evaluations. Only the first climb may go past it."""
-        self.used_for_starts = 0.0
-        """How many evaluations' worth the chains' starts rest on. Findings use no less."""
-        self._stages: list[Progress] = []
-        self._paused: tuple[Density, Pausable[Progress]] | None = None
+        self.spent, self.finished = 0.0, False
+        self.history: list[tuple[float, Optima]] = []
+        """Each discovery, with the evaluations that had been spent when its step began."""
+        self._steps: Iterator[Optima | None] | None = None
 
     def __getstate__(self) -> dict[str, object]:
-        """A generator cannot be pickled, so a copy begins the paused stage again."""
-        return {**self.__dict__, "_paused": None}
+        """Leave out the generator. A copy that has to search further begins again."""
+        return {**vars(self), "_steps": None}
 
     @cached_property
     def at_start(self) -> Coordinates:
         """Unbounded, centred on the start, and scaled by the width along each axis there."""
         plain = Coordinates.unbounded(self._target.space, self._jacobian)
         with np.errstate(all="ignore"):
-            return fit_axes(self._target.fork(), plain, plain.from_user(self._target.start))
-
-    @property
-    def finished(self) -> bool:
-        if not self._stages:
-            return False
-        now = self._stages[-1]
-        return (
-            now.spent >= self.budget
-            or len(now.known.optima) >= MAX_OPTIMA
-            or sum(optimum.rising for optimum in now.known.optima) >= MAX_UNTRUSTED
-            or not (self._can_screen(now) or _can_follow(now) or _can_climb_blind(now))
-        )
-
-    @property
-    def spent(self) -> float:
-        """The evaluations of the stages that are complete."""
-        return self._stages[-1].spent if self._stages else 0
-
-    def within(self, evaluations: float) -> Optima:
-        """What is known once so many have been spent. With 0, that is the first climb alone."""
-        deadline = _deadline.get()
-        while not self.has_reached(evaluations) and (deadline is None or time.time() < deadline):
-            self.work()
-        if not self._stages:
-            height = self._target.fork().probe(self._target.start)
-            return Optima(self.at_start, [Mode(self.at_start, height, False)])
-        stage = bisect_left(self._stages, evaluations, key=lambda progress: progress.spent)
-        return self._stages[min(stage, len(self._stages) - 1)].known
+            return fit_axes(self._target, plain, plain.from_user(self._target.start))
 
     def has_reached(self, evaluations: float) -> bool:
-        """Whether `within` would answer at once."""
-        return bool(self._stages) and (self._stages[-1].spent >= evaluations or self.finished)
+        return self.finished or self.spent >= evaluations
 
-    def work(self) -> None:
-        """Spend a few dozen evaluations more. An interrupt loses only the stage that it is in."""
-        if self.finished:
-            return
-        paused, self._paused = self._paused, None
-        if paused is None:
-            fork = self._target.fork()
-            paused = fork, self._next_stage(fork)
-        target, stage = paused
-        enough = _cost(target) + SLICE
+    def known(self, evaluations: float) -> Optima:
+        """Return what was known after `evaluations`. With 0, that is the first climb alone."""
+        if not self.history:
+            height = self._target.probe(self._target.start)
+            return Optima(self.at_start, [Mode(self.at_start, height, False)])
+        later = bisect_left(self.history, evaluations, key=lambda entry: entry[0])
+        return self.history[max(later - 1, 0)][1]
+
+    def first_climb(self) -> Pausable[Optima]:
+        while not (self.history or self.finished):
+            self._step()
+            yield
+        return self.known(0)
+
+    def until(self, evaluations: float) -> Pausable[Optima]:
+        """Search until `evaluations` have been spent in all, and return what is known then."""
+        while not self.has_reached(evaluations):
+            self._step()
+            yield
+        return self.known(evaluations)
+
+    def _step(self) -> None:
+        """Take one step. An interrupt ends the generator, so the search then begins again."""
+        steps, self._steps = self._steps, None
+        if steps is None:
+            steps, self.spent, self.history = self._search(self.at_start), 0.0, []
+        before = calls_made(self._target)
         try:
             with np.errstate(all="ignore"):
-                while _cost(target) < enough:
-                    next(stage)
-        except StopIteration as end:
-            self._stages.append(end.value._replace(spent=end.value.spent + _cost(target)))
-            return
-        if self._stages and (spent := self._stages[-1].spent + _cost(target)) >= self.budget:
-            self._stages.append(self._stages[-1]._replace(spent=spent))
-        else:
-            self._paused = paused
+                if found := next(steps):
+                    self.history.append((self.spent, found))
+        except StopIteration:
+            self.finished = True
+        self.spent += calls_made(self._target) - before
+        self.finished |= self.spent >= self.budget
+        self._steps = steps
 
-    def _can_screen(self, now: Progress) -> bool:
-        dim = self._target.dim
-        return now.screened < probes.mirror_count(dim) + probes.ray_count(dim)
-
-    def _next_stage(self, target: Density) -> Pausable[Progress]:
-        if not self._stages:
-            first = yield from climb(target, self.at_start)
-            return Progress(Optima(self.at_start, [first]))
-        now = self._stages[-1]
-        follow, blind = _can_follow(now), _can_climb_blind(now)
-        # Probes and climbs share the evaluations evenly, and so do the two kinds of climb.
-        behind = 2 * now.spent_screening <= now.spent - self._stages[0].spent
-        if self._can_screen(now) and (behind or not (follow or blind)):
-            return _screen(target, now)
-        if follow and (now.followed <= now.blind_climbs or not blind):
-            known = yield from _climb_from(target, now.known, now.leads[0].position)
-            leads = _unexplained(now.leads[1:], known)
-            return now._replace(known=known, leads=leads, followed=now.followed + 1)
-        start = probes.blind_start(target, self.at_start, now.known.guess, now.blind_climbs)
-        known = yield from _climb_from(target, now.known, start)
-        return now._replace(known=known, blind_climbs=now.blind_climbs + 1)
-
-
-def search_of(target: Density) -> ModeSearch:
-    """The one search that all the runs of this target, from this start, share."""
-    if "search" not in target.memo:
-        target.memo["search"] = ModeSearch(target)
-    return cast(ModeSearch, target.memo["search"])
+    def _search(self, at_start: Coordinates) -> Iterator[Optima | None]:
+        target = self._target
+        known = Optima(at_start, [(yield from climb(target, at_start))])
+        yield known
+        leads: list[Lead] = []
+        screened = followed = blind = 0
+        screening_lead = 0.0  # The evaluations spent on probes, minus those spent on climbs.
+        while len(known.optima) < MAX_OPTIMA and _rising(known) < MAX_UNTRUSTED:
+            before = self.spent
+            can_follow, can_guess = leads and followed < MAX_LEADS, blind < probes.BLIND_CLIMBS
+            can_screen = screened < probes.mirror_count(target.dim) + probes.ray_count(target.dim)
+            if can_screen and (screening_lead <= 0 or not (can_follow or can_guess)):
+                if lead := _screen(target, known, screened):
+                    leads += _unexplained([lead], known)
+                    leads = sorted(leads, key=lambda each: -each.promise)[:MAX_LEADS]
+                yield None
+                screened, screening_lead = screened + 1, screening_lead + self.spent - before
+                continue
+            if can_follow and (followed <= blind or not can_guess):
+                start, followed = leads.pop(0).position, followed + 1
+            elif can_guess:
+                start, blind = probes.blind_start(target, at_start, known.guess, blind), blind + 1
+            else:
+                return
+            known = yield from _climb_from(target, known, start)
+            leads = _unexplained(leads, known)
+            yield known
+            screening_lead -= self.spent - before
 
 
-def _cost(target: Density) -> float:
-    return target.counts.densities + target.counts.gradients
+def _rising(known: Optima) -> int:
+    return sum(optimum.rising for optimum in known.optima)
 
 
-def _can_follow(now: Progress) -> bool:
-    return bool(now.leads) and now.followed < MAX_LEADS
-
-
-def _can_climb_blind(now: Progress) -> bool:
-    return now.blind_climbs < probes.BLIND_CLIMBS
-
-
-def _screen(target: Density, now: Progress) -> Progress:
-    """Probe the next mirror image of the first optimum, or else the next ray from a mode."""
-    first, ray = now.known.optima[0], now.screened - probes.mirror_count(target.dim)
+def _screen(target: Model, known: Optima, index: int) -> Lead | None:
+    """Probe a mirror image of the first optimum or, after all of those, a ray from a mode."""
+    first, ray = known.optima[0], index - probes.mirror_count(target.dim)
     if ray < 0:
-        lead = probes.screen_mirror(target, first, now.screened)
-    else:
-        centres = [mode for mode, _ in now.known.modes] or [first]
-        lead = probes.screen_ray(target, centres[ray // 2 % len(centres)], ray)
-    leads = now.leads
-    if lead and _unexplained((lead,), now.known):
-        leads = tuple(sorted((*leads, lead), key=lambda each: -each.promise)[:MAX_LEADS])
-    spent = now.spent_screening + _cost(target)
-    return now._replace(leads=leads, screened=now.screened + 1, spent_screening=spent)
+        return probes.screen_mirror(target, first, index)
+    centres = [mode for mode, _ in known.modes] or [first]
+    return probes.screen_ray(target, centres[ray // 2 % len(centres)], ray)
 
 
-def _unexplained(leads: tuple[Lead, ...], known: Optima) -> tuple[Lead, ...]:
-    """Those at which no mode that is already known accounts for the density."""
+def _unexplained(leads: list[Lead], known: Optima) -> list[Lead]:
+    """Return the leads at which no known mode accounts for the density."""
     if not leads:
         return leads
     _, positions, log_densities = map(np.array, zip(*leads, strict=True))
     explained = np.zeros(len(leads), bool)
     for peak in (optimum for optimum in known.optima if optimum.trusted):
         explained |= np.abs(peak.predicted(positions) - log_densities) < 0.5
-    return tuple(itertools.compress(leads, ~explained))
+    return list(itertools.compress(leads, ~explained))
 
 
-def _climb_from(target: Density, known: Optima, position: Vector) -> Pausable[Optima]:
-    """`known`, with the optimum above `position` if that is new and not negligible."""
+def _climb_from(target: Model, known: Optima, position: Vector) -> Pausable[Optima]:
+    """Return `known`, with the optimum above `position` if that is new and not negligible."""
     coordinates = known.guess
 
     def is_known(x: Vector) -> bool:
         return any(optimum.squared_distance(x) < 0.25 for optimum in known.optima)
 
     z, value = yield from ascend(
-        seen_from(coordinates, target),
+        reparameterised(coordinates, target),
         coordinates.from_user(position),
         lambda z: is_known(coordinates.to_user(z)),
     )
-    highest = max(optimum.log_density for optimum in known.optima)
-    if is_known(coordinates.to_user(z)) or value < highest - 30 - 5 * target.dim:
+    # A lower mode can make up for its height by being wider along every axis.
+    lowest = max(optimum.log_density for optimum in known.optima) - negligible(5 * target.dim)
+    if is_known(coordinates.to_user(z)) or value < lowest:
         return known
     new = yield from climb(target, fit_axes(target, coordinates, z))
     untrusted = sum(not optimum.trusted for optimum in known.optima)
@@ -269,7 +216,7 @@ def _climb_from(target: Density, known: Optima, position: Vector) -> Pausable[Op
         return known
     optima: list[Mode] = []
     for optimum in (*known.optima, new):
-        optima += [(yield from weighed(target, optimum, optima))]
+        optima += [(yield from weighed(target, optimum, optima)) if optimum.trusted else optimum]
     return Optima(known.at_start, optima)
 
 
@@ -294,3 +241,43 @@ def narrowest(coordinates: Coordinates, *, in_user_coordinates: bool) -> float:
     scale = _user_scale(coordinates) if in_user_coordinates else coordinates.scale
     assert scale is not None
     return float((scale if scale.ndim == 1 else np.linalg.svd(scale, compute_uv=False)).min())
+
+
+_deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
+
+
+@contextlib.contextmanager
+def searching_until(deadline: float) -> Iterator[None]:
+    token = _deadline.set(deadline)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
+class FormerSearch:
+    """The interface that `Survey` replaces, until its last user has moved."""
+
+    def __init__(self, target: Model) -> None:
+        from mcmc_widgets.survey.survey import survey_of
+
+        self._search, self.used_for_starts = survey_of(target).search, 0.0
+
+    finished = property(lambda self: self._search.finished)
+    spent = property(lambda self: self._search.spent if self._search.history else 0)
+    at_start = property(lambda self: self._search.at_start)
+
+    def has_reached(self, evaluations: float) -> bool:
+        return bool(self._search.history) and self._search.has_reached(evaluations)
+
+    def work(self) -> None:
+        self._search._step()
+
+    def within(self, evaluations: float) -> Optima:
+        while not self.has_reached(evaluations) and time.time() < _deadline.get():
+            self.work()
+        return self._search.known(evaluations)
+
+
+def search_of(target: Model) -> FormerSearch:
+    return target.shared(FormerSearch)

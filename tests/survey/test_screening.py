@@ -14,6 +14,8 @@ from hypothesis import strategies as st
 import mcmc_widgets as mw
 from benchmarks.modes import healthy, mixture, random_mixture
 from mcmc_widgets import samplers
+from mcmc_widgets.model.coerce import as_model
+from mcmc_widgets.survey.ascent import completed
 from mcmc_widgets.survey.search import ModeSearch
 from tests.agreement import sampled
 from tests.models import normal, two_modes
@@ -31,8 +33,8 @@ class Counted:
 
 
 def until_two_modes(target):
-    search, spent = ModeSearch(target), 0
-    while len(modes := search.within(spent).modes) < 2 and spent < search.budget:
+    search, spent = ModeSearch(as_model(target)), 0
+    while len(modes := completed(search.until(spent)).modes) < 2 and spent < search.budget:
         spent += 500
     return modes
 
@@ -68,34 +70,34 @@ def test_the_highest_mode_may_be_a_narrow_one():
 
 @pytest.mark.parametrize("name", healthy())
 def test_a_single_mode_is_found_once(name):
-    assert len(ModeSearch(healthy()[name].target).within(math.inf).modes) == 1
+    assert len(completed(ModeSearch(as_model(healthy()[name].target)).until(math.inf)).modes) == 1
 
 
 def test_work_is_short_and_the_whole_keeps_to_its_budget():
     density = Counted(lambda x: -3 * math.log1p(x[0] ** 2 + 9 * (x[1] - x[0] ** 2) ** 2))
-    search, slices = ModeSearch(mw.Target(density, [1, 1])), []
-    while not search.finished:
-        before = density.calls
-        search.work()
-        slices.append(density.calls - before)
-    assert max(slices) < 100
-    assert sum(slices) < 1.1 * search.budget
+    search = ModeSearch(as_model(density, [1, 1]))
+    calls = [density.calls, *(density.calls for _ in search.until(math.inf))]
+    assert np.diff(calls).max() < 100
+    assert calls[-1] < search.budget + 100
 
 
 def test_interrupts_and_pickling_change_nothing():
     def positions(search, evaluations):
-        return [optimum.position.tolist() for optimum in search.within(evaluations).optima]
+        completed(search.first_climb())
+        return [
+            optimum.position.tolist() for optimum in completed(search.until(evaluations)).optima
+        ]
 
-    plain = ModeSearch(mw.Target(two_modes, 3))
-    broken = ModeSearch(mw.Target(Counted(two_modes, range(7, 3000, 151)), 3))
-    interrupts = 0
+    plain = ModeSearch(as_model(two_modes, 3))
+    broken = ModeSearch(as_model(Counted(two_modes, range(7, 3000, 151)), 3))
+    interrupts, copied = 0, False
     while not broken.finished:
         try:
-            broken.work()
+            next(broken.until(math.inf), None)
         except KeyboardInterrupt:
             interrupts += 1
-        if interrupts == 1:
-            broken = pickle.loads(pickle.dumps(broken))
+        if broken.history and not copied:
+            broken, copied = pickle.loads(pickle.dumps(broken)), True
     assert interrupts > 5
     for evaluations in (0, 50, 100, 200, math.inf):
         assert positions(broken, evaluations) == positions(plain, evaluations)
@@ -107,7 +109,7 @@ def test_twenty_thousand_parameters_take_few_calls_and_little_memory():
     target = mw.Target(density, np.zeros(sds.size), grad=lambda x: (1 - x / sds) / sds)
     tracemalloc.start()
     try:
-        found = ModeSearch(target).within(1500)
+        found = completed(ModeSearch(as_model(target)).until(1500))
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

@@ -6,13 +6,15 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import targets
+from mcmc_widgets.model.coerce import as_model
+from mcmc_widgets.survey.ascent import completed
 from mcmc_widgets.survey.improper import never_falls
-from mcmc_widgets.survey.search import search_of
+from mcmc_widgets.survey.survey import Survey
 from tests.models import gamma, normal, ridge, two_modes, wall
 
 
 def searched(target):
-    return search_of(target).within(np.inf)
+    return completed(Survey(as_model(target)).explore())
 
 
 @pytest.mark.parametrize(
@@ -69,4 +71,4 @@ def test_curvature_is_not_trusted_without_a_proper_peak(target):
 )
 def test_only_an_endless_ridge_can_be_followed_for_ever(log_density, endless):
     here = np.array([30.0, -29.0])
-    assert never_falls(mw.Target(log_density, [0, 0]), here, here) == endless
+    assert never_falls(as_model(log_density, [0, 0]), here, here) == endless

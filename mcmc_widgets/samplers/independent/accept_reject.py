@@ -12,7 +12,7 @@ from mcmc_widgets.base.errors import SamplerError, SettingError
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.coerce import Distribution
-from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.independent.proposals import cover_near, fitted_t, log_pdf, lowest_cover
 from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.samplers.protocol.declaration import declare
@@ -42,7 +42,7 @@ def caption(step: Step, say: Say) -> str:
 
 @declare(strict=True, kind="candidates", when_none_kept=ADVICE, caption=caption)
 def accept_reject(
-    target: Density,
+    target: Model,
     x: Vector,
     rng: Generator,
     *,
@@ -91,7 +91,7 @@ def accept_reject(
         darts, thrown = draw_from(q, rng, 256), 0
 
 
-def _uncovered(target: Density, q: Distribution, dart: Vector, needed: float) -> SamplerError:
+def _uncovered(target: Model, q: Distribution, dart: Vector, needed: float) -> SamplerError:
     """The error for a dart above the envelope, with a bound that covers the rest too."""
     enough = max(cover_near(target.fork(), q, dart), lowest_cover(target, q))
     unbounded = enough > needed + 50
@@ -105,7 +105,7 @@ def _uncovered(target: Density, q: Distribution, dart: Vector, needed: float) ->
     )
 
 
-def _check_reach(target: Density, q: Distribution) -> None:
+def _check_reach(target: Model, q: Distribution) -> None:
     """No dart ever lands where the proposal is zero, so look there for density left uncovered."""
     if not hasattr(q, "logpdf"):
         raise SettingError(

@@ -11,7 +11,7 @@ from mcmc_widgets.base.errors import SettingError
 from mcmc_widgets.base.formatting import count, percent
 from mcmc_widgets.model.adapters.scipy import can_be_drawn_from, draw_from
 from mcmc_widgets.model.coerce import Distribution
-from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.independent.defensive import Defensive, log_pdf_far_out
 from mcmc_widgets.samplers.independent.proposals import fitted_t, log_pdf
 from mcmc_widgets.samplers.protocol.population import log_sum, normalised
@@ -34,9 +34,9 @@ class Candidates(NamedTuple):
     """The log of the target's density over the proposal's."""
 
 
-def weighed(target: Density, proposal: Distribution, rng: Generator, size: int) -> Candidates:
+def weighed(target: Model, proposal: Distribution, rng: Generator, size: int) -> Candidates:
     points = draw_from(proposal, rng, size)
-    log_p = target.each(points)
+    log_p = target.batch(points)
     with np.errstate(all="ignore"):
         log_weights = np.where(log_p > -math.inf, log_p - log_pdf(proposal, points), -math.inf)
     return Candidates(points, log_p, log_weights)
@@ -49,7 +49,7 @@ class Checked(NamedTuple):
     """Of the target's mass, what lies where the proposal hardly ever goes."""
 
 
-def checked_proposal(target: Density, given: Distribution) -> Checked:
+def checked_proposal(target: Model, given: Distribution) -> Checked:
     """The user's proposal, if weights can turn its draws into the target's."""
     known = cast(tuple[object, Checked] | None, target.memo.get("checked proposal"))
     if known is None or known[0] is not given:
@@ -63,7 +63,7 @@ def checked_proposal(target: Density, given: Distribution) -> Checked:
     return known[1]
 
 
-def _require_fit(target: Density, given: Distribution) -> None:
+def _require_fit(target: Model, given: Distribution) -> None:
     from scipy import stats
 
     if not (hasattr(given, "logpdf") and can_be_drawn_from(given)):
@@ -87,12 +87,12 @@ def _require_fit(target: Density, given: Distribution) -> None:
         )
 
 
-def _thin_share(target: Density, proposal: Distribution) -> float:
+def _thin_share(target: Model, proposal: Distribution) -> float:
     """No weight can tell of a place where no candidate falls, so look with another proposal."""
     wide = fitted_t(target)
     points = wide.rvs(COVER_DRAWS, np.random.default_rng(0))
     with np.errstate(all="ignore"):
-        log_p = np.array(target.fork().many(points))
+        log_p = np.array(target.fork().try_batch(points))
         if not (inside := log_p > -math.inf).any():
             return 0.0
         points, log_p = points[inside], log_p[inside]

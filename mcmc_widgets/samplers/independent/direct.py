@@ -10,8 +10,8 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.model.adapters.scipy import draw_from
-from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.exact import Exact
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.samplers.protocol.declaration import declare
 from mcmc_widgets.samplers.protocol.step import Step
@@ -37,7 +37,7 @@ def caption(step: Step, say: Say) -> str:
     )
 
 
-def needs(target: Density) -> str:
+def needs(target: Model) -> str:
     if target.distribution is not None or target.exact is not None:
         return ""
     return (
@@ -48,7 +48,7 @@ def needs(target: Density) -> str:
 
 @declare(strict=True, kind="independent", integers="moved", needs=needs, caption=caption)
 def direct(
-    target: Density, x: Vector, rng: Generator, *, state: Memory | None = None
+    target: Model, x: Vector, rng: Generator, *, state: Memory | None = None
 ) -> Iterator[Step]:
     """Make independent draws. With one parameter, put a uniform number through the inverse CDF.
 
@@ -69,7 +69,7 @@ def direct(
         yield Step(x, u=u, state=state)
 
 
-def _draws(target: Density, rng: Generator) -> tuple[Array, Vector]:
+def _draws(target: Model, rng: Generator) -> tuple[Array, Vector]:
     """Points, and the uniform numbers that they came from, or NaN."""
     source, exact = target.distribution, target.exact
     inverse = getattr(source, "ppf", None) or getattr(source, "icdf", None)

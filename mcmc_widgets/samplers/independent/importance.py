@@ -11,7 +11,7 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import ratio
 from mcmc_widgets.model.coerce import Distribution
-from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.independent.candidates import Candidates, checked_proposal, weighed
 from mcmc_widgets.samplers.independent.proposals import fitted_t, log_pdf
 from mcmc_widgets.samplers.protocol.captions import Say
@@ -51,7 +51,7 @@ def caption(step: Step, say: Say) -> str:
     labels={"envelope": "proposal"},
 )
 def importance(
-    target: Density,
+    target: Model,
     x: Vector,
     rng: Generator,
     *,

@@ -10,8 +10,8 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.limits import MAX_DENSE_DIM
 from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.coerce import Distribution
-from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.space import Space
 from mcmc_widgets.survey.search import search_of
 
@@ -94,7 +94,7 @@ class StudentT:
         )
 
 
-def fitted_t(target: Density) -> StudentT:
+def fitted_t(target: Model) -> StudentT:
     """A Student t that is wider than the target, keeps to its bounds and covers all its modes."""
     if "fitted_t" not in target.memo:
         plain = Coordinates.unbounded(target.space)
@@ -105,7 +105,7 @@ def fitted_t(target: Density) -> StudentT:
     return cast(StudentT, target.memo["fitted_t"])
 
 
-def _moments_of_draws(target: Density, plain: Coordinates) -> tuple[Vector, Array] | None:
+def _moments_of_draws(target: Model, plain: Coordinates) -> tuple[Vector, Array] | None:
     """The mean and covariance (or its diagonal) of exact draws, if the target has them."""
     if target.exact is None:
         return None
@@ -117,7 +117,7 @@ def _moments_of_draws(target: Density, plain: Coordinates) -> tuple[Vector, Arra
     return draws.mean(axis=0), np.atleast_2d(np.cov(draws.T)) if dense else draws.var(axis=0)
 
 
-def _moments_of_modes(target: Density) -> tuple[Vector, Array]:
+def _moments_of_modes(target: Model) -> tuple[Vector, Array]:
     """Those of an even mixture of a Normal at each mode."""
     found = search_of(target).within(SEARCH_EVALUATIONS)
     maps = [mode.coordinates for mode, _ in found.modes] or [found.at_start]
@@ -134,7 +134,7 @@ def log_pdf(distribution: Distribution, points: Array) -> Vector:
     return np.reshape(distribution.logpdf(points), len(points)).astype(float)
 
 
-def lowest_cover(target: Density, proposal: Distribution) -> float:
+def lowest_cover(target: Model, proposal: Distribution) -> float:
     """The log of the largest `p / q` that a search can find, plus a margin."""
     known = cast(tuple[object, float], target.memo.get("cover", (None, math.nan)))
     if known[0] is not proposal:
@@ -142,17 +142,17 @@ def lowest_cover(target: Density, proposal: Distribution) -> float:
     return known[1]
 
 
-def _search_cover(target: Density, proposal: Distribution) -> float:
+def _search_cover(target: Model, proposal: Distribution) -> float:
     points = draw_from(proposal, np.random.default_rng(0), 4000)
     with np.errstate(all="ignore"):
-        excess = np.array(target.many(points)) - log_pdf(proposal, points)
+        excess = np.array(target.try_batch(points)) - log_pdf(proposal, points)
     starts = list(points[np.argsort(np.nan_to_num(excess, nan=-math.inf))[-3:]])
     # A narrow mode can lie between all of those points.
     starts += [mode.position for mode, _ in search_of(target).within(SEARCH_EVALUATIONS).modes]
     return max(cover_near(target, proposal, start) for start in starts)
 
 
-def cover_near(target: Density, proposal: Distribution, start: Vector) -> float:
+def cover_near(target: Model, proposal: Distribution, start: Vector) -> float:
     """The log of the peak of `p / q` that lies above `start`, plus a margin."""
     from scipy.optimize import minimize
 

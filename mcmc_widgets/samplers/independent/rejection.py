@@ -9,7 +9,7 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import SettingError
 from mcmc_widgets.base.formatting import number
-from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.samplers.protocol.declaration import declare
 from mcmc_widgets.samplers.protocol.settings import Range, SettingValues
@@ -21,7 +21,7 @@ ADVICE = (
 )
 
 
-def needs(target: Density) -> str:
+def needs(target: Model) -> str:
     model = target.data_model
     if model and model.sample_prior and model.simulate:
         return ""
@@ -57,7 +57,7 @@ def caption(step: Step, say: Say) -> str:
     caption=caption,
 )
 def rejection(
-    target: Density,
+    target: Model,
     x: Vector,
     rng: Generator,
     *,

@@ -12,8 +12,8 @@ from mcmc_widgets.base.errors import Runaway
 from mcmc_widgets.base.formatting import number, ratio
 from mcmc_widgets.base.limits import MAX_PARTICLES
 from mcmc_widgets.model.coerce import Distribution
-from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.particles.moves import move
 from mcmc_widgets.samplers.particles.source import MIN_INSIDE, Particles, Source
 from mcmc_widgets.samplers.protocol.captions import Say
@@ -65,7 +65,7 @@ def caption(step: Step, say: Say) -> str:
     labels={"population": "live points", "culled": "just retired"},
 )
 def nested(
-    target: Density,
+    target: Model,
     x: Vector,
     rng: Generator,
     *,

@@ -11,7 +11,7 @@ from mcmc_widgets.base.arrays import Indices, Vector
 from mcmc_widgets.base.formatting import number, percent
 from mcmc_widgets.base.limits import MAX_PARTICLES
 from mcmc_widgets.model.coerce import Distribution
-from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.particles.moves import move
 from mcmc_widgets.samplers.particles.source import Particles, Source
 from mcmc_widgets.samplers.protocol.captions import Say
@@ -75,7 +75,7 @@ def caption(step: Step, say: Say) -> str:
     caption=caption,
 )
 def smc(
-    target: Density,
+    target: Model,
     x: Vector,
     rng: Generator,
     *,

@@ -11,7 +11,7 @@ from mcmc_widgets.base.errors import SettingError, TargetError
 from mcmc_widgets.base.formatting import count
 from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.coerce import Distribution
-from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.prior import log_priors, prior_draws
 from mcmc_widgets.samplers.independent.candidates import MAX_THIN_SHARE, checked_proposal
 from mcmc_widgets.samplers.independent.defensive import Defensive
@@ -52,7 +52,7 @@ class Particles(NamedTuple):
 class Source:
     """`proposal` if there is one, else the prior if it can be drawn from, else a wide Student t."""
 
-    def __init__(self, target: Density, proposal: Distribution | None) -> None:
+    def __init__(self, target: Model, proposal: Distribution | None) -> None:
         self.target, model = target, target.data_model
         self.is_prior = proposal is None and model is not None and model.sample_prior is not None
         if proposal is not None:
@@ -79,7 +79,7 @@ class Source:
 
     def at(self, points: Array) -> Particles:
         """Where either density is zero, it is put down to the likelihood."""
-        log_density, log_prior = self.target.each(points), np.zeros(len(points))
+        log_density, log_prior = self.target.batch(points), np.zeros(len(points))
         if (inside := log_density > -math.inf).any():
             log_prior[inside] = (
                 log_priors(self.target, points[inside])

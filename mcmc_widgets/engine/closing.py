@@ -1,0 +1,38 @@
+"""The survey's closing pass over a run, whose results the diagnostics then read."""
+
+import math
+
+from mcmc_widgets.survey.ascent import Pausable, completed
+from mcmc_widgets.survey.results import Draws, SurveyResults
+from mcmc_widgets.survey.survey import survey_of
+from mcmc_widgets.trace.statistics.analysis import Analysis
+
+
+def closing_pass(analysis: Analysis, deadline: float = math.inf) -> SurveyResults:
+    """Make all the calls of the density that the findings need, until `time.time()` is `deadline`.
+
+    An interrupted run gets only what is already known, since its user has stopped waiting.
+    """
+    return completed(closing_steps(analysis, deadline))
+
+
+def closing_steps(analysis: Analysis, deadline: float = math.inf) -> Pausable[SurveyResults]:
+    """Do the work of `closing_pass`, and pause every few dozen calls."""
+    info, trace = analysis.info, analysis.trace
+    if info.target is None:
+        return SurveyResults()
+    survey = survey_of(info.target)
+    if info.interrupted or not analysis.kind.density_checks:
+        return survey.known()
+    positions = analysis.by_chain.column("position")
+    if analysis.segment.tuning or not positions.size:
+        return (yield from survey.close(None, deadline))
+    draws = Draws(
+        positions,
+        analysis.by_chain.column("log_density"),
+        math.inf if analysis.is_imported else float(trace.cost(trace.steps).sum()),
+        in_order=analysis.kind.warms_up,
+        by_gradient=info.declaration.gradient,
+        from_prior="from_prior" in trace and bool((trace["from_prior"] == 1).any()),
+    )
+    return (yield from survey.close(draws, deadline))
