@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterable
-from typing import Protocol, TypeAlias, TypedDict, cast
+from typing import Protocol, TypeAlias, TypedDict, cast, runtime_checkable
 
 from numpy.typing import ArrayLike
 
@@ -22,8 +22,9 @@ class Distribution(Protocol):
     def logpdf(self, x: Array, /) -> ArrayLike: ...
 
 
+@runtime_checkable
 class DiscreteDistribution(Protocol):
-    """Likewise, of an integer."""
+    """A SciPy distribution of an integer, or anything like one."""
 
     def logpmf(self, k: ArrayLike, /) -> ArrayLike: ...
 

@@ -65,11 +65,11 @@ class FiniteChain:
     @cached_property
     def closed_classes(self) -> list[Indices]:
         """The sets of states that all lead to each other, and to no other."""
-        from scipy.sparse.csgraph import connected_components
-
-        count, labels = connected_components(self.matrix > 0, connection="strong")
-        classes = sorted((np.flatnonzero(labels == k) for k in range(count)), key=min)
-        return [own for own in classes if not np.delete(self.matrix[own], own, axis=1).any()]
+        reaches = (self.matrix > 0) | np.eye(len(self.matrix), dtype=bool)
+        for via in range(len(reaches)):  # Warshall's algorithm.
+            reaches |= np.outer(reaches[:, via], reaches[via])
+        recurrent = np.flatnonzero((reaches <= reaches.T).all(axis=1))
+        return [np.flatnonzero(reaches[k]) for k in recurrent if reaches[k].argmax() == k]
 
     @cached_property
     def periods(self) -> list[int]:
@@ -104,10 +104,9 @@ class StateSpace(Space):
 
 def _period(matrix: Array) -> int:
     """Of an irreducible chain: the greatest common divisor of the lengths of its cycles."""
-    from scipy.sparse.csgraph import shortest_path
-
-    moves = np.ascontiguousarray(matrix > 0)
-    depths = shortest_path(moves, indices=0, unweighted=True).astype(int)
+    moves, depths = matrix > 0, np.where(np.arange(len(matrix)) == 0, 0, -1)
+    for depth in range(len(matrix)):  # A breadth-first search from state 0.
+        depths[moves[depths == depth].any(axis=0) & (depths < 0)] = depth + 1
     tails, heads = np.nonzero(moves)
     return int(np.gcd.reduce(depths[tails] + 1 - depths[heads]))
 

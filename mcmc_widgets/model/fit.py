@@ -1,16 +1,18 @@
 """`Fit`: the model, drawn on its data."""
 
+import contextlib
 import copy
+import datetime
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from mcmc_widgets.base.arguments import as_vector
-from mcmc_widgets.base.arrays import Array, Indices, Vector
+from mcmc_widgets.base.arguments import as_count, as_vector
+from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.base.by_name import NamedArguments
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.space import Space
@@ -21,6 +23,8 @@ CURVE_POINTS = 121
 MAX_ROWS_DRAWN = 1000
 """More points than this would only hide the curves."""
 MAX_BINS = 60
+EPOCH = np.datetime64("1970-01-01", "us")
+DAY = np.timedelta64(1, "D").astype("timedelta64[us]")
 TAIL = 0.001
 """The share of a large sample that is left out of view at each end, lest it squash the rest."""
 
@@ -34,13 +38,17 @@ class Fit:
         `curve(x, a, b)` takes an array of abscissae, and then any of the parameters by name. A
         vector's name gives all its entries.
     x, y
-        The data. Without `y`, `x` is a sample and `curve` is its density.
+        The data. Without `y`, `x` is a sample and `curve` is its density. `x` may hold dates, and
+        `curve` then gets `datetime64` values.
     yerr
         The error of each `y`, or one for all.
     parts
         Functions like `curve` that are drawn thinly beside it, such as a mixture's components.
     labels
         For the two axes.
+    seen
+        The rows that the model has been given: a number of first rows, or a flag for each row.
+        The other rows are drawn faintly.
 
     Examples
     --------
@@ -62,6 +70,7 @@ class Fit:
         yerr: ArrayLike | None = None,
         parts: Sequence[Curve] = (),
         labels: tuple[str, str] = ("", ""),
+        seen: ArrayLike | None = None,
     ) -> None:
         if not callable(curve):
             raise TargetError("curve must be a function, as in lambda x, a, b: a + b * x.")
@@ -71,7 +80,11 @@ class Fit:
             raise TargetError(f"labels must be one for each axis, like ('t', 'y'), not {labels!r}.")
         self.curve, self.parts = curve, tuple(parts)
         self.labels = (str(labels[0]), str(labels[1]))
-        self.x = as_vector("x", x)
+        days = _as_days(x)
+        self.has_dates = days is not None
+        self.x = as_vector("x", x if days is None else days)
+        """For dates, the days since the start of 1970."""
+        self.seen = _as_seen(seen, self.x.size)
         self.y = None if y is None else as_vector("y", y)
         self.yerr = None if yerr is None else as_vector("yerr", yerr)
         if self.y is not None and self.y.size != self.x.size:
@@ -92,12 +105,15 @@ class Fit:
 
     def at(self, x: Vector, values: Vector) -> Vector:
         """The curve over `x`, for one draw."""
-        return _heights(self.curve, self._arguments[0], x, values)
+        return _heights(self.curve, self._arguments[0], self._as_given(x), values)
 
     def parts_at(self, x: Vector, values: Vector) -> list[Vector]:
         """Each of `parts` over `x`, for one draw."""
         pairs = zip(self.parts, self._arguments[1:], strict=True)
-        return [_heights(part, arguments, x, values) for part, arguments in pairs]
+        return [_heights(part, arguments, self._as_given(x), values) for part, arguments in pairs]
+
+    def _as_given(self, x: Vector) -> NDArray[Any]:
+        return EPOCH + x * DAY if self.has_dates else x
 
     # What follows is worked out once, so that a picture costs the same for any number of rows.
 
@@ -157,12 +173,29 @@ class Fit:
         return self.y is None and high - low <= MAX_ROWS_DRAWN and not (self.x % 1).any()
 
 
+def _as_days(x: ArrayLike) -> Array | None:
+    """Convert dates to days since 1970. Return None if `x` does not hold dates."""
+    with contextlib.suppress(TypeError, ValueError, IndexError):
+        values = np.ravel(x)
+        if isinstance(values[0], np.datetime64 | datetime.date):
+            return np.asarray((values.astype(EPOCH.dtype) - EPOCH) / DAY)
+    return None
+
+
+def _as_seen(seen: ArrayLike | None, size: int) -> Flags:
+    if np.ndim(seen) == 0:
+        return np.arange(size) < (size if seen is None else as_count("seen", seen, 0))
+    if (flags := np.array(seen)).dtype != bool or flags.shape != (size,):
+        raise TargetError(f"seen must be a number of rows, or True or False for each of {size:,}.")
+    return flags
+
+
 def _apart(low: float, high: float) -> tuple[float, float]:
     room = 0.0 if low < high else max(round(abs(low) / 10), 1)
     return low - room, high + room
 
 
-def _heights(curve: Curve, arguments: NamedArguments, x: Vector, values: Vector) -> Vector:
+def _heights(curve: Curve, arguments: NamedArguments, x: NDArray[Any], values: Vector) -> Vector:
     try:
         with np.errstate(all="ignore"):
             result = curve(x.copy(), **arguments.of(values))

@@ -58,6 +58,8 @@ class Space:
         self.integers = whole
         """Which coordinates are integers."""
         self.has_integers = bool(whole.any())
+        self.sampled_values = np.ones(self.dim, bool)
+        """Which of `names` are free parameters. The others are functions of those."""
         self.lattice = lattice
         """How the coordinates form a grid, if they do."""
 
@@ -143,11 +145,13 @@ class TransformedSpace(Space):
         value_bounds: Array | None = None,
         default: Vector | None = None,
         integers: Integers | None = None,
+        derived: int = 0,
     ) -> None:
-        """`inverse` undoes `forward`, and ignores the values that are derived from others."""
+        """The last `derived` values are functions of the others, and `inverse` ignores them."""
         super().__init__(coordinate_names, variables=variables, default=default, integers=integers)
         self.names, self._forward, self._log_jacobian = list(names), forward, log_jacobian
         self._inverse = inverse
+        self.sampled_values = np.arange(len(self.names)) < len(self.names) - derived
         unbounded = np.tile([-math.inf, math.inf], (len(self.names), 1))
         self._value_bounds = unbounded if value_bounds is None else value_bounds.copy()
         # No transform touches an integer, so its value is its coordinate, in the same order.
@@ -183,8 +187,6 @@ class TransformedSpace(Space):
         return super().position(point)
 
     def moved(self, position: Vector, values: Mapping[str, float]) -> Vector:
-        from scipy.optimize import least_squares
-
         index = {name: column for column, name in enumerate(self.names)}
         columns, wanted = [index[name] for name in values], np.array(list(values.values()), float)
         for name, value, (low, high) in zip(
@@ -210,6 +212,8 @@ class TransformedSpace(Space):
                 moved = position
             # A derived value, or one share of a simplex, has no inverse of its own.
             if REACHED < np.abs(miss(moved)).max() < math.inf:
+                from scipy.optimize import least_squares
+
                 moved = least_squares(miss, moved, gtol=None, max_nfev=100).x
             if not np.abs(miss(moved)).max() <= REACHED:
                 raise TargetError(f"The model has no point with {describe(list(values), wanted)}.")

@@ -117,8 +117,6 @@ class _Posterior:
         return self._least_squares + self._n * miss * miss + self._spread * tilt * tilt
 
     def solve(self) -> Exact:
-        from scipy.special import chdtri, stdtrit
-
         freedom, best, least = self._n - 2, self.best, self._least_squares
         # Given sigma, the coefficients are `best + sigma * factor @ z`.
         factor = np.array([[1, -self._x_mean], [0, 1]]) / np.sqrt([self._n, self._spread])
@@ -153,15 +151,16 @@ class _Posterior:
         mean_sigma = math.sqrt(least / 2) * math.exp(math.lgamma((freedom - 1) / 2) - half)
         mean_square = least / (freedom - 2)
         sd_sigma = math.sqrt(mean_square - mean_sigma**2)
-        reach = 1.15 * stdtrit(freedom, 0.999) * self.noise * widths
-        low, high = np.sqrt(least / chdtri(freedom, [1e-5, 0.998]))
+        core = np.quantile(draw(np.random.default_rng(0), 20_000), [0.001, 0.999], axis=0).T
+        limits = core + 0.075 * np.diff(core) * [-1, 1]
+        limits[SIGMA] = core[SIGMA] * [0.8, 1]
         thinnest = self.noise * np.linalg.svd(factor, compute_uv=False)[-1]
         return Exact(
             mean=np.array([*best, mean_sigma]),
             sd=np.array([*(widths * math.sqrt(mean_square)), sd_sigma]),
             # Gradient samplers move the log of sigma, whose width is `sd_sigma / mean_sigma`.
             narrowest=min(float(thinnest), sd_sigma, sd_sigma / mean_sigma),
-            limits=np.vstack([best[:, None] + np.outer(reach, [-1, 1]), [low, high]]),
+            limits=limits,
             draw=draw,
             marginal=marginal,
             joint=joint,

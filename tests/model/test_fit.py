@@ -1,4 +1,7 @@
+import datetime
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -51,9 +54,31 @@ def test_a_bad_curve_is_named(curve, words):
         ({"parts": [lambda x, c: x]}, "'c', which is not a parameter"),
         ({"parts": lambda x: x}, "list of functions"),
         ({"labels": "time"}, "one for each axis"),
+        ({"seen": [0, 2]}, "True or False for each of 3"),
         ({"yerr": [1, 2]}, "one a row"),
     ],
 )
 def test_bad_options(options, words):
     with pytest.raises(mw.TargetError, match=words):
         fitted(lambda x: x, [1, 2, 3], [1, 2, 3], **options)
+
+
+DATES = pd.date_range("2020-01-01", periods=3)
+
+
+@pytest.mark.parametrize("dates", [DATES, pd.Series(DATES), DATES.to_numpy("M8[D]"), DATES.date])
+def test_dates_become_days_and_reach_the_curve_as_dates(dates):
+    def curve(x, b):
+        return b * ((x - np.datetime64("2020-01-01")) / np.timedelta64(1, "h"))
+
+    fit = fitted(curve, dates, [1, 2, 3])
+    assert fit.has_dates
+    assert fit.x[0] == (datetime.date(2020, 1, 1) - datetime.date(1970, 1, 1)).days
+    assert fit.at(fit.x + 0.5, np.array([1.0, 2.0])).tolist() == [24, 72, 120]
+
+
+@pytest.mark.parametrize(
+    ("seen", "flags"), [(None, [1, 1, 1]), (2, [1, 1, 0]), ([False, True, False], [0, 1, 0])]
+)
+def test_the_rows_that_have_been_seen(seen, flags):
+    assert fitted(lambda x: x, [1, 2, 3], [1, 2, 3], seen=seen).seen.tolist() == flags

@@ -45,3 +45,9 @@ def test_ising(beta, magnetisation, energy):
     ]:
         assert abs(values.mean() - right) < 4 * stats.sem(values)
     assert target.space.lattice == ((4, 4), beta)
+
+
+@pytest.mark.parametrize("populations", [range(1, 10**9), np.broadcast_to(1.0, 10**10)])
+def test_too_many_islands_are_refused_before_they_are_listed(populations):
+    with pytest.raises(ValueError, match="past the limit"):
+        targets.islands(populations)

@@ -168,6 +168,7 @@ class NumPyroFunction(JaxFunction):
             inverse=self._position,
             value_bounds=cast(Array, eagerly(program.value_bounds, True)(start)),
             default=start,
+            derived=len(names_of(variables[len(program.coordinates) :])),
         )
 
     def _values(self, x: Vector) -> Vector:

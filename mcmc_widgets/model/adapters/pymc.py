@@ -161,6 +161,7 @@ def _space(model: Any, flat: FlatModel, start: Vector, integers: Integers) -> Sp
         value_bounds=_value_bounds(model, flat, shapes),
         default=start,
         integers=integers,
+        derived=len(names_of(variables[len(model.free_RVs) :])),
     )
 
 

@@ -9,21 +9,10 @@ from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.protocol.captions import Say
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.step import Step
 
-BIAS = (
-    "Adam is an optimiser: this is its path to a mode, not a sample from the posterior. For "
-    "means and intervals, use a sampler."
-)
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
-
-
-def caption(step: Step, say: Say) -> str:
-    return (
-        f"Adam moved to {say(step.position)}, where the log-density is "
-        f"{number(step.log_density, 6)}. It is looking for a mode: this is not a sample."
-    )
 
 
 @declare(
@@ -31,9 +20,7 @@ def caption(step: Step, say: Say) -> str:
     accept_test=False,
     gradient=True,
     kind="optimiser",
-    bias=BIAS,
     step_size=lambda p: 0.2 * p.width,
-    caption=caption,
 )
 def adam(
     target: Density,
@@ -61,3 +48,15 @@ def adam(
         x = x + step_size * mean / (1 - BETA1**t) / (np.sqrt(square / (1 - BETA2**t)) + EPSILON)
         log_p, gradient = target.value_and_grad(x)
         yield Step(x, log_p, state=(t, mean, square))
+
+
+@caption_of(
+    adam,
+    bias="Adam is an optimiser: this is its path to a mode, not a sample from the posterior. "
+    "For means and intervals, use a sampler.",
+)
+def caption(step: Step, say: Say) -> str:
+    return (
+        f"Adam moved to {say(step.position)}, where the log-density is "
+        f"{number(step.log_density, 6)}. It is looking for a mode: this is not a sample."
+    )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -10,11 +11,11 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import SamplerError
 from mcmc_widgets.base.formatting import number
-from mcmc_widgets.base.limits import MAX_DENSE_DIM, MAX_STEPS
+from mcmc_widgets.base.limits import MAX_STEPS
 from mcmc_widgets.model.calling.differences import axis_widths
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.samplers.protocol.captions import Say
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.captions import Say, note
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare, dense_limit
 from mcmc_widgets.samplers.protocol.population import Population
 from mcmc_widgets.samplers.protocol.settings import NO_SLIDER, Range, SettingValues
 from mcmc_widgets.samplers.protocol.step import Step
@@ -31,49 +32,13 @@ TRUSTED = 10.0
 """A pull of more sds than this is tempered, since the density need not be Normal that far."""
 
 
-class Fit(NamedTuple):
-    steps: int
-    mean: Vector
-    scale: Array
-    """It turns standard Normal noise into the approximation's, and is lower triangular."""
-    velocity: Vector
-    recent: tuple[float, ...] = ()
-    """The last few estimates of the ELBO. Their mean is reported, since each is noisy."""
-
-
-def bias(settings: SettingValues) -> str:
-    misses = "skew, tails and other modes" + ("" if settings["full_rank"] else ", and correlation")
-    return (
-        f"ADVI fits a Normal, and these draws are from that. It misses {misses}, and is usually "
-        "too narrow. Check it against a sampler."
-    )
-
-
-def caption(step: Step, say: Say) -> str:
-    assert step.notes is not None
-    return (
-        f"Drew {2 * PAIRS} points from the Normal, and moved and reshaped it by the gradients "
-        f"there. Its centre is now {say(step.position)}, and the ELBO is about "
-        f"{number(step.notes['elbo'], 4)}."
-    )
-
-
-def needs(target: Density) -> str:
-    too_many = target.dim > MAX_DENSE_DIM
-    return f"advi takes up to {MAX_DENSE_DIM} parameters, not {target.dim:,}." if too_many else ""
-
-
 @declare(
     strict=True,
     accept_test=False,
     gradient=True,
     kind="approximation",
-    bias=bias,
-    needs=needs,
+    needs=partial(dense_limit, "advi"),
     columns=("elbo",),
-    progress={"elbo": "ELBO"},
-    caption=caption,
-    labels={"others": "draws for the gradient"},
 )
 def advi(
     target: Density,
@@ -83,9 +48,9 @@ def advi(
     full_rank: bool = False,
     rate: Annotated[float, Range(0.001, 0.5, most=1)] = 0.05,
     n_steps: Annotated[int, Range(100, 5000, most=MAX_STEPS), NO_SLIDER] = 1000,
-    state: Fit | None = None,
+    state: "Approximation | None" = None,
 ) -> Iterator[Step]:
-    """Fit a Normal by climbing the ELBO, `E[log p - log q]`, along gradients at its own draws.
+    """Fit a Normal by maximising the ELBO, `E[log p - log q]`, along gradients at its own draws.
 
     Kucukelbir et al. (2017). Its axes are those of the parameters, unless it is `full_rank`. Steps
     are measured in its own sds, so that no scale needs tuning, and the learning rate falls from
@@ -98,7 +63,9 @@ def advi(
     array([0.4, 0.4])
     """
     if state is None:
-        state = Fit(0, x, np.diag(FIRST_WIDTH * axis_widths(target.probe, x)), np.zeros(x.size))
+        state = Approximation(
+            0, x, np.diag(FIRST_WIDTH * axis_widths(target.probe, x)), np.zeros(x.size)
+        )
     done, mean, scale, velocity, recent = state
     free = np.tri(x.size) if full_rank else np.eye(x.size)
     scale = scale * free
@@ -128,5 +95,32 @@ def advi(
             others=points,
             population=Population(mean[None], spread=scale),
             notes={"elbo": sum(recent) / len(recent)},
-            state=Fit(t + 1, mean, scale, velocity, recent),
+            state=Approximation(t + 1, mean, scale, velocity, recent),
         )
+
+
+class Approximation(NamedTuple):
+    steps: int
+    mean: Vector
+    scale: Array
+    """It turns standard Normal noise into the approximation's, and is lower triangular."""
+    velocity: Vector
+    recent: tuple[float, ...] = ()
+    """The last few estimates of the ELBO. Their mean is reported, since each is noisy."""
+
+
+def bias(settings: SettingValues) -> str:
+    misses = "skew, tails and other modes" + ("" if settings["full_rank"] else ", and correlation")
+    return (
+        f"ADVI fits a Normal, and these draws are from that. It misses {misses}, and is usually "
+        "too narrow. Check it against a sampler."
+    )
+
+
+@caption_of(advi, bias=bias, progress={"elbo": "ELBO"}, labels={"others": "draws for the gradient"})
+def caption(step: Step, say: Say) -> str:
+    return (
+        f"Drew {2 * PAIRS} points from the Normal, and used their gradients to move and reshape "
+        f"it. Its mean is now {say(step.position)}, and the ELBO is about "
+        f"{number(note(step, 'elbo'), 4)}."
+    )

@@ -10,43 +10,21 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.samplers.protocol.captions import Say, comparison, verdict
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.captions import Say, comparison, note, verdict
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.settings import Range
 from mcmc_widgets.samplers.protocol.step import Step
 
-BIAS = (
-    "Annealing is an optimiser: this is its path to a mode, not a sample from the posterior. For "
-    "means and intervals, use a sampler."
-)
 COLDEST = 1e-8
 """Below this, rounding in the log-density would decide each verdict."""
-
-
-class Memory(NamedTuple):
-    steps: int
-    best: Vector
-    best_log_density: float
-
-
-def caption(step: Step, say: Say) -> str:
-    assert step.notes is not None
-    return (
-        f"The best so far is {say(step.state.best)}. Proposed {say(step.proposal)}. "
-        f"{comparison(step)}, so at temperature {number(step.notes['temperature'])} {verdict(step)}"
-    )
 
 
 @declare(
     strict=True,
     kind="optimiser",
-    bias=BIAS,
     step_size=lambda p: 2 * p.width / math.sqrt(p.dim),
     columns=("temperature", "best"),
-    progress={"temperature": "temperature", "best": "best so far"},
     temperature="temperature",
-    caption=caption,
-    labels={"others": "best so far"},
 )
 def annealing(
     target: Density,
@@ -56,7 +34,7 @@ def annealing(
     step_size: float = 1.0,
     temperature: Annotated[float, Range(0.1, 1000)] = 10.0,
     cooling: Annotated[float, Range(0.9, 1, most=1)] = 0.995,
-    state: Memory | None = None,
+    state: "Memory | None" = None,
 ) -> Iterator[Step]:
     """Walk on the density to the power `1 / T`, as `T` falls and the highest mode takes over.
 
@@ -98,3 +76,23 @@ def annealing(
             notes={"temperature": now, "best": best_log_p},
             state=Memory(t + 1, best, best_log_p),
         )
+
+
+class Memory(NamedTuple):
+    steps: int
+    best: Vector
+    best_log_density: float
+
+
+@caption_of(
+    annealing,
+    bias="Annealing is an optimiser: this is its path to a mode, not a sample from the "
+    "posterior. For means and intervals, use a sampler.",
+    progress={"temperature": "temperature", "best": "best so far"},
+    labels={"others": "best so far"},
+)
+def caption(step: Step, say: Say) -> str:
+    return (
+        f"The best point so far is {say(step.state.best)}. Proposed {say(step.proposal)}. "
+        f"{comparison(step)}, so at temperature {number(note(step, 'temperature'))} {verdict(step)}"
+    )

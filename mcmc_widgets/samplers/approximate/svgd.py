@@ -12,17 +12,12 @@ from mcmc_widgets.base.formatting import number
 from mcmc_widgets.base.limits import MAX_INTERACTING, MAX_STEPS
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.ensemble.walkers import scatter
-from mcmc_widgets.samplers.protocol.captions import Say
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.captions import Say, note
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.population import Population
 from mcmc_widgets.samplers.protocol.settings import NO_SLIDER, Range
 from mcmc_widgets.samplers.protocol.step import Step
 
-BIAS = (
-    "SVGD arranges particles to resemble the posterior: they are not draws from it. They are too "
-    "close together in many dimensions, and each mode keeps those that began near it. Check it "
-    "against a sampler."
-)
 DECAY = 0.9
 """Of the running mean square that scales each move, as in the authors' AdaGrad with momentum."""
 FIRST_SPREAD = 2.0
@@ -32,31 +27,14 @@ ARROWS = 12
 """The particles whose forces are drawn. More would hide one another."""
 
 
-class Swarm(NamedTuple):
-    steps: int
-    points: Array
-    mean_square: Array | None
-
-
-def caption(step: Step, say: Say) -> str:
-    assert step.notes is not None
-    return (
-        f"Each of {len(step.state.points):,} particles was pulled uphill by its neighbours' "
-        "gradients, and pushed away from them. Nothing is random. They stop where the two "
-        f"balance: the net force is now {number(step.notes['force'])}."
-    )
-
-
 @declare(
     strict=True,
     accept_test=False,
     gradient=True,
     centred=True,
     kind="approximation",
-    bias=BIAS,
+    walkers=lambda settings, dim: settings["particles"],
     columns=("force",),
-    progress={"force": "net force"},
-    caption=caption,
 )
 def svgd(
     target: Density,
@@ -66,7 +44,7 @@ def svgd(
     particles: Annotated[int, Range(10, 500, 2, MAX_INTERACTING), NO_SLIDER] = 100,
     step_size: float = 0.2,
     n_steps: Annotated[int, Range(50, 2000, most=MAX_STEPS), NO_SLIDER] = 300,
-    state: Swarm | None = None,
+    state: "Swarm | None" = None,
 ) -> Iterator[Step]:
     """Move all the particles along the direction that lowers their KL divergence fastest.
 
@@ -79,18 +57,19 @@ def svgd(
     >>> last.population.points.std(axis=0).round()
     array([1., 1.])
     """
-    from scipy.spatial.distance import pdist, squareform
-
     if state is None or len(state.points) != particles:
         near = np.abs(x).max() < FARTHEST_START or target.probe(0 * x) < target(x)
         first = scatter(target, x if near else 0 * x, FIRST_SPREAD, particles, rng)
         state = Swarm(0, np.array([each.position for each in first]), None)
     done, points, mean_square = state
     log_p, gradients = target.batch_with_grad(points)
+    pairs = np.tri(particles, k=-1, dtype=bool)
     for t in range(done, n_steps):
-        squares = pdist(points, "sqeuclidean")
-        bandwidth = np.median(squares) / math.log(particles + 1)
-        kernel = np.exp(-squareform(squares) / bandwidth)
+        centred = points - points.mean(axis=0)
+        lengths = np.vecdot(centred, centred)
+        squares = np.maximum(lengths[:, None] + lengths - 2 * centred @ centred.T, 0)
+        bandwidth = np.median(squares[pairs]) / math.log(particles + 1)
+        kernel = np.exp(-squares / bandwidth)
         attraction = kernel @ gradients
         repulsion = 2 / bandwidth * (points * kernel.sum(axis=1)[:, None] - kernel @ points)
         force = (attraction + repulsion) / particles
@@ -110,3 +89,24 @@ def svgd(
             notes={"force": float(np.median(np.linalg.norm(force, axis=1)))},
             state=Swarm(t + 1, points, mean_square),
         )
+
+
+class Swarm(NamedTuple):
+    steps: int
+    points: Array
+    mean_square: Array | None
+
+
+@caption_of(
+    svgd,
+    bias="SVGD arranges particles to resemble the posterior: they are not draws from it. In many "
+    "dimensions they are too close together, and each mode keeps the particles that began near it. "
+    "Check it against a sampler.",
+    progress={"force": "net force"},
+)
+def caption(step: Step, say: Say) -> str:
+    return (
+        f"Each of {len(step.state.points):,} particles followed its neighbours' gradients, and "
+        "was pushed away from those neighbours. No move is random. The particles stop where the "
+        f"two forces balance. The net force is now {number(note(step, 'force'))}."
+    )

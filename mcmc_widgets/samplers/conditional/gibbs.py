@@ -20,20 +20,11 @@ from mcmc_widgets.samplers.conditional.blocks import (
     exact_update,
 )
 from mcmc_widgets.samplers.protocol.captions import Say
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.step import Step, Update
 
 MAX_NAMED = 4
 """Updates that a caption lists."""
-
-
-def caption(step: Step, say: Say) -> str:
-    names = [update.name for update in step.updates]
-    which = ", then ".join(names) if len(names) <= MAX_NAMED else f"{len(names)} blocks in turn"
-    refused = [each.name for each in step.updates if each.step and not each.step.accepted]
-    verdict = f"The proposal for {refused[0]} was rejected." if refused else "Nothing was rejected."
-    given = ", each given all the others," if len(names) > 1 else ""
-    return f"Redrew {which}{given} and reached {say(step.position)}. {verdict}"
 
 
 @declare(
@@ -43,8 +34,6 @@ def caption(step: Step, say: Say) -> str:
     step_size=lambda p: 3 * p.width,
     move_settings=("conditionals",),
     blocks="conditionals",
-    caption=caption,
-    labels={"path": "sweep"},
 )
 def gibbs(
     target: Model,
@@ -113,3 +102,13 @@ def _as_step(path: list[Vector], log_p: float, updates: list[Update]) -> Step:
         notes={ACCEPTED + name: float(step.accepted) for name, step in inner},
         updates=updates,
     )
+
+
+@caption_of(gibbs, labels={"path": "sweep"})
+def caption(step: Step, say: Say) -> str:
+    names = [update.name for update in step.updates]
+    which = ", then ".join(names) if len(names) <= MAX_NAMED else f"{len(names)} blocks in turn"
+    refused = [each.name for each in step.updates if each.step and not each.step.accepted]
+    verdict = f"The proposal for {refused[0]} was rejected." if refused else "Nothing was rejected."
+    given = ", each given all the others," if len(names) > 1 else ""
+    return f"Redrew {which}{given} and reached {say(step.position)}. {verdict}"

@@ -11,33 +11,14 @@ from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import count, percent
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.protocol.captions import Say
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.step import Step
 
 MAX_WIDTHS = 100
 """How many widths a bracket may span: Neal's `m`."""
 
 
-def caption(step: Step, say: Say) -> str:
-    assert step.others is not None
-    assert step.heights is not None
-    misses = len(step.others)
-    shrunk = f" The bracket shrank after {count(misses, 'failed attempt')}." if misses else ""
-    each = "Drew" if len(step.heights) == 1 else "For each parameter: drew"
-    shares = ", then ".join(map(percent, step.heights[:2])) + (", …" if step.heights[2:] else "")
-    return (
-        f"{each} a height under the density ({shares} of it), stepped a bracket out past that "
-        f"slice, and tried points in it, reaching {say(step.position)}.{shrunk}"
-    )
-
-
-@declare(
-    strict=True,
-    accept_test=False,
-    step_size=lambda p: 3 * p.width,
-    caption=caption,
-    labels={"links": "bracket", "others": "outside the slice"},
-)
+@declare(strict=True, accept_test=False, step_size=lambda p: 3 * p.width)
 def slice_sampling(
     target: Density, x: Vector, rng: Generator, *, step_size: float = 1.0
 ) -> Iterator[Step]:
@@ -106,3 +87,17 @@ def slice_along(
             return Slice(candidate, log_p, math.exp(-drop), bracket, misses)
         misses.append(candidate)
         left, right = (value, right) if value < here else (left, value)
+
+
+@caption_of(slice_sampling, labels={"links": "bracket", "others": "outside the slice"})
+def caption(step: Step, say: Say) -> str:
+    assert step.others is not None
+    assert step.heights is not None
+    misses = len(step.others)
+    shrunk = f" The bracket shrank after {count(misses, 'failed attempt')}." if misses else ""
+    each = "Drew" if len(step.heights) == 1 else "For each parameter, drew"
+    shares = ", then ".join(map(percent, step.heights[:2])) + (", …" if step.heights[2:] else "")
+    return (
+        f"{each} a height under the density ({shares} of it), and widened a bracket to cover the "
+        f"slice at that height. A random point in the slice gave {say(step.position)}.{shrunk}"
+    )

@@ -8,17 +8,9 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Flags, Vector
 from mcmc_widgets.base.formatting import count
 from mcmc_widgets.model.model import Model
-from mcmc_widgets.samplers.protocol.captions import Say
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.captions import Say, note
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.step import Step
-
-
-def caption(step: Step, say: Say) -> str:
-    assert step.notes is not None
-    return (
-        "Redrew every spin given its four neighbours, one colour of a checkerboard at a time. "
-        f"{count(int(step.notes['flipped']), 'spin')} turned over."
-    )
 
 
 @declare(
@@ -26,7 +18,6 @@ def caption(step: Step, say: Say) -> str:
     accept_test=False,
     integers="moved",
     needs=lambda target: "" if target.space.lattice else "checkerboard needs a lattice of spins.",
-    caption=caption,
 )
 def checkerboard(target: Model, x: Vector, rng: Generator) -> Iterator[Step]:
     """Redraw the spins on the black squares, and then those on the white.
@@ -60,3 +51,11 @@ def colouring(shape: tuple[int, int]) -> list[Flags]:
             line[-1] = 2
     colours = max(rows.max(), columns.max()) + 1
     return [np.add.outer(rows, columns) % colours == colour for colour in range(colours)]
+
+
+@caption_of(checkerboard)
+def caption(step: Step, say: Say) -> str:
+    return (
+        "Redrew every spin given its four neighbours, one colour of a checkerboard at a time. "
+        f"{count(int(note(step, 'flipped')), 'spin')} flipped."
+    )

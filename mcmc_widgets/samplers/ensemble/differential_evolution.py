@@ -13,8 +13,8 @@ from mcmc_widgets.base.formatting import number
 from mcmc_widgets.base.limits import MAX_WALKERS
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.ensemble.walkers import Walker, metropolis, scatter
-from mcmc_widgets.samplers.protocol.captions import Say, comparison, verdict
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.captions import Say, metropolis_test, note
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.population import Population
 from mcmc_widgets.samplers.protocol.settings import NO_SLIDER, Range
 from mcmc_widgets.samplers.protocol.step import Step
@@ -22,30 +22,11 @@ from mcmc_widgets.samplers.protocol.step import Step
 ARCHIVE_EVERY = 10
 
 
-class Memory(NamedTuple):
-    sweeps: int
-    walkers: tuple[Walker, ...]
-    archive: list[Vector]
-    """Shared between steps, and only ever added to."""
-    archived: int
-    """How long the archive was at this step."""
-
-
-def caption(step: Step, say: Say) -> str:
-    assert step.notes is not None
-    return (
-        f"Jumped by {number(step.notes['gamma'])} times the difference of two past points, to "
-        f"{say(step.proposal)}. {comparison(step)}, so {verdict(step)}"
-    )
-
-
 @declare(
     strict=True,
     kind="ensemble",
     walkers=lambda settings, dim: settings["walkers"],
     step_size=lambda p: 2 * p.width,
-    caption=caption,
-    labels={"others": "walkers", "links": "two past points"},
 )
 def differential_evolution(
     target: Density,
@@ -54,7 +35,7 @@ def differential_evolution(
     *,
     walkers: Annotated[int, Range(1, 16, most=MAX_WALKERS)] = 3,
     step_size: Annotated[float, NO_SLIDER] = 1.0,
-    state: Memory | None = None,
+    state: "Memory | None" = None,
 ) -> Iterator[Step]:
     """Jump by the difference of two past points, which has the posterior's own size and slant.
 
@@ -90,3 +71,20 @@ def differential_evolution(
         memory = Memory(sweeps, tuple(ensemble), archive, len(archive))
         population = Population(np.array(positions), np.array([w.log_density for w in ensemble]))
         yield first._replace(others=positions[1:], population=population, state=memory)
+
+
+class Memory(NamedTuple):
+    sweeps: int
+    walkers: tuple[Walker, ...]
+    archive: list[Vector]
+    """Shared between steps, and only ever added to."""
+    archived: int
+    """How long the archive was at this step."""
+
+
+@caption_of(differential_evolution, labels={"others": "walkers", "links": "two past points"})
+def caption(step: Step, say: Say) -> str:
+    return (
+        f"Proposed {say(step.proposal)}, a jump of {number(note(step, 'gamma'))} times the "
+        f"difference between two past points. {metropolis_test(step)}"
+    )

@@ -11,32 +11,13 @@ from mcmc_widgets.base.formatting import count
 from mcmc_widgets.base.limits import MAX_REPLICAS
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.ensemble.walkers import Walker, metropolis
-from mcmc_widgets.samplers.protocol.captions import Say
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.captions import Say, note
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.settings import Range
 from mcmc_widgets.samplers.protocol.step import Step
 
 
-def caption(step: Step, say: Say) -> str:
-    assert step.links is not None
-    assert step.notes is not None
-    swap = "swapped with a hotter one" if step.notes["swapped"] else "did not swap"
-    return (
-        f"Each replica tried a jump, and the cold one's was "
-        f"{'accepted' if step.accepted else 'rejected'}. Neighbours then made "
-        f"{count(len(step.links), 'swap')}. The cold replica {swap}, and is at "
-        f"{say(step.position)}."
-    )
-
-
-@declare(
-    strict=True,
-    accept_test=False,
-    step_size=lambda p: 2.4 * p.width / p.dim**0.5,
-    mode_advice="Raise hottest and run longer",
-    caption=caption,
-    labels={"others": "hot replicas", "links": "swap"},
-)
+@declare(strict=True, accept_test=False, step_size=lambda p: 2.4 * p.width / p.dim**0.5)
 def parallel_tempering(
     target: Density,
     x: Vector,
@@ -86,3 +67,19 @@ def parallel_tempering(
             notes={"swapped": ladder[0] is not cold},
             state=tuple(ladder),
         )
+
+
+@caption_of(
+    parallel_tempering,
+    mode_advice="Raise hottest and run longer",
+    labels={"others": "hot replicas", "links": "swap"},
+)
+def caption(step: Step, say: Say) -> str:
+    assert step.links is not None
+    swap = "swapped with a hotter one" if note(step, "swapped") else "did not swap"
+    return (
+        "Each replica proposed a jump. The cold replica's jump was "
+        f"{'accepted' if step.accepted else 'rejected'}. Neighbouring replicas then made "
+        f"{count(len(step.links), 'swap')}. The cold replica {swap}, and is at "
+        f"{say(step.position)}."
+    )

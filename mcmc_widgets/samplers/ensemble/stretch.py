@@ -12,25 +12,11 @@ from mcmc_widgets.base.formatting import number
 from mcmc_widgets.base.limits import MAX_WALKERS
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.ensemble.walkers import Walker, scatter
-from mcmc_widgets.samplers.protocol.captions import Say, comparison, verdict
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.captions import Say, metropolis_test, note
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.population import Population
 from mcmc_widgets.samplers.protocol.settings import NO_SLIDER, Range
 from mcmc_widgets.samplers.protocol.step import Step
-
-
-def caption(step: Step, say: Say) -> str:
-    assert step.notes is not None
-    return (
-        f"Each of {len(step.state[0])} walkers tried a move. The first stretched its distance from "
-        f"another by {number(step.notes['z'])}, to {say(step.proposal)}. {comparison(step)}; "
-        f"allowing for the stretch, {verdict(step)}"
-    )
-
-
-def _count(walkers: int, dim: int) -> int:
-    """Fewer than this cannot span the space well."""
-    return max(walkers, 2 * dim + 2)
 
 
 @declare(
@@ -38,8 +24,6 @@ def _count(walkers: int, dim: int) -> int:
     kind="ensemble",
     walkers=lambda settings, dim: _count(settings["walkers"], dim),
     step_size=lambda p: p.width,
-    caption=caption,
-    labels={"others": "walkers", "links": "line to partner"},
 )
 def stretch(
     target: Density,
@@ -93,6 +77,20 @@ def stretch(
             others=points[1:],
             links=[(partners[0], proposals[0] if z[0] > 1 else before[0])],
             population=Population(points, log_p),
-            notes={"z": float(z[0])},
+            notes={"z": float(z[0]), "log_hastings": float(log_stretch[0])},
             state=(points, log_p),
         )
+
+
+def _count(walkers: int, dim: int) -> int:
+    """Fewer than this cannot span the space well."""
+    return max(walkers, 2 * dim + 2)
+
+
+@caption_of(stretch, labels={"others": "walkers", "links": "line to partner"})
+def caption(step: Step, say: Say) -> str:
+    return (
+        f"Each of {len(step.state[0])} walkers proposed a move. The first multiplied its distance "
+        f"from another walker by {number(note(step, 'z'))}, to reach {say(step.proposal)}. "
+        f"{metropolis_test(step)}"
+    )

@@ -38,13 +38,12 @@ def metropolis(
     proposal: Vector,
     rng: Generator,
     *,
-    log_factor: float = 0.0,
     temperature: float = 1.0,
 ) -> Step:
     """Accept or reject one walker's proposal."""
     log_p = target(proposal)
     log_ratio = log_p - walker.log_density
-    accept_prob = math.exp(min(0.0, log_ratio / temperature + log_factor))
+    accept_prob = math.exp(min(0.0, log_ratio / temperature))
     u = rng.random()
     accepted = u < accept_prob
     position, log_p = (proposal, log_p) if accepted else walker

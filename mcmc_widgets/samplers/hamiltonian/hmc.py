@@ -11,13 +11,9 @@ from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.hamiltonian.leapfrog import at_rest, leapfrog
 from mcmc_widgets.samplers.hamiltonian.trajectory import Trajectory
 from mcmc_widgets.samplers.protocol.captions import Say, trajectory_caption
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.settings import Range
 from mcmc_widgets.samplers.protocol.step import Step
-
-
-def caption(step: Step, say: Say) -> str:
-    return trajectory_caption("Drew a momentum", step, say)
 
 
 @declare(
@@ -27,7 +23,6 @@ def caption(step: Step, say: Say) -> str:
     stable_step_size=0.8,
     step_size=lambda p: 0.6 * p.width / p.dim**0.25,
     columns=("energy",),
-    caption=caption,
 )
 def hmc(
     target: Density,
@@ -64,3 +59,8 @@ def hmc(
             here = end
         notes = {"energy": here.energy, "energy_error": end.energy - energy}
         yield trajectory.as_step(here, end, accept_prob, notes, u=u)
+
+
+@caption_of(hmc)
+def caption(step: Step, say: Say) -> str:
+    return trajectory_caption("Drew a momentum", step, say)

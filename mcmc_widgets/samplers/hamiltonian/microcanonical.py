@@ -12,26 +12,17 @@ from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.hamiltonian.leapfrog import Particle, at_rest
 from mcmc_widgets.samplers.hamiltonian.trajectory import Trajectory
 from mcmc_widgets.samplers.protocol.captions import Say, trajectory_caption
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.settings import Range
 from mcmc_widgets.samplers.protocol.step import Step
-
-
-def needs(target: Density) -> str:
-    return "" if target.dim > 1 else "microcanonical steers, so it needs two or more parameters."
-
-
-def caption(step: Step, say: Say) -> str:
-    return trajectory_caption("Drew a direction, at constant speed,", step, say)
 
 
 @declare(
     strict=True,
     gradient=True,
     target_accept=0.9,
-    needs=needs,
+    needs=lambda target: "" if target.dim > 1 else "microcanonical needs two or more parameters.",
     step_size=lambda p: 0.7 * p.width * p.dim**0.25,
-    caption=caption,
 )
 def microcanonical(
     target: Density,
@@ -91,3 +82,8 @@ def steer(velocity: Vector, gradient: Vector, time: float) -> tuple[Vector, floa
     turned = 2 * fade * velocity + (1 - fade) * (1 + fade + along * (1 - fade)) * uphill
     stretch = (1 + along + (1 - along) * fade**2) / 2
     return turned / math.sqrt(turned.dot(turned)), freedom * (delta + math.log(stretch))
+
+
+@caption_of(microcanonical)
+def caption(step: Step, say: Say) -> str:
+    return trajectory_caption("Drew a direction", step, say)

@@ -12,21 +12,10 @@ from mcmc_widgets.base.limits import MAX_TREE_DEPTH
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.samplers.hamiltonian.leapfrog import Particle, at_rest, leapfrog
 from mcmc_widgets.samplers.hamiltonian.trajectory import Trajectory
-from mcmc_widgets.samplers.protocol.captions import Say, trajectory_end
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.captions import Say, note, trajectory_end
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.settings import Range
 from mcmc_widgets.samplers.protocol.step import Step
-
-
-def caption(step: Step, say: Say) -> str:
-    assert step.stages is not None
-    assert step.notes is not None
-    ending = "It reached max_depth." if step.exhausted else "Then it turned back on itself."
-    return (
-        f"The trajectory doubled {count(max(step.stages), 'time')}, to "
-        f"{count(len(step.stages) - 1, 'step')}. {trajectory_end(step, say) or ending} Chose "
-        f"{say(step.position)} from it, with energy error {number(step.notes['energy_error'])}."
-    )
 
 
 @declare(
@@ -37,7 +26,6 @@ def caption(step: Step, say: Say) -> str:
     stable_step_size=0.8,
     step_size=lambda p: 0.6 * p.width / p.dim**0.25,
     columns=("energy", "depth"),
-    caption=caption,
 )
 def nuts(
     target: Density,
@@ -82,6 +70,7 @@ def nuts(
         else:
             exhausted = True
         notes = {"energy": here.energy, "energy_error": here.energy - energy, "depth": stages[-1]}
+        notes["discarded"] = new is None
         yield trajectory.as_step(
             here, here, trajectory.mean_accept_prob, notes, stages=stages, exhausted=exhausted
         )
@@ -144,3 +133,19 @@ def turns(first: Particle, last: Particle, momentum: Vector) -> bool:
 
 def log_sum(a: float, b: float) -> float:
     return max(a, b) + math.log1p(math.exp(-abs(a - b)))
+
+
+@caption_of(nuts)
+def caption(step: Step, say: Say) -> str:
+    assert step.stages is not None
+    kept = max(step.stages) - int(note(step, "discarded"))
+    length, extra = 2**kept - 1, len(step.stages) - 2**kept
+    words = [f"The trajectory doubled {count(kept, 'time')}, to {count(length, 'step')}."]
+    if extra:
+        words.append(f"The next doubling was discarded after {count(extra, 'step')}.")
+    ending = "It reached max_depth." if step.exhausted else "It made a U-turn."
+    return (
+        f"{' '.join(words if kept else ['The trajectory ended at its first step.'])} "
+        f"{trajectory_end(step, say) or ending} The draw is {say(step.position)}, with energy "
+        f"error {number(note(step, 'energy_error'))}."
+    )

@@ -7,13 +7,9 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.samplers.protocol.captions import Say, hastings_test
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.captions import Say, metropolis_test
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.step import Step
-
-
-def caption(step: Step, say: Say) -> str:
-    return f"Drift and noise proposed {say(step.proposal)}. {hastings_test(step)}"
 
 
 @declare(
@@ -21,7 +17,6 @@ def caption(step: Step, say: Say) -> str:
     gradient=True,
     target_accept=0.574,
     step_size=lambda p: p.width**2 / p.dim ** (1 / 3),
-    caption=caption,
 )
 def mala(target: Density, x: Vector, rng: Generator, *, step_size: float = 0.1) -> Iterator[Step]:
     """Propose a Langevin step, `x + h grad + sqrt(2h) z`, and test it as Hastings would.
@@ -60,3 +55,8 @@ def mala(target: Density, x: Vector, rng: Generator, *, step_size: float = 0.1) 
             spread=spread,
             notes={"log_hastings": log_hastings},
         )
+
+
+@caption_of(mala)
+def caption(step: Step, say: Say) -> str:
+    return f"Drift and noise proposed {say(step.proposal)}. {metropolis_test(step)}"

@@ -2,54 +2,21 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Array, Vector
-from mcmc_widgets.base.limits import MAX_DENSE_DIM
+from mcmc_widgets.model.calling.differences import STEP
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.samplers.protocol.captions import Say, comparison, times, verdict
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.captions import Say, metropolis_test
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare, dense_limit
 from mcmc_widgets.samplers.protocol.step import Step
 
-DIFFERENCE = 1e-3
-"""In widths of the target: the step over which the gradient's change gives the Hessian."""
 FLATTEST = 0.25
 """The least curvature, so that where there is none, a jump is still only about two widths."""
-
-
-class Place(NamedTuple):
-    """A point, with the Normal that a step of size 1 would propose from it."""
-
-    x: Vector
-    log_p: float
-    drift: Vector
-    axes: Array
-    bends: Vector
-    """The metric's eigenvalues, along `axes`."""
-
-    def log_q(self, to: Vector, h: float) -> float:
-        z = (to - self.x - h * self.drift) @ self.axes
-        return float(np.log(self.bends).sum() / 2 - (self.bends * z).dot(z) / (4 * h))
-
-
-def caption(step: Step, say: Say) -> str:
-    assert step.notes is not None
-    opening = f"Drift and noise, shaped by the curvature here, proposed {say(step.proposal)}."
-    if step.log_ratio == -math.inf:
-        return f"{opening} {comparison(step)}, so {verdict(step)}"
-    back = times(step.notes["log_hastings"], "as likely as", "as likely as")
-    return (
-        f"{opening} {comparison(step)}, and the way back is {back} the way there, "
-        f"so {verdict(step)}"
-    )
-
-
-def needs(target: Density) -> str:
-    limit = f"manifold_mala takes up to {MAX_DENSE_DIM} parameters, not {target.dim:,}."
-    return limit if target.dim > MAX_DENSE_DIM else ""
 
 
 @declare(
@@ -58,8 +25,7 @@ def needs(target: Density) -> str:
     centred=True,
     target_accept=0.574,
     step_size=lambda p: 0.7 / p.dim ** (1 / 3),
-    needs=needs,
-    caption=caption,
+    needs=partial(dense_limit, "manifold_mala"),
 )
 def manifold_mala(
     target: Density, x: Vector, rng: Generator, *, step_size: float = 0.5
@@ -75,11 +41,11 @@ def manifold_mala(
     >>> np.linalg.norm(step.spread, axis=1).round(1)  # Long along the neck, and short across it.
     array([1.9, 0.1])
     """
-    here = _place(target, x)
+    here = _local_proposal(target, x)
     while True:
-        drift, spread = step_size * here.drift, here.axes * np.sqrt(2 * step_size / here.bends)
+        drift, spread = step_size * here.drift, here.axes * np.sqrt(2 * step_size / here.curvatures)
         proposal = here.x + drift + spread @ rng.standard_normal(x.size)
-        there = _place(target, proposal)
+        there = _local_proposal(target, proposal)
         log_hastings = there.log_q(here.x, step_size) - here.log_q(proposal, step_size)
         log_ratio = there.log_p - here.log_p
         log_accept = log_ratio + log_hastings
@@ -102,15 +68,36 @@ def manifold_mala(
         )
 
 
-def _place(target: Density, x: Vector) -> Place:
+class LocalProposal(NamedTuple):
+    """A point, with the Normal that a step of size 1 would propose from it."""
+
+    x: Vector
+    log_p: float
+    drift: Vector
+    axes: Array
+    curvatures: Vector
+    """The metric's eigenvalues, along `axes`."""
+
+    def log_q(self, to: Vector, h: float) -> float:
+        z = (to - self.x - h * self.drift) @ self.axes
+        return float(np.log(self.curvatures).sum() / 2 - (self.curvatures * z).dot(z) / (4 * h))
+
+
+def _local_proposal(target: Density, x: Vector) -> LocalProposal:
     """Any metric that depends on `x` alone keeps the chain exact, however rough it is."""
     log_p, gradient = target.value_and_grad(x)
     hessian = np.eye(x.size)
     if log_p > -math.inf:
-        for axis, beside in enumerate(x + DIFFERENCE * hessian):
+        for axis, beside in enumerate(x + STEP * hessian):
             log_p_beside, gradient_beside = target.value_and_grad(beside)
             if log_p_beside > -math.inf:
-                hessian[axis] = (gradient - gradient_beside) / DIFFERENCE
-    bends, axes = np.linalg.eigh(np.nan_to_num((hessian + hessian.T) / 2))
-    bends = np.hypot(bends, FLATTEST)
-    return Place(x, log_p, axes @ (gradient @ axes / bends), axes, bends)
+                hessian[axis] = (gradient - gradient_beside) / STEP
+    curvatures, axes = np.linalg.eigh(np.nan_to_num((hessian + hessian.T) / 2))
+    curvatures = np.hypot(curvatures, FLATTEST)
+    return LocalProposal(x, log_p, axes @ (gradient @ axes / curvatures), axes, curvatures)
+
+
+@caption_of(manifold_mala)
+def caption(step: Step, say: Say) -> str:
+    opening = f"Drift and noise, scaled by the local curvature, proposed {say(step.proposal)}."
+    return f"{opening} {metropolis_test(step)}"

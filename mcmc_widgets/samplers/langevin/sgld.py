@@ -11,47 +11,20 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.model import Model
-from mcmc_widgets.samplers.protocol.captions import Say
-from mcmc_widgets.samplers.protocol.declaration import Problem, declare
+from mcmc_widgets.samplers.protocol.captions import Say, note
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.settings import Range
 from mcmc_widgets.samplers.protocol.step import Step
 
-BIAS = (
-    "SGLD uses noisy gradients and skips the Metropolis test, so its draws are too spread out. "
-    "Lower step_size or raise batch_size, or use NUTS if the data allow."
-)
 
-
-def needs(target: Model) -> str:
-    return "" if target.data_model else "sgld draws minibatches, so it needs Target.from_data."
-
-
-def suitable_step(problem: Problem) -> float:
-    """ULA's step, made smaller until the gradient's noise is below the noise that is added."""
-    share = problem.settings["batch_size"] / (problem.rows or 1)
-    return float(problem.width**2 * min(0.1, share))
-
-
-def caption(step: Step, say: Say) -> str:
-    assert step.notes is not None
-    return (
-        f"A batch of {step.notes['batch_size']:.0f} gave a noisy gradient; with added noise, it "
-        f"moved to {say(step.position)}. The step size is now "
-        f"{number(step.notes['h'], 3)}."
-    )
-
-
+# The step size is ULA's, made smaller until the gradient's noise is below the added noise.
 @declare(
     strict=True,
     accept_test=False,
     gradient=True,
     integers="held",
-    bias=BIAS,
-    needs=needs,
-    step_size=suitable_step,
-    caption=caption,
-    labels={"drift": "noisy gradient"},
+    needs=lambda target: "" if target.data_model else "sgld needs the rows of Target.from_data.",
+    step_size=lambda p: p.width**2 * min(0.1, p.settings["batch_size"] / (p.rows or 1)),
 )
 def sgld(
     target: Density,
@@ -95,3 +68,16 @@ def sgld(
 
 def _full_drift(target: Density, x: Vector, h: float) -> Vector:
     return h * target.grad(x)
+
+
+@caption_of(
+    sgld,
+    bias="SGLD uses noisy gradients and skips the Metropolis test, so its draws are too spread "
+    "out. Lower step_size or raise batch_size, or use NUTS if the data set is small enough.",
+    labels={"drift": "noisy gradient"},
+)
+def caption(step: Step, say: Say) -> str:
+    return (
+        f"The gradient of a minibatch of {note(step, 'batch_size'):.0f}, plus noise, moved the "
+        f"chain to {say(step.position)}. The step size is now {number(note(step, 'h'), 3)}."
+    )

@@ -9,21 +9,12 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.formatting import count
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.samplers.protocol.captions import Say, comparison, verdict
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.captions import Say, metropolis_test
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.step import Step
 
 
-def caption(step: Step, say: Say) -> str:
-    return (
-        f"With a shape learned from {count(step.state[0] - 1, 'draw')}, proposed "
-        f"{say(step.proposal)}. {comparison(step)}, so {verdict(step)}"
-    )
-
-
-@declare(
-    strict=True, integers="held", step_size=lambda p: 2.4 * p.width / p.dim**0.5, caption=caption
-)
+@declare(strict=True, integers="held", step_size=lambda p: 2.4 * p.width / p.dim**0.5)
 def adaptive_metropolis(
     target: Density,
     x: Vector,
@@ -74,3 +65,9 @@ def adaptive_metropolis(
             spread=spread,
             state=(n, mean, scatter),
         )
+
+
+@caption_of(adaptive_metropolis)
+def caption(step: Step, say: Say) -> str:
+    learned = f"the covariance of {count(step.state[0] - 1, 'draw')}"
+    return f"Proposed {say(step.proposal)}, using {learned}. {metropolis_test(step)}"

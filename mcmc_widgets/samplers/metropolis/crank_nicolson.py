@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.samplers.protocol.captions import Say, hastings_test
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.captions import Say, metropolis_test
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.settings import Range
 from mcmc_widgets.samplers.protocol.step import Step
 
@@ -17,18 +17,7 @@ WIDEST = 1.4
 """The most noise in a step. Far out in a tail, a leap to the centre would be refused for ages."""
 
 
-def caption(step: Step, say: Say) -> str:
-    return f"A pull to the centre and noise proposed {say(step.proposal)}. {hastings_test(step)}"
-
-
-@declare(
-    strict=True,
-    centred=True,
-    target_accept=0.3,
-    step_size=lambda p: 1.0,
-    max_step_size=1.0,
-    caption=caption,
-)
+@declare(strict=True, centred=True, target_accept=0.3, step_size=lambda p: 1.0, max_step_size=1.0)
 def crank_nicolson(
     target: Density,
     x: Vector,
@@ -39,10 +28,11 @@ def crank_nicolson(
 ) -> Iterator[Step]:
     """Shrink towards the centre and add noise, in a way that leaves a Student t unchanged.
 
-    Cotter et al. (2013), with the reference of Karamanis et al. (2022). Only the target's departure
-    from the t is put to the test, so a posterior that is roughly Normal can be crossed in one call
-    of its density. At a `step_size` of 1 or more, a proposal forgets where the chain was, unless
-    that is far out. Fewer `degrees` of freedom suit heavier tails.
+    Cotter et al. (2013), with the Student t reference of Grumitt, Karamanis and Seljak (2024). The
+    Metropolis test is only of the target's departure from the t. So a posterior that is roughly
+    Normal can be crossed in one call of its density. At a `step_size` of 1 or more, a proposal is
+    independent of the current point, unless that is far out. Fewer `degrees` of freedom suit
+    heavier tails.
 
     The t is centred on the origin with unit scale. `sample` and `explore` move the target there.
 
@@ -82,3 +72,9 @@ def crank_nicolson(
             spread=spread,
             notes={"log_hastings": log_hastings},
         )
+
+
+@caption_of(crank_nicolson)
+def caption(step: Step, say: Say) -> str:
+    proposal = say(step.proposal)
+    return f"A move towards the centre, plus noise, proposed {proposal}. {metropolis_test(step)}"

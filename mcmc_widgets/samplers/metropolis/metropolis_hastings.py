@@ -9,23 +9,14 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import SettingError
-from mcmc_widgets.base.formatting import ratio
 from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.independent.proposals import fitted_t
-from mcmc_widgets.samplers.protocol.captions import Say, comparison, verdict
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.captions import Say, metropolis_test
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.step import Step
 
 
-def caption(step: Step, say: Say) -> str:
-    assert step.notes is not None
-    return (
-        f"Proposed {say(step.proposal)}. {comparison(step)}, and the Hastings ratio, "
-        f"q(back) / q(there), is {ratio(step.notes['log_hastings'])}, so {verdict(step)}"
-    )
-
-
-@declare(strict=True, move_settings=("propose",), caption=caption)
+@declare(strict=True, move_settings=("propose",))
 def metropolis_hastings(
     target: Model,
     x: Vector,
@@ -83,3 +74,8 @@ def metropolis_hastings(
             log_ratio=log_ratio,
             notes={"log_hastings": log_hastings},
         )
+
+
+@caption_of(metropolis_hastings)
+def caption(step: Step, say: Say) -> str:
+    return f"Proposed {say(step.proposal)}. {metropolis_test(step)}"

@@ -7,19 +7,13 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.samplers.protocol.captions import Say, comparison, verdict
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.captions import Say, metropolis_test
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.step import Step
 
 
-def caption(step: Step, say: Say) -> str:
-    return f"Proposed {say(step.proposal)}. {comparison(step)}, so {verdict(step)}"
-
-
 # The best acceptance rate falls from 0.44 in one dimension to 0.234 in many; 0.3 is near both.
-@declare(
-    strict=True, target_accept=0.3, step_size=lambda p: 2.4 * p.width / p.dim**0.5, caption=caption
-)
+@declare(strict=True, target_accept=0.3, step_size=lambda p: 2.4 * p.width / p.dim**0.5)
 def random_walk(
     target: Density, x: Vector, rng: Generator, *, step_size: float = 1.0
 ) -> Iterator[Step]:
@@ -46,3 +40,8 @@ def random_walk(
         yield Step(
             x, log_p, proposal, accepted, accept_prob, u=u, log_ratio=log_ratio, spread=step_size
         )
+
+
+@caption_of(random_walk)
+def caption(step: Step, say: Say) -> str:
+    return f"Proposed {say(step.proposal)}. {metropolis_test(step)}"

@@ -13,50 +13,58 @@ Say: TypeAlias = Callable[[Vector | None], str]
 
 
 def comparison(step: Step) -> str:
-    """How the density at the proposal compares with that here."""
+    """Compare the density at the proposal with the density at the current point."""
     if step.log_ratio == -math.inf:
-        return f"The density there is {step.fault or 'zero'}"
-    words = f"The density there is {times(step.log_ratio, 'that here', 'the same as here')}"
+        return f"The density at the proposal is {step.fault or 'zero'}"
+    factor = ratio(step.log_ratio)
+    size = "about the same as" if factor == "1" else f"{factor} times the density"
+    words = f"The density at the proposal is {size} at the current point"
     if ratio(step.log_jacobian) == "1":
         return words
-    return f"{words} (the change of coordinates multiplies that by {ratio(step.log_jacobian)})"
-
-
-def times(log_ratio: float, other: str, same: str) -> str:
-    """A ratio as in "2.5 times that here", or `same` if it rounds to 1."""
-    said = ratio(log_ratio)
-    return f"about {same}" if said == "1" else f"{said} times {other}"
+    return f"{words} (the Jacobian multiplies the ratio by {ratio(step.log_jacobian)})"
 
 
 def verdict(step: Step) -> str:
-    """The Metropolis test and its outcome."""
+    """State the Metropolis test and its outcome."""
+    outcome = f"it is {'accepted' if step.accepted else 'rejected'}."
     if step.accept_prob in (0, 1):
-        return f"it is {'accepted' if step.accepted else 'rejected'}."
+        return outcome
     digits = digits_apart(step.accept_prob, step.u, 1.0)
-    outcome = "accepted" if step.accepted else "rejected"
     if not math.isnan(step.u):
         digits = max(digits, digits_apart(step.u, 1.0))
-        outcome = f"u = {number(step.u, digits)}, {outcome}"
-    return f"it is accepted with probability {number(step.accept_prob, digits)}; {outcome}."
+        outcome = f"u = {number(step.u, digits)}, and {outcome}"
+    return f"the acceptance probability is {number(step.accept_prob, digits)}; {outcome}"
+
+
+def metropolis_test(step: Step) -> str:
+    """Give the ratio of the densities, any Hastings ratio that is noted, and the verdict."""
+    if "log_hastings" not in (notes := step.notes or {}) or step.log_ratio == -math.inf:
+        return f"{comparison(step)}, so {verdict(step)}"
+    hastings = ratio(notes["log_hastings"])
+    return f"{comparison(step)}. The Hastings ratio is {hastings}, so {verdict(step)}"
 
 
 def trajectory_end(step: Step, say: Say) -> str:
-    """What went wrong with a trajectory, if anything did."""
+    """Say what went wrong with a trajectory, if anything did."""
     if step.divergent:
         return f"It diverged near {say(step.proposal)}: the step is too large for the curvature."
-    wall = f"It ran into a wall, where the density is {step.fault or 'zero'}."
+    wall = f"It reached a point where the density is {step.fault or 'zero'}."
     return wall if step.blocked else ""
 
 
 def trajectory_caption(opening: str, step: Step, say: Say) -> str:
-    """A trajectory whose end was put to a Metropolis test."""
+    """Describe a trajectory whose end point had a Metropolis test."""
     assert step.path is not None
-    assert step.notes is not None
-    followed = f"{opening} and followed it for {count(len(step.path) - 1, 'step')}"
+    followed = f"{opening} and simulated {count(len(step.path) - 1, 'step')}"
     if trouble := trajectory_end(step, say):
-        return f"{followed}. {trouble} Rejected."
-    error = number(step.notes["energy_error"])
+        return f"{followed}. {trouble} It is rejected."
+    error = number(note(step, "energy_error"))
     return f"{followed}, to {say(step.proposal)}. The energy error is {error}, so {verdict(step)}"
+
+
+def note(step: Step, name: str) -> float:
+    """Return one of the numbers that a step keeps for its caption."""
+    return (step.notes or {})[name]
 
 
 def plain_caption(step: Step, say: Say) -> str:
@@ -70,12 +78,3 @@ def plain_caption(step: Step, say: Say) -> str:
     if not math.isnan(step.log_ratio):
         opening = f"{opening} {comparison(step)}."
     return f"{opening} It was {'accepted' if step.accepted else 'rejected'}."
-
-
-def hastings_test(step: Step) -> str:
-    """The densities, the way back against the way there, and the verdict."""
-    assert step.notes is not None
-    if step.log_ratio == -math.inf:
-        return f"{comparison(step)}, so {verdict(step)}"
-    back = times(step.notes["log_hastings"], "as likely as", "as likely as")
-    return f"{comparison(step)}, and the way back is {back} the way there, so {verdict(step)}"

@@ -3,14 +3,16 @@
 import functools
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias, TypeVar, cast
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import PointLike
+from mcmc_widgets.base.limits import MAX_DENSE_DIM
 from mcmc_widgets.model.coerce import TargetLike, as_model
+from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.target import Target, model_of
 from mcmc_widgets.samplers.protocol.captions import Say, plain_caption
@@ -20,6 +22,7 @@ from mcmc_widgets.samplers.protocol.step import Step
 Sampler: TypeAlias = Callable[..., Iterator[object]]
 """A generator function, `sampler(target, x, rng, **settings)`."""
 SamplerT = TypeVar("SamplerT", bound=Sampler)
+CaptionT = TypeVar("CaptionT", bound=Callable[[Step, Say], str])
 
 
 class Problem(NamedTuple):
@@ -74,7 +77,7 @@ class declare:  # In lower case because it is used as a decorator.
     or `"optimiser"` (it looks for a mode, and nothing is a draw). Steps with a `population` are of
     an `"ensemble"`, or of `"particles"` or an `"approximation"`, whose generators end."""
     walkers: Callable[[SettingValues, int], int] = lambda settings, dim: 1
-    """How many draws each step makes, given the settings and the number of parameters."""
+    """How many points each step holds, given the settings and the number of parameters."""
     strict: bool = False
     """It keeps the protocol to the letter: it yields `Step`s of new arrays, and all its memory is
     in the position and `state`. It then runs unwatched, which is faster, and can be resumed."""
@@ -128,3 +131,23 @@ class declare:  # In lower case because it is used as a decorator.
 
         vars(checked).update(declaration=self, unchecked=function)
         return cast(SamplerT, checked)
+
+
+def caption_of(sampler: Sampler, **words: Any) -> Callable[[CaptionT], CaptionT]:
+    """Give a declared sampler its caption, and any other fields of `declare` that are only words.
+
+    The words can then follow the algorithm in its file.
+    """
+
+    def attach(caption: CaptionT) -> CaptionT:
+        attributes = vars(sampler)
+        attributes["declaration"] = replace(attributes["declaration"], caption=caption, **words)
+        return caption
+
+    return attach
+
+
+def dense_limit(name: str, target: Density) -> str:
+    """Explain why the sampler `name`, which keeps a dense matrix, cannot run. Empty if it can."""
+    refusal = f"{name} takes up to {MAX_DENSE_DIM} parameters, not {target.dim:,}."
+    return refusal if target.dim > MAX_DENSE_DIM else ""

@@ -65,10 +65,8 @@ def _rate(year: Vector, k: int, early: float, late: float) -> Vector:
 
 def _solve() -> Exact:
     """With the rates integrated out, `k` has 111 masses, and each rate is a mixture of Gammas."""
-    from scipy.special import gammaln, logsumexp, xlogy
-
-    log_norms = gammaln(SHAPES) - SHAPES * np.log(RATES)
-    log_total = float(logsumexp(log_norms.sum(axis=0)))
+    log_norms = np.vectorize(math.lgamma)(SHAPES) - SHAPES * np.log(RATES)
+    log_total = float(np.logaddexp.reduce(log_norms.sum(axis=0)))
     k, masses = np.arange(YEARS), np.exp(log_norms.sum(axis=0) - log_total)
 
     def given_k(axis: int, values: Array) -> Array:
@@ -76,8 +74,8 @@ def _solve() -> Exact:
         at = np.asarray(values, float)[..., None]
         if axis == 0:
             return np.asarray(at == k, float)
-        rate, side = np.maximum(at, 0), axis - 1
-        log_density = xlogy(SHAPES[side] - 1, rate) - RATES[side] * rate - log_norms[side]
+        rate, side = np.where(at > 0, at, 1), axis - 1
+        log_density = (SHAPES[side] - 1) * np.log(rate) - RATES[side] * rate - log_norms[side]
         return np.where(at > 0, np.exp(log_density), 0.0)
 
     def joint(i: int, j: int, x: Array, y: Array) -> Array:

@@ -1,6 +1,7 @@
 """A ring of islands, which a king must visit in proportion to their populations."""
 
 import math
+import operator
 from functools import partial
 
 import numpy as np
@@ -14,6 +15,7 @@ from mcmc_widgets.targets.builtin import built_in
 from mcmc_widgets.targets.discrete.masses import mass_at
 
 POPULATIONS = range(1, 11)
+MAX_ISLANDS = 1_000_000
 
 
 def islands(populations: ArrayLike = POPULATIONS) -> Target:
@@ -26,6 +28,8 @@ def islands(populations: ArrayLike = POPULATIONS) -> Target:
     >>> islands([1, 3]).exact.marginal(0, np.array([1, 2]))
     array([0.25, 0.75])
     """
+    if (size := operator.length_hint(populations)) > MAX_ISLANDS:
+        raise ValueError(f"populations has {size:,} islands, past the limit of {MAX_ISLANDS:,}.")
     people = as_vector("populations", populations)
     if people.size < 2 or not (people > 0).all():
         raise ValueError(

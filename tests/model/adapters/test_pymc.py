@@ -140,8 +140,8 @@ def labelled():
 def test_columns_are_named_as_arviz_names_them(labelled):
     az = pytest.importorskip("arviz")
     model, target = labelled
-    prior = pm.sample_prior_predictive(4, model, random_seed=0).prior
-    assert set(target.names) == set(az.summary(prior, kind="stats").index)
+    prior = pm.sample_prior_predictive(4, model, random_seed=0)
+    assert set(target.names) == set(az.summary(prior, group="prior", kind="stats").index)
     assert target.space.variables[0] == ("effect", ("dose",), ((1, 2, 3),))
 
 
@@ -164,6 +164,11 @@ def test_a_dict_start_has_the_models_own_names_and_scale(labelled):
     ]:
         with pytest.raises(mw.TargetError, match=words):
             sampled(labelled[1], start=wrong)
+
+
+def test_a_deterministic_is_not_a_sampled_value(labelled):
+    space = labelled[1].space
+    assert np.array(space.names)[~space.sampled_values].tolist() == ["scaled"]
 
 
 def test_bounds_come_from_the_transforms(labelled):
