@@ -13,6 +13,7 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import SamplerError
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.base.limits import MAX_INTERACTING, MAX_STEPS
+from mcmc_widgets.model.calling.far_out import negligible
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.independent.candidates import weighed
@@ -22,12 +23,11 @@ from mcmc_widgets.samplers.protocol.declaration import caption_of, declare, dens
 from mcmc_widgets.samplers.protocol.population import Population, normalised, systematic
 from mcmc_widgets.samplers.protocol.settings import NO_SLIDER, Range
 from mcmc_widgets.samplers.protocol.step import Step
+from mcmc_widgets.survey.fit import fit_normal
 
 NOISE = np.geomspace(2, 0.03, 10)
 """The levels, in the examples' own sds: from one blur, down to where little is changed."""
 CANDIDATES, EXAMPLES = 10_000, 500
-NEGLIGIBLE = -50.0
-"""The log of a share that changes no sum. One that underflows is many times slower to compute."""
 PACE = 0.2
 """The step size over the noise's variance, which the paper holds the same at every level."""
 
@@ -93,7 +93,7 @@ class Smoothed:
     def score(self, z: Array) -> Array:
         """The gradient of its log: towards the example that `z` is expected to have come from."""
         logs = self._log_kernels(z)
-        shares = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), NEGLIGIBLE))
+        shares = self._kernels(logs - logs.max(axis=1, keepdims=True))
         expected = shares @ self.examples / shares.sum(axis=1, keepdims=True)
         return np.asarray((expected - z) / self.noise**2)
 
@@ -102,9 +102,13 @@ class Smoothed:
         z = self.coordinates.from_user(points)
         logs = self._log_kernels(z)
         top = logs.max(axis=1)
-        total = top + np.log(np.exp(np.maximum(logs - top[:, None], NEGLIGIBLE)).sum(axis=1))
+        total = top + np.log(self._kernels(logs - top[:, None]).sum(axis=1))
         total -= np.vecdot(z, z) / (2 * self.noise**2) + self.coordinates.log_jacobian(z)
         return np.asarray(np.where(np.isnan(total), -math.inf, total))
+
+    def _kernels(self, logs: Array) -> Array:
+        """Exponentiate with a floor, since an exponential that underflows is many times slower."""
+        return np.exp(np.maximum(logs, -negligible(self.examples.shape[1])))
 
     def _log_kernels(self, z: Array) -> Array:
         """`(point, example)`, but for a term that is the same for all the examples."""
@@ -126,10 +130,7 @@ def _learned(target: Model, rng: Generator) -> Smoothed:
             "annealed_langevin needs examples of the target, and importance sampling found too "
             "few that differ. Use smc, or a Markov chain."
         )
-    plain = Coordinates.unbounded(target.space)
-    u = plain.from_user(points[chosen])
-    scale = np.asarray(np.linalg.cholesky(np.atleast_2d(np.cov(u.T))), float)
-    coordinates = plain.whitened(u.mean(axis=0), scale)
+    coordinates = fit_normal(points[chosen], plain=Coordinates.unbounded(target.space))
     return Smoothed(coordinates.from_user(points[chosen]), coordinates, float(NOISE[0]))
 
 

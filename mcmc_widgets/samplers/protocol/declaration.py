@@ -99,7 +99,7 @@ class declare:  # In lower case because it is used as a decorator.
     """If it runs on the density to the power `1 / T`, the one of `columns` that holds `T`."""
     accept_test: bool = True
     """Whether each step makes one proposal, and then accepts or rejects it."""
-    mode_advice: str = "Try parallel tempering"
+    mode_advice: str = "Try nested or smc, which weigh each mode"
     """What to try when its chains miss a mode."""
     when_none_kept: str = "Is the chance of keeping one far too small?"
     """What to try when no candidate is accepted."""

@@ -1,12 +1,13 @@
 """`Population`: many points that a sampler holds at once, and the arithmetic of their weights."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Indices, Vector
+from mcmc_widgets.survey.fit import log_sum as log_sum
+from mcmc_widgets.survey.fit import normalised as normalised
 
 
 class Population(NamedTuple):
@@ -68,17 +69,6 @@ class Population(NamedTuple):
             return np.asarray(alone)
         together = np.array([np.bincount(self.families, column) for column in terms.T])
         return np.asarray(np.maximum(np.square(together).sum(axis=1), alone))
-
-
-def log_sum(log_weights: Vector) -> float:
-    """The log of the sum of the weights."""
-    top = float(log_weights.max(initial=-math.inf))
-    return top + math.log(np.exp(log_weights - top).sum()) if top > -math.inf else top
-
-
-def normalised(log_weights: Vector) -> Vector:
-    total = log_sum(log_weights)
-    return np.exp(log_weights - total) if total > -math.inf else np.zeros(len(log_weights))
 
 
 def kish_ess(weights: Vector) -> float:
