@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 import sys
 import time
 import traceback
@@ -9,41 +10,43 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from mcmc_widgets.base.arguments import as_count, as_number, as_seed
 from mcmc_widgets.base.arrays import StartLike
 from mcmc_widgets.base.errors import Runaway, RunError, SamplerError, SamplingWarning
-from mcmc_widgets.base.limits import MAX_CHAINS
 from mcmc_widgets.base.progress import Reading, progress_bar
 from mcmc_widgets.checks.conditionals import require_right_conditionals
 from mcmc_widgets.checks.gradient import require_right_gradient
-from mcmc_widgets.diagnostics.coverage import missed_modes, search_earned
-from mcmc_widgets.engine.batch.advice import faster_ways
-from mcmc_widgets.engine.batch.batch import Batch, require_room
+from mcmc_widgets.engine.batch.batch import Batch, PausedChain, require_room
 from mcmc_widgets.engine.batch.goal import Goal
-from mcmc_widgets.engine.batch.plan import ChainPlan
-from mcmc_widgets.engine.batch.schedule import UNLIMITED, Schedule
-from mcmc_widgets.engine.bound_sampler import BoundSampler, share_out
+from mcmc_widgets.engine.batch.plan import planned
+from mcmc_widgets.engine.batch.turns import UNLIMITED, Deadlines
+from mcmc_widgets.engine.bound_sampler import BoundSampler, as_chains, share_out
+from mcmc_widgets.engine.closing import closing_pass
 from mcmc_widgets.engine.pairing import default_moves, paired
 from mcmc_widgets.engine.starts import resolve_starts
 from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.coerce import ModelKeywords, TargetLike
 from mcmc_widgets.model.maps.conditional import continuous_part
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.ranges import Bounds, Integers
 from mcmc_widgets.run import Run
 from mcmc_widgets.samplers import nuts, random_walk
 from mcmc_widgets.samplers.protocol.declaration import Sampler
-from mcmc_widgets.survey.roughness import roughness
-from mcmc_widgets.survey.search import search_of, searching_until
+from mcmc_widgets.survey.survey import survey_of
+from mcmc_widgets.trace.kinds import kind_of
+from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.trace import Trace
 
 WALK_STEPS = 5
 """For each parameter and each draw, when a random walk stands in for NUTS."""
 WALK_WARMUP = 500
 """In the same strides."""
+MANY_PARAMETERS = 25
+"""Past this, a sampler with no gradient is unlikely to keep up, even with finite differences."""
 SEARCHING = "looking for modes"
 OPTIONS = (
     "draws",
@@ -122,47 +125,37 @@ def sample(
     >>> run.draws.shape, round(run.draws.mean())
     ((4, 1000, 1), 3)
     """
-    schedule = UNLIMITED
+    deadlines = UNLIMITED
     if seconds is not None:
-        schedule = Schedule.of(as_number("seconds", seconds, positive=True))
-    chains, thin, seed = as_count("chains", chains, 1), as_count("thin", thin, 1), as_seed(seed)
+        deadlines = Deadlines.of(as_number("seconds", seconds, positive=True))
+    chains, thin, seed = as_chains(chains), as_count("thin", thin, 1), as_seed(seed)
     goal = Goal.of(draws, ess, chains)
-    warmup = None if warmup is None else as_count("warmup", warmup, 0)
-    if chains > MAX_CHAINS:
-        raise ValueError(f"chains={chains:,} is past the limit of {MAX_CHAINS:,}.")
+    if warmup is not None:
+        warmup, deadlines = as_count("warmup", warmup, 0), deadlines._replace(warm_up=math.inf)
     if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
         raise ValueError(f"n_jobs must be a number of processes, or -1 for all, not {n_jobs!r}.")
     keywords = ModelKeywords(names=names, bounds=bounds, integers=integers, grad=grad, args=args)
     own, keywords = share_out(nuts if sampler is None else sampler, keywords)
     bound = BoundSampler(nuts if sampler is None else sampler, settings | own, OPTIONS)
     reading = Reading("checking the model")
-    with progress_bar(lambda: reading, progress), searching_until(schedule.first_climb):
+    with progress_bar(lambda: reading, progress):
         model, starts = resolve_starts(target, start, chains, keywords)
         if sampler is None and model.space.integers.all():
             bound = BoundSampler(default_moves(model), settings, OPTIONS)
         bound = paired(bound, model)
-        if bound.kind.ends and (thin > 1 or ess is not None):
-            raise ValueError(
-                f"{bound.name} runs to its own end, so thin and ess do not apply. For more "
-                "precision, use more particles or more chains."
-            )
-        if ess is not None and not bound.kind.has_ess:
-            raise ValueError(
-                f"{bound.name} is an optimiser, whose steps are no sample and have no ESS to aim "
-                "at. Leave ess out, and give the number of steps as draws."
-            )
-        walkers = bound.declaration.walkers(bound.settings, model.dim)
-        require_room(model.space, chains * walkers, goal.draws)
+        _require_reachable(goal, model, bound, chains, thin)
         require_right_gradient(model)
         require_right_conditionals(model, bound)
-        reading = Reading(SEARCHING, advice=faster_ways(model, bound, chains, n_jobs))
+        reading = Reading(SEARCHING, advice=_faster_ways(model, bound, chains, n_jobs))
+        survey = survey_of(model)
+        survey.set_budget(warmup, deadlines.first_climb)
         # Also with a sampler named, so that an interrupted run can say why it was slow.
-        rough = bound.declaration.gradient and bound.tunable and roughness(model)
+        rough = bound.declaration.gradient and bound.tunable and survey.roughness
         if rough and sampler is None and not settings:
             stride = WALK_STEPS * continuous_part(model).dim
             bound, thin = paired(BoundSampler(random_walk, {}), model), thin * stride
             warmup = stride * (WALK_WARMUP if warmup is None else warmup)
-        plan = ChainPlan(
+        batch = planned(
             model,
             bound,
             starts,
@@ -170,98 +163,135 @@ def sample(
             warmup=warmup,
             thin=thin,
             seed=seed,
-            search_deadline=schedule.search,
+            search_deadline=deadlines.search,
         )
-        batch = Batch(plan, schedule.warm_up)
-    return Sampling(batch, n_jobs, progress, timed=schedule.is_limited).until(goal, schedule)
+    return Sampling(batch, goal, n_jobs, progress, deadlines).run()
+
+
+def _require_reachable(
+    goal: Goal, model: Model, sampler: BoundSampler, chains: int, thin: int
+) -> None:
+    """Refuse a length that makes no sense for this sampler, or that would not fit in memory."""
+    if sampler.kind.ends and (thin > 1 or goal.ess is not None):
+        raise ValueError(
+            f"{sampler.name} runs to its own end, so thin and ess do not apply. For more "
+            "precision, use more particles or more chains."
+        )
+    if goal.ess is not None and not sampler.kind.has_ess:
+        raise ValueError(
+            f"{sampler.name} is an optimiser, whose steps are no sample and have no ESS to aim "
+            "at. Leave ess out, and give the number of steps as draws."
+        )
+    points = sampler.declaration.walkers(sampler.settings, model.dim)
+    require_room(
+        model.space, chains, max(points, goal.draws) if sampler.kind.ends else points * goal.draws
+    )
+
+
+def _faster_ways(target: Model, sampler: BoundSampler, chains: int, n_jobs: int) -> str:
+    """Say in a few words, for the progress bar, what would make a long run shorter."""
+    by_differences = sampler.declaration.gradient and not target.has_gradient
+    ways = {
+        "samplers.crank_nicolson": by_differences and target.dim <= MANY_PARAMETERS,
+        "grad=": by_differences,
+        "vectorized=True": (by_differences or sampler.kind.asks_for_many)
+        and not target.is_vectorized,
+        "n_jobs=-1": n_jobs == 1 and chains > 1 and (os.cpu_count() or 1) > 1,
+    }
+    advice = ", ".join(way for way, helps in ways.items() if helps)
+    return advice and f"faster: {advice}"
+
+
+class PausedRun(NamedTuple):
+    """What a run needs, besides its trace, in order to be extended."""
+
+    chains: list[PausedChain]
+    n_jobs: int
+    progress: bool
+
+    def extend(self, trace: Trace, draws: int) -> Run:
+        """Return the run that `sample` would have made with `draws` more than `trace` has."""
+        ends, so_far = self.chains[0].chain.sampler.kind.ends, Run(trace, trace.segment.start).draws
+        length = draws + (0 if trace.segment.tuning else so_far.shape[1])
+        require_room(trace.info.space, max(len(self.chains), len(so_far)), length)
+        batch = Batch.resumed(self.chains, trace, 0 if ends else length)
+        return Sampling(batch, Goal(length), self.n_jobs, self.progress, UNLIMITED).run()
 
 
 class Sampling:
-    """One call of `sample`, which `Run.extend` can take up again."""
+    """Runs a batch to a goal. Once there are draws, whatever goes wrong, they are handed over."""
 
-    def __init__(self, batch: Batch, n_jobs: int, progress: bool, *, timed: bool = False) -> None:
-        self._batch, self._n_jobs, self._progress = batch, n_jobs, progress
-        self._length = 0
+    def __init__(
+        self, batch: Batch, goal: Goal, n_jobs: int, progress: bool, deadlines: Deadlines
+    ) -> None:
+        self._batch, self._goal, self._deadlines = batch, goal, deadlines
+        self._n_jobs, self._progress = n_jobs, progress
+        self._length = goal.draws
         """The draws a chain that are being run to."""
-        target, checks = batch.plan.target, batch.plan.sampler.kind.density_checks
-        rationed = timed and missed_modes in checks and not target.space.has_integers
-        self._search = search_of(target) if rationed else None
-        """The search for modes, if it has to keep to `seconds`. Otherwise the findings work it."""
-        self._searching = False
+        self._closing = False
 
-    def until(self, goal: Goal, schedule: Schedule = UNLIMITED) -> Run:
-        """Once there are draws, whatever goes wrong leaves by a way that hands them over."""
+    def run(self) -> Run:
         run, failure = None, cast(BaseException | None, None)
         try:
-            try:
-                with progress_bar(self._reading, self._progress):
-                    run = self._draw(goal, schedule)
-            except (Exception, KeyboardInterrupt) as error:
-                failure = error
-            return _handed_over(run or self._run(goal, failure), failure)
+            with progress_bar(self._reading, self._progress):
+                try:
+                    self._draw()
+                except (Exception, KeyboardInterrupt) as error:
+                    failure = error
+                run = self._result(failure)
+            return _handed_over(run, failure)
         except (KeyboardInterrupt, MemoryError) as error:
             failure = failure or error
-            return _handed_over(self._run(goal, failure), failure, judged=False)
+            return _handed_over(self._result(failure, calling=False), failure, judged=False)
 
-    def extend(self, run: Run, draws: int) -> Run:
-        length = run.trace.steps - run.trace.segment.start + draws
-        length = draws if run.trace.segment.tuning else length
-        length = run.draws.shape[1] + draws if run.kind.ends else length
-        require_room(
-            run.trace.info.space, max(len(self._batch.plan.starts), len(run.draws)), length
-        )
-        return self.until(Goal(length))
+    def _draw(self) -> None:
+        batch, deadlines = self._batch, self._deadlines
+        while True:
+            batch.run(self._length, self._n_jobs, deadlines)
+            if self._goal.ess is None or time.time() > deadlines.drawing:
+                return
+            trace = batch.trace(self._length)
+            if not (longer := trace and self._goal.next_length(_analysis(trace))):
+                return
+            self._length = longer
 
-    def _draw(self, goal: Goal, schedule: Schedule) -> Run | None:
-        search = self._search
-        deadline = schedule.drawing if search and not search.finished else schedule.checks
-        length: int | None = goal.draws
-        while length:
-            self._length = length
-            self._batch.run(length, self._n_jobs, deadline)
-            run = self._run(goal, None)
-            length = goal.next_length(run.evidence) if run and time.time() < deadline else None
-        if not (run and search) or run.trace.segment.tuning:
-            return run
-        # With no time limit to stop it, a short extension must not set off the whole search.
-        owed = search.used_for_starts if schedule.is_limited else 0
-        self._searching = True
-        try:
-            with searching_until(schedule.checks):
-                search.within(max(search_earned(run.trace), owed))
-        finally:
-            self._searching = False
-        return self._run(goal, None)
-
-    def _search_cut_at(self, trace: Trace) -> float:
-        search = self._search
-        if search is None or search.has_reached(max(search_earned(trace), search.used_for_starts)):
-            return math.inf
-        return search.spent
-
-    def _run(self, goal: Goal, failure: BaseException | None) -> Run | None:
+    def _result(self, failure: BaseException | None, *, calling: bool = True) -> Run | None:
+        """Gather the draws so far, with the results of the survey's closing pass."""
         if (trace := self._batch.trace(self._length)) is None:
             return None
         trace.info = replace(
             trace.info,
-            wanted_ess=goal.ess,
-            resampled=None if goal.is_default else goal.draws,
-            extendable=True,
-            search_cut_at=self._search_cut_at(trace),
+            wanted_ess=self._goal.ess,
+            resampled=None if self._goal.is_default else self._goal.draws,
+            paused=PausedRun(self._batch.paused(trace), self._n_jobs, self._progress),
             interrupted=isinstance(failure, KeyboardInterrupt),
             runaway=str(failure) if isinstance(failure, Runaway) else "",
         )
-        return Run(trace, trace.segment.start, self.extend)
+        # A model that has just failed, or a user who has stopped waiting, gets no more calls.
+        self._closing = calling and isinstance(failure, Runaway | None)
+        survey = survey_of(self._batch.chains[0].target).known()
+        if self._closing:
+            survey = closing_pass(_analysis(trace), self._deadlines.checks)
+        trace.info = replace(trace.info, survey=survey)
+        return Run(
+            trace, trace.segment.start, lambda run, draws: trace.info.paused.extend(trace, draws)
+        )
 
     def _reading(self) -> Reading:
-        plan, collector = self._batch.plan, self._batch.collector
-        chains = len(plan.starts)
-        advice = faster_ways(plan.target, plan.sampler, chains, self._n_jobs)
-        if self._searching:
+        chains = self._batch.chains
+        advice = _faster_ways(chains[0].target, chains[0].sampler, len(chains), self._n_jobs)
+        if self._closing:
             return Reading(SEARCHING, advice=advice)
-        if collector.drawn or plan.warmup == 0:
-            return Reading("drawing", collector.drawn, chains * self._length, advice)
-        return Reading("warming up", collector.warmed, plan.warmup and chains * plan.warmup, advice)
+        every = [chain.progress for chain in chains]
+        if (drawn := sum(chain.draws for chain in chains)) or not any(p.warming for p in every):
+            return Reading("drawing", drawn, len(chains) * self._length, advice)
+        lengths = [each.warmup or 0 for each in every]
+        total = sum(lengths) if all(lengths) else None
+        return Reading("warming up", sum(each.warmed for each in every), total, advice)
+
+
+def _analysis(trace: Trace) -> Analysis:
+    return kind_of(trace).analysis(trace, trace.segment.start)
 
 
 def _handed_over(run: Run | None, failure: BaseException | None, *, judged: bool = True) -> Run:

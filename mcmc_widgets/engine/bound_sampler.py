@@ -5,21 +5,24 @@ import inspect
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from numpy.random import Generator
 
 from mcmc_widgets import samplers
-from mcmc_widgets.base.arguments import as_number, suggestion
+from mcmc_widgets.base.arguments import as_count, as_number, suggestion
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import SamplerError
+from mcmc_widgets.base.limits import MAX_CHAINS
 from mcmc_widgets.engine.watch import then_waiting, watched_steps
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.conditional import continuous_part
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.protocol.declaration import Problem, Sampler, declare
 from mcmc_widgets.samplers.protocol.settings import Settings, SettingValues
 from mcmc_widgets.samplers.protocol.step import Step
+from mcmc_widgets.trace.info import RunInfo
 from mcmc_widgets.trace.kinds import kind_named
 
 BUILT_IN: dict[str, Sampler] = {
@@ -52,9 +55,10 @@ class BoundSampler:
             settings = {**sampler.keywords, **settings}
             sampler = sampler.func
         if isinstance(sampler, str):
+            meant = f"samplers.{sampler.lower()}"
             raise TypeError(
                 f"sampler must be a function from mcmc_widgets.samplers, not the text "
-                f"{sampler!r}. {suggestion(sampler.lower(), BUILT_IN)}"
+                f"{sampler!r}. {suggestion(meant, [f'samplers.{name}' for name in BUILT_IN])}"
             )
         if not callable(sampler):
             raise SamplerError(
@@ -62,6 +66,7 @@ class BoundSampler:
                 "function itself, without calling it."
             )
         self.sampler: Sampler = sampler
+        self._arguments, self._changes = (sampler, settings), dict[str, Any]()
         self.declaration: declare = getattr(sampler, "declaration", declare())
         self.kind = kind_named(self.declaration.kind)
         if self.kind.columns:
@@ -93,6 +98,32 @@ class BoundSampler:
         if missing:
             raise TypeError(f"{self.name} needs a value for {missing[0]}.")
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickle the recipe, since a declaration holds lambdas."""
+        return BoundSampler, self._arguments, self._changes
+
+    def __setstate__(self, changes: dict[str, Any]) -> None:
+        self._changes, self.declaration = changes, replace(self.declaration, **changes)
+
+    def changed(self, settings: SettingValues | None = None, **declared: Any) -> "BoundSampler":
+        """Return a copy with further settings, or with changes to its declaration."""
+        sampler, given = self._arguments
+        changed = BoundSampler(sampler, {**given, **(settings or {})})
+        changed.__setstate__(self._changes | declared)
+        return changed
+
+    def run_info(self, target: Model, seed: int | None = None) -> RunInfo:
+        return RunInfo(
+            space=target.space,
+            sampler=self.name,
+            declaration=self.declaration,
+            target=target,
+            seed=seed,
+            walkers=self.declaration.walkers(self.settings, target.dim),
+            has_step_size="step_size" in self.signature,
+            has_hottest="hottest" in self.signature,  # SHIM
+        )
+
     @property
     def tunable(self) -> bool:
         return self.declaration.target_accept is not None and "step_size" in self.signature
@@ -120,10 +151,14 @@ class BoundSampler:
         declared = self.declaration.integers
         return declared == "moved" if declared else not self.moves_are_known
 
-    def refusal(self, target: Density) -> str:
+    def holds_integers(self, target: Model) -> bool:
+        """Say whether the kit updates the target's integers between this sampler's steps."""
+        return target.space.has_integers and not self.moves_integers
+
+    def refusal(self, target: Model) -> str:
         """Why it cannot run on `target`, or nothing if it can."""
         declared, space = self.declaration, target.space
-        if not space.has_integers or self.moves_integers:
+        if not self.holds_integers(target):
             return declared.needs(target)
         integer = space.coordinate_names[int(space.integers.argmax())]
         is_one_chain = declared.kind == "markov_chain" and not self.signature.has_memory
@@ -141,17 +176,17 @@ class BoundSampler:
             )
         return ""
 
-    def check_target(self, target: Density) -> None:
+    def check_target(self, target: Model) -> None:
         if reason := self.refusal(target):
             raise ValueError(reason)
 
-    def coordinates(self, target: Density) -> Coordinates:
+    def coordinates(self, target: Model) -> Coordinates:
         """Where it moves when it is not tuned."""
         if not self.declaration.gradient:
             return Coordinates()
         return Coordinates.unbounded(continuous_part(target).space, self.kind.jacobian)
 
-    def step_size_for(self, target: Density, width: float, settings: SettingValues) -> float:
+    def step_size_for(self, target: Model, width: float, settings: SettingValues) -> float:
         """A step size for a target whose narrowest direction has this width."""
         if self.declaration.step_size is None:
             return as_number("step_size", self.signature["step_size"].default)
@@ -165,7 +200,7 @@ class BoundSampler:
         return bias if isinstance(bias, str) else bias(settings)
 
     def start(
-        self, seen: Density, z: Vector, rng: Generator, settings: SettingValues, state: object
+        self, seen: Density, settings: SettingValues, z: Vector, rng: Generator, state: object
     ) -> Iterator[Step]:
         """A generator of clean steps from `z`."""
         if state is not None and self.signature.has_memory:
@@ -175,6 +210,13 @@ class BoundSampler:
         else:
             steps = watched_steps(self._function, self.name, seen, z, rng, settings, self.kind.ends)
         return then_waiting(steps, z, state) if self.kind.ends else steps
+
+
+def as_chains(chains: int) -> int:
+    """Check the argument `chains`."""
+    if (chains := as_count("chains", chains, 1)) > MAX_CHAINS:
+        raise ValueError(f"chains={chains:,} is past the limit of {MAX_CHAINS:,}.")
+    return chains
 
 
 def share_out(sampler: Sampler, keywords: Keywords) -> tuple[dict[str, object], Keywords]:

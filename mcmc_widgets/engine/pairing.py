@@ -1,34 +1,30 @@
 """Fit a sampler to a target: which coordinates it moves, and what runs if there are none."""
 
-import copy
 import functools
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, cast
+from typing import cast
 
 from mcmc_widgets.base.errors import SettingError
+from mcmc_widgets.base.limits import MAX_HISTORY_BYTES
+from mcmc_widgets.engine import integers
 from mcmc_widgets.engine.bound_sampler import BoundSampler
-from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.conditional import ConditionalDensity
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.conditional.blocks import ACCEPTED, Block, Conditionals, blocks_of
 from mcmc_widgets.samplers.conditional.gibbs import gibbs
 from mcmc_widgets.samplers.discrete.checkerboard import checkerboard
 from mcmc_widgets.samplers.discrete.hop import hop
-from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.samplers.protocol.declaration import Sampler
-from mcmc_widgets.samplers.protocol.step import Step
 
 MOVES: dict[str, Sampler] = {"hop": hop, "checkerboard": checkerboard}
 """By the name in `Target.moves`."""
 
 
-def default_moves(target: Target) -> Sampler:
+def default_moves(target: Model) -> Sampler:
     """The sampler for a target that has nothing but integers."""
     return MOVES.get(target.moves, gibbs)
 
 
-def paired(sampler: BoundSampler, target: Target) -> BoundSampler:
+def paired(sampler: BoundSampler, target: Model) -> BoundSampler:
     """`sampler` as it runs on `target`, or an error that says why it cannot.
 
     Where it has nothing to move, the integers' own moves are all that is left.
@@ -41,18 +37,18 @@ def paired(sampler: BoundSampler, target: Target) -> BoundSampler:
                 f"{next(iter(sampler.given))} would do nothing. Leave it out."
             )
         sampler = BoundSampler(default_moves(target), {})
+    _require_room(sampler, target)
     sampler = _fitted(sampler, target)
     if not (inner := block_samplers(sampler, target)):
         return sampler
     biases = (each.bias(each.settings) for _, each in inner)
-    return _redeclared(
-        sampler,
+    return sampler.changed(
         columns=tuple(dict.fromkeys(ACCEPTED + block.name for block, _ in inner)),
         bias=next(filter(None, biases), ""),
     )
 
 
-def blocks_given(sampler: BoundSampler, target: Density) -> list[Block]:
+def blocks_given(sampler: BoundSampler, target: Model) -> list[Block]:
     """Those for which the user has said how to update them."""
     if not (setting := sampler.declaration.blocks):
         return []
@@ -60,12 +56,12 @@ def blocks_given(sampler: BoundSampler, target: Density) -> list[Block]:
     return [block for block in blocks if block.method is not None]
 
 
-def ignores_step_size(sampler: BoundSampler, target: Density) -> bool:
+def ignores_step_size(sampler: BoundSampler, target: Model) -> bool:
     """Whether the user has given every block an update, so that the sampler makes none itself."""
     return sum(len(block.columns) for block in blocks_given(sampler, target)) == target.dim
 
 
-def block_samplers(sampler: BoundSampler, target: Density) -> list[tuple[Block, BoundSampler]]:
+def block_samplers(sampler: BoundSampler, target: Model) -> list[tuple[Block, BoundSampler]]:
     """The samplers that run inside `sampler`, each with its block."""
     found = []
     for block in blocks_given(sampler, target):
@@ -86,32 +82,20 @@ def block_samplers(sampler: BoundSampler, target: Density) -> list[tuple[Block, 
     return found
 
 
-def _fitted(sampler: BoundSampler, target: Density) -> BoundSampler:
+def _fitted(sampler: BoundSampler, target: Model) -> BoundSampler:
     sampler.check_target(target)
-    if not target.space.has_integers:
-        return sampler
-    if sampler.moves_integers:  # Any change of coordinates would take them off their lattice.
-        return _redeclared(
-            sampler, integers="moved", target_accept=None, gradient=False, centred=False
+    if sampler.holds_integers(target):
+        return sampler.changed(caption=functools.partial(integers.caption, sampler))
+    if target.space.has_integers:  # Any change of coordinates would take them off their lattice.
+        return sampler.changed(integers="moved", target_accept=None, gradient=False, centred=False)
+    return sampler
+
+
+def _require_room(sampler: BoundSampler, target: Model) -> None:
+    points = sampler.declaration.walkers(sampler.settings, target.dim)
+    if (size := 8 * points * target.dim) > MAX_HISTORY_BYTES:
+        raise ValueError(
+            f"One step of {sampler.name}, with {points:,} points in {target.dim:,} dimensions, "
+            f"would take {size / 1e6:,.0f} MB, past the limit of "
+            f"{MAX_HISTORY_BYTES / 1e6:,.0f} MB. Use fewer particles or walkers."
         )
-    return _redeclared(sampler, caption=functools.partial(_caption, sampler.declaration.caption))
-
-
-def _redeclared(sampler: BoundSampler, **changes: Any) -> BoundSampler:
-    twin = copy.copy(sampler)
-    twin.declaration = replace(sampler.declaration, **changes)
-    return twin
-
-
-def _caption(own: Callable[[Step, Say], str], step: Step, say: Say) -> str:
-    """The sampler's words for its own move, and then a sentence on the integers."""
-    if len(step.updates) < 2:
-        return own(step, say)
-    moved, *redrawn = step.updates
-    words = own(step._replace(position=moved.after, updates=()), say)
-    if len(redrawn) > 1 or len(redrawn[0].columns) > 1:
-        which = redrawn[0].name if len(redrawn) == 1 else "each integer"
-        return f"{words} Then {which} was redrawn, given the rest."
-    name, (column,), before, after, _ = redrawn[0]
-    outcome = "stayed at" if after[column] == before[column] else "moved to"
-    return f"{words} Then {name} was redrawn, given the rest, and {outcome} {after[column]:.0f}."

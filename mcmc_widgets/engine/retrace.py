@@ -10,11 +10,11 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.formatting import count, number
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.samplers.hamiltonian.leapfrog import Particle, at_rest, leapfrog
 from mcmc_widgets.samplers.hamiltonian.trajectory import Trajectory
-from mcmc_widgets.trace.statistics.evidence import pooled
+from mcmc_widgets.trace.statistics.analysis import pooled
 from mcmc_widgets.trace.trace import Trace
 
 LAST_ERRORS = 4
@@ -85,7 +85,7 @@ def retrace(trace: Trace, which: int) -> Retraced:
         return _as_taken(trace, chain, step)
     assert info.target is not None
     coordinates = (info.metrics and info.metrics[chain]) or _scaled_to_draws(trace)
-    density = seen_from(coordinates, info.target.fork())
+    density = reparameterised(coordinates, info.target.fork())
     with np.errstate(all="ignore"):
         start = at_rest(density, coordinates.from_user(info.space.positions(found.values[which])))
         rng = np.random.default_rng([chain, step])

@@ -4,89 +4,64 @@ import itertools
 import math
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import SamplerError
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.samplers.protocol.declaration import Sampler
 from mcmc_widgets.samplers.protocol.settings import SettingValues
 from mcmc_widgets.samplers.protocol.step import Step
 
-CALL_LIMIT = 100_000
-"""Calls without a yield before a sampler is stopped; past 5,000, ten seconds are enough too."""
+PATIENCE = 100_000
+"""Tries in a row after which a sampler that gets nowhere is stopped."""
 
 PROTOCOL = "A sampler loops for ever, and yields the chain's position (or a Step) at every step."
 
 
-class Watched(Density):
+def is_too_long(tries: int, since: float) -> bool:
+    """Say whether to give up. With a slow model, fewer tries are enough after ten seconds."""
+    return tries >= PATIENCE or (tries > PATIENCE // 20 and time.monotonic() > since + 10)
+
+
+class Watched:
     """A density that remembers its calls since the last yield."""
 
     def __init__(self, base: Density, name: str) -> None:
-        self.base, self.sampler_name = base, name
-        self.space, self.dim, self.counts = base.space, base.dim, base.counts
-        self.memo, self.data_model = base.memo, base.data_model
-        self.distribution = base.distribution
+        self._base, self._name = base, name
         self.calls: list[tuple[bytes, float]] = []
         self.took_gradient = False
         self._busy_since = 0.0
 
-    @property
-    def start(self) -> Vector:
-        return self.base.start
-
-    @property
-    def has_gradient(self) -> bool:
-        return self.base.has_gradient
-
-    @property
-    def exact(self) -> Exact | None:
-        return self.base.exact
-
-    def probe(self, x: ArrayLike) -> float:
-        return self.base.probe(x)
-
-    def each(self, points: Array) -> Vector:
-        return self.base.each(points)
-
-    def each_with_grad(self, points: Array) -> tuple[Vector, Array]:
-        return self.base.each_with_grad(points)
-
-    def check_start(self, x: Vector) -> None:
-        self.base.check_start(x)
-
-    def describe(self, x: ArrayLike) -> str:
-        return self.base.describe(x)
-
-    def fork(self, start: Vector | None = None) -> Density:
-        return self.base.fork(start)
-
-    def minibatch(self, size: int, rng: Generator) -> Density:
-        return self.base.minibatch(size, rng)
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_base"), name)
 
     def __call__(self, x: ArrayLike) -> float:
-        value = self.base(x)
+        value = self._base(x)
         self._note(x, value)
         return value
 
     def value_and_grad(self, x: ArrayLike) -> tuple[float, Vector]:
-        value, gradient = self.base.value_and_grad(x)
+        value, gradient = self._base.value_and_grad(x)
         self._note(x, value)
         self.took_gradient = True
         return value, gradient
+
+    def grad(self, x: ArrayLike) -> Vector:
+        return self.value_and_grad(x)[1]
 
     def _note(self, x: ArrayLike, value: float) -> None:
         self.calls.append((np.asarray(x, float).tobytes(), value))
         count = len(self.calls)
         if count == 100:
             self._busy_since = time.monotonic()
-        if count >= CALL_LIMIT or (count > 5000 and time.monotonic() > self._busy_since + 10):
+        elif count > 100 and is_too_long(count, self._busy_since):
             raise SamplerError(
-                f"{self.sampler_name} called the target {count:,} times without yielding. "
+                f"{self._name} called the target {count:,} times without yielding. "
                 f"{PROTOCOL} After a rejection, yield the same position again."
             )
 

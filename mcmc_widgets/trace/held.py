@@ -1,14 +1,23 @@
 """The trace's `population` column: what each chain held at each step, or None once it ended."""
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
 
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.samplers.protocol.population import Population
+from mcmc_widgets.trace.info import RunInfo, if_picklable
 
 POPULATION = "population"
 OVERHEAD_BYTES = 600
 """Of the Python objects around one population's arrays."""
+
+DRAWS_OF_A_NORMAL = 1000
+"""How many points stand for a fitted Normal, if no number of draws has been asked for."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -18,6 +27,22 @@ class Held:
     population: Population
     coordinates: Coordinates
     """Those that it is in."""
+
+    def __reduce__(self) -> tuple[type["Held"], tuple[Population, Coordinates]]:
+        """Leave out the density that the points follow if pickle cannot hold it."""
+        followed = if_picklable(self.population.followed)
+        return Held, (self.population._replace(followed=followed), self.coordinates)
+
+    def sampled(self, count: int | None, rng: Generator) -> Population:
+        """Return all the points in the user's coordinates, with `count` draws for a Normal."""
+        whole = self.population.whole()
+        if whole.spread is not None:
+            means = np.resize(whole.points, (count or DRAWS_OF_A_NORMAL, whole.points.shape[1]))
+            whole = Population(means + rng.standard_normal(means.shape) @ whole.spread.T)
+        heights = whole.log_densities
+        if heights is not None:
+            heights = heights - self.coordinates.log_jacobian(whole.points)
+        return whole._replace(points=self.coordinates.to_user(whole.points), log_densities=heights)
 
     @property
     def positions(self) -> Array:
@@ -29,3 +54,22 @@ class Held:
         """Roughly what it adds to the steps before it."""
         own = self.population._replace(previous=None)
         return OVERHEAD_BYTES + sum(getattr(each, "nbytes", 0) for each in own)
+
+
+def in_values(column: NDArray[Any], info: RunInfo) -> NDArray[Any]:
+    """Return a `population` column whose points are the named values, and so need no model.
+
+    A chain's last population is converted whole, as the draws are made from it. The earlier ones
+    keep only their own points.
+    """
+    converted, rng = np.full(column.shape, None), np.random.default_rng(info.seed)
+    for chain, row in enumerate(column):
+        steps = [step for step, held in enumerate(row) if held]
+        for step in steps:
+            held = row[step]
+            own = held.population._replace(points=held.positions, retired=(), spread=None)
+            own = held.sampled(info.resampled, rng) if step == steps[-1] else own
+            points = info.space.values(own.points)
+            own = own._replace(points=points, previous=None, culled=None, forces=None)
+            converted[chain, step] = Held(own, Coordinates())
+    return converted

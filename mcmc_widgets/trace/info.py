@@ -1,16 +1,46 @@
 """What a trace knows of how it was made, besides its columns."""
 
 import math
+import pickle
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.space import Space
-from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.protocol.declaration import declare
 from mcmc_widgets.samplers.protocol.step import Step
+from mcmc_widgets.survey.results import SurveyResults
+
+T = TypeVar("T")
+
+
+def if_picklable(value: T) -> T | None:
+    """Return `value` if the standard `pickle` can hold it, and otherwise None."""
+    try:
+        pickle.dumps(value)
+    except Exception:  # A user's object may raise anything.
+        return None
+    return value
+
+
+class NamesOnly(Space):
+    """The named values of another space, without the function that makes them from a position."""
+
+    def __init__(self, space: Space) -> None:
+        super().__init__(space.names, variables=space.variables)
+        self.low, self.high = space.value_bounds.T
+        self.integers = space.integer_values
+        self.has_integers = bool(self.integers.any())
+
+
+class Paused(Protocol):
+    """The chains of a call of `sample`, as they stood when it ended."""
+
+    def extend(self, trace: Any, draws: int) -> Any:
+        """Return a `Run` with `draws` more a chain than `trace`, which that call made."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +51,7 @@ class RunInfo:
     """Of its positions. For imported draws, just their names."""
     sampler: str = "imported draws"
     declaration: declare = field(default_factory=declare)
-    target: Target | None = None
+    target: Model | None = None
     seed: int | None = None
     has_step_size: bool = False
     has_hottest: bool = False
@@ -31,15 +61,17 @@ class RunInfo:
     step_sizes: tuple[float, ...] = ()
     """For each chain of a finished run, as given or as tuned."""
     metrics: tuple[Coordinates | None, ...] = ()
-    """For each chain of a finished run that diverged, the coordinates that it moved in."""
+    """For each chain of a finished run, the coordinates that it moved in."""
     cost: tuple[float, float] = (0, 0)
     """Density and gradient evaluations in all, for a trace with no `cost` column."""
     wanted_ess: int | None = None
     """What `sample` was asked to go on until."""
     resampled: int | None = None
     """The draws a chain that were asked of a sampler which ends, and so makes them all at once."""
-    extendable: bool = False
-    """Whether `Run.extend` can add to it."""
+    paused: Paused | None = None
+    """What `Run.extend` goes on from."""
+    survey: SurveyResults = field(default_factory=SurveyResults)
+    """What calls of the density outside the chains have shown."""
     interrupted: bool = False
     search_cut_at: float = math.inf
     """The evaluations that the search for modes had, if `seconds` left it short."""
@@ -49,15 +81,25 @@ class RunInfo:
     """Why sampling stopped early, if a chain ran off."""
 
     def __getstate__(self) -> dict[str, object]:
-        """Without the declaration's functions, which are for live runs and may be lambdas."""
+        """Leave out what pickle cannot hold, and the declaration's functions."""
         plain = {name: each for name, each in vars(self.declaration).items() if not callable(each)}
-        return vars(self) | {"declaration": plain, "extendable": False}
+        target = if_picklable(self.target)
+        paused = target and if_picklable(self.paused)
+        return vars(self) | {"declaration": plain, "target": target, "paused": paused}
+
+    def __deepcopy__(self, memo: object) -> "RunInfo":
+        return self
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, declaration=declare(**state["declaration"]))
 
     @property
-    def own_target(self) -> Target | None:
+    def extendable(self) -> bool:
+        """Whether advice may be to extend the run. That cannot mend a warm-up that was cut."""
+        return self.paused is not None and self.warm_up_cut_at is None
+
+    @property
+    def own_target(self) -> Model | None:
         """The target, unless the trace has columns that it knows nothing of."""
         return self.target if self.target and self.target.names == self.space.names else None
 

@@ -2,6 +2,7 @@
 
 import bisect
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,8 +10,17 @@ from numpy.typing import NDArray
 
 from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.model.space import Space
-from mcmc_widgets.trace.held import POPULATION
-from mcmc_widgets.trace.info import Example, FullStep, LineValues, RunInfo, Segment, StepSource
+from mcmc_widgets.trace.held import POPULATION, in_values
+from mcmc_widgets.trace.info import (
+    Example,
+    FullStep,
+    LineValues,
+    NamesOnly,
+    RunInfo,
+    Segment,
+    StepSource,
+    if_picklable,
+)
 
 Column: TypeAlias = NDArray[Any]
 """Indexed `[chain, step, ...]`. What chains in lockstep share is stored as one chain."""
@@ -38,16 +48,16 @@ class Divergences(NamedTuple):
         return Divergences(self.chain[chosen], self.step[chosen], self.values[chosen])
 
     def joined(self, later: "Divergences") -> "Divergences":
-        chain, step, values = (np.concatenate(pair) for pair in zip(self, later, strict=True))
-        return Divergences(chain, step, values)
+        return Divergences(*map(np.concatenate, zip(self, later, strict=True)))
 
     @classmethod
-    def of(cls, columns: Columns, space: Space, first: int) -> "Divergences":
-        """Those in `columns`, whose first row is step `first`."""
+    def of(cls, columns: Columns, space: Space, rows: Indices) -> "Divergences | None":
+        """Collect the divergences in `columns`, whose steps lead to `rows`, if there are any."""
         step, chain = np.nonzero(columns["divergent"].T)
-        reached = columns["position"][chain, step]
-        tried = columns["proposal"][chain, step] if "proposal" in columns else reached
-        return cls(chain, step + first, space.values(np.where(np.isfinite(tried), tried, reached)))
+        if not step.size:
+            return None
+        tried, reached = columns["proposal"][chain, step], columns["position"][chain, step]
+        return cls(chain, rows[step], space.values(np.where(np.isfinite(tried), tried, reached)))
 
 
 class Trace:
@@ -80,10 +90,34 @@ class Trace:
         self.steps: int = columns["position"].shape[1] - 1
         """The last row that counts. The columns may have room for more."""
         none = np.empty(0, np.intp)
-        self._divergences = divergences or Divergences(none, none, np.empty((0, len(self.names))))
+        self.all_divergences = divergences or Divergences(
+            none, none, np.empty((0, len(self.names)))
+        )
+        """They include any that lead to a row after `steps`."""
         self._offset = 0
         self._sums: dict[str, list[int]] = {}
         """Running totals of counts, a block of rows at a time. Views that begin alike share it."""
+
+    def __getstate__(self) -> dict[str, object]:
+        """Leave out the spare rows, the means to repeat steps, and what pickle cannot hold."""
+        trace = self if if_picklable(self.info.space) else self.in_values()
+        columns = {name: trace[name] for name in trace.columns}
+        return vars(trace) | {"columns": columns, "source": None, "_sums": {}}
+
+    def __deepcopy__(self, memo: object) -> "Trace":
+        return self.copy()
+
+    def in_values(self) -> "Trace":
+        """Return this trace without the model: its positions are the named values themselves."""
+        space, plain = self.info.space, self.until(self.steps)
+        kept = (name for name in self.columns if name not in ("values", "proposal"))
+        plain.columns = {name: self[name] for name in kept} | {"position": self["values"]}
+        plain.info = replace(
+            self.info, space=NamesOnly(space), target=None, paused=None, metrics=()
+        )
+        if POPULATION in self:
+            plain.columns[POPULATION] = in_values(self[POPULATION], self.info)
+        return plain
 
     @property
     def names(self) -> list[str]:
@@ -118,8 +152,8 @@ class Trace:
 
     def divergences(self, first: int = 0) -> Divergences:
         """Those after step `first`."""
-        steps = self._divergences.step
-        return self._divergences.where((steps > first) & (steps <= self.steps))
+        steps = self.all_divergences.step
+        return self.all_divergences.where((steps > first) & (steps <= self.steps))
 
     @property
     def segment(self) -> Segment:
@@ -174,7 +208,7 @@ class Trace:
         segments = [self.segment_after(step)._replace(start=step), *later]
         view.segments = tuple(each._replace(start=each.start - step) for each in segments)
         view.examples = tuple(each._replace(step=each.step - step) for each in self.examples)
-        view._divergences = self._divergences._replace(step=self._divergences.step - step)
+        view.all_divergences = self.all_divergences._replace(step=self.all_divergences.step - step)
         view.steps, view._offset = self.steps - step, self._offset + step
         view._sums = {}
         return view
@@ -193,25 +227,40 @@ class Trace:
         own = sum(column[:, 0].nbytes for column in self.columns.values())
         return int(own + sum(each.nbytes for each in held if each is not None))
 
-    def append(self, block: Columns, examples: Sequence[Example] = ()) -> None:
-        """Add rows. Until the last line, an interrupt leaves the trace as it was."""
+    def append(
+        self,
+        block: Columns,
+        examples: Sequence[Example] = (),
+        divergences: Divergences | None = None,
+    ) -> None:
+        """Add rows. The examples and divergences are numbered by this trace's rows."""
         start = self.steps + 1
         stop = start + block["position"].shape[1]
-        for name in self.columns:
-            if stop > self.columns[name].shape[1]:
+        for name, column in self.columns.items():
+            if stop > column.shape[1]:
                 self.columns[name] = self._grown(self[name], stop)
             self.columns[name][:, start:stop] = block[name]
-        if block["divergent"].any():
-            found = Divergences.of(block, self.info.space, start)
-            self._divergences = self.divergences().joined(found)
+        if divergences:
+            self.all_divergences = self.all_divergences.joined(divergences)
         self.examples += tuple(each for each in examples if not self.example(each.column))
         self.steps = stop - 1
+
+    def move_to(self, columns: Columns) -> None:
+        """Copy the rows into other columns that have room for them, and use those from now on."""
+        for name, column in columns.items():
+            column[:, : self.steps + 1] = self[name]
+        self.columns = columns
+
+    def emptied(self) -> "Trace":
+        """Return a trace with the same columns, only row 0, and no reference to the model."""
+        columns = {name: self[name][:, :1].copy() for name in self.columns}
+        return Trace(columns, RunInfo(Space(self.names)))
 
     def truncate(self, step: int) -> None:
         """Forget all that came after `step`."""
         self._sums = {}
         self.steps = step
-        self._divergences = self.divergences()
+        self.all_divergences = self.divergences()
         self.examples = tuple(each for each in self.examples if each.step <= step)
 
     def _grown(self, column: Column, rows: int) -> Column:

@@ -1,6 +1,6 @@
 """Tuning: it finds the step and the shape, it stops, and it stays within its chain."""
 
-import copy
+import pickle
 import tracemalloc
 import warnings
 
@@ -17,8 +17,10 @@ from mcmc_widgets.engine.adaptation.step_size import StepSearch
 from mcmc_widgets.engine.adaptation.warm_up import MAX_WARMUP
 from mcmc_widgets.engine.adaptation.whitening import estimate_whitening, fit_to_draws
 from mcmc_widgets.engine.bound_sampler import BoundSampler
+from mcmc_widgets.engine.chain import Chain
 from mcmc_widgets.engine.planning import tuning_plan
 from mcmc_widgets.engine.stepper import Stepper
+from mcmc_widgets.model.coerce import as_model
 from mcmc_widgets.model.maps.transforms import Coordinates
 from tests import posteriors
 from tests.agreement import moments_miss, one_chain, sampled
@@ -34,14 +36,14 @@ def axes(dim, scale=None):
 
 def warming(target, sampler=samplers.nuts, length=None, guess=None):
     """A chain at the target's start, with no search to help it."""
-    bound = BoundSampler(sampler, {})
-    setup, warm_up = tuning_plan(target, bound, bound.settings, guess or axes(target.dim), length)
+    target, bound = as_model(target), BoundSampler(sampler, {})
+    setup, tuner = tuning_plan(target, bound, bound.settings, guess or axes(target.dim), length)
     streams = [np.random.default_rng(1)]
-    return Stepper(target.fork(), bound, setup, target.start[None], streams, warm_up=warm_up)
+    return Chain.start(target.fork(), bound, setup, target.start[None], streams, tuner).stepper
 
 
 def warmed(stepper, most=1000):
-    while stepper.warm_up:
+    while stepper.tuner:
         block = stepper.take(most)
         assert len(block.setups) == len(block.rows)
     return stepper
@@ -165,7 +167,7 @@ def test_a_copy_goes_on_alike_however_the_steps_fall_into_blocks(sampler):
     stepper = warming(targets.banana(), sampler, length=80)
     while stepper.step < 25:
         stepper.take(25 - stepper.step)
-    twin = stepper.twin(copy.deepcopy(stepper.streams))
+    twin = Stepper(stepper.target, stepper.sampler, pickle.loads(pickle.dumps(stepper.state())))
     ends = [each.take(1) for each in (warmed(stepper), warmed(twin, most=1))]
     for name in ("position", "cost"):
         assert np.array_equal(ends[0].columns[name], ends[1].columns[name])

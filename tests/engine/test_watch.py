@@ -8,17 +8,18 @@ import pytest
 import mcmc_widgets as mw
 from mcmc_widgets import targets
 from mcmc_widgets.engine.bound_sampler import BoundSampler
+from mcmc_widgets.model.coerce import as_model
 from mcmc_widgets.samplers import declare
 from tests import students
 from tests.agreement import findings, moments_miss, sampled
 from tests.models import gamma, nan_outside
 
-TARGET = targets.banana()
+TARGET = as_model(targets.banana())
 
 
 def watched(sampler, count):
     method = BoundSampler(sampler, {})
-    steps = method.start(TARGET, TARGET.start, np.random.default_rng(0), method.settings, None)
+    steps = method.start(TARGET, method.settings, TARGET.start, np.random.default_rng(0), None)
     return list(itertools.islice(steps, count))
 
 
@@ -56,7 +57,7 @@ def test_a_step_of_its_own_may_be_partial():
 def test_it_sees_the_whole_target():
     def curious(target, x, rng):
         while True:
-            yield target.exact.mean + target.start + target.dim * target.widths * 0
+            yield target.exact.mean + target.start + 0 * target.dim
 
     assert watched(curious, 1)[0].position == pytest.approx([0, 0.4])
 

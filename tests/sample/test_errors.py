@@ -164,9 +164,3 @@ def test_a_misspelt_keyword(typo, meant):
 def test_draws_past_the_memory_limit_are_refused_at_once():
     with pytest.raises(ValueError, match=r"limit of 2 GB.*thin="):
         sampled(normal, start=[0, 0], draws=10**8)
-
-
-@pytest.mark.parametrize("log_density", [lambda n: -math.factorial(n), lambda n: -sum(range(n))])
-def test_a_single_parameter_that_is_taken_for_a_number(log_density):
-    with pytest.raises(mw.TargetError, match=r"comes in an array.*int\(x\[0\]\)"):
-        mw.sample(log_density, start={"n": 3}, integers={"n": (0, 9)}, progress=False)

@@ -9,7 +9,7 @@ from mcmc_widgets import targets
 from mcmc_widgets.trace.trace import SUMMED, Trace
 
 CHAINS = SUMMED // 8
-INFO = mw.explore(targets.banana(), seed=1)._live.trace.info
+INFO = mw.explore(targets.banana(), seed=1).animation.recordings[0].trace.info
 
 
 def block(rng, rows):

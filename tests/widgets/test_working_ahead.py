@@ -29,7 +29,7 @@ def test_a_sampler_that_lags_works_on_between_pulls_and_its_draws_are_the_same(m
     explorer, plain = (mw.explore(targets.banana(), seed=1, step_size=0.7) for _ in range(2))
     screen = Screen(explorer)
     screen.tick = screen.pull(100_000)[-1]
-    assert explorer._live.trace.steps > screen.tick
+    assert explorer.animation.recordings[0].trace.steps > screen.tick
     screen.say("stop")
     plain.seek(screen.tick)
     for each in (explorer, plain):
@@ -49,7 +49,7 @@ def test_steps_replayed_in_turn_call_the_density_only_where_the_run_did():
     for step_size in (2, 3):
         explorer.advance(20)
         explorer.set(step_size=step_size)
-    trace, visited = explorer._live.trace, set(seen)
+    trace, visited = explorer.animation.recordings[0].trace, set(seen)
     proposals = [trace.full_step(step).steps[0].proposal for step in range(1, 41)]
     np.testing.assert_array_equal(proposals, trace["proposal"][0, 1:])
     assert set(seen) == visited

@@ -27,7 +27,7 @@ def with_block(
 def _first_step(
     sampler: BoundSampler, setup: Setup, seen: Density, z: Vector, rng: Generator
 ) -> Step:
-    return next(sampler.start(seen, z, rng, setup.settings, None))
+    return next(sampler.start(seen, setup.settings, z, rng, None))
 
 
 class Tuned(NamedTuple):
@@ -41,6 +41,7 @@ class BlockWarmUp:
 
     def __init__(self, setup: Setup, setting: str, tuned: Sequence[Tuned], length: int) -> None:
         self.setup, self._setting, self._tuned, self._left = setup, setting, list(tuned), length
+        self.first = setup
 
     def copy(self) -> "BlockWarmUp":
         twin = copy.copy(self)

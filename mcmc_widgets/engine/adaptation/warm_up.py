@@ -34,6 +34,9 @@ NOT_NORMAL = 0.03
 class Tuner(Protocol):
     """All that a stepper asks of a warm-up."""
 
+    first: Setup
+    """The setup before any tuning."""
+
     @property
     def done(self) -> bool: ...
 
@@ -54,7 +57,9 @@ class WarmUp:
 
     def __init__(self, setup: Setup, length: int | None, declaration: declare) -> None:
         self.setup, self.length, self.taken = setup, length, 0
-        self._first, self._declaration = setup, declaration
+        assert declaration.target_accept is not None
+        self.first, self._goal = setup, declaration.target_accept
+        self._max_step, self._stable_step = declaration.max_step_size, declaration.stable_step_size
         self._search = self._new_search(setup.settings["step_size"])
         self._limit = MAX_WARMUP if length is None else length
         # A fifth is left for the step size, as samplers with one proposal a step are noisy.
@@ -94,11 +99,11 @@ class WarmUp:
         latest = Window.of(self._pending, old)
         window = self._window.then(latest) if self._window else latest
         window = window.recent(math.ceil(MEMORY * self.taken))
-        new = window.fitted(old, self._first.coordinates)
+        new = window.fitted(old, self.first.coordinates)
         gain = window.misfit(old) - window.misfit(new)
         change = max(gain, abs(new.log_volume - old.log_volume) / window.draws.shape[-1])
         if change > GREAT_CHANGE:
-            self._search = self._new_search(self._first.settings["step_size"])
+            self._search = self._new_search(self.first.settings["step_size"])
         elif change > SMALL_CHANGE:
             self._search = self._new_search(self._search.step_size)
         elif new is not old:
@@ -116,11 +121,8 @@ class WarmUp:
         return new
 
     def _largest_step(self, nonlinearity: float) -> float:
-        declared = self._declaration
         slack: float = max(NOT_NORMAL / nonlinearity, 1) ** 0.25 if nonlinearity else math.inf
-        return min(declared.stable_step_size * slack, declared.max_step_size)
+        return min(self._stable_step * slack, self._max_step)
 
     def _new_search(self, step_size: float) -> StepSearch:
-        declared = self._declaration
-        assert declared.target_accept is not None
-        return StepSearch(step_size, declared.target_accept, declared.max_step_size)
+        return StepSearch(step_size, self._goal, self._max_step)

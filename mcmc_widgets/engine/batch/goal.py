@@ -7,8 +7,8 @@ import numpy as np
 
 from mcmc_widgets.base.arguments import as_count
 from mcmc_widgets.engine.batch.batch import max_draws
+from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.statistics.convergence import MAX_R_HAT
-from mcmc_widgets.trace.statistics.evidence import Evidence
 
 FIRST_DRAWS = 100
 """For each chain. With fewer, the ESS is too uncertain to plan by."""
@@ -33,11 +33,11 @@ class Goal(NamedTuple):
         usual = 1000 if ess is None else max(math.ceil(ess / chains), FIRST_DRAWS)
         return cls(usual if draws is None else as_count("draws", draws, 1), ess, draws is None)
 
-    def shortfall(self, evidence: Evidence) -> float:
+    def shortfall(self, analysis: Analysis) -> float:
         """Roughly how many times as many draws are needed. At most 1 if there are enough."""
         if self.ess is None:
             return 1.0
-        convergence = evidence.convergence
+        convergence = analysis.convergence
         # Constant columns have no ESS, and are passed over.
         ess = np.fmin.reduce(np.fmin(convergence["ess_bulk"], convergence["ess_tail"]))
         r_hat = np.fmax.reduce(convergence["r_hat"])
@@ -45,13 +45,13 @@ class Goal(NamedTuple):
             return math.inf
         return float(max(self.ess / ess, MIN_GROWTH if r_hat > MAX_R_HAT else 0))
 
-    def next_length(self, evidence: Evidence) -> int | None:
+    def next_length(self, analysis: Analysis) -> int | None:
         """The draws a chain to run to next, or None to stop."""
-        chains, length, _ = evidence.draws.shape
-        shortfall = self.shortfall(evidence)
-        if self.ess is None or shortfall <= 1 or evidence.convergence.stuck.any():
+        chains, length, _ = analysis.draws.shape
+        shortfall = self.shortfall(analysis)
+        if self.ess is None or shortfall <= 1 or analysis.convergence.stuck.any():
             return None
         cap = max(MAX_DRAWS_PER_ESS * self.ess // chains, 10 * FIRST_DRAWS)
-        cap = min(cap, max_draws(evidence.info.space, chains))
+        cap = min(cap, max_draws(analysis.info.space, chains))
         growth = min(max(1.1 * shortfall, MIN_GROWTH), MAX_GROWTH)
         return min(math.ceil(length * growth), cap) if length < cap else None

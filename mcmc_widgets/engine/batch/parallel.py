@@ -1,7 +1,7 @@
-"""Chains in other processes, which hand in their steps as they go.
+"""Chains in other processes, which hand in their chunks as they go.
 
 joblib returns nothing until a call ends, and a generator cannot be paused and sent back. So a
-worker leaves its pieces in a folder, where an interrupt or its own death cannot take them.
+worker leaves its chunks in a folder, where an interrupt or its own death cannot take them.
 """
 
 import contextlib
@@ -13,61 +13,55 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TypeAlias
 
-from mcmc_widgets.engine.batch.task import ChainTask, Piece, in_turn
+from mcmc_widgets.engine.batch.turns import Deadlines, in_turn
+from mcmc_widgets.engine.chain import Chain, Chunk
 
 REPORT_SECONDS = 1.0
-"""How long a worker keeps pieces to itself."""
+"""How long a worker keeps chunks to itself."""
 ROUND_SECONDS = 30.0
 """How long a worker on another machine, which cannot see the folder, goes on before it returns."""
 STOP = "stop"
 
-
-class Outcome(NamedTuple):
-    """What a worker returns."""
-
-    pieces: list[Piece]
-    """Those that it could not leave in the folder."""
-    tasks: list[ChainTask]
-    """Nothing, if they could not go on in another process."""
-    failure: BaseException | None
+Report: TypeAlias = list[tuple[int, Chunk]]
+"""Chunks in order, each with its chain's number."""
 
 
-def in_parallel(
-    tasks: Sequence[ChainTask],
-    draws: int,
-    deadline: float,
-    n_jobs: int,
-    collect: Callable[[Piece], None],
-) -> list[ChainTask] | None:
-    """As `in_turn`. Gives the tasks as they now are, unless their generators were all they had."""
+def in_parallel(chains: Sequence[Chain], draws: int, deadlines: Deadlines, n_jobs: int) -> None:
+    """Run the chains as `in_turn` does, shared among `n_jobs` processes, and add their chunks."""
     from joblib import Parallel, delayed, effective_n_jobs
 
-    workers = min(effective_n_jobs(n_jobs), len(tasks))
-    groups = [list(tasks[worker::workers]) for worker in range(workers)]
-    while True:
+    def collect(report: Report) -> None:
+        for k, chunk in report:
+            chains[k].add(chunk)
+
+    workers = min(effective_n_jobs(n_jobs), len(chains))
+    while any(chain.draws < draws for chain in chains):
+        light = [
+            (k, replace(chain, trace=chain.trace.emptied(), warm_up=None, stepper=None))
+            for k, chain in enumerate(chains)
+        ]
         with _mailbox(collect) as folder:
             # Without `max_nbytes`, joblib would make the model's large arrays read-only.
-            outcomes: list[Outcome] = Parallel(n_jobs, max_nbytes=None, batch_size=1)(
-                delayed(_work)(group, draws, deadline, folder) for group in groups
+            outcomes = Parallel(n_jobs, max_nbytes=None, batch_size=1)(
+                delayed(_work)(dict(light[worker::workers]), draws, deadlines, folder)
+                for worker in range(workers)
             )
-        for outcome in outcomes:
-            for piece in outcome.pieces:
-                collect(piece)
-        for outcome in outcomes:
-            if outcome.failure is not None:
-                raise outcome.failure
-        groups = [outcome.tasks for outcome in outcomes]
-        tasks = sorted(itertools.chain(*groups), key=lambda task: task.chain)
-        if time.time() > deadline or all(task.has(draws) for task in tasks):
-            return tasks or None
+        for report, _ in outcomes:
+            collect(report)
+        for _, failure in outcomes:
+            if failure:
+                raise failure
+        if time.time() > deadlines.drawing:
+            return
 
 
 @contextlib.contextmanager
-def _mailbox(collect: Callable[[Piece], None]) -> Iterator[Path]:
-    """A private folder, which a thread empties into `collect`, out of an interrupt's reach."""
+def _mailbox(collect: Callable[[Report], None]) -> Iterator[Path]:
+    """Make a private folder, which a thread empties into `collect`, out of an interrupt's reach."""
     from concurrent.futures import ThreadPoolExecutor
 
     closing = threading.Event()
@@ -76,9 +70,8 @@ def _mailbox(collect: Callable[[Piece], None]) -> Iterator[Path]:
         last = False
         while not last:
             last = closing.wait(0.1)
-            for file in sorted(folder.glob("*.pieces")):
-                for piece in pickle.loads(file.read_bytes()):
-                    collect(piece)
+            for file in sorted(folder.glob("*.chunks")):
+                collect(pickle.loads(file.read_bytes()))
                 file.unlink()
 
     with (
@@ -94,33 +87,39 @@ def _mailbox(collect: Callable[[Piece], None]) -> Iterator[Path]:
     emptying.result()
 
 
-def _work(tasks: list[ChainTask], draws: int, deadline: float, folder: Path) -> Outcome:
-    shared, pieces = folder.is_dir(), []
-    resumable = tasks[0].stepper.sampler.resumable
-    wait = REPORT_SECONDS if shared else ROUND_SECONDS if resumable else math.inf
-    due, reports = time.perf_counter() + wait, itertools.count()
+def _work(
+    chains: dict[int, Chain], draws: int, deadlines: Deadlines, folder: Path
+) -> tuple[Report, BaseException | None]:
+    """Run chains in a worker. Return the chunks that are not in the folder, and any failure."""
+    shared, first = folder.is_dir(), min(chains)
+    wait = (
+        REPORT_SECONDS if shared else ROUND_SECONDS if chains[first].sampler.resumable else math.inf
+    )
+    due, names = time.perf_counter() + wait, (folder / f"{first}-{n:09}" for n in itertools.count())
+    report: Report = []
     try:
-        for piece in in_turn(tasks, draws, deadline):
-            pieces.append(piece)
-            if time.perf_counter() < due:
-                continue
-            if not shared:
-                return Outcome(pieces, tasks, None)
-            _post(pieces, folder / f"{tasks[0].chain}-{next(reports):09}")
-            if (folder / STOP).exists():
-                return Outcome([], [], None)
-            pieces, due = [], time.perf_counter() + wait
+        for k, chunk in in_turn(chains, draws, deadlines):
+            chains[k].progress = chunk.progress
+            report.append((k, chunk))
+            if time.perf_counter() > due:
+                if not shared or (folder / STOP).exists():
+                    break
+                report, due = _posted(report, next(names)), time.perf_counter() + wait
     except (Exception, KeyboardInterrupt) as failure:
         if failure.__cause__ is not None:  # Pickling drops it, so its traceback travels as text.
             failure.add_note("".join(traceback.format_exception(failure.__cause__)))
         with contextlib.suppress(OSError):
             (folder / STOP).touch()
-        return Outcome(pieces, [], failure)
-    if shared:  # Or they would be lost if another worker died after this one had finished.
-        _post(pieces, folder / f"{tasks[0].chain}-{next(reports):09}")
-    return Outcome([] if shared else pieces, tasks if resumable else [], None)
+        return report, failure
+    # If the last chunks were returned, they would be lost when another worker died.
+    return _posted(report, next(names)) if shared else report, None
 
 
-def _post(pieces: list[Piece], draft: Path) -> None:
-    draft.write_bytes(pickle.dumps(pieces))
-    draft.replace(draft.with_suffix(".pieces"))
+def _posted(report: Report, draft: Path) -> Report:
+    """Leave a report in the folder, and return an empty one."""
+    from joblib import wrap_non_picklable_objects
+
+    # Each state has the sampler's settings, and those may be lambdas.
+    draft.write_bytes(pickle.dumps(wrap_non_picklable_objects(report, keep_wrapper=False)))
+    draft.replace(draft.with_suffix(".chunks"))
+    return []

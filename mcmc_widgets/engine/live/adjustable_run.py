@@ -12,14 +12,13 @@ from mcmc_widgets.engine.adaptation.warm_up import Tuner
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
 from mcmc_widgets.engine.live.live_run import LiveRun
 from mcmc_widgets.engine.live.self_tuning_run import SelfTuningRun
-from mcmc_widgets.engine.planning import untuned_setup
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.protocol.settings import SettingValues
 from mcmc_widgets.targets.adjustable import Adjustable
 from mcmc_widgets.trace.info import Segment
 
 
-class Model(NamedTuple):
+class ModelChange(NamedTuple):
     """A target, and the step after which it is in force."""
 
     start: int
@@ -33,7 +32,7 @@ class AdjustableRun(SelfTuningRun):
     """
 
     target: Adjustable
-    models: list[Model]
+    models: list[ModelChange]
 
     def __init__(self, target: Adjustable, sampler: BoundSampler, starts: Array, seed: int) -> None:
         for name in target.ranges.keys() & sampler.signature.keys():
@@ -44,11 +43,11 @@ class AdjustableRun(SelfTuningRun):
         super().__init__(target, sampler, starts, seed)
 
     @property
-    def model(self) -> Model:
+    def model(self) -> ModelChange:
         """That in force from the step on screen."""
         return self.model_at(self.cursor)
 
-    def model_at(self, step: int) -> Model:
+    def model_at(self, step: int) -> ModelChange:
         return self.models[bisect.bisect_right(self.models, step, key=lambda m: m.start) - 1]
 
     def wind_to(self, step: int) -> None:
@@ -64,12 +63,15 @@ class AdjustableRun(SelfTuningRun):
         self.sampler.check_target(target)
         step, before = self.cursor, self.model.target
         positions = self.trace["position"][:, step].astype(float)
-        if not (_same_space(before, target) and _can_start(target, positions)):
+        # A sampler that ends has one result, which must not mix two models.
+        if self.sampler.kind.ends or not (
+            _same_space(before, target) and _can_start(target, positions)
+        ):
             self._reset_under(target, None)
             return
         first, *later = self.models
         earlier = (each for each in later if each.start < step)
-        self.models = [first, *earlier, Model(step, target.fork())]
+        self.models = [first, *earlier, ModelChange(step, target.fork())]
         segment = self.trace.segment_after(step)._replace(start=step, tuning=False)
         self._restart(step, self.setup_at(step), [segment])
         self._change(step, {})
@@ -87,46 +89,42 @@ class AdjustableRun(SelfTuningRun):
         if starts is None and not (_same_space(first, target) and _can_start(target, self.starts)):
             starts = np.tile(target.start, (self.trace.chains, 1))
         self.target = target.fork((self.starts if starts is None else starts)[0])
-        coordinates = untuned_setup(self.target, self.sampler).coordinates
-        self.first_setup = self.first_setup._replace(coordinates=coordinates)
         for k, (_, settings) in enumerate(self.log):
             if settings is not None:
                 own = {name: each for name, each in settings.items() if name not in target.ranges}
                 self.log[k] = self.log[k]._replace(settings=own)
         super().reset(starts)
 
-    def _begin(self, starts: Array, setup: Setup) -> None:
-        self.models = [Model(0, self.target)]
-        super()._begin(starts, setup)
+    def _begin(self, starts: Array, settings: SettingValues) -> None:
+        self.models = [ModelChange(0, self.target)]
+        super()._begin(starts, settings)
+
+    def _memories(self, step: int) -> list[object] | None:
+        """Forget them when the model changes, since they hold the old model's densities."""
+        return None if self.model_at(step).start == step else super()._memories(step)
 
     def _restart(
-        self, step: int, setup: Setup, segments: list[Segment], warm_up: Tuner | None = None
+        self, step: int, setup: Setup, segments: list[Segment], tuner: Tuner | None = None
     ) -> None:
         self.wind_to(step)
-        source = self.trace.source
-        if self.model_at(step).start == step:  # A sampler's memory holds the old densities.
-            self.trace.source = None
-        try:
-            super()._restart(step, setup, segments, warm_up)
-        finally:
-            self.trace.source = source
+        super()._restart(step, setup, segments, tuner)
         self.models = [each for each in self.models if each.start <= step]
 
 
-def live_run(target: Target, sampler: BoundSampler, starts: Array, seed: int) -> LiveRun:
+def live_run(target: Model, sampler: BoundSampler, starts: Array, seed: int) -> LiveRun:
     """The kind of live run that suits `target`."""
     if isinstance(target, Adjustable):
         return AdjustableRun(target, sampler, starts, seed)
     return SelfTuningRun(target, sampler, starts, seed)
 
 
-def _same_space(before: Target, after: Target) -> bool:
+def _same_space(before: Model, after: Model) -> bool:
     old, new = before.space, after.space
     parts = zip((old.low, old.high, old.integers), (new.low, new.high, new.integers), strict=True)
     return old.names == new.names and all(np.array_equal(*pair) for pair in parts)
 
 
-def _can_start(target: Target, positions: Array) -> bool:
+def _can_start(target: Model, positions: Array) -> bool:
     try:
         for position in positions:
             target.fork(position)

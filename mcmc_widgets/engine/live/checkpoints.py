@@ -1,16 +1,18 @@
 """Get an old step back in full, by running the sampler again from shortly before it."""
 
 import bisect
+import copy
 from collections import deque
-from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.live.line_values import LineReader, same_numbers
-from mcmc_widgets.engine.stepper import Block, Stepper
+from mcmc_widgets.engine.stepper import Block, ChainState, Stepper
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.trace.info import FullStep, Line, LineValues, StepSource
 
 SPACING_SECONDS = 0.03
@@ -27,25 +29,16 @@ MEMORY_TEST_STEPS = 12
 
 
 class Checkpoint(NamedTuple):
-    """A stepper that has been put aside, and where its random numbers had got to."""
+    """A state of the chains, with the model that was in force then."""
 
-    stepper: Stepper
-    stream_states: list[Mapping[str, Any]]
+    target: Model
+    state: ChainState
     is_restart: bool
     """Whether the run's own generators began here too."""
-    nbytes: int
 
-    @classmethod
-    def of(cls, stepper: Stepper, *, is_restart: bool) -> "Checkpoint":
-        states = [stream.bit_generator.state for stream in stepper.streams]
-        nbytes = len(states) * (STREAM_BYTES + _weight(stepper.states[0]))
-        return cls(stepper.twin([]), states, is_restart, nbytes)
-
-    def resumed(self) -> Stepper:
-        streams = [np.random.default_rng(0) for _ in self.stream_states]
-        for stream, state in zip(streams, self.stream_states, strict=True):
-            stream.bit_generator.state = state
-        return self.stepper.twin(streams)
+    @property
+    def nbytes(self) -> int:
+        return len(self.state.points) * (STREAM_BYTES + _weight(self.state.memories[0]))
 
 
 class Window:
@@ -75,81 +68,68 @@ class Window:
 class Checkpoints(StepSource):
     """The `StepSource` of a live run: recent steps whole, and the means to repeat the rest."""
 
-    def __init__(self, numbers_a_step: int) -> None:
-        self.nbytes = 0
-        self._size = max(RECENT_NUMBERS // numbers_a_step, 4)
-        self._saved: list[Checkpoint] = []
+    def __init__(self, sampler: BoundSampler, numbers_a_step: int) -> None:
+        self._sampler, self._size = sampler, max(RECENT_NUMBERS // numbers_a_step, 4)
         self._unsaved_seconds = 0.0
+        self._keep([])
+
+    def _keep(self, saved: list[Checkpoint]) -> None:
+        """Keep these checkpoints, and forget every step that has been worked out."""
+        self._saved, self.nbytes = saved, sum(each.nbytes for each in saved)
         self._recent = Window(self._size)
         self._replay: tuple[Checkpoint, Stepper, Window] | None = None
         self._previews: dict[int, list[FullStep]] = {}
         self._reading: tuple[Checkpoint, Stepper] | None = None
         self._read: tuple[int, LineValues | None] = (0, None)
-        self._found: tuple[int, FullStep] | None = None
+        self._found: tuple[int, FullStep | None] = (0, None)
         """The last step to be replayed, which each chart and caption of a frame asks for."""
 
     def frozen(self) -> "Checkpoints":
-        """A copy that later changes to the run leave as it is."""
-        twin = Checkpoints(RECENT_NUMBERS // self._size)
-        twin._saved = list(self._saved)
-        return twin
+        """Return a copy that later changes to the run leave as it is."""
+        frozen = copy.copy(self)
+        frozen._keep(list(self._saved))
+        return frozen
 
-    def restart(self, stepper: Stepper) -> None:
-        """Forget the future, and save where `stepper` begins."""
-        past = [each for each in self._saved if each.stepper.step < stepper.step]
-        self._recent, self._replay, self._previews = Window(self._size), None, {}
-        self._reading, self._read = None, (0, None)
-        self._found = None
-        self._saved = [*past, Checkpoint.of(stepper, is_restart=True)]
-        self.nbytes = sum(each.nbytes for each in self._saved)
+    def restart(self, target: Model, state: ChainState) -> None:
+        """Forget the future, and save the state from which the generators begin."""
+        self._keep([*self._before(state.step), Checkpoint(target, state, is_restart=True)])
 
     def add(self, block: Block, stepper: Stepper, seconds: float) -> None:
-        """Hear of a block that took `stepper` so long."""
+        """Take note of a block that took `stepper` that many seconds."""
         self._recent.add(block)
         self._unsaved_seconds += seconds
-        due = self._unsaved_seconds > SPACING_SECONDS * min(len(stepper.states), 20)
+        due = self._unsaved_seconds > SPACING_SECONDS * min(len(block.rows[0]), 20)
         if due and stepper.failure is None:
-            self._saved.append(Checkpoint.of(stepper, is_restart=False))
+            self._saved.append(Checkpoint(stepper.target, stepper.state(), is_restart=False))
             self.nbytes += self._saved[-1].nbytes
             self._unsaved_seconds = 0.0
 
-    def stepper_at(self, step: int) -> Stepper:
-        """One that has been brought to `step` again, for a sampler that is resumable."""
+    def to_resume_at(self, step: int) -> Checkpoint:
+        """Return the checkpoint from which a resumable sampler is brought to `step` again."""
         *earlier, last = self._before(step + 1)
         # Resumed at this very step, it would charge starting its generators to the next one.
-        if last.stepper.step == step and not last.is_restart:
-            last = earlier[-1]
-        return _brought_to(step, last.resumed())
+        return earlier[-1] if last.state.step == step and not last.is_restart else last
 
     def full_step(
         self, step: int, position: Array, proposal: Array, *, replay: bool
     ) -> FullStep | None:
         if (recent := self._recent.get(step)) or not replay:
             return recent
-        if self._found and self._found[0] == step:
-            return self._found[1]
-        earlier = self._before(step)
-        restart = next(each for each in reversed(earlier) if each.is_restart)
-        # A generator with memory of its own goes another way when it is started in mid-run.
-        near = restart is not earlier[-1] and step - restart.stepper.step <= MAX_FROM_RESTART
-        tries = [earlier[-1], restart] if near else [earlier[-1]]
-        if near and self._replay and self._replay[0] is restart:
-            tries.reverse()
-        with np.errstate(all="ignore"):
+        if self._found[0] != step:
+            tries = self._origins(step)
+            if self._replay and self._replay[0] is tries[-1]:
+                tries.reverse()
             replayed = (self._replayed(checkpoint, step) for checkpoint in tries)
-            found = next(
-                (each for each in replayed if each and _led_to(each, position, proposal)), None
-            )
-        self._found = (step, found) if found else None
-        return found
+            right = (each for each in replayed if each and _led_to(each, position, proposal))
+            self._found = step, next(right, None)
+        return self._found[1]
 
     def preview(self, start: int, count: int) -> list[FullStep]:
         if len(self._previews.setdefault(start, [])) < count:
-            restart = next(each for each in reversed(self._before(start + 1)) if each.is_restart)
-            stepper, steps = restart.resumed(), list[FullStep]()
+            stepper, steps = self._stepper(self._last_restart(start + 1)), list[FullStep]()
             while len(steps) < count and (block := stepper.take(count - len(steps))):
                 steps += [FullStep(row, block.coordinates) for row in block.rows]
-            _pass_on_interrupt(stepper)
+            stepper.raise_if_interrupted()
             self._previews[start] = steps
         return self._previews[start][:count]
 
@@ -158,80 +138,76 @@ class Checkpoints(StepSource):
 
     def line_values(self, step: int, position: Array, proposal: Array) -> LineValues | None:
         if self._read[0] != step:
-            earlier = self._before(step)
-            restart = next(each for each in reversed(earlier) if each.is_restart)
-            tries = [] if self._hides_memory else [earlier[-1]]
-            if step - restart.stepper.step <= MAX_FROM_RESTART:
-                tries.append(restart)
+            tries = [c for c in self._origins(step) if c.is_restart or not self._hides_memory]
             read = (self._read_from(each, step, position, proposal) for each in tries)
             self._read = step, next((values for values in read if values is not None), None)
         return self._read[1]
 
+    def _stepper(self, checkpoint: Checkpoint) -> Stepper:
+        return Stepper(checkpoint.target, self._sampler, checkpoint.state)
+
+    def _before(self, step: int) -> list[Checkpoint]:
+        return self._saved[: bisect.bisect_left(self._saved, step, key=lambda c: c.state.step)]
+
+    def _last_restart(self, step: int) -> Checkpoint:
+        return next(each for each in reversed(self._before(step)) if each.is_restart)
+
+    def _origins(self, step: int) -> list[Checkpoint]:
+        """List the checkpoints from which to try to repeat `step`, the nearest first.
+
+        A generator with memory of its own goes another way when it is started in mid-run.
+        """
+        last, restart = self._before(step)[-1], self._last_restart(step)
+        is_near = restart is not last and step - restart.state.step <= MAX_FROM_RESTART
+        return [last, restart] if is_near else [last]
+
     @cached_property
     def _reader(self) -> LineReader:
-        return LineReader(self._saved[0].stepper)
+        return LineReader(self._stepper(self._saved[0]))
 
     @cached_property
     def _hides_memory(self) -> bool:
         """Whether the generator's variables differ if it is started in mid-run, as a count does."""
-        if self._saved[0].stepper.sampler.resumable:
+        if self._sampler.resumable:
             return False
-        stepper = _brought_to(MEMORY_TEST_STEPS, self._saved[0].resumed())
-        twin = Checkpoint.of(stepper, is_restart=False).resumed()
-        (_, own), (_, afresh) = self._reader.step(stepper), self._reader.step(twin)
-        _pass_on_interrupt(stepper, twin)
-        return not same_numbers(own, afresh)
+        stepper = self._stepper(self._saved[0]).skip_to(MEMORY_TEST_STEPS)
+        restarted = Stepper(stepper.target, self._sampler, stepper.state())
+        return not same_numbers(self._reader.step(stepper)[1], self._reader.step(restarted)[1])
 
     def _read_from(
         self, checkpoint: Checkpoint, step: int, position: Array, proposal: Array
     ) -> LineValues | None:
         reading, self._reading = self._reading, None  # An interrupt would leave it half done.
         if not (reading and reading[0] is checkpoint and reading[1].step < step):
-            reading = (checkpoint, checkpoint.resumed())
-        block, values = self._reader.step(_brought_to(step - 1, reading[1]))
-        _pass_on_interrupt(reading[1])
+            reading = (checkpoint, self._stepper(checkpoint))
+        block, values = self._reader.step(reading[1].skip_to(step - 1))
         self._reading = reading
         if block and _led_to(FullStep(block.rows[0], block.coordinates), position, proposal):
             return values
         return None
-
-    def _before(self, step: int) -> list[Checkpoint]:
-        return self._saved[: bisect.bisect_left(self._saved, step, key=lambda c: c.stepper.step)]
-
-    def _unchanged_until(self, step: int) -> int:
-        """A step that the run is known to have reached with no restart since `step`."""
-        later = self._saved[len(self._before(step)) :]
-        return later[0].stepper.step if later else self._recent.last
 
     def _replayed(self, checkpoint: Checkpoint, step: int) -> FullStep | None:
         replay, self._replay = self._replay, None  # An interrupt would leave it half done.
         if not (
             replay and replay[0] is checkpoint and (replay[1].step < step or replay[2].get(step))
         ):
-            replay = (checkpoint, checkpoint.resumed(), Window(self._size))
+            replay = (checkpoint, self._stepper(checkpoint), Window(self._size))
         _, stepper, window = replay
         goal = step
-        if stepper.step == step - 1 > checkpoint.stepper.step:
-            goal = max(min(step + READ_AHEAD, self._unchanged_until(step)), step)
+        if stepper.step == step - 1 > checkpoint.state.step:
+            # Read ahead, but only as far as the run is known to have gone with no restart.
+            later = self._saved[len(self._before(step)) :]
+            goal = max(
+                min(step + READ_AHEAD, later[0].state.step if later else self._recent.last), step
+            )
         while stepper.step < step and (block := stepper.take(goal - stepper.step)):
             window.add(block)
-        _pass_on_interrupt(stepper)
+        stepper.raise_if_interrupted()
         self._replay = replay
         return window.get(step)
 
 
-def _brought_to(step: int, stepper: Stepper) -> Stepper:
-    while stepper.step < step and stepper.take(step - stepper.step):
-        pass
-    return stepper
-
-
-def _pass_on_interrupt(*steppers: Stepper) -> None:
-    for stepper in steppers:
-        if isinstance(stepper.failure, KeyboardInterrupt):
-            raise stepper.failure
-
-
+@np.errstate(all="ignore")
 def _led_to(found: FullStep, position: Array, proposal: Array) -> bool:
     """Whether a replayed step is the one that the trace holds."""
     to_user = found.coordinates.to_user

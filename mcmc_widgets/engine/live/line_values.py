@@ -10,7 +10,7 @@ import numpy as np
 
 from mcmc_widgets.engine.live.listing import listing_of
 from mcmc_widgets.engine.stepper import Block, Stepper
-from mcmc_widgets.model.maps.mapped import seen_from
+from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.trace.info import Line, LineValues
 
 if TYPE_CHECKING:
@@ -41,9 +41,11 @@ class LineReader:
 
         sys.settrace(on_call)
         try:
-            return stepper.take(1), notes.values
+            block = stepper.take(1)
         finally:
             sys.settrace(before)
+        stepper.raise_if_interrupted()
+        return block, notes.values
 
 
 class _Notes:
@@ -82,10 +84,11 @@ def _generator_code(stepper: Stepper) -> CodeType | None:
     if inspect.isgeneratorfunction(function):
         return getattr(function, "__code__", None)
     # A function that returns another's generator, or a callable object, has to be asked.
-    seen = seen_from(stepper.setup.coordinates, stepper.target.fork())
+    (settings, coordinates), target = stepper.setup, stepper.target.fork()
     try:
+        z = coordinates.from_user(target.start).copy()
         steps = function(
-            seen, seen.start.copy(), np.random.default_rng(0), **stepper.setup.settings
+            reparameterised(coordinates, target), z, np.random.default_rng(0), **settings
         )
     except Exception:  # The run itself will say what is wrong with it.
         return None

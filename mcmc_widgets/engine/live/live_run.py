@@ -1,38 +1,34 @@
 """`LiveRun`: a sampler that can be played, wound back and changed, with no widget involved."""
 
 import bisect
-import copy
 import math
 import time
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
-from mcmc_widgets.base.arguments import as_count
 from mcmc_widgets.base.arrays import Array, StartLike
 from mcmc_widgets.base.errors import SamplerError
-from mcmc_widgets.base.limits import MAX_CHAINS, MAX_HISTORY_BYTES
+from mcmc_widgets.base.limits import MAX_HISTORY_BYTES
 from mcmc_widgets.engine.adaptation.warm_up import Tuner
-from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
+from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup, as_chains
+from mcmc_widgets.engine.chain import Chain, Progress
 from mcmc_widgets.engine.columns import compacted, start_columns
 from mcmc_widgets.engine.live.checkpoints import Checkpoints
 from mcmc_widgets.engine.live.recording import Recording
-from mcmc_widgets.engine.mixed import stepper_for
 from mcmc_widgets.engine.pairing import paired
 from mcmc_widgets.engine.planning import (
     block_tuning_plan,
-    run_info,
     suitable_step,
     tuning_plan,
     untuned_setup,
 )
 from mcmc_widgets.engine.starts import resolve_starts, stream
-from mcmc_widgets.engine.stepper import Stepper
+from mcmc_widgets.engine.stepper import ChainState, Stepper
 from mcmc_widgets.model.coerce import ModelKeywords, TargetLike
-from mcmc_widgets.model.maps.conditional import continuous_part
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.protocol.settings import SettingValues
-from mcmc_widgets.survey.search import search_of
+from mcmc_widgets.survey.survey import survey_of
 from mcmc_widgets.trace.info import Segment
 from mcmc_widgets.trace.trace import Trace
 
@@ -61,14 +57,13 @@ class LiveRun(Recording):
 
     _setups: list[tuple[int, Setup]]
     """Each with the step after which it is in force."""
-    _stepper: Stepper | None
-    """None after an interrupt, when its state is not known."""
+    _chain: Chain | None
+    """None after an interrupt or Undo, when its generators are lost."""
 
-    def __init__(self, target: Target, sampler: BoundSampler, starts: Array, seed: int) -> None:
-        sampler = paired(sampler, target)
-        self.target, self.sampler, self.seed = target.fork(), sampler, seed
+    def __init__(self, target: Model, sampler: BoundSampler, starts: Array, seed: int) -> None:
+        self.target, self.sampler, self.seed = target.fork(), paired(sampler, target), seed
         self.limit = MAX_HISTORY_BYTES
-        self._begin(starts, untuned_setup(self.target, sampler))
+        self._begin(starts, {})
 
     @property
     def settings(self) -> SettingValues:
@@ -83,8 +78,13 @@ class LiveRun(Recording):
         return self._setups[bisect.bisect_right(self._setups, step, key=lambda s: s[0]) - 1][1]
 
     def set(self, **settings: object) -> None:
-        """Change settings from the cursor on. Later steps are dropped."""
+        """Change settings from the cursor on, and drop later steps.
+
+        A sampler that had ended by then runs again from its start.
+        """
         self._change(self.cursor, self.sampler.signature.check(settings))
+        if self.ended:
+            self.reset()
 
     def tune(self) -> int:
         """Begin warm-up at the cursor, and give the step at which it will end.
@@ -95,8 +95,8 @@ class LiveRun(Recording):
         warm_up: Tuner | None
         setup, warm_up = block_tuning_plan(target, sampler, self.setup_at(step), TUNING_STEPS)
         if sampler.tunable:
-            here = continuous_part(target.fork(self.trace["position"][0, step].astype(float)))
-            guess = search_of(here).within(0).guess
+            here = target.fork(self.trace["position"][0, step].astype(float))
+            guess = survey_of(here).nearest.guess
             setup, warm_up = tuning_plan(target, sampler, self.settings, guess, TUNING_STEPS)
         elif warm_up is None:
             if not sampler.scales_itself:
@@ -112,17 +112,19 @@ class LiveRun(Recording):
         return tuned.start
 
     def reset(self, starts: Array | None = None) -> None:
-        """Back to step 0, with the settings on screen. Tuning is undone, with its step size."""
-        settings, whitened = dict(self.first_setup.settings), False
-        for change in self.log:
-            if change.step <= self.cursor:
-                whitened |= change.settings is None
-                given = (change.settings or {}).items()
-                settings |= {k: v for k, v in given if not (whitened and k == "step_size")}
-        setup = Setup(settings, self.first_setup.coordinates)
+        """Go back to step 0, with the settings on screen. Tuning is undone, with its step size.
+
+        The result is the run that these starts and settings would have made in the first place.
+        """
+        settings, tuned = dict(self._first_settings), False
+        for step, given in self.log:
+            if step <= self.cursor:
+                tuned |= given is None
+                changed = (given or {}).items()
+                settings |= {k: v for k, v in changed if not (tuned and k == "step_size")}
         starts = self.starts if starts is None else starts
-        self.target = self.target.fork(starts[0])  # As if it had been made with this start.
-        self._begin(starts, setup)
+        self.target = self.target.fork(starts[0])
+        self._begin(starts, settings)
 
     def extend(self, until: float, deadline: float = math.inf, *, by_cost: bool = False) -> None:
         trace = self.trace
@@ -143,54 +145,35 @@ class LiveRun(Recording):
     def snapshot(self) -> Trace:
         return self.trace.until(self.cursor).copy(self._checkpoints.frozen())
 
-    def twin(self) -> Self:
-        """A copy that shares this run's columns and generators, until `part_from` is called."""
-        twin = copy.copy(self)
-        vars(twin).update({k: list(v) for k, v in vars(twin).items() if isinstance(v, list)})
-        twin._checkpoints = self._checkpoints.frozen()
-        twin._checkpoints.nbytes = self._checkpoints.nbytes
-        twin.trace = self.trace.until(self.trace.steps)
-        twin.trace.source = twin._checkpoints
-        return twin
-
-    def part_from(self, other: Self) -> None:
-        """Copy or give up whatever `other` still has too, and so may overwrite."""
-        if self.trace.columns is other.trace.columns:
-            self.trace = self.trace.copy()
-        if self._stepper is other._stepper:
-            self._stepper = None
-
     def _take(self, most: int) -> None:
-        """Wherever an interrupt falls in here, the trace is whole and the stepper is given up."""
-        if self._stepper is None:
-            self._resume()
-        stepper, self._stepper = self._stepper, None
-        assert stepper is not None
+        """Take one block. Wherever an interrupt falls in here, the trace stays whole."""
+        chain, self._chain = self._chain or self._resumed(), None
         began = time.perf_counter()
-        if block := stepper.take(most):
+        if block := chain.take(self.trace.steps + most):
             self._setups += enumerate(block.setups, block.first)
-            self.trace.append(block.columns, block.examples)
+            chain.add(chain.chunk(block))
             if (last := self.sampler.kind.last_step(self.trace)) < self.trace.steps:
                 self.trace.truncate(last)
-            self._checkpoints.add(block, stepper, time.perf_counter() - began)
-        if isinstance(stepper.failure, KeyboardInterrupt):
-            raise stepper.failure
-        self.failure = stepper.failure
-        self._stepper = stepper
+            assert chain.stepper is not None
+            self._checkpoints.add(block, chain.stepper, time.perf_counter() - began)
+        if isinstance(chain.failure, KeyboardInterrupt):
+            raise chain.failure
+        self._chain, self.failure = chain, chain.failure
 
-    def _resume(self) -> None:
-        """Carry on after an interrupt: as if there had been none, if the sampler allows."""
+    def _resumed(self) -> Chain:
+        """Make a chain that goes on as if its generators had not been lost, if it can."""
         step = self.trace.steps
-        self.trace.truncate(step)
         self._setups = [each for each in self._setups if each[0] <= step]
         if self.sampler.resumable or self.trace.segment.tuning:
-            stepper = self._checkpoints.stepper_at(step)
-            if isinstance(stepper.failure, KeyboardInterrupt):
-                raise stepper.failure
-            stepper.cost = self.trace.cost(step).copy()
-            self._stepper = stepper
-        else:
-            self._change(step, {})
+            target, state, _ = self._checkpoints.to_resume_at(step)
+            return self._chain_at(step, target, state)
+        self._change(step, {})
+        assert self._chain is not None
+        return self._chain
+
+    def _chain_at(self, step: int, target: Model, state: ChainState) -> Chain:
+        progress = Progress(state, step, self.trace.cost(step).copy(), counted=step)
+        return Chain(target, self.sampler, progress, self.trace)
 
     def _change(self, step: int, settings: SettingValues) -> None:
         setup, segment = self.setup_at(step).changed(**settings), self.trace.segment_after(step)
@@ -208,50 +191,54 @@ class LiveRun(Recording):
     def _how_to_tune(self) -> str:
         return HOW_TO_TUNE if self.sampler.tunable else ""
 
-    def _begin(self, starts: Array, setup: Setup) -> None:
-        columns = start_columns(starts, self.target.space, self.sampler.declaration.columns)
-        columns = compacted(columns, self.target.space)
-        self._checkpoints = Checkpoints(starts.size)
-        info = run_info(self.target, self.sampler, self.seed)
+    def _begin(self, starts: Array, settings: SettingValues) -> None:
+        target, sampler = self.target, self.sampler
+        setup = untuned_setup(target, sampler.changed(settings))
+        columns = compacted(
+            start_columns(starts, target.space, sampler.declaration.columns), target.space
+        )
+        self._checkpoints = Checkpoints(sampler, starts.size)
+        info = sampler.run_info(target, self.seed)
         super().__init__(Trace(columns, info, source=self._checkpoints))
         self.starts, self.first_setup = starts, setup
+        # A step size that the kit chose is kept too, when the chains start somewhere else.
+        self._first_settings = {
+            k: v for k, v in setup.settings.items() if k in (*settings, "step_size")
+        }
         self.log: list[Change] = []
         self._setups = []
-        bias = self.sampler.bias(setup.settings)
+        bias = sampler.bias(setup.settings)
         self._restart(0, setup, [Segment(0, bias=bias, how_to_tune=self._how_to_tune)])
 
+    def _memories(self, step: int) -> list[object] | None:
+        """Return what the sampler remembered at `step`, if it has a memory."""
+        known = self.trace.full_step(step) if step and self.sampler.signature.has_memory else None
+        return [each.state for each in known.steps] if known else None
+
     def _restart(
-        self, step: int, setup: Setup, segments: list[Segment], warm_up: Tuner | None = None
+        self, step: int, setup: Setup, segments: list[Segment], tuner: Tuner | None = None
     ) -> None:
         """Drop what came after `step`, and start the generators there."""
-        trace = self.trace
-        known = trace.full_step(step) if step and self.sampler.signature.has_memory else None
-        stepper = stepper_for(self.target, self.sampler)(
-            self.target,
-            self.sampler,
-            setup,
-            trace["position"][:, step].astype(float),
-            [stream(self.seed, chain, step) for chain in range(trace.chains)],
-            states=[each.state for each in known.steps] if known else None,
-            warm_up=warm_up,
-            step=step,
-            cost=trace.cost(step),
-        )
+        trace, target = self.trace, self.target
+        streams = [stream(self.seed, chain, step) for chain in range(trace.chains)]
+        positions = trace["position"][:, step].astype(float)
+        state = ChainState.at(positions, target, self.sampler, setup, streams, tuner)
+        memories = self._memories(step) or state.memories
+        state = state._replace(step=step, cost=trace.cost(step).copy(), memories=memories)
         trace.truncate(step)
         earlier = (each for each in trace.segments if each.start < segments[0].start)
         trace.segments = (*earlier, *segments)
         self.log = [change for change in self.log if change.step <= step]
         self._setups = [*(each for each in self._setups if each[0] < step), (step, setup)]
-        self._checkpoints.restart(stepper)
-        self._stepper = stepper
-        self.failure = None
+        self._checkpoints.restart(target, state)
+        self._chain, self.failure = self._chain_at(step, target, state), None
+        self._chain.stepper = Stepper(target, self.sampler, state, streams)
 
 
 def live_starts(
     target: TargetLike, start: StartLike | None, chains: int, keywords: ModelKeywords | None = None
-) -> tuple[Target, Array]:
+) -> tuple[Model, Array]:
     """The target, and a start for each chain. A widget's chains all start where they are told."""
-    if (chains := as_count("chains", chains, 1)) > MAX_CHAINS:
-        raise ValueError(f"chains={chains:,} is past the limit of {MAX_CHAINS:,}.")
+    chains = as_chains(chains)
     model, starts = resolve_starts(target, start, chains, keywords)
     return model, np.tile(model.start, (chains, 1)) if starts is None else starts

@@ -3,7 +3,7 @@
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.live.live_run import Change, LiveRun
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.model import Model
 
 PATIENCE = 50
 """Steps in a row. At a quarter accepted, fewer than one such stretch in a million has none."""
@@ -17,7 +17,7 @@ class SelfTuningRun(LiveRun):
     Steps alone decide that, and it is logged as a press of Tune is, so Show code repeats it.
     """
 
-    def __init__(self, target: Target, sampler: BoundSampler, starts: Array, seed: int) -> None:
+    def __init__(self, target: Model, sampler: BoundSampler, starts: Array, seed: int) -> None:
         super().__init__(target, sampler, starts, seed)
         chosen = self.sampler.tunable and "step_size" not in self.sampler.given
         self._kits_step = self.first_setup.settings["step_size"] if chosen else None
