@@ -50,4 +50,4 @@ def _standardised(draws: Array) -> Array:
     """Give each column mean 0 and sd 1. A column that is constant or not finite becomes 0."""
     with np.errstate(all="ignore"):
         scores = (draws - draws.mean(axis=(0, 1))) / draws.std(axis=(0, 1))
-    return np.nan_to_num(scores, posinf=0, neginf=0)
+    return np.where(np.isfinite(scores), scores, 0)
