@@ -13,8 +13,9 @@ from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.formatting import describe
 from mcmc_widgets.base.names import variables_in
 from mcmc_widgets.model.adapters.recognition import adapter_for
-from mcmc_widgets.model.coerce import TargetLike, as_target
+from mcmc_widgets.model.coerce import TargetLike, as_model
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.space import Space, TransformedSpace
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.trace.derived.derive import DerivedSpace
@@ -43,7 +44,7 @@ class Unknown:
 
 def with_target(trace: Trace, given: TargetLike) -> Trace:
     """The target's columns come first, in its order. Those that it derives need not be there."""
-    target = _as_target(given, trace)
+    target = _as_model(given, trace)
     space, own = target.space, {_spelt_alike(name): name for name in target.names}
     names = [own.get(_spelt_alike(name), name) for name in trace.names]
     extra = [name for name in trace.names if _spelt_alike(name) not in own]
@@ -68,7 +69,7 @@ def with_target(trace: Trace, given: TargetLike) -> Trace:
             target, positions.reshape(-1, space.dim), trace["log_density"].ravel()
         )
     else:
-        heights = target.many(positions.reshape(-1, space.dim))
+        heights = target.try_batch(positions.reshape(-1, space.dim))
         columns["log_density"] = np.reshape(heights, positions.shape[:2])
     found = trace.divergences()
     whole: Space = DerivedSpace(space, Unknown(extra)) if extra else copy.copy(space)
@@ -92,16 +93,16 @@ def _spelt_alike(name: str) -> str:
     return DATE.sub(lambda date: str(np.datetime_as_string(np.datetime64(date[0]), "auto")), name)
 
 
-def _as_target(given: TargetLike, trace: Trace) -> Target:
+def _as_model(given: TargetLike, trace: Trace) -> Model:
     """A plain function takes the draws' own variables: by name, or else as one flat array."""
-    if isinstance(given, Target) or not callable(given) or adapter_for(given):
-        return as_target(given)
+    if isinstance(given, Target | Model) or not callable(given) or adapter_for(given):
+        return as_model(given)
     last, variables = trace["values"][0, -1], variables_in(trace.names, trace.info.space.variables)
     start = {variable.name: last[columns] for variable, columns in variables}
-    return as_target(given, start, {"names": trace.names})
+    return as_model(given, start, {"names": trace.names})
 
 
-def _require_agreement(target: Target, positions: Array, values: Array) -> None:
+def _require_agreement(target: Model, positions: Array, values: Array) -> None:
     rows = np.linspace(0, len(positions) - 1, CHECKED).astype(int)
     given = values[*np.unravel_index(rows, values.shape[:2])]
     for position, row in zip(positions[rows], given, strict=True):
@@ -117,7 +118,7 @@ def _require_agreement(target: Target, positions: Array, values: Array) -> None:
         )
 
 
-def _require_same_density(target: Target, positions: Array, recorded: Vector) -> None:
+def _require_same_density(target: Model, positions: Array, recorded: Vector) -> None:
     """Compare the log-density that the other library recorded with the target's own.
 
     They may differ by a constant, and by the log-Jacobian of that library's transforms.

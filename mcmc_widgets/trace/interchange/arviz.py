@@ -17,7 +17,7 @@ from mcmc_widgets.trace.interchange.statistics import (
     written_statistics,
 )
 from mcmc_widgets.trace.kinds import kind_of
-from mcmc_widgets.trace.statistics.evidence import Evidence
+from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.trace import Column, Columns, Trace
 
 AXES = ("chain", "draw")
@@ -29,7 +29,7 @@ MAX_DEPTH_NAMES = ("max_treedepth", "max_tree_depth", "max_depth", "maxdepth")
 """Under which a group's attributes may give the limit on a tree's depth."""
 
 
-def to_arviz(evidence: Evidence, pointwise: bool | None = None) -> Any:
+def to_arviz(analysis: Analysis, pointwise: bool | None = None) -> Any:
     """The draws that `summary` uses are the posterior, and all earlier steps are warm-up."""
     try:
         import arviz
@@ -37,12 +37,12 @@ def to_arviz(evidence: Evidence, pointwise: bool | None = None) -> Any:
     except ImportError as error:
         raise ImportError("to_arviz needs ArviZ: pip install arviz") from error
 
-    trace, tuning = evidence.trace, evidence.segment.tuning
-    before = trace.until(trace.steps if tuning else evidence.first)
+    trace, tuning = analysis.trace, analysis.segment.tuning
+    before = trace.until(trace.steps if tuning else analysis.first)
     warm_up = _groups(trace, lambda name: kind_of(trace).select(before, 0, name))
-    groups = {} if tuning else _groups(trace, evidence.column, trace.info.step_sizes)
+    groups = {} if tuning else _groups(trace, analysis.column, trace.info.step_sizes)
     groups |= {f"warmup_{name}": group for name, group in warm_up.items()}
-    groups |= observation_groups(evidence, pointwise)
+    groups |= observation_groups(analysis, pointwise)
     if "posterior" not in groups:
         why = "stopped in warm-up" if tuning else "has no draws with its present settings"
         warnings.warn(f"The run {why}, so it has no posterior to export.", stacklevel=3)

@@ -60,7 +60,7 @@ def recognised(table: "pd.DataFrame", parameters: Sequence[str]) -> Recognised:
             "is a parameter, list it among the names: Run.from_draws(table, names=[...])."
         )
     statistics, bias = set[str](), ""
-    if labels & (THEIR_NAMES - NOT_STANS):
+    if is_stans := bool(labels & (THEIR_NAMES - NOT_STANS)):
         # Stan forbids a name of the user's to end like this.
         statistics = {label for label in labels if label.endswith("__")}
         table = _without_warm_up(table.rename(columns=_bracketed))
@@ -73,7 +73,7 @@ def recognised(table: "pd.DataFrame", parameters: Sequence[str]) -> Recognised:
         statistics = labels & TURINGS
     elif "diverging" in labels:
         statistics = labels & NOT_STANS
-    return Recognised(_in_numeric_order(table), [*sorted(statistics)], bias)
+    return Recognised(_in_numeric_order(table, always=is_stans), [*sorted(statistics)], bias)
 
 
 def _bracketed(label: Hashable) -> Hashable:
@@ -102,12 +102,17 @@ def _without_warm_up(table: "pd.DataFrame") -> "pd.DataFrame":
     return marked[steady] if steady.any() else table
 
 
-def _in_numeric_order(table: "pd.DataFrame") -> "pd.DataFrame":
-    """Undo a sort of the columns as text, which puts `theta[10]` before `theta[2]`."""
+def _in_numeric_order(table: "pd.DataFrame", *, always: bool) -> "pd.DataFrame":
+    """Undo a sort of the columns as text, which puts `theta[10]` before `theta[2]`.
+
+    Numbers in any other order may be labels, such as doses, and are sorted only with `always`.
+    """
     order = np.arange(table.shape[1])
     for variable, columns in variables_in([str(label) for label in table.columns]):
         axes = [
-            np.argsort(np.array(labels)) if _sorted_as_text(labels) else np.arange(len(labels))
+            np.argsort(
+                np.array(labels) if always or _sorted_as_text(labels) else range(len(labels))
+            )
             for labels in map(list, variable.coords)
         ]
         order[columns] = columns[np.ix_(*axes)]

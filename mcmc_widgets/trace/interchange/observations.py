@@ -10,7 +10,7 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.limits import MAX_POINTWISE_BYTES
 from mcmc_widgets.model.data import DataModel
-from mcmc_widgets.trace.statistics.evidence import Evidence, pooled
+from mcmc_widgets.trace.statistics.analysis import Analysis, pooled
 from mcmc_widgets.trace.trace import Column, Columns
 
 if TYPE_CHECKING:
@@ -24,15 +24,15 @@ FEWEST_DRAWS = 400
 """Thinning stops here. It is the ESS under which no run is trusted."""
 
 
-def observation_groups(evidence: Evidence, pointwise: bool | None) -> dict[str, "Dataset"]:
+def observation_groups(analysis: Analysis, pointwise: bool | None) -> dict[str, "Dataset"]:
     """ArviZ's groups by name. There are none unless the target has rows of data."""
-    target = evidence.info.target
+    target = analysis.info.target
     if target is None or (model := target.data_model) is None:
         return {}
     data = _columns(model.rows)
-    if pointwise is False or evidence.segment.tuning or not evidence.draws.size:
+    if pointwise is False or analysis.segment.tuning or not analysis.draws.size:
         return {"observed_data": _dataset(data)}
-    positions, seed = np.asarray(evidence.column("position"), float), evidence.info.seed or 0
+    positions, seed = np.asarray(analysis.column("position"), float), analysis.info.seed or 0
     # These streams are none of those that the chains used.
     probing, *streams = map(
         np.random.default_rng,

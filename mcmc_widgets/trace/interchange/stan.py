@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 StanPaths: TypeAlias = str | Path | Sequence[str | Path]
 
+COMMENT = re.compile(r"^#(?![A-Z]).*", re.MULTILINE)
+"""A line of comment, but not a row that begins with a spreadsheet's error, such as #VALUE!."""
 SETTING = re.compile(r"^#\s*(\w+)\s*=\s*(\S+)", re.MULTILINE)
 
 
@@ -73,10 +75,9 @@ def _read(path: Path) -> StanFile:
     try:
         text = path.read_text(encoding="utf-8-sig")
         # A last line with no line end may be half written. Its last number may lack digits.
-        whole = io.StringIO(text[: text.rfind("\n") + 1])
-        rows = pd.read_csv(
-            whole, comment="#", skipinitialspace=True, dtype=float, float_precision="round_trip"
-        )
+        whole = COMMENT.sub("", text[: text.rfind("\n") + 1])
+        rows = pd.read_csv(io.StringIO(whole), skipinitialspace=True, dtype=float)
+        rows = rows.rename(columns=str.strip).filter(regex="^(?!Unnamed: )")
     except ValueError as error:
         raise TargetError(_not_stans(path, str(error).strip())) from None
     settings = dict(SETTING.findall(text))

@@ -12,7 +12,7 @@ from mcmc_widgets.samplers.protocol.population import normalised, systematic
 from mcmc_widgets.trace.interchange.dialects import CHAIN, DRAW, LOG_WEIGHT, recognised
 from mcmc_widgets.trace.interchange.imported import Import, require_equal_lengths
 from mcmc_widgets.trace.interchange.statistics import THEIR_NAMES, read_statistics
-from mcmc_widgets.trace.statistics.evidence import Evidence
+from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.trace import Columns, Trace
 
 if TYPE_CHECKING:
@@ -31,18 +31,18 @@ class Layout(NamedTuple):
     """The columns that say all this, and so are not parameters."""
 
 
-def to_dataframe(evidence: Evidence) -> "pd.DataFrame":
+def to_dataframe(analysis: Analysis) -> "pd.DataFrame":
     import pandas as pd
 
-    if evidence.segment.tuning:
+    if analysis.segment.tuning:
         raise ValueError(
             "The run stopped in warm-up, so it has no draws to export. Let it run to the end; "
             "to_arviz() gives the steps so far, as warm-up."
         )
-    chains, draws, dim = evidence.draws.shape
+    chains, draws, dim = analysis.draws.shape
     index = pd.MultiIndex.from_product([range(chains), range(draws)], names=["chain", "draw"])
-    values = np.array(evidence.draws, order="C").reshape(-1, dim)
-    return pd.DataFrame(values, index=index, columns=evidence.names, copy=False)
+    values = np.array(analysis.draws, order="C").reshape(-1, dim)
+    return pd.DataFrame(values, index=index, columns=analysis.names, copy=False)
 
 
 def from_table(

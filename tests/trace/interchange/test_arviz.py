@@ -8,6 +8,7 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
+from mcmc_widgets.run import analysis_of
 from mcmc_widgets.trace.interchange import observations
 from tests.agreement import findings, mcse, moments_miss, sampled, warm_up
 
@@ -49,10 +50,10 @@ def test_there_and_back(run):
     assert back.divergences == run.divergences > 0
     ours = {"energy": "energy", "tree_depth": "depth", "acceptance_rate": "accept_prob"}
     for theirs, name in ours.items():
-        assert np.array_equal(data.sample_stats[theirs], run.evidence.column(name))
-        assert np.array_equal(back.evidence.column(name), run.evidence.column(name))
+        assert np.array_equal(data.sample_stats[theirs], analysis_of(run).column(name))
+        assert np.array_equal(analysis_of(back).column(name), analysis_of(run).column(name))
     assert (data.sample_stats["step_size"] == 0.7).all()
-    assert back.trace.info.step_sizes == (0.7, 0.7)
+    assert analysis_of(back).trace.info.step_sizes == (0.7, 0.7)
 
 
 def test_earlier_steps_go_out_as_warm_up(run):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import mcmc_widgets as mw
+from mcmc_widgets.run import analysis_of
 from mcmc_widgets.trace.interchange.emcee import from_emcee
 from tests.agreement import findings, moments_miss
 from tests.models import normal
@@ -25,7 +26,7 @@ def test_walkers_are_chains():
         mw.Run.from_draws(sampler.get_chain())
     run = mw.Run(from_emcee(sampler, ["a", "b"]))
     assert np.array_equal(run.draws, sampler.get_chain().swapaxes(0, 1))
-    assert np.array_equal(run.evidence.column("log_density"), sampler.get_log_prob().T)
+    assert np.array_equal(analysis_of(run).column("log_density"), sampler.get_log_prob().T)
     assert moments_miss(run.draws, 0, 1) < 4
     assert run.acceptance_rate == pytest.approx(sampler.acceptance_fraction.mean(), abs=1e-3)
     assert not {"stuck", "drift"} & set(findings(run))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import mcmc_widgets as mw
+from mcmc_widgets.run import analysis_of
 from tests.agreement import findings
 
 pytestmark = [pytest.mark.integration, pytest.mark.slow]
@@ -39,7 +40,7 @@ def test_divergences_and_depths_under_a_limit_of_its_own():
     assert run.divergences == theirs["diverging"].sum() > 0
     table = run.chain_summary()
     assert table.depth.tolist() == pytest.approx(theirs["depth"].mean("draw").values)
-    assert np.array_equal(run.evidence.column("energy"), theirs["energy"])
-    assert np.array_equal(run.evidence.column("log_density"), theirs["logp"])
-    assert run.evidence.total("exhausted") == theirs["maxdepth_reached"].sum()
+    assert np.array_equal(analysis_of(run).column("energy"), theirs["energy"])
+    assert np.array_equal(analysis_of(run).column("log_density"), theirs["logp"])
+    assert analysis_of(run).total("exhausted") == theirs["maxdepth_reached"].sum()
     assert {"divergences", "max_depth"} <= set(findings(run))

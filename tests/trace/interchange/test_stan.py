@@ -11,7 +11,7 @@ from tests.agreement import findings
 
 FOLDER = Path(__file__).parent / "stan"
 CHAINS = [FOLDER / "nuts_1.csv", FOLDER / "nuts_2.csv"]
-TABLES = [pd.read_csv(path, comment="#", float_precision="round_trip") for path in CHAINS]
+TABLES = [pd.read_csv(path, comment="#") for path in CHAINS]
 KEPT = pd.concat(table[60:] for table in TABLES)
 
 
@@ -21,6 +21,7 @@ KEPT = pd.concat(table[60:] for table in TABLES)
         lambda: mw.Run.from_stan(CHAINS),
         lambda: mw.Run.from_stan(str(FOLDER / "nuts_*.csv")),
         lambda: mw.Run.from_draws(TABLES),
+        lambda: mw.Run.from_draws([table.iloc[:, ::-1] for table in TABLES]),
         lambda: mw.Run.from_draws(pd.concat(TABLES)),
     ],
 )
@@ -81,3 +82,10 @@ def test_a_file_from_windows_or_with_a_half_written_line(saved, tmp_path):
 def test_files_that_make_no_run(paths, error, words):
     with pytest.raises(error, match=words):
         mw.Run.from_stan(paths)
+
+
+def test_a_spreadsheets_error_is_not_taken_for_a_comment(tmp_path):
+    text = (FOLDER / "thin.csv").read_text().replace("\n-3.8088205,", "\n#VALUE!,")
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(ValueError, match="#VALUE!"):
+        mw.Run.from_stan(tmp_path / "a.csv")

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import mcmc_widgets as mw
 from mcmc_widgets.base.names import Variable, by_name, variables_in
+from mcmc_widgets.run import analysis_of
 from tests.agreement import findings
 
 NOISE = np.random.default_rng(0).standard_normal((4, 50, 6))
@@ -47,10 +48,13 @@ def test_a_table_as_cmdstanpy_makes_it():
     assert run.names == names
     assert np.array_equal(run["m"], NOISE.reshape(4, 50, 3, 2).swapaxes(2, 3))
     assert run.divergences == 2
-    assert run.evidence.divergences.values.tolist() == [NOISE[0, 3].tolist(), NOISE[2, 20].tolist()]
+    assert analysis_of(run).divergences.values.tolist() == [
+        NOISE[0, 3].tolist(),
+        NOISE[2, 20].tolist(),
+    ]
     assert "25" in findings(run)["max_depth"]
-    assert run.trace.info.step_sizes == (0.1, 0.2, 0.3, 0.4)
-    assert np.array_equal(run.evidence.column("energy").ravel(), row)
+    assert analysis_of(run).trace.info.step_sizes == (0.1, 0.2, 0.3, 0.4)
+    assert np.array_equal(analysis_of(run).column("energy").ravel(), row)
 
 
 @pytest.mark.parametrize("flat", [False, True])
