@@ -1,120 +1,92 @@
-"""Findings about the user's function itself, which hold even of a run that ended in warm-up."""
+"""Findings about the user's functions themselves, from what the survey found."""
 
-import itertools
-import math
 from collections.abc import Iterator
-from typing import cast
 
 import numpy as np
 
-from mcmc_widgets.base.formatting import percent
-from mcmc_widgets.diagnostics.coverage import search_allowance
-from mcmc_widgets.diagnostics.finding import Finding
+from mcmc_widgets.base.formatting import number, percent
+from mcmc_widgets.diagnostics.coverage import results_of
+from mcmc_widgets.diagnostics.finding import Severity, Symptom, check
 from mcmc_widgets.diagnostics.geometry.gathering import marked_by
-from mcmc_widgets.diagnostics.limits import shortfall
-from mcmc_widgets.model.target import Target
-from mcmc_widgets.survey.roughness import roughness
-from mcmc_widgets.trace.statistics.convergence import MIN_ESS
-from mcmc_widgets.trace.statistics.evidence import Evidence, pooled
+from mcmc_widgets.diagnostics.limits import low_ess_columns
+from mcmc_widgets.survey.formula import is_zero
+from mcmc_widgets.trace.statistics.analysis import Analysis
 
-MAX_TRIED = 50
-"""Parameters that are tried for being ignored: the last, since a start that is too long ends so."""
-ZERO_SHARE = 0.01
 DEEP = 5
 """A mean tree depth that a tuned run on a smooth density seldom needs."""
 
 
-def ignored_parameters(evidence: Evidence) -> Iterator[Finding]:
-    if (target := evidence.info.target) is None or target.data_model or target.exact:
+@check("ignored", Severity.MODEL)
+def ignored_parameters(analysis: Analysis) -> Iterator[Symptom]:
+    survey = results_of(analysis)
+    if not (axes := survey.ignored):
         return
-    if "ignored" not in target.memo:
-        target.memo["ignored"] = _ignored(target.fork())
-    if not (axes := cast(list[int], target.memo["ignored"])):
-        return
-    names = [target.space.coordinate_names[axis] for axis in axes]
-    run = len(axes) > 2 and axes[-1] - axes[0] + 1 == len(axes)
-    read = target.dim - len(axes)
+    names, read = [survey.names[axis] for axis in axes], len(survey.names) - len(axes)
     if not read:
         cause = "If the start is outside the support, where a constant stands for -inf, move it."
-    elif target.dim % read == 0 and axes[0] == read:
-        rows = np.reshape(target.start, (-1, read))[:4].tolist()
-        cause = f"start is one point: for one start a chain, give a list each, as in start={rows}."
+    elif len(axes) % read == 0 and axes[0] == read:
+        rows = np.reshape(survey.start, (-1, read))[:4].tolist()
+        cause = f"start is one point. To give each chain its own start, write start={rows}."
     else:
         cause = "Use every parameter, give it a prior, or leave it out of start."
-    listed = f"{names[0]} to {names[-1]}" if run else ", ".join(names)
-    yield Finding(
-        "ignored",
+    adjacent = len(axes) > 2 and axes[-1] - axes[0] + 1 == len(axes)
+    listed = f"{names[0]} to {names[-1]}" if adjacent else ", ".join(names)
+    yield Symptom(
         f"log_density ignores {listed}, so the posterior is improper. {cause}",
-        tuple(name for name in names if name in evidence.names),
+        tuple(name for name in names if name in analysis.names),
     )
 
 
-def _ignored(target: Target) -> list[int]:
-    # A parameter can be idle at the start alone, as b is in a * b at a = 0.
-    jittered = target.start * 1.001 + 1e-3 * np.random.default_rng(0).random(target.dim)
-    jittered = np.where(target.space.integers, target.start, jittered)
-    bases = [(x, value) for x in (jittered, target.start) if (value := target.probe(x)) > -math.inf]
-
-    def is_ignored(axis: int) -> bool:
-        for (x, value), move in itertools.product(bases, (1, -1, 1e9, -1e9)):
-            moved = x.copy()
-            moved[axis] += move * (1 + abs(x[axis]))
-            if target.probe(moved) != value:
-                return False
-        return True
-
-    return list(filter(is_ignored, np.flatnonzero(~target.space.integers)[-MAX_TRIED:].tolist()))
-
-
-def exact_zeros(evidence: Evidence) -> Iterator[Finding]:
-    """A sum that skips NaN, as pandas' does, gives 0.0 just where the density should be zero."""
-    target = evidence.info.target
-    if target is None or target.space.has_integers or not evidence.draws.size:
-        return
-    positions = pooled(evidence.column("position"))
-    # Taking the Jacobian off again leaves a rounding error.
-    at_zero = np.abs(pooled(evidence.column("log_density")[..., None])[:, 0]) < 1e-9
-    if at_zero.mean() < ZERO_SHARE or len(np.unique(positions[at_zero], axis=0)) < 2:
-        return
-    target, zero = target.fork(), positions[at_zero][0]
-    other = positions[~at_zero][0] if not at_zero.all() else target.start
-    away, edge = other - zero, target.probe(other)
-    if target.probe(zero) != 0 or edge == 0:
-        return
-    for _ in range(30):
-        middle = (zero + other) / 2
-        if (value := target.probe(middle)) == 0:
-            zero = middle
-        else:
-            other, edge = middle, value
-    # A plateau has no jump at its edge, and a staircase no slope beyond it.
-    if abs(edge) > 0.01 and target.probe(other + 1e-6 * away) != edge:
-        yield Finding(
-            "zero",
-            f"{percent(at_zero.mean())} of the steps sit where log_density is exactly 0.0, beyond "
-            f"{target.describe(zero)}, though it is smooth elsewhere. Does a sum skip NaN there, "
-            "as pandas' does? Return -np.inf outside the support, or declare bounds.",
-            evidence.named(marked_by(evidence, np.abs(evidence.column("log_density")) < 1e-9)),
+@check("zero", Severity.MODEL)
+def exact_zeros(analysis: Analysis) -> Iterator[Symptom]:
+    edge = results_of(analysis).zero_beyond
+    if edge and (at_zero := is_zero(analysis.column("log_density"))).any():
+        yield Symptom(
+            f"{percent(at_zero.mean())} of the draws lie where log_density is exactly 0.0, beyond "
+            f"{edge}, though it is smooth elsewhere. Does a sum skip NaN there, as pandas' does? "
+            "Return -np.inf outside the support, or declare bounds.",
+            analysis.named(marked_by(analysis, at_zero)),
         )
 
 
-def rough_density(evidence: Evidence) -> Iterator[Finding]:
-    target, trace = evidence.info.target, evidence.trace
-    if target is None or not evidence.info.declaration.gradient or not evidence.draws.size:
+@check("rough", Severity.MISSED)
+def rough_density(analysis: Analysis) -> Iterator[Symptom]:
+    how, trace = results_of(analysis).roughness, analysis.trace
+    if not (how and analysis.info.declaration.gradient and analysis.draws.size):
         return
-    deep = "depth" in trace and evidence.column("depth").mean() > DEEP
-    scarce = (evidence.convergence["ess_bulk"] < MIN_ESS * trace.chains).any()
-    struggling = deep or scarce or len(evidence.divergences.step)
-    if struggling and search_allowance(evidence) and (how := roughness(target)):
-        yield Finding(
-            "rough",
+    deep = "depth" in trace and analysis.column("depth").mean() > DEEP
+    if deep or len(low_ess_columns(analysis)) or len(analysis.divergences.step):
+        yield Symptom(
             f"log_density {how}. Its gradient is then no guide, which makes "
-            f"{evidence.info.sampler} slow. Use a sampler that needs none, such as random_walk, "
+            f"{analysis.info.sampler} slow. Use a sampler that needs none, such as random_walk, "
             "or make the function smooth.",
-            evidence.named(shortfall(evidence).columns),
+            analysis.named(low_ess_columns(analysis)),
         )
 
 
-def known_roughness(evidence: Evidence) -> Iterator[Finding]:
-    if evidence.info.target and "roughness" in evidence.info.target.memo:
-        yield from rough_density(evidence)
+@check("prior", Severity.MODEL)
+def faulty_prior(analysis: Analysis) -> Iterator[Symptom]:
+    if (axes := results_of(analysis).prior.mismatch) is not None:
+        names = analysis.named(axes)
+        yield Symptom(
+            f"sample_prior does not draw {names[0] + ' ' if names else ''}from the density that "
+            "log_prior gives, so log_evidence is wrong and the draws may be. Look for a rate given "
+            "as a scale, a variance given as a standard deviation, or parameters in another order. "
+            "Or leave sample_prior out.",
+            names,
+        )
+
+
+@check("evidence", Severity.NOTE)
+def unnormalised_prior(analysis: Analysis) -> Iterator[Symptom]:
+    if log_mass := results_of(analysis).prior.log_mass:
+        yield Symptom(
+            "log_prior is not normalised: over the range of sample_prior, the log of its integral "
+            f"is about {number(log_mass)}, not 0. This log_evidence is for the normalised prior "
+            "that sample_prior draws from. With proposal=, or from importance, it is for log_prior "
+            "as written, and so differs by that much. Put the constant into log_prior, or widen "
+            "sample_prior if it leaves part of the prior out."
+        )
+
+
+known_roughness = rough_density

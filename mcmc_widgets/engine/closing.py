@@ -2,6 +2,7 @@
 
 import math
 
+from mcmc_widgets.diagnostics.diagnose import uses_survey
 from mcmc_widgets.survey.ascent import Pausable, completed
 from mcmc_widgets.survey.results import Draws, SurveyResults
 from mcmc_widgets.survey.survey import survey_of
@@ -22,15 +23,13 @@ def closing_steps(analysis: Analysis, deadline: float = math.inf) -> Pausable[Su
     if info.target is None:
         return SurveyResults()
     survey = survey_of(info.target)
-    if info.interrupted or not analysis.kind.density_checks:
+    if info.interrupted or not uses_survey(info.declaration.kind):
         return survey.known()
-    positions = analysis.by_chain.column("position")
-    if analysis.segment.tuning or not positions.size:
-        return (yield from survey.close(None, deadline))
+    cost = math.inf if analysis.is_imported else float(trace.cost(trace.steps).sum())
     draws = Draws(
-        positions,
+        analysis.by_chain.column("position"),
         analysis.by_chain.column("log_density"),
-        math.inf if analysis.is_imported else float(trace.cost(trace.steps).sum()),
+        0 if analysis.segment.tuning else cost,  # The steps of warm-up are compared with nothing.
         in_order=analysis.kind.warms_up,
         by_gradient=info.declaration.gradient,
         from_prior="from_prior" in trace and bool((trace["from_prior"] == 1).any()),

@@ -9,7 +9,6 @@ from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.protocol.settings import SettingValues
 from mcmc_widgets.survey.search import narrowest
 from mcmc_widgets.survey.survey import Survey, survey_of
-from mcmc_widgets.trace.info import RunInfo
 
 
 def suitable_step(target: Model, sampler: BoundSampler, settings: SettingValues) -> float:
@@ -78,16 +77,3 @@ def block_tuning_plan(
             setup = with_block(setup, setting, block, inner, own)
             tuned += [Tuned(block, inner, warm_up)] if warm_up else []
     return setup, BlockWarmUp(setup, setting, tuned, length) if tuned else None
-
-
-def run_info(target: Model, sampler: BoundSampler, seed: int) -> RunInfo:
-    return RunInfo(
-        space=target.space,
-        sampler=sampler.name,
-        declaration=sampler.declaration,
-        target=target,
-        seed=seed,
-        walkers=sampler.declaration.walkers(sampler.settings, target.dim),
-        has_step_size="step_size" in sampler.signature,
-        has_hottest="hottest" in sampler.signature,
-    )

@@ -52,7 +52,8 @@ def fit_normal(
     if len(sd) > MAX_DENSE_DIM:
         return plain.with_affine(centre, sd)
     correlation = np.nan_to_num((shares * (offsets / sd).T) @ (offsets / sd))
-    root = np.linalg.cholesky(correlation + 1e-12 * np.eye(len(sd)))
+    # The last term is more than rounding can take from a singular matrix's eigenvalues.
+    root = np.linalg.cholesky(correlation + 1e-15 * len(sd) ** 2 * np.eye(len(sd)))
     return plain.with_affine(centre, sd[:, None] * root)
 
 
@@ -113,9 +114,7 @@ class StudentT:
         return gammas - log_volume - self.coordinates.log_volume
 
 
-def matched_to_moments(
-    target: Density, guess: Coordinates, evaluations: float, *, keep_bounds: bool = False
-) -> Coordinates:
+def matched_to_moments(target: Density, guess: Coordinates, evaluations: float) -> Coordinates:
     """Recentre and rescale `guess` by adaptive importance sampling (Cappé et al. 2008).
 
     The curvature at a mode misses the centre and the width of a skewed posterior, which weighted
@@ -124,7 +123,6 @@ def matched_to_moments(
     """
     rng, best = np.random.default_rng(0), guess
     points, weights = np.empty((0, target.dim)), np.empty(0)
-    plains = [Coordinates(guess.bounds), *([] if keep_bounds else [Coordinates()])]
     for _ in range(int(evaluations // ROUND)):
         t = StudentT(best, CAUCHY_SHARE**3)
         drawn = t.rvs(ROUND, rng)
@@ -137,7 +135,7 @@ def matched_to_moments(
         points = np.vstack([points, drawn[latest > 0]])
         weights = np.append(weights, latest[latest > 0])
         if weights.sum() >= DRAWS_A_PARAMETER * target.dim:
-            fits = (fit_normal(points, weights, plain) for plain in plains)
+            fits = (fit_normal(points, weights, Coordinates(each)) for each in (guess.bounds, None))
             best = min(fits, key=lambda fit: _cross_entropy(fit, points, weights))
     return best
 

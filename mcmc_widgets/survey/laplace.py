@@ -106,7 +106,9 @@ def _peak(target: Model, x: Vector) -> tuple[Vector, Array]:
     for _ in range(REFINEMENTS):
         gradient, hessian = completed(derivatives(reparameterised(coordinates, target)))
         if hessian.ndim < 2 or not np.isfinite(hessian).all():
-            raise _no_normal(target, x, "lies on an edge of the support")
+            raise _no_normal(
+                target, x, "lies on an edge of the support, or is flat in some direction"
+            )
         bends, axes = np.linalg.eigh(hessian)
         if not bends[0] > 0:
             raise _no_normal(target, x, "is flat in some direction")

@@ -39,9 +39,24 @@ def check_prior(target: Model) -> PriorCheck:
     return PriorCheck(log_mass=_log_mass(box, fresh, rng))
 
 
+def supported_draws(target: Model, rng: Generator, size: int) -> Array:
+    """Return `size` draws from `sample_prior`, without those that `log_prior` rules out.
+
+    So a prior that is uniform where `a > b` can be drawn from with the whole square.
+    """
+    draws, redo = np.empty((size, target.dim)), np.arange(size)
+    for _ in range(DRAWS):
+        draws[redo] = prior_draws(target, rng, len(redo))
+        redo = redo[((target.space.low < draws[redo]) & (draws[redo] < target.space.high)).all(1)]
+        redo = redo[log_priors(target, draws[redo]) == -math.inf] if len(redo) else redo
+        if len(redo) in (0, size):
+            break
+    return draws
+
+
 def _usable_draws(target: Model, rng: Generator) -> Array:
-    """Those of `DRAWS` that are clear of the bounds and in the support, with bounds mapped away."""
-    draws, space = prior_draws(target, rng, DRAWS), target.space
+    """Return the draws that are clear of the bounds, with the bounds mapped away."""
+    draws, space = supported_draws(target, rng, DRAWS), target.space
     margin = np.maximum(ROUNDING[0] * np.abs(draws), ROUNDING[1])
     draws = draws[((draws - space.low > margin) & (space.high - draws > margin)).all(axis=1)]
     return Coordinates.unbounded(space).from_user(draws[np.isfinite(log_priors(target, draws))])

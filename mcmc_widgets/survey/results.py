@@ -7,7 +7,16 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.survey.climb import Mode
 
 DRAWS_EXAMINED = 2000
-"""The size of the even selection from a run's draws that is compared with the density."""
+"""The size of the selection from a run's draws that is examined, with up to 100 parameters."""
+FEWEST_A_CHAIN = 20
+"""With fewer draws, a chain may keep to one mode by chance."""
+
+
+def stride(positions: Array) -> int:
+    """Return the gap between the draws of `(chain, draw, dim)` that are examined."""
+    chains, length, dim = positions.shape
+    wanted = DRAWS_EXAMINED * 100 // max(dim, 100)
+    return max(length // max(wanted // chains, FEWEST_A_CHAIN), 1)
 
 
 class Draws(NamedTuple):

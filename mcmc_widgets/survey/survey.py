@@ -17,7 +17,7 @@ from mcmc_widgets.survey.fit import matched_to_moments
 from mcmc_widgets.survey.formula import edge_of_zeros, ignored_axes
 from mcmc_widgets.survey.improper import drift_directions, endless_direction, tail_directions
 from mcmc_widgets.survey.prior import check_prior
-from mcmc_widgets.survey.results import DRAWS_EXAMINED, Draws, PriorCheck, Region, SurveyResults
+from mcmc_widgets.survey.results import Draws, PriorCheck, Region, SurveyResults, stride
 from mcmc_widgets.survey.roughness import describe_roughness
 from mcmc_widgets.survey.search import BUDGET, ModeSearch, Optima, calls_made, gradient_cost
 
@@ -154,21 +154,22 @@ class Survey:
             ignored=self._ignored or (),
         )
 
-    def close(self, draws: Draws | None, deadline: float = math.inf) -> Pausable[SurveyResults]:
-        """Examine the function and any `draws`, until `time.time()` is `deadline` at the latest."""
-        target, cost = self.target, draws.evaluations if draws else 0
+    def close(self, draws: Draws, deadline: float = math.inf) -> Pausable[SurveyResults]:
+        """Examine the function and `draws`, until `time.time()` is `deadline` at the latest."""
+        target, cost = self.target, draws.evaluations
         limit, wanted = max(self.budget, cost), max(self._wanted, SEARCH_SHARE * cost)
         opened = min(self.evaluations, SEARCH_SHARE * self.budget)
         left = limit - max(wanted, opened) - RESERVE if limit < math.inf else limit
         checks = Allowance(target, min(left, self.search.budget), deadline)
         if self._ignored is None and not (target.data_model or target.exact):
             self._ignored = yield from checks.spend(ignored_axes(target))
-        if draws is None:
+        if not draws.positions.size:
             return self.known()
         found, unfinished = self.known(), []
         some = _selection(draws.positions)
         if not target.space.has_integers:
-            zeros = edge_of_zeros(target, some, _selection(draws.log_densities))
+            heights = draws.log_densities[:, :: stride(draws.positions)].ravel()
+            zeros = edge_of_zeros(target, some, heights)
             found = found._replace(zero_beyond=(yield from checks.spend(zeros)) or "")
         if cost >= FEWEST_CALLS:
             found = found._replace(endless=(yield from checks.spend(self._follow(draws, some))))
@@ -242,7 +243,6 @@ class Survey:
         return Region(mode, self.target.space.values(mode.position), label)
 
 
-def _selection(column: Array) -> Array:
-    """Return an even selection from all the chains of `(chain, draw, ...)`, as rows."""
-    stride = max(column.shape[0] * column.shape[1] // DRAWS_EXAMINED, 1)
-    return column[:, ::stride].reshape(-1, *column.shape[2:])
+def _selection(positions: Array) -> Array:
+    """Return an even selection from all the chains, as rows."""
+    return positions[:, :: stride(positions)].reshape(-1, positions.shape[2])

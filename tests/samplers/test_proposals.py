@@ -8,7 +8,7 @@ import pytest
 from scipy import integrate, stats
 
 import mcmc_widgets as mw
-from mcmc_widgets.model.coerce import as_target
+from mcmc_widgets.model.coerce import as_model
 from mcmc_widgets.samplers import accept_reject, metropolis_hastings
 from mcmc_widgets.samplers.independent.proposals import fitted_t
 from tests.agreement import findings, mcse, sampled
@@ -41,7 +41,7 @@ def test_the_default_proposal_reaches_both_tails(target, exact):
 
 
 def test_the_default_proposal_draws_from_its_own_density():
-    proposal = fitted_t(as_target(stats.gamma(2)))
+    proposal = fitted_t(as_model(stats.gamma(2)))
     grid = np.exp(np.sinh(np.linspace(-6.5, 6.5, 200_001)))
     density = np.exp(proposal.logpdf(grid[:, None]))
     cdf = integrate.cumulative_trapezoid(density, grid, initial=0)

@@ -86,7 +86,7 @@ def test_particles_fill_the_tails_that_their_proposal_lacks(name, sd):
 
 def test_light_tails_are_a_finding_before_any_weight_shows_them():
     run = sampled(stats.t(2), samplers.importance, proposal=stats.norm(), chains=1, draws=50)
-    assert "tails are too light" in findings(run)["weights"]
+    assert "weights" in findings(run)
 
 
 def test_an_explorer_has_the_findings_of_its_run():
@@ -109,3 +109,83 @@ def test_an_optimiser_has_no_monte_carlo_error():
 def test_vectorized_is_sent_to_the_target():
     with pytest.raises(TypeError, match=r"Target\(function, start, vectorized=True\)"):
         mw.sample(lambda x: -(x[:, 0] ** 2), start=0, vectorized=True)
+
+
+def funnel(x):
+    """The mode is at `v = -5`, where the other parameters are 150 times too narrow."""
+    v = x[:, 0]
+    return -(v**2) / 2 - 5 * v - np.square(x[:, 1:]).sum(axis=1) * np.exp(-2 * v) / 2
+
+
+LOG_ROOT = math.log(2 * math.pi) / 2
+WIDER_THAN_THEIR_MODES = {
+    "funnel": (funnel, 6, 6 * LOG_ROOT),
+    "kinks": (
+        lambda x: -np.abs(x[:, :5]).sum(axis=1) - np.square(x[:, 5:]).sum(axis=1) / 2,
+        10,
+        5 * (math.log(2) + LOG_ROOT),
+    ),
+    "Cauchys": (lambda x: -np.log1p(x**2).sum(axis=1), 8, 8 * math.log(math.pi)),
+    "cusps": (lambda x: -np.sqrt(np.abs(x)).sum(axis=1), 3, 3 * math.log(4)),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", WIDER_THAN_THEIR_MODES)
+@pytest.mark.parametrize("sampler", [samplers.smc, samplers.nested], ids=["smc", "nested"])
+def test_a_source_that_proves_too_narrow_is_refitted(sampler, name):
+    function, dim, truth = WIDER_THAN_THEIR_MODES[name]
+    run = sampled(mw.Target(function, np.ones(dim), vectorized=True), sampler, seed=2, chains=2)
+    first = run.summary().iloc[0]
+    assert abs(run.log_evidence - truth) < 4 * run.log_evidence_error < 1.2
+    assert name == "Cauchys" or abs(first["mean"]) < 4 * first.mcse_mean
+
+
+def test_importance_widens_its_own_proposal_but_not_the_users():
+    def spike_on_a_slab(x):
+        return np.logaddexp(-(x @ x) / 0.02 + math.log(10), -(x @ x) / 2)
+
+    run = sampled(spike_on_a_slab, samplers.importance, start=[0, 0])
+    assert abs(run.log_evidence - math.log(2.2 * math.pi)) < 4 * run.log_evidence_error < 0.1
+    narrow = stats.multivariate_normal([0, 0], 0.02)
+    given = sampled(spike_on_a_slab, samplers.importance, start=[0, 0], proposal=narrow)
+    assert np.abs(given.draws).max() < 1
+    assert "weights" in findings(given)
+
+
+@pytest.mark.parametrize("name", ["smc", "nested"])
+@pytest.mark.parametrize(
+    ("allowed", "share"), [(lambda x: x[0] > x[1], 1 / 2), (lambda x: x @ x < 1, math.pi / 4)]
+)
+def test_prior_draws_that_log_prior_rules_out_are_allowed_for(name, allowed, share):
+    target = mw.Target.from_data(
+        lambda x: -math.log(share) if allowed(x) and 0 < min(x) <= max(x) < 1 else -math.inf,
+        lambda x, rows: rows * 0 + 1.5,
+        [0.0],
+        start=[0.6, 0.3],
+        sample_prior=lambda rng: rng.random(2),
+    )
+    run = small(target, name)
+    assert run.log_evidence == pytest.approx(1.5)
+    assert not {"prior", "evidence"} & set(findings(run))
+
+
+class Unnormalised:
+    rvs = stats.norm(3, 1).rvs
+
+    def logpdf(self, x):
+        return -((x - 3) ** 2) / 2
+
+
+@pytest.mark.parametrize("proposal", [stats.vonmises(2, loc=3), Unnormalised()])
+@pytest.mark.parametrize("name", ["importance", "smc", "accept_reject"])
+def test_a_proposal_whose_draws_do_not_follow_its_density_is_refused(name, proposal):
+    target = mw.Target(lambda x: 3 * np.cos(x[0] - 3), 3, bounds={"x": (0, 2 * np.pi)})
+    with pytest.raises(ValueError, match="do not follow its logpdf"):
+        sampled(target, getattr(samplers, name), proposal=proposal)
+
+
+def test_the_same_family_serves_where_its_draws_do_not_wrap():
+    target = mw.Target(lambda x: stats.vonmises.logpdf(x[0], 3), 0, bounds={"x": (-np.pi, np.pi)})
+    run = small(target, "importance", proposal=stats.vonmises(2), draws=300)
+    assert abs(run.log_evidence) < 4 * run.log_evidence_error

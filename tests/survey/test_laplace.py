@@ -37,3 +37,12 @@ def test_a_bound_brings_no_jacobian():
 def test_a_mode_that_no_normal_matches_is_refused(function, start):
     with pytest.raises(mw.TargetError, match=r"no Normal matches|no highest point"):
         mw.laplace(function, start)
+
+
+@pytest.mark.parametrize("start", [[0, 0], [1, 2]])
+@pytest.mark.parametrize(
+    "ridge", [lambda x: -((x[0] - x[1]) ** 2), lambda x: -(abs(3 * x[0] + 0.1 * x[1] - 1) ** 2)]
+)
+def test_an_endless_ridge_is_refused_in_words(ridge, start):
+    with pytest.raises(mw.TargetError, match=r"flat in some direction|no highest point"):
+        mw.laplace(ridge, start)

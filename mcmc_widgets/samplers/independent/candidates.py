@@ -1,7 +1,8 @@
-"""Draws from a proposal, with all that their weights need."""
+"""Weighted draws from a proposal, and the checks that they can stand for the target."""
 
 import math
-from typing import NamedTuple, cast
+import sys
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -10,18 +11,28 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import SettingError
 from mcmc_widgets.base.formatting import count, percent
 from mcmc_widgets.model.adapters.scipy import can_be_drawn_from, draw_from
+from mcmc_widgets.model.calling.far_out import negligible
 from mcmc_widgets.model.coerce import Distribution
 from mcmc_widgets.model.model import Model
-from mcmc_widgets.samplers.independent.defensive import Defensive, log_pdf_far_out
-from mcmc_widgets.samplers.independent.proposals import fitted_t, log_pdf
-from mcmc_widgets.samplers.protocol.population import log_sum, normalised
+from mcmc_widgets.samplers.independent.proposals import (
+    MAX_REFITS,
+    Mixture,
+    fitted_t,
+    log_pdf,
+    log_pdf_far_out,
+    refitted,
+)
+from mcmc_widgets.samplers.protocol.population import kish_ess, systematic
+from mcmc_widgets.survey.fit import StudentT, fit_normal, log_sum, normalised
 from mcmc_widgets.survey.laplace import Laplace
+from mcmc_widgets.survey.prior import ERRORS
 
-COVER_DRAWS = 1000
+TRIAL_DRAWS = 1000
+"""The draws with which a proposal is checked."""
 MAX_UNCOVERED = 0.002
 """A share of the target's mass so small that no run of ordinary length could miss it."""
 THIN, MAX_THIN_SHARE = 100, 0.01
-"""A proposal's tails are too light if this share of the target has so many times the usual weight.
+"""A proposal's tails are too light if 1% of the target has 100 times the usual weight.
 
 For a Normal target, that is a Normal proposal about two thirds as wide, or narrower.
 """
@@ -42,36 +53,60 @@ def weighed(target: Model, proposal: Distribution, rng: Generator, size: int) ->
     return Candidates(points, log_p, log_weights)
 
 
+def _tried(target: Model, proposal: Distribution, seed: int = 0) -> Candidates:
+    """Return the trial draws that fall in the support. An error at one of them is no fault."""
+    points = draw_from(proposal, np.random.default_rng(seed), TRIAL_DRAWS)
+    with np.errstate(all="ignore"):
+        log_p = np.array(target.try_batch(points))
+        points, log_p = points[log_p > -math.inf], log_p[log_p > -math.inf]
+        return Candidates(points, log_p, log_p - log_pdf_far_out(proposal, points))
+
+
 class Checked(NamedTuple):
     proposal: Distribution
     """In the coordinates of positions."""
     thin_share: float
-    """Of the target's mass, what lies where the proposal hardly ever goes."""
+    """The share of the target's mass that lies where the proposal hardly ever goes."""
 
 
-def checked_proposal(target: Model, given: Distribution) -> Checked:
-    """The user's proposal, if weights can turn its draws into the target's."""
-    known = cast(tuple[object, Checked] | None, target.memo.get("checked proposal"))
-    if known is None or known[0] is not given:
-        _require_fit(target, given)
-        # Laplace's Normal knows only the peak, and nearly every posterior has heavier tails.
-        if isinstance(given, Laplace):
-            known = given, Checked(Defensive(given.of_positions, fitted_t(target)), 0.0)
-        else:
-            known = given, Checked(given, _thin_share(target, given))
-        target.memo["checked proposal"] = known
-    return known[1]
+def checked_proposal(target: Model, given: Distribution | None) -> Checked:
+    """Return the proposal to use, or refuse one whose weighted draws cannot be the target's."""
+    if given is None:
+        return Checked(target.shared(_default_proposal), 0.0)
+    require_proposal(target, given)
+    # Laplace's Normal knows only the peak, and nearly every posterior has heavier tails.
+    if isinstance(given, Laplace):
+        return Checked(Mixture(given.of_positions, fitted_t(target)), 0.0)
+    return Checked(given, target.shared(_thin_share, given))
 
 
-def _require_fit(target: Model, given: Distribution) -> None:
-    from scipy import stats
+def _default_proposal(target: Model) -> Distribution:
+    """Return the fitted t. If its weighted draws show it to be too narrow, mix in wider ones."""
+    ts = [fitted_t(target)]
+    for attempt in range(0 if target.exact else MAX_REFITS):
+        points, _, log_weights = _tried(target, ts[-1], attempt)
+        if kish_ess(weights := normalised(log_weights)) < 2 * target.dim:
+            break
+        chosen = points[systematic(weights, TRIAL_DRAWS, 0.5)]
+        if (wider := refitted(ts[-1].coordinates, chosen)) is None:
+            break
+        ts.append(StudentT(wider))
+    return Mixture(*ts) if ts[1:] else ts[0]
 
+
+def require_proposal(target: Model, given: Distribution) -> None:
+    """Refuse anything but a distribution of the right dimension that draws from its own density."""
     if not (hasattr(given, "logpdf") and can_be_drawn_from(given)):
         raise SettingError(
             "proposal must be a continuous SciPy distribution, such as stats.t(4, 0, 2), or what "
             f"laplace gives, not {type(given).__name__}."
         )
-    for name in (name for name, family in vars(stats).items() if family is given):
+    target.shared(_require_fit, given)
+
+
+def _require_fit(target: Model, given: Distribution) -> None:
+    families = vars(sys.modules["scipy.stats"]) if "scipy.stats" in sys.modules else {}
+    for name in (name for name, family in families.items() if family is given):
         raise SettingError(
             f"proposal=stats.{name} is a whole family. Give it its parameters: stats.{name}(...)."
         )
@@ -85,26 +120,46 @@ def _require_fit(target: Model, given: Distribution) -> None:
         raise SettingError(
             f"proposal has dimension {dim}, but the target has {count(target.dim, 'parameter')}."
         )
+    if not (isinstance(given, Laplace) or _draws_from_its_density(target, given)):
+        raise SettingError(
+            "The proposal's draws do not follow its logpdf where the target has mass. SciPy's "
+            "vonmises, for one, wraps its draws to (-pi, pi). Use another proposal, such as "
+            "stats.vonmises_line, or leave it out."
+        )
+
+
+def _draws_from_its_density(target: Model, q: Distribution) -> bool:
+    """Estimate the integral of `q t / (q + t)` twice: from draws of `q`, and of a Student t."""
+    own = _tried(target, q)
+    if len(own.points) <= target.dim:
+        return True
+    t = StudentT(fit_normal(own.points))
+    shares = np.zeros((2, TRIAL_DRAWS))
+    for row, (points, log_p, _), sign in zip(
+        shares, (own, _tried(target, t, 1)), (1, -1), strict=True
+    ):
+        points = points[log_p > own.log_p.max() - negligible(target.dim)]
+        with np.errstate(all="ignore"):
+            log_odds = sign * (log_pdf_far_out(q, points) - t.logpdf(points))
+            row[: len(points)] = np.nan_to_num(1 / (1 + np.exp(log_odds)))
+    error = math.sqrt(shares.var(axis=1).sum() / TRIAL_DRAWS)
+    return bool(np.ptp(shares.mean(axis=1)) <= ERRORS * error + 1 / TRIAL_DRAWS)
 
 
 def _thin_share(target: Model, proposal: Distribution) -> float:
     """No weight can tell of a place where no candidate falls, so look with another proposal."""
-    wide = fitted_t(target)
-    points = wide.rvs(COVER_DRAWS, np.random.default_rng(0))
+    points, log_p, log_weights = _tried(target, target.shared(_default_proposal))
+    if not len(points):
+        return 0.0
     with np.errstate(all="ignore"):
-        log_p = np.array(target.fork().try_batch(points))
-        if not (inside := log_p > -math.inf).any():
-            return 0.0
-        points, log_p = points[inside], log_p[inside]
-        log_weights = log_p - wide.logpdf(points)
         log_ratios = log_p - log_pdf_far_out(proposal, points)
         weights, beyond = normalised(log_weights), log_ratios == math.inf
     if (share := float(weights[beyond].sum())) > MAX_UNCOVERED:
         where = target.describe(points[np.where(beyond, log_p, -math.inf).argmax()])
         raise SettingError(
             f"The proposal does not cover the target: it has no mass at {where}, nor where about "
-            f"{percent(share)} of the target's lies. Use a wider one, or leave it out."
+            f"{percent(share)} of the target's mass lies. Use a wider one, or leave it out."
         )
     # A proposal that is merely wide has large weights too, but has its largest near the peak.
-    usual = max(log_sum(log_weights) - math.log(COVER_DRAWS), log_ratios[log_p.argmax()])
+    usual = max(log_sum(log_weights) - math.log(TRIAL_DRAWS), log_ratios[log_p.argmax()])
     return float(weights[log_ratios > usual + math.log(THIN)].sum())

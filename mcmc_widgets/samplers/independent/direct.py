@@ -13,42 +13,20 @@ from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.protocol.captions import Say
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.step import Step
 
 AT_ONCE = 250
-"""Draws are made so many at a time, which is far quicker than one by one."""
+"""Draws are made 250 at a time, which is far quicker than one by one."""
 GRID_POINTS = 4001
 """For a CDF by the trapezoid rule, over three times the range that frames the mass."""
 
 
-class Memory(NamedTuple):
-    points: Array
-    uniforms: Vector
-    used: int
-
-
-def caption(step: Step, say: Say) -> str:
-    if math.isnan(step.u):
-        return f"Drew {say(step.position)} straight from the target, whatever came before."
-    return (
-        f"Drew u = {number(step.u, 3)}, uniform between 0 and 1. The CDF reaches that height at "
-        f"{say(step.position)}, which is the draw."
-    )
-
-
-def needs(target: Model) -> str:
-    if target.distribution is not None or target.exact is not None:
-        return ""
-    return (
-        "direct needs a SciPy distribution or a built-in target: a density alone does not say how "
-        "to draw from it. Try importance or accept_reject, or a Markov chain."
-    )
-
-
-@declare(strict=True, kind="independent", integers="moved", needs=needs, caption=caption)
+@declare(
+    strict=True, kind="independent", integers="moved", accept_test=False, needs=lambda t: _needs(t)
+)
 def direct(
-    target: Model, x: Vector, rng: Generator, *, state: Memory | None = None
+    target: Model, x: Vector, rng: Generator, *, state: "Memory | None" = None
 ) -> Iterator[Step]:
     """Make independent draws. With one parameter, put a uniform number through the inverse CDF.
 
@@ -69,8 +47,14 @@ def direct(
         yield Step(x, u=u, state=state)
 
 
+class Memory(NamedTuple):
+    points: Array
+    uniforms: Vector
+    used: int
+
+
 def _draws(target: Model, rng: Generator) -> tuple[Array, Vector]:
-    """Points, and the uniform numbers that they came from, or NaN."""
+    """Return points, and the uniform numbers that they came from, or NaN."""
     source, exact = target.distribution, target.exact
     inverse = getattr(source, "ppf", None) or getattr(source, "icdf", None)
     u = rng.random(AT_ONCE)
@@ -94,3 +78,22 @@ def _quantiles(exact: Exact, u: Vector) -> Vector:
     density = exact.marginal(0, x)
     cdf = np.append(0, np.cumsum(density[1:] + density[:-1]))
     return np.asarray(np.interp(u, cdf / cdf[-1], x))
+
+
+def _needs(target: Model) -> str:
+    if target.distribution is not None or target.exact is not None:
+        return ""
+    return (
+        "direct needs a SciPy distribution or a built-in target: a density alone does not say how "
+        "to draw from it. Try importance or accept_reject, or a Markov chain."
+    )
+
+
+@caption_of(direct)
+def caption(step: Step, say: Say) -> str:
+    if math.isnan(step.u):
+        return f"Drew {say(step.position)} directly from the target, independently of the rest."
+    return (
+        f"Drew u = {number(step.u, 3)}, uniform between 0 and 1. The CDF reaches that height at "
+        f"{say(step.position)}, which is the draw."
+    )

@@ -10,52 +10,13 @@ from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import SettingError
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.model.model import Model
-from mcmc_widgets.samplers.protocol.captions import Say
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.protocol.captions import Say, note
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.settings import Range, SettingValues
 from mcmc_widgets.samplers.protocol.step import Step
 
-ADVICE = (
-    "Simulated data hardly ever match: continuous data never do exactly. Raise tolerance, or "
-    "match a summary of the data with summary=."
-)
 
-
-def needs(target: Model) -> str:
-    model = target.data_model
-    if model and model.sample_prior and model.simulate:
-        return ""
-    return "rejection needs Target.from_data(..., sample_prior=..., simulate=...)."
-
-
-def bias(settings: SettingValues) -> str:
-    if settings["tolerance"] == 0:
-        return ""
-    return (
-        "With a tolerance, the draws are from a wider distribution than the posterior. Lower it, "
-        "and check that the summary holds all that the data say."
-    )
-
-
-def caption(step: Step, say: Say) -> str:
-    assert step.notes is not None
-    miss = step.notes["miss"]
-    result = f"miss the real data by {number(miss)}" if miss else "match the real data"
-    return (
-        f"Drew {say(step.proposal)} from the prior. Data simulated there {result}, so it is "
-        f"{'kept' if step.accepted else 'thrown away'}."
-    )
-
-
-@declare(
-    strict=True,
-    kind="candidates",
-    integers="moved",
-    when_none_kept=ADVICE,
-    needs=needs,
-    bias=bias,
-    caption=caption,
-)
+@declare(strict=True, kind="candidates", integers="moved", needs=lambda target: _needs(target))
 def rejection(
     target: Model,
     x: Vector,
@@ -89,9 +50,7 @@ def rejection(
     while True:
         candidate = np.array(model.sample_prior(rng), float).reshape(x.shape)
         simulated = np.asarray(summarise(model.simulate(candidate.copy(), rng)), float)
-        target.counts.densities += (
-            1  # A simulation stands in for the likelihood, and costs as much.
-        )
+        target.counts.densities += 1  # A simulation stands in for the likelihood.
         if simulated.size != observed.size:
             raise SettingError("simulate must give a whole data set, in the shape of the real one.")
         difference = simulated.ravel() - observed.ravel()
@@ -120,3 +79,35 @@ def _mean(data: Any) -> Any:
 def _in_order(data: Any) -> Any:
     table = _table(data)
     return table[np.lexsort(table.T)]
+
+
+def _needs(target: Model) -> str:
+    model = target.data_model
+    if model and model.sample_prior and model.simulate:
+        return ""
+    return "rejection needs Target.from_data(..., sample_prior=..., simulate=...)."
+
+
+def _bias(settings: SettingValues) -> str:
+    if settings["tolerance"] == 0:
+        return ""
+    return (
+        "With a tolerance, the draws are from a wider distribution than the posterior. Lower it, "
+        "and check that the summary holds all that the data say."
+    )
+
+
+ADVICE = (
+    "Simulated data hardly ever match: continuous data never do exactly. Raise tolerance, or "
+    "match a summary of the data with summary=."
+)
+
+
+@caption_of(rejection, bias=_bias, when_none_kept=ADVICE)
+def caption(step: Step, say: Say) -> str:
+    miss = note(step, "miss")
+    result = f"differ from the real data by {number(miss)}" if miss else "match the real data"
+    return (
+        f"Drew {say(step.proposal)} from the prior. Data simulated with it {result}, so it is "
+        f"{'kept' if step.accepted else 'thrown away'}."
+    )

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.samplers.particles.source import Particles, Source
+from mcmc_widgets.survey.fit import fit_normal
 
 FORGOTTEN = 0.03
 """The moves go on until the correlation with where the particles began is about this."""
@@ -35,19 +36,15 @@ class Guides:
     """
 
     def __init__(self, points: Array) -> None:
-        self._points, self._mean = points, points.mean(axis=0)
+        self._points, self._normal = points, fit_normal(points)
         low, self._middle, high = np.quantile(points, [0.16, 0.5, 0.84], axis=0)
         self._width = np.where(high > low, high - low, 1.0)
         self._variance = self.evened(points).var(axis=0) + 1e-12
-        scaled = np.atleast_2d(np.cov((points / self._width).T))
-        bends, axes = np.linalg.eigh(np.nan_to_num(scaled))
-        sds = np.sqrt(np.maximum(bends, 1e-12 * max(bends[-1], 1e-12)))
-        self._colour, self._whiten = (axes * sds).T * self._width, axes / sds / self._width[:, None]
 
     def fresh(self, u: Array, rng: Generator) -> tuple[Array, Vector]:
         """Draws from the Normal that fits them, and Hastings's correction for going from `u`."""
-        new, old = rng.standard_normal(u.shape), (u - self._mean) @ self._whiten
-        return self._mean + new @ self._colour, (np.vecdot(new, new) - np.vecdot(old, old)) / 2
+        new, old = rng.standard_normal(u.shape), self._normal.whiten(u)
+        return self._normal.affine(new), (np.vecdot(new, new) - np.vecdot(old, old)) / 2
 
     def jump(self, u: Array, stride: float, rng: Generator) -> tuple[Array, Vector]:
         """Moves by a share of the difference between two of them (ter Braak 2006)."""

@@ -14,11 +14,12 @@ from mcmc_widgets.base.limits import MAX_PARTICLES
 from mcmc_widgets.model.coerce import Distribution
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.model import Model
+from mcmc_widgets.samplers.independent.proposals import MAX_REFITS
 from mcmc_widgets.samplers.particles.moves import move
-from mcmc_widgets.samplers.particles.source import MIN_INSIDE, Particles, Source
-from mcmc_widgets.samplers.protocol.captions import Say
-from mcmc_widgets.samplers.protocol.declaration import declare
-from mcmc_widgets.samplers.protocol.population import Population, log_sum
+from mcmc_widgets.samplers.particles.source import MIN_INSIDE, RESTART, Particles, Source
+from mcmc_widgets.samplers.protocol.captions import Say, note
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
+from mcmc_widgets.samplers.protocol.population import Population, log_sum, systematic
 from mcmc_widgets.samplers.protocol.settings import NO_SLIDER, Range
 from mcmc_widgets.samplers.protocol.step import Step
 from mcmc_widgets.survey.improper import IMPROPER
@@ -31,38 +32,13 @@ FARTHEST = 1e4
 """In widths of the prior. A posterior lies nowhere near so far outside it."""
 
 
-class Nest(NamedTuple):
-    live: Particles
-    reach: Array
-    """`(2, dim)`: the box that the live points keep to, if the evidence is finite."""
-    shells: tuple[Population, ...] = ()
-    log_volume: float = 0.0
-    """The share of the prior that the live points are spread over."""
-    log_retired: float = -math.inf
-    """The evidence in the shells."""
-
-
-def caption(step: Step, say: Say) -> str:
-    assert step.notes is not None
-    nest, notes = step.state, step.notes
-    if not nest.shells:
-        source = "prior" if notes["from_prior"] else "proposal, which stands in for a prior"
-        return f"Drew {len(nest.live.points):,} live points from the {source}."
-    ending = " What is left can add little, so that is the end." if _is_done(nest) else ""
-    return (
-        f"Retired the {len(nest.shells[-1].points):,} points of lowest likelihood, and drew as "
-        f"many from inside their contour, which holds {ratio(nest.log_volume)} of the prior. The "
-        f"log evidence is {number(notes['log_evidence'], 4)} so far.{ending}"
-    )
-
-
 @declare(
     strict=True,
     kind="particles",
-    columns=("log_volume", "log_evidence", "log_evidence_error", "from_prior"),
-    progress={"log_volume": "log volume", "log_evidence": "log evidence"},
-    caption=caption,
-    labels={"population": "live points", "culled": "just retired"},
+    accept_test=False,
+    walkers=lambda settings, dim: settings["live"],
+    columns=("log_volume", "log_evidence", "log_evidence_error", "from_prior", "too_narrow"),
+    mode_advice="Use more live points, or a proposal that covers every mode",
 )
 def nested(
     target: Model,
@@ -71,13 +47,14 @@ def nested(
     *,
     live: Annotated[int, Range(50, 5000, 20, MAX_PARTICLES), NO_SLIDER] = 500,
     proposal: Distribution | None = None,
-    state: Nest | None = None,
+    state: "Nest | None" = None,
 ) -> Iterator[Step]:
-    """Peel the prior away in shells of rising likelihood, and add up likelihood × volume.
+    """Divide the prior into shells of rising likelihood, and add up likelihood × volume.
 
     Skilling (2006). The lowest of `n` points leaves about `exp(-1 / n)` of the volume inside it.
     The points start from `proposal`, or the prior if the target has `sample_prior`, or else a wide
-    Student t. It ends when the rest could add little.
+    Student t. If that t proves too narrow, they start again from a wider one. It ends when the
+    remaining volume could add little.
 
     Examples
     --------
@@ -85,37 +62,75 @@ def nested(
     >>> round(run.log_evidence)
     -29
     """
-    source, nest = Source(target, proposal), state
+    source, nest = Source(target, proposal, state.refits if state else ()), state
     if nest is None or len(nest.live.points) != live:
-        first = source.draw(rng, live)
-        nest = Nest(first, _reach(source, first))
+        nest = _draw(source, live, rng)
         yield _step(source, nest)
-    while not _is_done(nest):
-        floor = _floor(nest.live.log_likelihood)
-        order = np.argsort(nest.live.log_likelihood, kind="stable")
-        # Points that tie go together, as on a plateau (Fowlie, Handley and Su 2021).
-        size = int((nest.live.log_likelihood <= floor).sum())
-        lowest, inside = nest.live.take(order[:size]), nest.live.take(order[size:])
-        among = live - np.arange(size, dtype=float)
-        log_volumes = nest.log_volume - np.cumsum(1 / among)
-        log_weights = lowest.log_likelihood + log_volumes + np.log(np.expm1(1 / among))
-        shell = Population(lowest.points, lowest.log_density, log_weights, live=among)
-        nest = Nest(
-            inside.joined(_replacements(source, inside, floor, size, rng)),
-            nest.reach,
-            (*nest.shells, shell),
-            float(log_volumes[-1]),
-            log_sum(np.append(log_weights, nest.log_retired)),
-        )
-        lost = ((nest.live.points < nest.reach[0]) | (nest.live.points > nest.reach[1])).any(axis=1)
-        if lost.all():
-            where = target.describe(nest.live.points[0])
-            raise Runaway(f"The live points ran off, and were stopped at {where}. {IMPROPER}")
+    while not _is_done(nest) or (nest.wider and source.can_refit):
+        if nest.wider:
+            source = Source(target, proposal, (*nest.refits, nest.wider))
+            nest = _draw(source, live, rng)
+        else:
+            floor = _floor(nest.live.log_likelihood)
+            nest = _retire(nest, floor)
+            new = _replacements(source, nest.live, floor, live - len(nest.live.points), rng)
+            nest = _checked(source, nest._replace(live=nest.live.joined(new)))
         yield _step(source, nest)
+
+
+class Nest(NamedTuple):
+    live: Particles
+    reach: Array
+    """`(2, dim)`: the box that the live points keep to, if the evidence is finite."""
+    refits: tuple[Coordinates, ...]
+    shells: tuple[Population, ...] = ()
+    log_volume: float = 0.0
+    """The share of the prior that the live points are spread over."""
+    log_retired: float = -math.inf
+    """The evidence in the shells."""
+    wider: Coordinates | None = None
+    """A better t, if the finished run has spread too far beyond its source."""
+
+
+def _draw(source: Source, size: int, rng: Generator) -> Nest:
+    first = source.draw(rng, size)
+    return Nest(first, _reach(source, first), source.refits)
+
+
+def _retire(nest: Nest, floor: float) -> Nest:
+    """Make a shell of the live points at or below `floor`, each weighted by likelihood × volume."""
+    order = np.argsort(nest.live.log_likelihood, kind="stable")
+    # Points that tie go together, as on a plateau (Fowlie, Handley and Su 2021).
+    size = int((nest.live.log_likelihood <= floor).sum())
+    lowest, among = nest.live.take(order[:size]), len(order) - np.arange(size, dtype=float)
+    log_volumes = nest.log_volume - np.cumsum(1 / among)
+    log_weights = lowest.log_likelihood + log_volumes + np.log(np.expm1(1 / among))
+    return nest._replace(
+        live=nest.live.take(order[size:]),
+        shells=(
+            *nest.shells,
+            Population(lowest.points, lowest.log_density, log_weights, live=among),
+        ),
+        log_volume=float(log_volumes[-1]),
+        log_retired=log_sum(np.append(log_weights, nest.log_retired)),
+    )
+
+
+def _checked(source: Source, nest: Nest) -> Nest:
+    """Stop live points that have run off. At the end, compare the result with its source."""
+    points = nest.live.points
+    if ((points < nest.reach[0]) | (points > nest.reach[1])).any(axis=1).all():
+        where = source.target.describe(points[0])
+        raise Runaway(f"The live points ran off, and were stopped at {where}. {IMPROPER}")
+    if not _is_done(nest):
+        return nest
+    whole = _population(nest).whole()
+    chosen = systematic(whole.weights, len(whole.points), 0.5)
+    return nest._replace(wider=source.wider(whole.points[chosen]))
 
 
 def _reach(source: Source, first: Particles) -> Array:
-    """A vague prior on a scale spans many orders of magnitude, so its width is that of the log."""
+    """Return the box. A vague prior on a scale spans many decades, so it is measured in logs."""
     plain, points = Coordinates(), first.points
     if source.is_prior:
         plain = Coordinates.unbounded(source.target.space)
@@ -127,7 +142,7 @@ def _reach(source: Source, first: Particles) -> Array:
 
 
 def _floor(log_likelihood: Vector) -> float:
-    """The next contour: at the top of a shell, but below any plateau that most points are on."""
+    """Return the next contour: the top of a shell, but below any plateau of most points."""
     ordered = np.sort(log_likelihood)
     floor = ordered[int(SHELL * len(ordered)) - 1]
     return float(floor if floor < ordered[-1] else ordered[ordered < floor][-1])
@@ -142,7 +157,7 @@ def _is_done(nest: Nest) -> bool:
 def _replacements(
     source: Source, inside: Particles, floor: float, size: int, rng: Generator
 ) -> Particles:
-    """Draws from the prior above `floor`: copies of points there, moved until they are new."""
+    """Draw from the prior above `floor`, by copying points there and moving the copies."""
 
     def constrained(particles: Particles) -> Vector:
         return np.where(particles.log_likelihood > floor, particles.log_prior, -math.inf)
@@ -154,9 +169,9 @@ def _replacements(
     return move(source, copies, guides, constrained, rng).particles
 
 
-def _step(source: Source, nest: Nest) -> Step:
+def _population(nest: Nest) -> Population:
     live, size = nest.live, len(nest.live.points)
-    population = Population(
+    return Population(
         live.points,
         live.log_density,
         live.log_likelihood + nest.log_volume - math.log(size),
@@ -164,6 +179,10 @@ def _step(source: Source, nest: Nest) -> Step:
         retired=nest.shells,
         culled=nest.shells[-1].points if nest.shells else None,
     )
+
+
+def _step(source: Source, nest: Nest) -> Step:
+    population = _population(nest)
     whole = population.whole()
     assert whole.log_weights is not None
     notes = {
@@ -171,5 +190,27 @@ def _step(source: Source, nest: Nest) -> Step:
         "log_evidence": log_sum(whole.log_weights),
         "log_evidence_error": math.sqrt(whole.variance_of_sum(whole.weights[:, None])[0]),
         "from_prior": source.is_prior,
+        "too_narrow": nest.wider is not None,
     }
-    return Step(*live.highest, population=population, notes=notes, state=nest)
+    return Step(*nest.live.highest, population=population, notes=notes, state=nest)
+
+
+@caption_of(
+    nested,
+    progress={"log_volume": "log volume", "log_evidence": "log evidence"},
+    labels={"population": "live points", "culled": "just retired"},
+)
+def caption(step: Step, say: Say) -> str:
+    nest = step.state
+    if not nest.shells:
+        source = (
+            "prior" if note(step, "from_prior") else "proposal, which takes the place of a prior"
+        )
+        return f"Drew {len(nest.live.points):,} live points from the {source}."
+    ending = " The remaining volume can add little, so the run ends." if _is_done(nest) else ""
+    return (
+        f"Replaced the {len(nest.shells[-1].points):,} points of lowest likelihood by new ones "
+        f"inside their contour, which holds {ratio(nest.log_volume)} of the prior. The log "
+        f"evidence is {number(note(step, 'log_evidence'), 4)} so far."
+        f"{RESTART if nest.wider and len(nest.refits) < MAX_REFITS else ending}"
+    )

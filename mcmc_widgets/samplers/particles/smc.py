@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Iterator
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from mcmc_widgets.base.arrays import Indices, Vector
+from mcmc_widgets.base.arrays import Array, Indices, Vector
 from mcmc_widgets.base.formatting import number, percent
 from mcmc_widgets.base.limits import MAX_PARTICLES
 from mcmc_widgets.model.coerce import Distribution
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.model import Model
-from mcmc_widgets.samplers.particles.moves import move
-from mcmc_widgets.samplers.particles.source import Particles, Source
-from mcmc_widgets.samplers.protocol.captions import Say
-from mcmc_widgets.samplers.protocol.declaration import declare
+from mcmc_widgets.samplers.particles.moves import Moved, move
+from mcmc_widgets.samplers.particles.source import RESTART, Particles, Source
+from mcmc_widgets.samplers.protocol.captions import Say, note
+from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.population import (
     Population,
     kish_ess,
@@ -30,49 +31,13 @@ KEPT = 0.5
 """Each rise in the likelihood's power leaves the weights worth this share of the particles."""
 
 
-class Cloud(NamedTuple):
-    particles: Particles
-    log_weights: Vector
-    families: Indices
-    """Which of the first particles each descends from."""
-    done: str = "drawn"
-    """What the last step did: then `"weighed"`, `"culled"` and `"moved"`, in turn."""
-    power: float = 0.0
-    """The particles stand for prior × likelihood ** power."""
-    log_evidence: float = 0.0
-    variance: float = 0.0
-    """Of `log_evidence`."""
-
-
-def caption(step: Step, say: Say) -> str:
-    assert step.notes is not None
-    notes, cloud, size = step.notes, step.state, len(step.state.families)
-    if cloud.done == "drawn":
-        source = "prior" if notes["from_prior"] else "proposal, which stands in for a prior"
-        return f"Drew {size:,} particles from the {source}."
-    if cloud.done == "weighed":
-        return (
-            f"Raised the likelihood's power to {number(cloud.power)}, and weighed each particle by "
-            f"the change. The {size:,} are now worth "
-            f"{kish_ess(normalised(cloud.log_weights)):,.0f} of equal weight."
-        )
-    if cloud.done == "culled":
-        return (
-            f"Resampled: {notes['culled']:,.0f} light particles gave way to copies of heavy ones."
-        )
-    ending = " The power is 1, so they are from the posterior." if cloud.power == 1 else ""
-    return (
-        f"Spread the copies apart with about {notes['sweeps']:.0f} Metropolis steps each, of which "
-        f"{percent(step.accept_prob)} were accepted.{ending}"
-    )
-
-
 @declare(
     strict=True,
     kind="particles",
-    columns=("power", "log_evidence", "log_evidence_error", "from_prior"),
-    progress={"power": "power", "log_evidence": "log evidence"},
-    caption=caption,
+    accept_test=False,
+    walkers=lambda settings, dim: settings["particles"],
+    columns=("power", "log_evidence", "log_evidence_error", "from_prior", "too_narrow"),
+    mode_advice="Use more particles, or a proposal that covers every mode",
 )
 def smc(
     target: Model,
@@ -81,13 +46,14 @@ def smc(
     *,
     particles: Annotated[int, Range(50, 10_000, 20, MAX_PARTICLES), NO_SLIDER] = 1000,
     proposal: Distribution | None = None,
-    state: Cloud | None = None,
+    state: "Cloud | None" = None,
 ) -> Iterator[Step]:
-    """Bring the likelihood in by degrees: weigh the particles, resample them, and move them.
+    """Raise the likelihood's power from 0 to 1 in stages: reweight, resample and move.
 
     Del Moral, Doucet and Jasra (2006), with each power chosen as by Jasra et al. (2011). The
     particles start from `proposal`, or the prior if the target has `sample_prior`, or else a wide
-    Student t. The mean weights multiply up to the evidence. It ends when the power is 1.
+    Student t. If that t proves too narrow, they start again from a wider one. The product of the
+    mean weights estimates the evidence.
 
     Examples
     --------
@@ -95,32 +61,49 @@ def smc(
     >>> round(run.log_evidence)
     -29
     """
-    source, cloud = Source(target, proposal), state
+    source, cloud = Source(target, proposal, state.refits if state else ()), state
     if cloud is None or len(cloud.families) != particles:
-        cloud = Cloud(source.draw(rng, particles), np.zeros(particles), np.arange(particles))
+        cloud = _draw(source, particles, rng)
         yield _step(source, cloud)
-    while cloud.power < 1 or cloud.done != "moved":
-        before = cloud.particles.points
-        if cloud.done == "weighed":
-            chosen = systematic(normalised(cloud.log_weights), particles, rng.random())
-            cloud = cloud._replace(
-                particles=cloud.particles.take(chosen),
-                log_weights=np.zeros(particles),
-                families=cloud.families[chosen],
-                done="culled",
-            )
-            culled = np.delete(before, chosen, axis=0)
-            yield _step(source, cloud, {"culled": len(culled)}, culled=culled)
-        elif cloud.done == "culled":
-            cloud, sweeps, rate = _moved(source, cloud, rng)
-            step = _step(source, cloud, {"sweeps": sweeps}, previous=before)
-            yield step._replace(accept_prob=rate)
+    while cloud.next != "end":
+        if cloud.next == "reweight":
+            cloud = _reweight(cloud)
+        elif cloud.next == "resample":
+            cloud = _resample(cloud, rng)
+        elif cloud.next == "move":
+            cloud = _move(source, cloud, rng)
         else:
-            cloud = _weighed(cloud)
-            yield _step(source, cloud)
+            source = Source(target, proposal, cloud.refits)
+            cloud = _draw(source, particles, rng)
+        yield _step(source, cloud)
 
 
-def _weighed(cloud: Cloud) -> Cloud:
+class Cloud(NamedTuple):
+    particles: Particles
+    log_weights: Vector
+    families: Indices
+    """For each particle, which of the first particles it descends from."""
+    refits: tuple[Coordinates, ...]
+    next: Literal["reweight", "resample", "move", "restart", "end"] = "reweight"
+    power: float = 0.0
+    """The particles stand for prior × likelihood ** power."""
+    log_evidence: float = 0.0
+    variance: float = 0.0
+    """The variance of `log_evidence`."""
+    too_narrow: bool = False
+    """Whether the finished particles have spread too far beyond their source."""
+    culled: Array | None = None
+    """The points that the last step dropped, if it resampled."""
+    moved: Moved | None = None
+    """The particles before the last step, and how it went, if it moved them."""
+
+
+def _draw(source: Source, size: int, rng: Generator) -> Cloud:
+    return Cloud(source.draw(rng, size), np.zeros(size), np.arange(size), source.refits)
+
+
+def _reweight(cloud: Cloud) -> Cloud:
+    """Raise the power, and weight each particle by the factor that its density gains."""
     size, log_likelihood = len(cloud.families), cloud.particles.log_likelihood
     rise = _rise(log_likelihood, 1 - cloud.power)
     log_weights = rise * log_likelihood
@@ -130,58 +113,109 @@ def _weighed(cloud: Cloud) -> Cloud:
     by_family = np.square(np.bincount(cloud.families, weights, size) - 1 / size).sum()
     return cloud._replace(
         log_weights=log_weights,
-        done="weighed",
+        next="resample",
         power=1.0 if rise == 1 - cloud.power else cloud.power + rise,
         log_evidence=cloud.log_evidence + log_sum(log_weights) - math.log(size),
         variance=max(float(by_family), cloud.variance + 1 / kish_ess(weights) - 1 / size),
+        moved=None,
     )
 
 
-def _rise(log_likelihood: Vector, most: float) -> float:
-    """The largest rise in the power that keeps enough of the ESS."""
-    from scipy.optimize import brentq
-
-    possible = log_likelihood[log_likelihood > -math.inf]
-    possible = possible - possible.max()
-
-    def surplus(log_rise: float) -> float:
-        return kish_ess(normalised(math.exp(log_rise) * possible)) - KEPT * len(possible)
-
-    if surplus(math.log(most)) >= 0:
-        return most
-    least = math.log(most) - math.log1p(-possible.min()) - 5
-    return math.exp(brentq(surplus, least, math.log(most), xtol=1e-3))
+def _resample(cloud: Cloud, rng: Generator) -> Cloud:
+    """Copy each particle in proportion to its weight."""
+    chosen = systematic(normalised(cloud.log_weights), len(cloud.families), rng.random())
+    return cloud._replace(
+        particles=cloud.particles.take(chosen),
+        log_weights=np.zeros(len(chosen)),
+        families=cloud.families[chosen],
+        next="move",
+        culled=np.delete(cloud.particles.points, chosen, axis=0),
+    )
 
 
-def _moved(source: Source, cloud: Cloud, rng: Generator) -> tuple[Cloud, float, float]:
-    """Each half is guided by the other. Copies lie side by side, so none guides itself."""
+def _move(source: Source, cloud: Cloud, rng: Generator) -> Cloud:
+    """Spread the copies apart with Metropolis steps that keep the tempered distribution."""
 
     def tempered(particles: Particles) -> Vector:
         return particles.log_prior + cloud.power * particles.log_likelihood
 
+    # Each half is guided by the other. Copies lie side by side, so none guides itself.
     half = len(cloud.families) // 2
     first, second = (cloud.particles.take(part) for part in (slice(half), slice(half, None)))
     one = move(source, first, second.points, tempered, rng)
     other = move(source, second, one.particles.points, tempered, rng)
-    cloud = cloud._replace(particles=one.particles.joined(other.particles), done="moved")
-    return cloud, (one.sweeps + other.sweeps) / 2, (one.acceptance_rate + other.acceptance_rate) / 2
+    rate = (one.acceptance_rate + other.acceptance_rate) / 2
+    moved = Moved(cloud.particles, (one.sweeps + other.sweeps) // 2, rate)
+    cloud = cloud._replace(
+        particles=one.particles.joined(other.particles), culled=None, moved=moved
+    )
+    if cloud.power < 1:
+        return cloud._replace(next="reweight")
+    if (wider := source.wider(cloud.particles.points)) and source.can_refit:
+        return cloud._replace(next="restart", refits=(*cloud.refits, wider), too_narrow=True)
+    return cloud._replace(next="end", too_narrow=wider is not None)
 
 
-def _step(
-    source: Source, cloud: Cloud, notes: dict[str, float] | None = None, **shown: Any
-) -> Step:
-    particles = cloud.particles
+def _rise(log_likelihood: Vector, most: float) -> float:
+    """Return the largest rise in the power that keeps enough of the ESS, by bisecting its log."""
+    possible = log_likelihood[log_likelihood > -math.inf]
+    possible = possible - possible.max()
+
+    def keeps_enough(rise: float) -> bool:
+        return kish_ess(normalised(rise * possible)) >= KEPT * len(possible)
+
+    if keeps_enough(most):
+        return most
+    low, high = math.log(most) - math.log1p(-possible.min()) - 5, math.log(most)
+    while high - low > 1e-3:
+        middle = (low + high) / 2
+        low, high = (middle, high) if keeps_enough(math.exp(middle)) else (low, middle)
+    return math.exp(low)
+
+
+def _step(source: Source, cloud: Cloud) -> Step:
+    particles, moved = cloud.particles, cloud.moved
     return Step(
         *particles.highest,
+        accept_prob=moved.acceptance_rate if moved else 1.0,
         population=Population(
-            particles.points, particles.log_density, cloud.log_weights, cloud.families, **shown
+            particles.points,
+            particles.log_density,
+            cloud.log_weights,
+            cloud.families,
+            previous=moved.particles.points if moved else None,
+            culled=cloud.culled,
         ),
         notes={
             "power": cloud.power,
             "log_evidence": cloud.log_evidence,
             "log_evidence_error": math.sqrt(cloud.variance),
             "from_prior": source.is_prior,
-            **(notes or {}),
+            "too_narrow": cloud.too_narrow,
         },
         state=cloud,
     )
+
+
+@caption_of(smc, progress={"power": "power", "log_evidence": "log evidence"})
+def caption(step: Step, say: Say) -> str:
+    cloud, size = step.state, len(step.state.families)
+    if cloud.moved:
+        endings = {"end": " The power is 1, so they are from the posterior.", "restart": RESTART}
+        return (
+            f"Moved each particle with about {cloud.moved.sweeps} Metropolis steps, of which "
+            f"{percent(step.accept_prob)} were accepted.{endings.get(cloud.next, '')}"
+        )
+    if cloud.next == "resample":
+        return (
+            f"Raised the likelihood's power to {number(cloud.power)}, and reweighted. "
+            f"The {size:,} particles have an effective sample size of "
+            f"{kish_ess(normalised(cloud.log_weights)):,.0f}."
+        )
+    if cloud.next == "move":
+        return (
+            f"Resampled: {len(cloud.culled):,} particles of low weight were replaced by copies of "
+            "particles of high weight."
+        )
+    source = "prior" if note(step, "from_prior") else "proposal, which takes the place of a prior"
+    return f"Drew {size:,} particles from the {source}."

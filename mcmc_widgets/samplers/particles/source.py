@@ -11,16 +11,26 @@ from mcmc_widgets.base.errors import SettingError, TargetError
 from mcmc_widgets.base.formatting import count
 from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.coerce import Distribution
+from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.model import Model
-from mcmc_widgets.model.prior import log_priors, prior_draws
+from mcmc_widgets.model.prior import log_priors
 from mcmc_widgets.samplers.independent.candidates import MAX_THIN_SHARE, checked_proposal
-from mcmc_widgets.samplers.independent.defensive import Defensive
-from mcmc_widgets.samplers.independent.proposals import fitted_t, log_pdf
+from mcmc_widgets.samplers.independent.proposals import (
+    MAX_REFITS,
+    Mixture,
+    fitted_t,
+    log_pdf,
+    refitted,
+)
+from mcmc_widgets.survey.fit import StudentT
+from mcmc_widgets.survey.laplace import Laplace
+from mcmc_widgets.survey.prior import supported_draws
 
 WIDENING = 3.0
 """Of the default proposal's scale, so that it reaches modes that the search has not seen."""
 MIN_INSIDE = 8
 """Fewer particles than this in the support cannot guide one another."""
+RESTART = " They have spread beyond the proposal, so they will start again from a wider one."
 
 
 class Particles(NamedTuple):
@@ -28,9 +38,9 @@ class Particles(NamedTuple):
 
     points: Array
     log_prior: Vector
-    """That of the source."""
+    """The log-density of the source."""
     log_likelihood: Vector
-    """All the rest."""
+    """The target's log-density minus that."""
 
     @property
     def log_density(self) -> Vector:
@@ -50,21 +60,39 @@ class Particles(NamedTuple):
 
 
 class Source:
-    """`proposal` if there is one, else the prior if it can be drawn from, else a wide Student t."""
+    """`proposal` if there is one, else the prior if it can be drawn from, else a wide Student t.
 
-    def __init__(self, target: Model, proposal: Distribution | None) -> None:
-        self.target, model = target, target.data_model
+    The kit's own t is only a guess. So it is checked against where the particles end up, and if it
+    was too narrow they start again, with a t that is fitted to them mixed in.
+    `refits` has those fits so far.
+    """
+
+    def __init__(
+        self, target: Model, proposal: Distribution | None, refits: tuple[Coordinates, ...] = ()
+    ) -> None:
+        self.target, self.refits, model = target, refits, target.data_model
         self.is_prior = proposal is None and model is not None and model.sample_prior is not None
+        parts: list[Distribution] = []
+        needs_t = not self.is_prior
         if proposal is not None:
-            self._proposal, thin_share = checked_proposal(target, proposal)
-            if thin_share > MAX_THIN_SHARE:  # The particles would never fill the target's tails.
-                self._proposal = Defensive(self._proposal, fitted_t(target))
-        elif not self.is_prior:
-            self._proposal = fitted_t(target).widened(WIDENING)
+            given, thin_share = checked_proposal(target, proposal)
+            # With light tails, the particles would never fill those of the target.
+            parts, needs_t = [given], thin_share > MAX_THIN_SHARE or isinstance(proposal, Laplace)
+        self._ts = [fitted_t(target, math.inf), *map(StudentT, refits)] if needs_t else []
+        parts += [t.widened(WIDENING) for t in self._ts]
+        self._proposal = parts[0] if len(parts) == 1 else Mixture(*parts)
+
+    def wider(self, points: Array) -> Coordinates | None:
+        """Return a better t if `points` from the target show that this one was too narrow."""
+        return refitted(self._ts[-1].coordinates, points) if self._ts else None
+
+    @property
+    def can_refit(self) -> bool:
+        return len(self.refits) < MAX_REFITS
 
     def draw(self, rng: Generator, size: int) -> Particles:
         if self.is_prior:
-            points = prior_draws(self.target, rng, size)
+            points = supported_draws(self.target, rng, size)
         else:
             points = draw_from(self._proposal, rng, size)
         particles = self.at(points)
@@ -78,7 +106,7 @@ class Source:
         return particles
 
     def at(self, points: Array) -> Particles:
-        """Where either density is zero, it is put down to the likelihood."""
+        """Evaluate `points`. Where either density is zero, the likelihood is said to be zero."""
         log_density, log_prior = self.target.batch(points), np.zeros(len(points))
         if (inside := log_density > -math.inf).any():
             log_prior[inside] = (
