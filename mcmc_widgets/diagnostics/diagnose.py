@@ -35,10 +35,10 @@ CONVERGENCE = (chains.disagreement, chains.low_ess, chains.short_of_goal)
 MARKOV_CHAIN = Checks(
     (events.divergences, *BAD_VALUES, events.walls, events.max_depth),
     (chains.stuck_chains, chains.same_seed, *CONVERGENCE, low_bfmi),
-    (coverage.drift, coverage.missed_modes),
+    (coverage.drift, chains.undeclared_angles, coverage.missed_modes),
     (formula.ignored_parameters, formula.exact_zeros, formula.rough_density),
 )
-UNORDERED_SURVEY = (coverage.endless, coverage.missed_modes)
+UNORDERED_SURVEY = (coverage.endless, chains.undeclared_angles, coverage.missed_modes)
 CHECKS = {
     "markov_chain": MARKOV_CHAIN,
     "ensemble": MARKOV_CHAIN._replace(draws=(chains.stuck_walkers, *CONVERGENCE)),

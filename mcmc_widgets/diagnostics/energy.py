@@ -7,7 +7,7 @@ import numpy as np
 from mcmc_widgets.base.formatting import beside
 from mcmc_widgets.diagnostics.finding import Severity, Symptom, check
 from mcmc_widgets.diagnostics.geometry import causes
-from mcmc_widgets.diagnostics.geometry.sample import MAX_DRAWS, most_related
+from mcmc_widgets.diagnostics.geometry.sample import MAX_DRAWS, RELATED, most_related
 from mcmc_widgets.diagnostics.wording import chains_in_words, grouped
 from mcmc_widgets.trace.chains import bfmi
 from mcmc_widgets.trace.statistics.analysis import Analysis, pooled
@@ -15,8 +15,6 @@ from mcmc_widgets.trace.statistics.convergence import MIN_ESS
 
 MIN_BFMI = 0.3
 """From Betancourt (2016), and what ArviZ draws its line at."""
-RELATED = 0.5
-"""The rank correlation with the energy at which a column is named."""
 
 
 @check("low_bfmi", Severity.MIXING)

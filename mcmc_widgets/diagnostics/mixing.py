@@ -8,7 +8,9 @@ import numpy as np
 from mcmc_widgets.base.formatting import beside, count, describe, percent
 from mcmc_widgets.diagnostics.finding import Severity, Symptom, check
 from mcmc_widgets.diagnostics.geometry import causes
+from mcmc_widgets.diagnostics.geometry.invariance import at_bounds
 from mcmc_widgets.diagnostics.geometry.sample import MAX_DRAWS, sample, unit
+from mcmc_widgets.diagnostics.geometry.symmetry import cause_of
 from mcmc_widgets.diagnostics.limits import (
     FEW_COLUMNS,
     disagreeing,
@@ -127,6 +129,24 @@ def same_seed(analysis: Analysis) -> Iterator[Symptom]:
             "seed. The ESS is then too high, and R-hat means nothing. Use a seed for each chain.",
             chains=chains,
         )
+
+
+@check("multimodal", Severity.MISSED)
+def undeclared_angles(analysis: Analysis) -> Iterator[Symptom]:
+    """Report an angle with no bounds, or with draws at only one of its bounds."""
+    for angles in (each for each in analysis.info.survey.symmetries or () if each.name == "angle"):
+        for column in angles.constrain:
+            name, (fewer, more) = analysis.names[column], sorted(at_bounds(analysis)[:, column])
+            if analysis.info.space.value_bounds[column, 1] == math.inf:
+                fault = f"The density repeats for ever along {name}, so the posterior is improper."
+            elif more > 0.005 and fewer < more / 10:
+                fault = (
+                    f"The draws of {name} reach one of its bounds, but miss the mass that "
+                    "continues from the other bound."
+                )
+            else:
+                continue
+            yield Symptom(fault, cause=cause_of(analysis, angles))
 
 
 def _length(analysis: Analysis) -> int:

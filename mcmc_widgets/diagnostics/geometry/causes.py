@@ -7,11 +7,11 @@ import numpy as np
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.diagnostics.finding import Cause
-from mcmc_widgets.diagnostics.geometry.funnel import Funnel, funnel_of
+from mcmc_widgets.diagnostics.geometry.funnel import Funnel, funnels_of_arrays, funnels_of_columns
 from mcmc_widgets.diagnostics.geometry.gathering import of_divergences
-from mcmc_widgets.diagnostics.geometry.labels import label_switching
 from mcmc_widgets.diagnostics.geometry.pinning import pinning_of
-from mcmc_widgets.diagnostics.geometry.sample import MIN_DRAWS, MIN_ENTRIES, sample
+from mcmc_widgets.diagnostics.geometry.sample import MIN_DRAWS, MIN_ENTRIES, sample, sampled
+from mcmc_widgets.diagnostics.geometry.symmetry import candidates, cause_of
 from mcmc_widgets.diagnostics.limits import disagreeing, lone_chain
 from mcmc_widgets.trace.statistics.analysis import Analysis, once
 
@@ -47,15 +47,32 @@ def of_slow(analysis: Analysis, columns: Sequence[int]) -> Cause | None:
     """Explain why these columns, given worst first, mix badly."""
     if not (worst := columns[:WORST]):
         return None
-    if (swap := label_switching(analysis)) and worst[0] in swap.columns:
-        return swap
-    shapes = [*(funnel.cause(analysis) for funnel in funnels(analysis)), pinning(analysis)]
+    shapes = [
+        *symmetries(analysis),
+        *(funnel.cause(analysis) for funnel in funnels(analysis)),
+        pinning(analysis),
+    ]
     for column in worst:
         for cause in filter(None, shapes):
             if column in cause.columns:
                 return cause
     lone = lone_chain(analysis) if worst[0] in disagreeing(analysis) else None
     return None if lone is None else _one_chain(analysis, lone)
+
+
+def of_modes(analysis: Analysis) -> Cause | None:
+    """Explain why the survey found several modes."""
+    joining = (each for each in analysis.info.survey.symmetries or () if each.joins_modes)
+    return next((cause_of(analysis, each) for each in joining), None)
+
+
+@once
+def symmetries(analysis: Analysis) -> list[Cause]:
+    """Return the symmetries that the density confirmed, or without it, those of the draws."""
+    found = analysis.info.survey.symmetries
+    if found is None:
+        found = tuple(each.symmetry for each in candidates(analysis)[:1])
+    return [cause_of(analysis, each) for each in found]
 
 
 def _funnel_around(analysis: Analysis, ranks: Vector, depth: float) -> Cause | None:
@@ -96,12 +113,14 @@ def _one_chain(analysis: Analysis, chain: int) -> Cause:
 
 @once
 def funnels(analysis: Analysis) -> list[Funnel]:
-    """The deepest first. A column that only follows the true scale shows a shallower one."""
-    found = filter(None, (funnel_of(analysis, scale) for scale in _scales(analysis)))
-    deepest: dict[int, Funnel] = {}
-    for funnel in sorted(found, key=lambda each: -each.narrowing):
-        deepest.setdefault(int(analysis.variable_of[funnel.effects[0]]), funnel)
-    return list(deepest.values())
+    """Return the strongest funnel of each variable, the strongest first."""
+    if not (scales := _scales(analysis)):
+        return []
+    found = [*funnels_of_arrays(analysis), *funnels_of_columns(analysis, scales)]
+    strongest: dict[int, Funnel] = {}
+    for funnel in sorted(found, key=lambda each: -each.strength):
+        strongest.setdefault(int(analysis.variable_of[funnel.effects[0]]), funnel)
+    return list(strongest.values())
 
 
 @once
@@ -123,7 +142,7 @@ def _scales(analysis: Analysis) -> list[int]:
     rows = sample(analysis)
     if any(_has_gap(rows[column]) for column in slowest[:WORST]):
         return []
-    return [column for column in suspects if np.ptp(rows[column]) > 0]
+    return [column for column in suspects if np.ptp(rows[column]) > 0 and sampled(analysis)[column]]
 
 
 def _has_gap(values: Vector) -> bool:

@@ -1,5 +1,7 @@
 """Where among the draws some events lie."""
 
+import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +15,6 @@ OFF_CENTRE = 0.2
 """Events gather in a tail if their median is beyond the draws' 30% or 70% quantile."""
 BY_CHANCE = 0.05
 """How often events that are scattered at random may seem to gather in one of many columns."""
-MIN_EVENTS = 3
-"""Fewer are not placed among many columns, since a rank is known only to one in `MAX_DRAWS`."""
 MAX_EVENTS = 200
 """Enough to place their median."""
 
@@ -31,17 +31,14 @@ class Gathering(NamedTuple):
         """Those in whose tails the events lie, the farthest out first."""
         offsets, least = np.abs(self.ranks - 0.5), OFF_CENTRE
         if len(offsets) > FEW_COLUMNS:
-            # A few events are in the tail of some column or other. Their median's rank is a Beta.
-            from scipy.special import betaincinv
-
-            shape = (self.events + 1) / 2
-            least = max(least, 0.5 - betaincinv(shape, shape, BY_CHANCE / 2 / len(offsets)))
+            # A few events are in the tail of some column or other. On the logit scale, the rank of
+            # their median is about Normal, with a variance of 4 / events.
+            z = -NormalDist().inv_cdf(BY_CHANCE / 2 / len(offsets))
+            least = max(least, math.tanh(z / math.sqrt(max(self.events, 1))) / 2)
+            if self.events < 3:  # A rank is not known precisely enough to be that extreme.
+                least = 1
         order = np.argsort(-offsets, kind="stable")
-        return order[: np.count_nonzero(offsets >= least) if self.is_placed else 0]
-
-    @property
-    def is_placed(self) -> bool:
-        return self.events >= MIN_EVENTS or len(self.ranks) <= FEW_COLUMNS
+        return order[: np.count_nonzero(offsets >= least)]
 
 
 def gathering(draws: Array, events: Array) -> Gathering:

@@ -42,9 +42,9 @@ class Pinning(NamedTuple):
             return Cause(
                 "pinned",
                 (self.scale, *self.effects.tolist()),
-                f"The data pin {scale} × {name}, so {grouped(analysis, self.effects)} must shrink "
-                f"as {scale} rises: centre {name}. That is, sample the effect itself, with {scale} "
-                "in its prior.",
+                f"The cause is that the data fix {scale} × {name} closely, so "
+                f"{grouped(analysis, self.effects)} must shrink as {scale} rises. Centre {name}: "
+                f"sample the effect itself, with {scale} in its prior.",
             )
         local = variable_name(analysis, int(self.local[0]))
         pairs = np.column_stack([self.local, self.effects]).ravel().tolist()
@@ -54,10 +54,10 @@ class Pinning(NamedTuple):
         return Cause(
             "pinned",
             (*pairs, self.scale),
-            f"The data pin {scale} × {local} × {name} for {which}, which must shrink as {local} "
-            f"rises. If the model is linear with Normal errors, integrate {name} out and sample "
-            f"only its scales. Otherwise centre just {some}: sample those products themselves, at "
-            "a target acceptance rate of 0.99. That helps, but may leave a few divergences.",
+            f"The cause is that the data fix {scale} × {local} × {name} closely, so {which} must "
+            f"shrink as {local} rises. If the model is linear with Normal errors, integrate {name} "
+            f"out and sample only its scales. Otherwise centre just {some}, by sampling those "
+            "products themselves. That helps, but may leave a few divergences.",
         )
 
 
@@ -95,7 +95,9 @@ def _pinnings(
             shown = np.abs(scores(analysis) @ scores(analysis)[scale])[columns]
             yield Pinning(scale, columns[np.argsort(-shown)], none, float(left.min()))
         for local in alike if is_positive else ():
-            left = _left(raw_logs, shared + np.log(rows[local[kept]]))
+            # A local scale must explain what the shared scale alone does not.
+            own = np.log(rows[local[kept]])
+            left = np.maximum(_left(raw_logs, shared + own), _left(raw_logs + shared, own))
             if len(pinned := kept[_tightest(left)]) and scale not in local:
                 yield Pinning(scale, columns[pinned], local[pinned], float(left.min()))
 

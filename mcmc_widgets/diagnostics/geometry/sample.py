@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mcmc_widgets.base.arrays import Array, Indices, Vector
+from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.trace.statistics.analysis import Analysis, once, pooled
 from mcmc_widgets.trace.statistics.convergence import PIECE
 from mcmc_widgets.trace.statistics.ranks import normal_scores
@@ -13,7 +13,9 @@ MIN_DRAWS = 200
 """With fewer, no shape is claimed."""
 MAX_ENTRIES = 500
 MIN_ENTRIES = 3
-"""An array with fewer has no spread across its entries to speak of."""
+"""An array with fewer has no useful spread across its entries."""
+RELATED = 0.5
+"""The rank correlation past which two columns are said to move together."""
 
 
 @once
@@ -53,11 +55,19 @@ def most_related(analysis: Analysis, values: Vector) -> tuple[Indices, Vector]:
     return order, correlations[order]
 
 
-def some_of(columns: Indices) -> Indices:
-    """An even selection, which is enough to judge a long array by."""
-    return columns[:: -(-len(columns) // MAX_ENTRIES)]
+def some_of(columns: Indices, *, adjacent: bool = False) -> Indices:
+    """Select enough entries to judge a long array by: evenly spaced, or else the first."""
+    return columns[:MAX_ENTRIES] if adjacent else columns[:: -(-len(columns) // MAX_ENTRIES)]
+
+
+def sampled(analysis: Analysis) -> Flags:
+    """Mark the columns that may be sampled parameters. A model knows which it only computes."""
+    return analysis.info.space.sampled_values
 
 
 def arrays(analysis: Analysis) -> list[Indices]:
-    """The columns of each variable that has several entries."""
-    return [c.ravel() for _, c in analysis.variables if c.size >= MIN_ENTRIES]
+    """Return the columns of each sampled variable that has several entries."""
+    is_sampled = sampled(analysis)
+    return [
+        c.ravel() for _, c in analysis.variables if c.size >= MIN_ENTRIES and is_sampled[c].all()
+    ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Indices
-from mcmc_widgets.diagnostics.geometry.labels import label_switching
+from mcmc_widgets.diagnostics.geometry.causes import symmetries
 from mcmc_widgets.diagnostics.geometry.sample import MIN_DRAWS, sample
 from mcmc_widgets.trace.statistics.analysis import Analysis
 
@@ -40,13 +40,14 @@ def known_sums(analysis: Analysis) -> Iterator[tuple[Indices, Indices]]:
 
 def _candidates(analysis: Analysis) -> Indices:
     """Not shares that add up to one, nor labels that switch: the model fixes their sums."""
-    rows, swap = sample(analysis), label_switching(analysis)
+    rows = sample(analysis)
+    symmetric = {column for each in symmetries(analysis) for column in each.columns}
     columns: list[int] = []
     for _, entries in sorted(analysis.variables, key=lambda each: each.columns.size):
         values = rows[entries.ravel()]
         if values.sum(axis=0).std() > EXACT * values.std(axis=1).max():
             columns += entries.ravel()[:MAX_ENTRIES].tolist()
-    free = (c for c in columns if np.ptp(rows[c]) > 0 and not (swap and c in swap.columns))
+    free = (c for c in columns if np.ptp(rows[c]) > 0 and c not in symmetric)
     return np.fromiter(free, np.intp)[:MAX_COLUMNS]
 
 

@@ -1,0 +1,255 @@
+"""Symmetries: transformations of the parameters that turn one part of a run into another.
+
+A candidate is found by matching stretches of the chains. It passes only if applying it makes the
+stretches agree. `invariance.py` then tests it against the density, where there is one.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
+from mcmc_widgets.diagnostics.finding import Cause, CauseName
+from mcmc_widgets.diagnostics.geometry.sample import MAX_DRAWS, MAX_ENTRIES, sampled
+from mcmc_widgets.diagnostics.wording import grouped, listed, variable_name
+from mcmc_widgets.trace.statistics.analysis import Analysis, once
+from mcmc_widgets.trace.statistics.estimators import r_hat
+
+STRETCHES = 16
+"""A run is cut into about this many stretches, since labels may also switch within a chain."""
+APART = 3
+"""The distance, in standard deviations within a stretch, at which two medians clearly differ."""
+NOISE = 0.3
+"""About the error of such a distance. A column is changed only if that gains more than this."""
+AGREED = 1.15
+"""The largest R-hat between transformed stretches that counts as agreement. They are short."""
+
+
+class Symmetry(NamedTuple):
+    """A symmetry that has passed its test, as plain data that is stored with a run."""
+
+    name: CauseName
+    constrain: tuple[int, ...]
+    """The columns whose order, sign or range should be fixed."""
+    others: tuple[int, ...] = ()
+    """The other columns that it changes."""
+    is_exact: bool = False
+    """Whether the density itself was seen to stay the same."""
+    joins_modes: bool = False
+    """Whether it accounts for the modes that the survey found."""
+
+
+class Transformation(NamedTuple):
+    """Column `i` of the result is `signs[i]` times column `sources[i]`, plus `shifts[i]`."""
+
+    sources: Indices
+    signs: Vector
+    shifts: Vector
+
+    def __call__(self, values: Array) -> Array:
+        return values[..., self.sources] * self.signs + self.shifts
+
+
+class Regions(NamedTuple):
+    """Stretches of a run, or modes, as arrays of the shape `(region, column)`."""
+
+    centres: Array
+    widths: Array
+
+    def distances(self, values: Array, region: int) -> Array:
+        """Measure how far `values` are from a region, in its standard deviations."""
+        gaps = np.abs(values - self.centres[region]) / self.widths[region]
+        return np.nan_to_num(gaps, nan=0, posinf=np.inf)
+
+
+class Candidate(NamedTuple):
+    """A symmetry, with the transformation that takes each of some regions to the region `base`."""
+
+    symmetry: Symmetry
+    base: int
+    to_base: dict[int, Transformation]
+
+
+@once
+def stretches(analysis: Analysis) -> Array:
+    """Cut the moving chains into `(stretch, draw, column)`, thinned to bound the cost."""
+    draws = analysis.of_moving.draws[:STRETCHES]
+    pieces = max(STRETCHES // len(draws), 1)
+    length = draws.shape[1] // pieces
+    stride = max(length * STRETCHES // (2 * MAX_DRAWS), 1)
+    rows = np.arange(pieces)[:, None] * length + np.arange(0, length, stride)
+    cut = draws[:, rows].reshape(len(draws) * pieces, rows.shape[1], draws.shape[2])
+    return np.where(np.isfinite(cut).all(axis=(0, 1)), cut, 0)
+
+
+@once
+def regions(analysis: Analysis) -> Regions:
+    ordered = np.sort(stretches(analysis), axis=1)
+    lower, centres, upper = (ordered[:, int(q * ordered.shape[1])] for q in (0.16, 0.5, 0.84))
+    return Regions(centres, (upper - lower) / 2)
+
+
+@once
+def label_columns(analysis: Analysis) -> Flags:
+    """Mark the arrays of whole numbers that repeat a few values, such as a mixture's labels.
+
+    When components swap, labels change their values and not their places. So they are not matched.
+    """
+    values, labels = stretches(analysis)[:, 0], np.zeros(len(analysis.names), bool)
+    for _, columns in analysis.variables:
+        own = values[:, columns]
+        labels[columns] = (own == np.rint(own)).all() and len(np.unique(own)) < columns.size
+    return labels
+
+
+@once
+def candidates(analysis: Analysis) -> list[Candidate]:
+    """Find the symmetries that make the stretches of a run agree, the likeliest first."""
+    if analysis.of_moving.draws[..., 0].size < MAX_DRAWS / 2:
+        return []
+    parts, places = stretches(analysis), regions(analysis)
+    # A stretch within which the labels switch is far wider than the rest.
+    is_mixed = places.widths > APART * np.median(places.widths, axis=0)
+    clean = np.flatnonzero(~is_mixed[:, ~label_columns(analysis)].any(axis=1)).tolist()
+    if parts.shape[1] < STRETCHES or len(clean) < len(parts) / 2:
+        return []
+    # One chain in four may be somewhere else altogether, and it may be the first.
+    for base in (clean[0], clean[-1]):
+        found = []
+        for each in matched(analysis, places, base, clean):
+            columns = [*each.symmetry.constrain, *each.symmetry.others]
+            moved = np.stack([move(parts[k])[:, columns] for k, move in each.to_base.items()])
+            if len(moved) > 2 / 3 * len(clean) and r_hat(np.moveaxis(moved, 2, 0)).max() < AGREED:
+                found.append(each)
+        if found:
+            return found
+    return []
+
+
+def matched(
+    analysis: Analysis, places: Regions, base: int, among: list[int]
+) -> Iterator[Candidate]:
+    """For each kind of symmetry, find the regions that it can take to the region `base`."""
+    gaps = places.distances(places.centres, base) * ~label_columns(analysis)
+    if not (far := (gaps[among] > APART).any(axis=0)).any():
+        return
+    # Two columns at -3 and 3 fit both a swap and a flip, and the swap is the more common.
+    for name, matcher in list(MATCHERS.items())[:: -1 if far.sum() == 2 else 1]:
+        to_base = {}
+        for region in among:
+            move = matcher(analysis, places, region, base)
+            if (places.distances(move(places.centres[region]), base)[far] < APART / 2).all():
+                to_base[region] = move
+        changed = np.array([_changes(move) & (gaps[k] > APART) for k, move in to_base.items()])
+        if symmetry := _described(analysis, name, to_base, np.where(changed, gaps[[*to_base]], 0)):
+            yield Candidate(symmetry, base, to_base)
+
+
+def _changes(move: Transformation) -> Flags:
+    return np.asarray(
+        (move.sources != np.arange(len(move.signs))) | (move.signs < 0) | (move.shifts != 0)
+    )
+
+
+def _flip(analysis: Analysis, places: Regions, region: int, base: int) -> Transformation:
+    here = places.centres[region]
+    closer = places.distances(-here, base) + NOISE < places.distances(here, base)
+    signs = np.where(closer & ~label_columns(analysis), -1.0, 1.0)
+    return Transformation(np.arange(len(here)), signs, np.zeros(len(here)))
+
+
+def _turn(analysis: Analysis, places: Regions, region: int, base: int) -> Transformation:
+    turns = np.rint((places.centres[base] - places.centres[region]) / math.tau)
+    turns[(places.widths[base] > math.tau / APART) | label_columns(analysis)] = 0
+    return Transformation(np.arange(len(turns)), np.ones(len(turns)), math.tau * turns)
+
+
+def _swap(analysis: Analysis, places: Regions, region: int, base: int) -> Transformation:
+    """Give each column the nearest free partner, beginning with the columns that differ most."""
+    here, there, variables = places.centres[region], places.centres[base], analysis.variable_of
+    move = Transformation(np.arange(len(here)), np.ones(len(here)), np.zeros(len(here)))
+    gaps = places.distances(here, base) * ~label_columns(analysis)
+    columns = np.argsort(-gaps, kind="stable")[: min((gaps > NOISE).sum(), 4 * MAX_ENTRIES)]
+    free = np.ones(len(columns), bool)
+    for own, column in enumerate(columns):
+        width = max(places.widths[base, column], np.finfo(float).tiny)
+        costs = np.abs(here[columns] - there[column]) / width
+        costs += NOISE * (1.0 * (columns != column) + (variables[columns] != variables[column]))
+        best = int(np.argmin(np.where(free, costs, np.inf)))
+        # When two components swap, the weight p becomes 1 - p, and a difference d becomes -d.
+        total = float(0 < here[column] < 1 and 0 < there[column] < 1)
+        if (
+            free[own]
+            and abs(total - here[column] - there[column]) / width + 2 * NOISE < costs[best]
+        ):
+            best, move.signs[column], move.shifts[column] = own, -1, total
+        move.sources[column], free[best] = columns[best], False
+    return move
+
+
+MATCHERS: dict[CauseName, Callable[[Analysis, Regions, int, int], Transformation]] = {
+    "sign_flip": _flip,
+    "angle": _turn,
+    "label_switching": _swap,
+}
+
+
+def _described(
+    analysis: Analysis, name: CauseName, to_base: dict[int, Transformation], moves: Array
+) -> Symmetry | None:
+    """Choose the columns to constrain. `moves` holds how far each region's columns were moved."""
+    # A constraint works best on the column whose shortest move is longest.
+    shortest = np.where(moves > 0, moves, np.inf).min(axis=0)
+    columns = [int(k) for k in np.lexsort([-shortest, ~sampled(analysis)]) if moves[:, k].any()]
+    if name == "label_switching":
+        sources = np.array([move.sources for move in to_base.values()])
+        swapped = (sorted({*sources[moves[:, k] > 0, k].tolist(), k}) for k in columns)
+        constrain = next((each for each in swapped if len(each) > 1), [])
+    elif name == "sign_flip":
+        # Groups of columns may flip independently, as the factors of a factor model do.
+        signs = np.array([move.signs for move in to_base.values()])
+        patterns = {tuple(signs[:, k]): k for k in reversed(columns)}
+        constrain = [k for k in columns if k in patterns.values()]
+    else:
+        constrain = columns
+    others = tuple(k for k in columns if k not in constrain)
+    return Symmetry(name, tuple(constrain), others) if constrain else None
+
+
+def cause_of(analysis: Analysis, symmetry: Symmetry) -> Cause:
+    """Explain a symmetry, and say how to remove it."""
+    name, constrain, others, is_exact, _ = symmetry
+    names, columns = analysis.named(constrain), (*constrain, *others)
+    opening = "This is" if is_exact else "This looks like"
+    proof = "the density stays the same" if is_exact else "the chains agree"
+    all_changed = grouped(analysis, columns)
+    if name == "label_switching":
+        entries = analysis.variables[analysis.variable_of[constrain[0]]].columns
+        whole = variable_name(analysis, constrain[0]) if entries.tolist() == [*constrain] else ""
+        words = (
+            f"{opening} label switching: {proof} when the labels of {all_changed} are swapped. "
+            f"Constrain {whole or listed(names)} to be in increasing order"
+            + ("." if analysis.is_imported else f", as in ordered={[whole or names]}.")
+        )
+    elif name == "sign_flip":
+        words = (
+            f"{opening} a sign flip: {proof} when the sign of {all_changed} is reversed. If that "
+            f"sign has no meaning in the model, constrain {listed(names)} to be positive."
+        )
+    else:
+        bounds = analysis.info.space.value_bounds[list(constrain)].tolist()
+        turns = (
+            f"({low:g}, {high:.7g})" if high < math.inf else "(0, 2 * np.pi)"
+            for low, high in bounds
+        )
+        ranges = ", ".join(f"{each!r}: {turn}" for each, turn in zip(names, turns, strict=True))
+        cure = (
+            "Sample it as a circular variable."
+            if analysis.is_imported
+            else f"Declare periodic={{{ranges}}}, with no bounds for those names."
+        )
+        shifted = " or ".join(names)
+        words = f"{opening} an angle: {proof} when {shifted} is shifted by a full turn. {cure}"
+    return Cause(name, columns, words)
