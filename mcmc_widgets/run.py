@@ -1,10 +1,11 @@
 """`Run`: draws, and what to make of them."""
 
+import dataclasses
 import html
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
 
 from numpy.typing import ArrayLike
 
@@ -15,17 +16,18 @@ from mcmc_widgets.diagnostics.diagnose import diagnose
 from mcmc_widgets.diagnostics.finding import Finding
 from mcmc_widgets.diagnostics.focus import blamed_first
 from mcmc_widgets.diagnostics.remarks import remarks
+from mcmc_widgets.engine.closing import closing_pass
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.model.coerce import TargetLike
-from mcmc_widgets.trace import intervals
-from mcmc_widgets.trace.chains import chain_summary, select
-from mcmc_widgets.trace.derived.derive import derive
+from mcmc_widgets.trace.chains import as_chains, chain_summary, select
+from mcmc_widgets.trace.derived.derive import Quantity
+from mcmc_widgets.trace.info import if_picklable
 from mcmc_widgets.trace.interchange import arrays, arviz, emcee
 from mcmc_widgets.trace.interchange.stan import StanPaths, from_stan
 from mcmc_widgets.trace.kinds import kind_of
 from mcmc_widgets.trace.matching import with_target
 from mcmc_widgets.trace.statistics.analysis import Analysis
-from mcmc_widgets.trace.summary import rounded
+from mcmc_widgets.trace.summary import comparison, rounded, summary
 from mcmc_widgets.trace.trace import Trace
 
 if TYPE_CHECKING:
@@ -38,6 +40,16 @@ if TYPE_CHECKING:
     from mcmc_widgets.widgets.replay import Replay
 
 MAX_TABLE_ROWS = 24
+
+Change: TypeAlias = Callable[[Trace, int], tuple[Trace, int]]
+"""From a trace and the step after which its draws begin, to another such pair."""
+
+
+class Origin(NamedTuple):
+    """What `extend` needs: the trace that `sample` made, and what has been done to it since."""
+
+    trace: Trace | None
+    changes: tuple[Change, ...] = ()
 
 
 class Diverged(NamedTuple):
@@ -66,38 +78,52 @@ class Run:
     ((4, 1000), [])
     """
 
-    def __init__(
-        self, trace: Trace, start: int = 0, extend: "Callable[[Run, int], Run] | None" = None
-    ) -> None:
-        self._extend = extend
-        self.trace, self.start = trace, start
-        """Its draws are among the steps of `trace` after `start`."""
-        self.kind = kind_of(trace)
-        self._analysis = self.evidence = self.kind.analysis(trace, start)
-        """What statistics are about: the draws since the last change of settings."""
+    def __init__(self, trace: Trace, start: int = 0, extend: object = None) -> None:
+        self._analysis = kind_of(trace).analysis(trace, start)
+        self._trace, self._start, self._kind = trace, start, self._analysis.kind
+        self._origin = Origin(trace if trace.info.paused else None)
 
-    def __reduce__(self) -> tuple[type["Run"], tuple[Trace, int]]:
-        """Generators cannot be pickled, so a copy cannot be extended."""
-        return Run, (self.trace, self.start)
+    def __getattr__(self, name: str) -> Any:
+        """The old ways in, until their users have moved to `analysis_of`."""
+        if name in ("trace", "start", "kind"):
+            return getattr(self, f"_{name}")
+        return self._analysis if name == "evidence" else object.__getattribute__(self, name)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Keep the findings, since a model that cannot be pickled is left out of the trace."""
+        origin = self._origin if if_picklable(self._origin.changes) is not None else Origin(None)
+        return Run, (self._trace, self._start), {"_findings": self._findings, "_origin": origin}
+
+    def __copy__(self) -> "Run":
+        return self._with(self._trace, self._start, self._origin)
+
+    def __deepcopy__(self, memo: object) -> "Run":
+        return self._with(self._trace.copy(), self._start, self._origin)
+
+    @staticmethod
+    def _with(trace: Trace, start: int, origin: Origin) -> "Run":
+        run = Run(trace, start)
+        run._origin = origin
+        return run
 
     @cached_property
     def draws(self) -> Array:
         # A widget keeps spins as bytes, in which a user's sums and products would overflow.
-        return self.kind.select(self.trace, self.start, "values").astype(float, copy=False)
+        return self._kind.select(self._trace, self._start, "values").astype(float, copy=False)
 
     @property
     def names(self) -> list[str]:
-        return self.trace.names
+        return self._trace.names
 
     @property
     def seed(self) -> int | None:
         """The seed that repeats this run, also when none was given."""
-        return self.trace.info.seed
+        return self._trace.info.seed
 
     @property
     def sampler(self) -> str:
         """The name of the sampler that made the draws."""
-        return self.trace.info.sampler
+        return self._trace.info.sampler
 
     @property
     def acceptance_rate(self) -> float:
@@ -110,7 +136,7 @@ class Run:
 
         All the chains' points are rows of one array, and the weights add up to 1.
         """
-        return self.kind.weighted(self.trace, self.start)
+        return self._kind.weighted(self._trace, self._start)
 
     @property
     def log_evidence(self) -> float | None:
@@ -118,13 +144,13 @@ class Run:
 
         A run that starts from `sample_prior` takes the prior as normalised, whatever its constant.
         """
-        known = self.kind.log_evidence(self._analysis)
+        known = self._kind.log_evidence(self._analysis)
         return None if known is None else known[0]
 
     @property
     def log_evidence_error(self) -> float | None:
         """The standard error of `log_evidence`."""
-        known = self.kind.log_evidence(self._analysis)
+        known = self._kind.log_evidence(self._analysis)
         return None if known is None else known[1]
 
     @property
@@ -136,39 +162,43 @@ class Run:
     def diverged(self) -> Diverged:
         """When and where each of those happened."""
         chain, step, values = self._analysis.divergences
-        return Diverged(chain, step - self.start - 1, values)
+        return Diverged(chain, step - self._start - 1, values)
 
     @property
     def evaluations(self) -> int:
         """Calls of the density plus calls of the gradient by the chains, warm-up included.
 
-        It leaves out the search for modes and the checks before and after the run, which may
-        take thousands of calls: more than a short run itself.
+        It leaves out `survey_evaluations`.
         """
         return self.density_evaluations + self.gradient_evaluations
 
     @property
     def density_evaluations(self) -> int:
         """By the chains alone. Finite differences count here, as the calls that they are."""
-        return round(float(self.trace.cost(self.trace.steps)[0]))
+        return round(float(self._trace.cost(self._trace.steps)[0]))
 
     @property
     def gradient_evaluations(self) -> int:
-        return round(float(self.trace.cost(self.trace.steps)[1]))
+        return round(float(self._trace.cost(self._trace.steps)[1]))
+
+    @property
+    def survey_evaluations(self) -> int:
+        """Calls of the density and its gradient outside the chains, such as to look for modes."""
+        return self._trace.info.survey.evaluations
 
     def __getitem__(self, name: str) -> Array:
         """`(chain, draw)` for a parameter. `"theta"` gathers `theta[0]`, ... on further axes."""
-        return by_name(self.draws, self.names, name, self.trace.info.space.variables)
+        return by_name(self.draws, self.names, name, self._trace.info.space.variables)
 
     def discard(self, n: int) -> "Run":
         """The same run without its first `n` draws: burn-in, chosen after looking."""
         n = as_count("n", n, 0)
         if n and n >= self.draws.shape[1]:
             raise ValueError(f"Cannot discard n={n} of {self.draws.shape[1]} draws: none is left.")
-        return self._then(lambda run: Run(run.trace, run.kind.step_of(run.trace, run.start, n)))
+        return self._then(partial(_discarded, n))
 
     def extend(self, draws: int) -> "Run":
-        """A run with so many more draws a chain: those that asking for the sum would have given.
+        """Return a run with `draws` more a chain, as if `sample` had been asked for them all.
 
         Examples
         --------
@@ -176,12 +206,22 @@ class Run:
         >>> run.extend(500).draws.shape
         (4, 1500, 1)
         """
-        if self._extend is None:
-            raise TypeError("Only a run that sample made can be extended. In a widget, advance.")
-        return self._extend(self, as_count("draws", draws, 1))
+        draws, (original, changes) = as_count("draws", draws, 1), self._origin
+        if original is None or original.info.paused is None:
+            raise TypeError(
+                "This run cannot be extended. Only sample makes runs that can, and a pickled or "
+                "loaded run also needs its target and its derived functions. In a widget, use "
+                "advance."
+            )
+        for change in changes:
+            if isinstance(change, Quantity):
+                change.require_unchanged()
+        return reduce(Run._then, changes, original.info.paused.extend(original, draws))
 
     def derive(self, **functions: Callable[..., ArrayLike]) -> "Run":
-        """The same run with more columns. Each function takes parameters by name.
+        """Return the same run with more columns. Each function takes parameters by name.
+
+        A function is called now, on one draw at a time. It may use columns derived before it.
 
         Examples
         --------
@@ -189,18 +229,22 @@ class Run:
         >>> run.derive(gap=lambda a, b: b - a)["gap"]
         array([[1., 2., 4.]])
         """
-        return self._then(lambda run: Run(derive(run.trace, run.start, **functions), run.start))
+        run = self
+        for name, function in functions.items():
+            run = run._then(Quantity(name, function, run._trace))
+        return run
 
     def select(self, chains: int | Sequence[int]) -> "Run":
         """The same run with only these chains, which are numbered from 0 again."""
-        return self._then(lambda run: Run(select(run.trace, chains), run.start))
+        return self._then(partial(_selected, as_chains(chains, self._trace.chains)))
 
-    def _then(self, change: "Callable[[Run], Run]") -> "Run":
-        """This run, changed. Extending the result extends this one, and changes that likewise."""
-        changed = change(self)
-        if self._extend is not None:
-            changed._extend = partial(_extend_and_change, self, change)
-        return changed
+    def _then(self, change: Change) -> "Run":
+        """Apply a change, and record it so that `extend` can apply it to the longer run."""
+        original, changes = self._origin
+        return self._with(
+            *change(self._trace, self._start),
+            Origin(original, (*changes, change) if original else ()),
+        )
 
     def summary(
         self, names: str | Sequence[str] | None = None, *, hdi: float | None = None
@@ -209,7 +253,24 @@ class Run:
 
         `hdi=0.94` adds `hdi_low` and `hdi_high`: the narrowest interval with that share.
         """
-        return intervals.summary(self._analysis, names, hdi=hdi)
+        return summary(self._analysis, names, hdi=hdi)
+
+    def compare(self, other: "Run") -> "pd.DataFrame":
+        """Compare this run with another, in a row for each column that they share.
+
+        The columns are `mean`, `mean_other`, `shift`, `ess_bulk` and `ess_bulk_other`. `shift` is
+        the other's mean minus this one's, divided by their combined Monte Carlo standard error.
+        For two good runs of one posterior, it is seldom beyond 3.
+
+        Examples
+        --------
+        >>> runs = [mw.sample(targets.normal_mean(), seed=s, progress=False) for s in (1, 2)]
+        >>> bool(abs(runs[0].compare(runs[1])["shift"]["mu"]) < 4)
+        True
+        """
+        if not isinstance(other, Run):
+            raise TypeError(f"compare takes another Run, not {type(other).__name__}.")
+        return comparison(self._analysis, other._analysis)
 
     def chain_summary(self) -> "pd.DataFrame":
         """For each chain: `divergences`, `acceptance_rate`, `step_size`, `depth` and `bfmi`."""
@@ -274,14 +335,12 @@ class Run:
         With the `target` that the draws are of, which may be a PyMC model, `explore` can follow a
         trajectory from any divergence, and draws the target's own contours where they are known.
         """
-        trace = arviz.from_arviz(data)
-        return cls(trace if target is None else with_target(trace, target))
+        return cls(_surveyed(arviz.from_arviz(data), target))
 
     @classmethod
     def from_stan(cls, paths: StanPaths, target: TargetLike | None = None) -> "Run":
         """Read CmdStan's CSV files, given as a path, a list of paths or a pattern."""
-        trace = from_stan(paths)
-        return cls(trace if target is None else with_target(trace, target))
+        return cls(_surveyed(from_stan(paths), target))
 
     @classmethod
     def from_emcee(cls, sampler: object, names: Sequence[str] | None = None) -> "Run":
@@ -310,7 +369,7 @@ class Run:
         """Each parameter against the draw, and with `warmup`, the steps before."""
         from mcmc_widgets.view.static.plots import plot_trace
 
-        return plot_trace(self._analysis, self.start, names, warmup=warmup, ax=ax, label=label)
+        return plot_trace(self._analysis, self._start, names, warmup=warmup, ax=ax, label=label)
 
     def plot_posterior(
         self,
@@ -390,9 +449,9 @@ class Run:
         return animate(animation, recording.trace.steps, path, **export)
 
     def _recording(self) -> Recording:
-        if self.trace.steps <= self.start:
+        if self._trace.steps <= self._start:
             raise ValueError("This run has no draws yet.")
-        return Recording(self.trace.after(self.start))
+        return Recording(self._trace.after(self._start))
 
 
 def analysis_of(run: Run) -> Analysis:
@@ -400,5 +459,18 @@ def analysis_of(run: Run) -> Analysis:
     return run._analysis
 
 
-def _extend_and_change(original: Run, change: Callable[[Run], Run], _: Run, draws: int) -> Run:
-    return original.extend(draws)._then(change)
+def _discarded(draws: int, trace: Trace, start: int) -> tuple[Trace, int]:
+    return trace, kind_of(trace).step_of(trace, start, draws)
+
+
+def _selected(chains: list[int], trace: Trace, start: int) -> tuple[Trace, int]:
+    return select(trace, chains), start
+
+
+def _surveyed(trace: Trace, target: TargetLike | None) -> Trace:
+    """Join imported draws to their target, if there is one, and compare them with its survey."""
+    if target is not None:
+        trace = with_target(trace, target)
+        survey = closing_pass(kind_of(trace).analysis(trace, 0))
+        trace.info = dataclasses.replace(trace.info, survey=survey)
+    return trace

@@ -58,12 +58,11 @@ def _means(analysis: Analysis, name: str) -> Vector:
     return np.broadcast_to(trace[name][:, analysis.first + 1 :].mean(axis=1), trace.chains)
 
 
-def select(trace: Trace, chains: int | Iterable[int]) -> Trace:
-    """A trace of these chains alone, numbered from 0 in the order given.
+def select(trace: Trace, chosen: list[int]) -> Trace:
+    """Return a trace of these chains alone, numbered from 0 in the order given.
 
     Its cost is still that of all the chains, since they were all paid for.
     """
-    chosen = _as_chains(chains, trace.chains)
     # What chains in lockstep share is stored once, and stays so.
     columns = {
         name: trace[name][chosen] if len(trace[name]) == trace.chains else trace[name]
@@ -112,7 +111,7 @@ class StepsOf:
         return full._replace(steps=tuple(full.steps[chain] for chain in self._chains))
 
 
-def _as_chains(chains: int | Iterable[int], total: int) -> list[int]:
+def as_chains(chains: int | Iterable[int], total: int) -> list[int]:
     given = list(chains) if isinstance(chains, Iterable) else [chains]
     if any(isinstance(each, bool | np.bool_) or not hasattr(each, "__index__") for each in given):
         raise TypeError(f"chains must be the chains' numbers, such as [0, 2], not {chains!r}.")

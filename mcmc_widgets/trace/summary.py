@@ -1,12 +1,14 @@
-"""The table of a run's means, quantiles and convergence."""
+"""Tables of a run's means, quantiles and convergence."""
 
 import math
+import numbers
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Flags
+from mcmc_widgets.base.names import columns_for
 from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.statistics.convergence import MEASURES, PIECE
 
@@ -16,26 +18,63 @@ if TYPE_CHECKING:
 MAX_NAMED = 8
 
 
-def summarise(analysis: Analysis) -> "pd.DataFrame":
-    """A few columns at a time, so that it needs little memory beside the draws."""
+def summary(
+    analysis: Analysis, names: str | Sequence[str] | None = None, *, hdi: float | None = None
+) -> "pd.DataFrame":
+    """Make a row for each of `names`, where an array's name stands for all its entries.
+
+    With `hdi`, `hdi_low` and `hdi_high` bound the shortest interval that holds that share.
+    """
     import pandas as pd
 
+    if hdi is not None and not (isinstance(hdi, numbers.Real) and 0 < hdi < 1):
+        raise ValueError(f"hdi is a share between 0 and 1, such as 0.94, not {hdi!r}.")
+    if names is not None:
+        wanted = [names] if isinstance(names, str) else list(names)
+        columns = [column for name in wanted for column in columns_for(name, analysis.names)]
+        if not columns:
+            raise ValueError("names is empty. Leave it out for every parameter.")
+        analysis = analysis.of_columns(list(dict.fromkeys(columns)))
+    # A few columns are taken at a time, so that little memory is needed beside the draws.
     draws = analysis.draws
     size = max(PIECE // max(draws[..., 0].size, 1), 1)
-    pieces = [_described(draws[..., i : i + size]) for i in range(0, draws.shape[2], size)]
-    columns = dict(zip(("mean", "sd", "q5", "q50", "q95"), np.hstack(pieces), strict=True))
-    columns |= {measure: analysis.convergence[measure] for measure in MEASURES}
-    return pd.DataFrame(columns, index=analysis.names)
+    pieces = [_described(draws[..., i : i + size], hdi) for i in range(0, draws.shape[2], size)]
+    labels = ("mean", "sd", "q5", "q50", "q95", "hdi_low", "hdi_high")
+    table = dict(zip(labels, np.hstack(pieces), strict=False))
+    table |= {measure: analysis.convergence[measure] for measure in MEASURES}
+    return pd.DataFrame(table, index=analysis.names)
 
 
-def _described(draws: Array) -> Array:
+def _described(draws: Array, hdi: float | None) -> Array:
     values = draws.reshape(-1, draws.shape[2])
     if len(values) < 2:
         values = np.full((2, draws.shape[2]), values[0] if len(values) else np.nan)
     with np.errstate(all="ignore"):
-        quantiles = np.quantile(values, [0.05, 0.5, 0.95], axis=0)
-        table = np.vstack([values.mean(axis=0), values.std(axis=0, ddof=1), quantiles])
-    return np.where(np.isfinite(values).all(axis=0), table, np.nan)
+        table = [values.mean(axis=0), values.std(axis=0, ddof=1)]
+        table.append(np.quantile(values, [0.05, 0.5, 0.95], axis=0))
+        if hdi is not None:
+            from arviz_stats.base import array_stats
+
+            table.append(array_stats.hdi(np.nan_to_num(values.T), float(hdi)).T)
+    return np.where(np.isfinite(values).all(axis=0), np.vstack(table), np.nan)
+
+
+def comparison(first: Analysis, second: Analysis) -> "pd.DataFrame":
+    """Compare the means and the ESS of two runs, in the columns that they share."""
+    others = set(second.names)
+    if not (shared := [name for name in first.names if name in others]):
+        raise ValueError(
+            f"The runs have no parameter in common. One begins with {first.names[0]!r}, and the "
+            f"other with {second.names[0]!r}."
+        )
+    ours, theirs = (summary(each).loc[shared] for each in (first, second))
+    error = np.hypot(ours["mcse_mean"], theirs["mcse_mean"])
+    return ours[["mean"]].assign(
+        mean_other=theirs["mean"],
+        shift=(theirs["mean"] - ours["mean"]) / error,
+        ess_bulk=ours["ess_bulk"],
+        ess_bulk_other=theirs["ess_bulk"],
+    )
 
 
 def finite_columns(draws: Array) -> Flags:

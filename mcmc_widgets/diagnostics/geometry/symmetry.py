@@ -107,7 +107,7 @@ def label_columns(analysis: Analysis) -> Flags:
 @once
 def candidates(analysis: Analysis) -> list[Candidate]:
     """Find the symmetries that make the stretches of a run agree, the likeliest first."""
-    if analysis.of_moving.draws[..., 0].size < MAX_DRAWS / 2:
+    if analysis.of_moving.draws[..., 0].size < MAX_DRAWS / 2 or not analysis.kind.draws_are_steps:
         return []
     parts, places = stretches(analysis), regions(analysis)
     # A stretch within which the labels switch is far wider than the rest.

@@ -1,4 +1,4 @@
-"""`derive`: a trace with more columns, each a function of the parameters."""
+"""`Quantity`: further columns of a trace, which a user's function computes from each draw."""
 
 import dataclasses
 import math
@@ -9,104 +9,135 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arrays import Array, Flags, PointLike, Vector
-from mcmc_widgets.base.by_name import NamedArguments
 from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.base.limits import MAX_DRAW_BYTES
 from mcmc_widgets.base.names import columns_named, element_names
 from mcmc_widgets.model.space import Space
 from mcmc_widgets.trace.chains import StepsOf
+from mcmc_widgets.trace.derived.function import DrawFunction
+from mcmc_widgets.trace.held import POPULATION
 from mcmc_widgets.trace.kinds import kind_of
 from mcmc_widgets.trace.trace import Trace
 
-
-def derive(trace: Trace, start: int = 0, /, **functions: Callable[..., ArrayLike]) -> Trace:
-    """Each function takes parameters by name, those derived before it among them.
-
-    An error at a draw is raised. At any other point, such as a step up to `start` or a
-    divergence, it gives NaN: the user did not choose that point.
-    """
-    space, values, divergences = trace.info.space, trace["values"], trace.divergences()
-    is_draw = np.zeros(values.shape[:2], bool)
-    first = max(start, trace.segment.start)
-    is_draw[:, first + 1 :] = kind_of(trace).is_draw(trace["accepted"][:, first + 1 :])
-    for name, function in functions.items():
-        quantity = Quantity(name, function, space, values, is_draw)
-        values, space = quantity.appended(values, is_draw), DerivedSpace(space, quantity)
-        divergences = divergences._replace(values=quantity.appended(divergences.values))
-    return Trace(
-        {name: trace[name] for name in trace.columns} | {"values": values},
-        dataclasses.replace(trace.info, space=space),
-        trace.segments,
-        divergences=divergences,
-        examples=trace.examples,
-        source=trace.source and StepsOf(trace, range(trace.chains)),
-    )
+RECHECKED = 200
+"""The number of old draws at which a function must give its old values, for a run to extend."""
 
 
 class Quantity:
-    """A user's function of the values of `space`, with the shape that it gives at the last draw."""
+    """A user's function of a draw, with the results that it has given.
 
-    def __init__(
-        self,
-        name: str,
-        function: Callable[..., ArrayLike],
-        space: Space,
-        values: Array,
-        is_draw: Flags,
-    ) -> None:
-        names = space.names
-        if columns_named(name, names):
+    The results are kept because the function may change later, as a lambda does when it reads a
+    loop's variable. So no draw is ever computed twice.
+    """
+
+    def __init__(self, name: str, function: Callable[..., ArrayLike], trace: Trace) -> None:
+        space = trace.info.space
+        if columns_named(name, space.names):
             raise TargetError(f"There is already a parameter named {name!r}: choose another name.")
         if not callable(function):
-            example = f"{name}=lambda {names[0].partition('[')[0]}: ..."
+            example = f"{name}=lambda {space.names[0].partition('[')[0]}: ..."
             raise TypeError(f"{name} must be a function of the parameters, as in {example}")
-        self._name, self._function = name, function
-        self._arguments = NamedArguments(
-            function, names, role=f"The function for {name}", integers=space.integer_values
+        self._name, self.names = name, [name]
+        self._function = DrawFunction(
+            function, space.names, role=f"The function for {name}", integers=space.integer_values
         )
-        last = np.argwhere(is_draw)[-1] if is_draw.any() else (0, -1)
-        self._shape = self._at(values[*last]).shape
-        self.names = element_names(name, self._shape)
+        self._by_value: dict[bytes, Vector] = {}
+        """The results at points that are not rows of a trace, such as walkers and particles."""
+        self._by_row = np.empty((trace.chains, 0, len(space.names))), np.empty((trace.chains, 0, 0))
+        """The values of the trace that it was last added to, and the results at each row."""
+        self._examples: tuple[Array, Array] | None = None
+        """Some draws and their results, unless the function is random."""
 
-    def appended(self, values: Array, is_draw: Flags | None = None) -> Array:
-        """`values`, with this quantity's columns after the others on the last axis."""
-        # Imported on use, since it needs scipy.special.
-        from mcmc_widgets.trace.derived.elementwise import all_at_once
+    def __call__(self, trace: Trace, start: int) -> tuple[Trace, int]:
+        """Return the trace with this quantity's columns after the others, and `start`.
 
+        An error at a draw is raised. At any other point, such as a step up to `start` or a
+        divergence, it gives NaN, since the user did not choose that point.
+        """
+        kind, space, values = kind_of(trace), trace.info.space, trace["values"]
+        are_rows = kind.draws_are_steps and POPULATION not in trace
+        first = max(start, trace.segment.start)
+        draws = (
+            kind.select(trace, first, "values")
+            if are_rows
+            else space.values(kind.pool(trace, first).points)
+        )
+        draws = draws.reshape(-1, len(space.names))
+        if self._function.shape is None:
+            self._begin(
+                draws if len(draws) else values[0, -1:], max(len(draws), values[..., 0].size)
+            )
+        if are_rows:
+            is_draw = np.zeros(values.shape[:2], bool)
+            is_draw[:, first + 1 :] = kind.is_draw(trace["accepted"][:, first + 1 :])
+            values = np.concatenate([values, self._at_rows(values, is_draw)], axis=-1)
+        else:
+            self.appended(draws, required=True)
+            values = self.appended(values)
+        found = trace.divergences()
+        wider = Trace(
+            {name: trace[name] for name in trace.columns} | {"values": values},
+            dataclasses.replace(trace.info, space=DerivedSpace(space, self)),
+            trace.segments,
+            divergences=found._replace(values=self.appended(found.values)),
+            examples=trace.examples,
+            source=trace.source and StepsOf(trace, range(trace.chains)),
+        )
+        return wider, start
+
+    def require_unchanged(self) -> None:
+        """Refuse to go on if the function no longer gives the values that it gave."""
+        if self._examples and not _same(
+            self._function(self._examples[0], False), self._examples[1]
+        ):
+            raise TargetError(
+                f"The function for {self._name} no longer gives its old values, so new draws would "
+                "not match the old ones. Does it read a variable that has changed, such as a "
+                "loop's? Bind that variable, as in lambda a, c=c: a + c, or extend before you derive."
+            )
+
+    def appended(self, values: Array, *, required: bool = False) -> Array:
+        """Return `values`, with this quantity's columns after the others on the last axis."""
         rows = values.reshape(-1, values.shape[-1])
-        with np.errstate(all="ignore"):
-            results = all_at_once(self._function, self._arguments.of(rows))
-        if results is None:
-            strict = np.zeros(len(rows), bool) if is_draw is None else is_draw.ravel()
-            results = np.array(list(map(self._checked, rows, strict.tolist())))
-        added = results.reshape(*values.shape[:-1], len(self.names))
+        keys = [row.tobytes() for row in rows]
+        new = {key: row for row, key in enumerate(keys) if key not in self._by_value}
+        self._by_value |= zip(new, self._function(rows[list(new.values())], required), strict=True)
+        added = np.reshape(
+            [self._by_value[key] for key in keys], (*values.shape[:-1], len(self.names))
+        )
         return np.concatenate([values, added], axis=-1)
 
-    def _checked(self, row: Vector, is_draw: bool) -> Array:
-        try:
-            result = self._at(row)
-            if result.shape != self._shape:
-                raise TargetError(
-                    f"{self._name} has the shape {result.shape} at "
-                    f"{self._arguments.describe(row)}, but {self._shape} at the last draw."
-                )
-        except Exception:
-            if is_draw:
-                raise
-            return np.full(self._shape, math.nan)
-        return result
+    def _begin(self, draws: Array, rows: int) -> None:
+        """Learn the shape from the last draw, and keep examples with which to notice a change."""
+        shape = self._function(draws[-1:]).shape[1:]
+        if (size := 8 * rows * math.prod(shape)) > MAX_DRAW_BYTES:
+            raise ValueError(
+                f"{self._name} has {math.prod(shape):,} entries a draw, which would take "
+                f"{size / 1e9:,.1f} GB. The limit is {MAX_DRAW_BYTES / 1e9:g} GB: derive fewer "
+                "entries, or discard some draws."
+            )
+        self.names = element_names(self._name, shape)
+        some = draws[:: -(-len(draws) // RECHECKED)]
+        if _same(results := self._function(some), self._function(some)):
+            self._examples = some.copy(), results
 
-    def _at(self, row: Vector) -> Array:
-        try:
-            with np.errstate(all="ignore"):
-                returned = self._function(**self._arguments.of(row))
-        except Exception as error:
-            where = self._arguments.describe(row)
-            raise TargetError(f"{self._name} raised {error!r} at {where}.") from error
-        result = np.array(returned)
-        if result.dtype.kind not in "biuf" or not result.size:
-            where = self._arguments.describe(row)
-            raise TargetError(f"{self._name} must be real numbers, but is {returned!r} at {where}.")
-        return result.astype(float)
+    def _at_rows(self, values: Array, is_draw: Flags) -> Array:
+        old_values, old_results = (each[:, : values.shape[1]] for each in self._by_row)
+        results, is_new = np.empty((*is_draw.shape, len(self.names))), np.ones_like(is_draw)
+        if length := old_values.shape[1]:
+            results[:, :length] = old_results
+            is_new[:, :length] = ((old_values != values[:, :length]) & ~np.isnan(old_values)).any(
+                axis=-1
+            )
+        results[is_new] = self._function(values[is_new], is_draw[is_new]).reshape(
+            -1, len(self.names)
+        )
+        self._by_row = values, results
+        return results
+
+
+def _same(first: Array, second: Array) -> bool:
+    return np.allclose(first, second, rtol=1e-12, atol=0, equal_nan=True)
 
 
 class Addition(Protocol):
@@ -123,6 +154,7 @@ class DerivedSpace(Space):
     def __init__(self, base: Space, quantity: Addition) -> None:
         self.__dict__.update(base.__dict__)
         self.names = [*base.names, *quantity.names]
+        self.sampled_values = np.append(base.sampled_values, np.zeros(len(quantity.names), bool))
         self._base, self._quantity = base, quantity
 
     @property

@@ -58,7 +58,10 @@ class Resampled(Kind):
         chosen = np.empty((trace.chains, 0), np.intp)
         if length:
             chosen = systematic(pool.weights, trace.chains * length, rng.random())
-            chosen = rng.permuted(chosen.reshape(trace.chains, length), axis=1)
+            chosen = chosen.reshape(trace.chains, length)
+            # Copies of a point stay together, so that any estimate of the ESS sees the repeats.
+            order = np.argsort(rng.random(len(pool.points))[chosen], axis=1)
+            chosen = np.take_along_axis(chosen, order, axis=1)
         if column in ("position", "values"):
             points = trace.info.space.values(pool.points) if column == "values" else pool.points
             return points[chosen]

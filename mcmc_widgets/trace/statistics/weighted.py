@@ -38,7 +38,7 @@ def combined(estimates: Array, variances: Array) -> Estimate:
 class WeightedConvergence(Convergence):
     """`repeats` are independent and equally good, and their points are the draws' own columns.
 
-    Resampled draws repeat and are shuffled, so their autocorrelation and R-hat would mean nothing.
+    Resampled draws have no order, so their errors come from the weights, and they have no R-hat.
     """
 
     def __init__(self, draws: Array, repeats: list[Population]) -> None:
