@@ -3,14 +3,12 @@
 Their causes are read from `analysis.judged`, where the costly work is done once.
 """
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from mcmc_widgets.base.arrays import Indices
 from mcmc_widgets.base.formatting import count, describe, number, percent
-from mcmc_widgets.diagnostics.coverage import may_follow_drift
 from mcmc_widgets.diagnostics.finding import Severity, Symptom, check
 from mcmc_widgets.diagnostics.geometry import causes
 from mcmc_widgets.diagnostics.geometry.gathering import (
@@ -199,11 +197,7 @@ def unfinished(analysis: Analysis) -> Iterator[Symptom]:
 @check("cut_short", Severity.NOTE)
 def cut_short(analysis: Analysis) -> Iterator[Symptom]:
     """Report what `seconds` left undone, so that a check that was not made does not seem passed."""
-    searched, warmed, undone = analysis.info.search_cut_at, analysis.info.warm_up_cut_at, []
-    if searched < math.inf:
-        undone.append("The search for modes ran out of time, so there may be modes that it missed.")
-    if not may_follow_drift(analysis):
-        undone.append("There was no time to check that the posterior is proper.")
+    warmed, undone = analysis.info.warm_up_cut_at, list(analysis.info.survey.unfinished)
     if warmed is not None:
         undone.append(
             f"Warm-up was cut to {count(warmed, 'step')}, so the chains may be badly tuned, or "

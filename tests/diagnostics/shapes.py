@@ -37,5 +37,19 @@ def by_code(run):
     return {finding.code: finding for finding in run.diagnose()}
 
 
-def said(run):
-    return " ".join(finding.message for finding in run.diagnose())
+def causes_in(run):
+    return {finding.cause for finding in run.diagnose()} - {None}
+
+
+def variables(names):
+    return [name.partition("[")[0] for name in names]
+
+
+def blamed(run, cause):
+    """Return the first two variables that the first finding with this cause names."""
+    return variables(next(each for each in run.diagnose() if each.cause == cause).parameters[:2])
+
+
+def remarks_on(run):
+    """Return the remarks by code, except the one that every run with no statistics gets."""
+    return {each.code: each for each in run.remarks if each.code != "divergences_unknown"}

@@ -1,11 +1,15 @@
 """What must not look healthy."""
 
+import re
+import warnings
+
 import numpy as np
 import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from tests.agreement import findings, one_chain, sampled
+from tests.diagnostics.shapes import by_code
 from tests.models import normal, ridge, two_modes
 
 WALK = samplers.random_walk
@@ -28,35 +32,50 @@ def test_stuck():
 
 def test_chains_in_different_modes():
     run = sampled(two_modes, WALK, start=[[-8], [-8], [8], [8]], step_size=2)
-    assert "different modes" in findings(run)["not_converged"]
+    assert {"multimodal", "not_converged"} <= set(findings(run))
 
 
 def test_one_chain_is_compared_with_itself():
     draws = np.random.default_rng(0).standard_normal(2000)
     assert findings(mw.Run.from_draws(draws)) == {}
     draws[1000:] += 0.4
-    message = findings(mw.Run.from_draws(draws))["not_converged"]
-    assert "two halves" in message
-    assert "run longer" in message
+    finding = by_code(mw.Run.from_draws(draws))["not_converged"]
+    assert (finding.parameters, finding.chains, finding.cause) == (("x[0]",), (), None)
 
 
 def test_a_missed_mode_is_found_at_a_given_step_size_too():
     run = sampled(two_modes, WALK, start=-8, step_size=2)
-    assert "mode at x[0]=8" in findings(run)["multimodal"]
+    assert "x[0]=8" in findings(run)["multimodal"]
 
 
-@pytest.mark.parametrize(
-    ("correlation", "step_size", "cause"),
-    [(0, 0.02, "too small"), (0, 12, "too large"), (0.995, 0.15, "correlation between x")],
-)
-def test_low_ess_names_its_cause(correlation, step_size, cause):
-    run = sampled(targets.gaussian(2, correlation), WALK, step_size=step_size)
-    assert cause in findings(run)["low_ess"]
+@pytest.mark.parametrize("step_size", [0.02, 12])
+def test_the_advice_on_the_step_size_raises_the_ess(step_size):
+    run = sampled(targets.gaussian(), WALK, step_size=step_size)
+    (way,) = re.findall(r"(raise|lower) step_size", findings(run)["low_ess"])
+    better = sampled(
+        targets.gaussian(), WALK, step_size=step_size * {"raise": 5, "lower": 0.2}[way]
+    )
+    assert better.summary().ess_bulk.min() > 2 * run.summary().ess_bulk.min()
+
+
+def test_low_ess_names_the_correlated_pair_first():
+    def log_density(x):
+        return -(x[0] ** 2 + (x[2] - x[0]) ** 2 / 0.01 + x[1] ** 2 / 0.04) / 2
+
+    run = sampled(log_density, WALK, start=[0, 0, 0], step_size=0.15)
+    assert set(by_code(run)["low_ess"].parameters[:2]) == {"x[0]", "x[2]"}
+
+
+def test_extending_as_advised_ends_low_ess():
+    run = sampled(targets.gaussian(), draws=60, warmup=200)
+    (more,) = re.findall(r"run\.extend\((\d+)\)", findings(run)["low_ess"])
+    with warnings.catch_warnings(action="ignore"):
+        assert "low_ess" not in findings(run.extend(int(more)))
 
 
 def test_max_depth():
     run = one_chain(targets.gaussian(), samplers.nuts, 100, step_size=0.01, max_depth=3)
-    assert "reached max_depth" in findings(run)["max_depth"]
+    assert "max_depth" in findings(run)
 
 
 IMPROPER = {
@@ -78,7 +97,7 @@ IMPROPER = {
 @pytest.mark.slow
 def test_drift(name, options):
     run = sampled(IMPROPER[name], start=[1, 1], draws=500, warmup=500, chains=2, **options)
-    assert "improper" in findings(run)["drift"]
+    assert "drift" in findings(run)
     assert run.evaluations < 300_000, "At full depth, NUTS would take ten million."
 
 

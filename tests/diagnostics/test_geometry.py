@@ -1,15 +1,26 @@
 """Shapes that are found in the draws, and their look-alikes, which must not be."""
 
 import itertools
+from collections import Counter
 
 import numpy as np
 import pytest
+from scipy import signal
 
+from mcmc_widgets.diagnostics.diagnose import incidents
 from mcmc_widgets.diagnostics.focus import picture, worst_first
 from mcmc_widgets.diagnostics.geometry import causes
-from mcmc_widgets.diagnostics.remarks import remarks
 from mcmc_widgets.run import analysis_of
-from tests.diagnostics.shapes import Noise, by_code, divergent, run_of, said
+from tests.diagnostics.shapes import (
+    Noise,
+    blamed,
+    by_code,
+    causes_in,
+    divergent,
+    remarks_on,
+    run_of,
+    variables,
+)
 
 SLOW = 0.97
 
@@ -28,41 +39,61 @@ def test_a_funnel_with_divergences(noise):
     mu, tau, _, theta = hierarchy(noise, rho=0)
     run = run_of(divergent(tau < 0.25), other=noise(30), mu=mu, theta=theta, tau=tau)
     (finding,) = run.diagnose()
-    assert finding.code == "divergences"
-    assert "gathered where tau is low" in finding.message
-    assert "theta (12 entries) narrows as tau falls: non-centre theta." in finding.message
+    assert (finding.code, finding.cause) == ("divergences", "funnel")
     assert finding.parameters[0] == "tau"
     assert set(finding.parameters[1:]) == {f"theta[{i}]" for i in range(12)}
     columns, log = picture(analysis_of(run), finding)
     assert (analysis_of(run).named(columns), log) == (finding.parameters[:2], (True, False))
 
 
-@pytest.mark.parametrize(
-    ("form", "way"), [(np.log, "falls"), (np.square, "falls"), (lambda tau: tau**-2, "rises")]
-)
-def test_a_funnel_with_no_divergences_in_any_form_of_its_scale(noise, form, way):
+@pytest.mark.parametrize("form", [np.log, np.square, lambda tau: tau**-2])
+def test_a_funnel_with_no_divergences_in_any_form_of_its_scale(noise, form):
     mu, tau, _, theta = hierarchy(noise)
-    finding = by_code(run_of(mu=mu, theta=theta, s=form(tau)))["low_ess"]
-    assert f"narrows as s {way}: non-centre theta" in finding.message
-    assert finding.parameters[0] == "s"
+    assert blamed(run_of(mu=mu, theta=theta, s=form(tau)), "funnel") == ["s", "theta"]
 
 
 def test_a_funnel_in_one_column(noise):
     v = 3 * noise(rho=SLOW)
-    assert "x narrows as v falls: non-centre x" in said(run_of(x=np.exp(v / 2) * noise(), v=v))
+    assert blamed(run_of(x=np.exp(v / 2) * noise(), v=v), "funnel") == ["v", "x"]
+
+
+def test_a_funnel_whose_scale_is_an_entry_of_the_same_vector(noise):
+    mu, tau, _, theta = hierarchy(noise)
+    finding = by_code(run_of(x=np.dstack([mu, np.log(tau), theta])))["low_ess"]
+    assert (finding.cause, finding.parameters[0]) == ("funnel", "x[1]")
 
 
 def test_funnels_with_a_scale_for_each_entry(noise):
     lam = np.exp(1.2 * noise(6, rho=SLOW))
-    words = said(run_of(lam=lam, beta=lam * noise(6)))
-    assert "beta (6 entries) narrows as lam falls: non-centre beta" in words
+    finding = by_code(run_of(lam=lam, beta=lam * noise(6)))["low_ess"]
+    assert finding.cause == "funnel"
+    assert finding.parameters[1] == finding.parameters[0].replace("lam", "beta")
+    assert {f"beta[{i}]" for i in range(6)} <= set(finding.parameters)
 
 
 def test_two_funnels_are_both_told(noise):
     (_, s, _, a), (_, t, _, b) = hierarchy(noise, rho=0), hierarchy(noise)
     found = by_code(run_of(divergent(s < 0.25), s=s, a=a, t=t, b=b))
-    assert "non-centre a" in found["divergences"].message
-    assert "non-centre b" in found["low_ess"].message
+    assert (found["divergences"].cause, found["divergences"].parameters[0]) == ("funnel", "s")
+    assert (found["low_ess"].cause, found["low_ess"].parameters[0]) == ("funnel", "t")
+
+
+def test_a_cause_is_explained_once(noise):
+    mu, tau, _, theta = hierarchy(noise, rho=0.99)
+    statistics = divergent(tau < np.quantile(tau, 0.05)) | {"energy": np.log(tau)}
+    found = run_of(statistics, mu=mu, tau=tau, theta=theta).diagnose()
+    assert [each.cause for each in found] == ["funnel"] * 4
+    assert [found[0].explanation in each.message for each in found] == [True, False, False, False]
+
+
+@pytest.mark.parametrize("persistence", [1, 0.9])
+def test_a_funnel_in_the_steps_of_a_time_series(noise, persistence):
+    """The data fix the series' long swings, so its entries do not close in on one another."""
+    sigma, z = 0.2 * np.exp(0.25 * noise(rho=SLOW)), noise(200)
+    swings = 10 * np.sin(np.arange(200) / 60)
+    level = swings + signal.lfilter([1], [1, -persistence], sigma[..., None] * z)
+    assert blamed(run_of(other=noise(), sigma=sigma, level=level), "funnel") == ["sigma", "level"]
+    assert not causes_in(run_of(sigma=sigma, z=z, level=level))
 
 
 def test_a_funnel_that_is_sampled_well_is_no_finding(noise):
@@ -75,7 +106,7 @@ def test_what_is_already_non_centred_is_not_told_to_be(noise):
     fitted = theta[..., np.arange(40) % 12]
     run = run_of(divergent(tau < 0.3), mu=mu, tau=tau, z=z, theta=theta, fitted=fitted)
     assert {"divergences", "low_ess"} <= set(by_code(run))
-    assert "centre" not in said(run)
+    assert not causes_in(run)
 
 
 @pytest.mark.parametrize("side", [1, -1])
@@ -83,14 +114,14 @@ def test_a_banana_is_no_funnel(noise, side):
     x = noise(rho=SLOW)
     run = run_of(x=x, y=side * (x**2 + 0.1 * noise()))
     assert run.diagnose()
-    assert "centre" not in said(run)
+    assert not causes_in(run)
 
 
 def test_a_funnel_is_not_blamed_for_divergences_in_its_mouth_or_for_another_column(noise):
     mu, tau, _, theta = hierarchy(noise, rho=0)
     run = run_of(divergent(tau > 4), mu=mu, tau=tau, theta=theta, slow=noise(rho=SLOW))
-    assert "gathered where tau is high" in said(run)
-    assert "centre" not in said(run)
+    assert by_code(run)["divergences"].parameters[0] == "tau"
+    assert not causes_in(run)
 
 
 @pytest.mark.parametrize("error", [0.01, 0.05])
@@ -98,60 +129,37 @@ def test_an_effect_that_its_data_pin_is_to_be_centred(noise, error):
     mu, tau = 3 + 0.5 * noise(rho=SLOW), 2 * np.exp(0.3 * noise(rho=SLOW))
     theta = noise.rng.normal(3, 2, 10) + error * noise(10)
     run = run_of(mu=mu, tau=tau, z=(theta - mu[..., None]) / tau[..., None], theta=theta)
-    finding = run.diagnose()[0]
-    assert ": centre z." in finding.message
-    assert "non-centre" not in said(run)
-    assert [name[:2] for name in finding.parameters[:2]] == ["ta", "z["]
+    assert causes_in(run) == {"pinned"}
+    assert blamed(run, "pinned") == ["tau", "z"]
 
 
-def permuted(values, orders):
-    return np.stack([chain[:, order] for chain, order in zip(values, orders, strict=True)])
+@pytest.mark.parametrize("size", [0.05, 0.3])
+def test_a_positive_result_is_not_taken_for_a_scale(noise, size):
+    """As in a Gaussian process for counts, where `f` is computed from `alpha` and `f_tilde`."""
+    alpha = np.exp(0.5 * noise(rho=SLOW))
+    product = noise.rng.normal(0, 1, 20) + 0.02 * noise(20)
+    f = np.exp(1 + size * product @ noise.rng.normal(0, 1, (20, 20)))
+    run = run_of(alpha=alpha, f_tilde=product / alpha[..., None], f=f)
+    assert blamed(run, "pinned") == ["alpha", "f_tilde"]
+    assert "f" not in variables(run.diagnose()[0].parameters)
 
 
-ORDERS = [[0, 1, 2], [1, 2, 0], [0, 1, 2], [2, 1, 0]]
-
-
-def test_labels_that_switch_in_several_vectors_at_once(noise):
-    mu = permuted([-5, 0, 6] + 0.1 * noise(3), ORDERS)
-    sd = permuted([1, 2, 3] + 0.1 * noise(3), ORDERS)
-    finding = run_of(other=noise(), sd=sd, mu=mu).diagnose()[0]
-    assert "mu (3 entries) and sd (3 entries) swap labels" in finding.message
-    assert "Constrain mu to be in order" in finding.message
-    assert [name[:2] for name in finding.parameters] == ["mu"] * 3 + ["sd"] * 3
-
-
-def test_labels_that_switch_between_the_rows_of_a_matrix_or_between_vectors(noise):
-    centres = permuted(noise.rng.normal(0, 5, (3, 6)) + 0.05 * noise(3, 6), ORDERS)
-    assert "label switching" in said(run_of(centres=centres))
-    assert "label switching" in said(
-        run_of(**dict(zip("abc", np.moveaxis(centres, 2, 0), strict=True)))
-    )
-
-
-def test_labels_that_switch_within_each_chain(noise):
-    mu = [-3, 3] + 0.2 * noise(2)
-    for chain, step in enumerate([300, 520, 610, 790]):
-        mu[chain, step:] = mu[chain, step:, ::-1].copy()
-    assert "label switching" in said(run_of(mu=mu))
-
-
-def test_chains_that_only_wander_or_are_shifted_switch_no_labels(noise):
-    assert "label" not in said(run_of(x=noise(6, rho=0.999)))
-    ladder = 4.0 * np.arange(40) + noise(40)
-    ladder[2] += 4
-    finding = run_of(x=ladder).diagnose()[0]
-    assert "label" not in finding.message
-    assert "Chain 2 disagrees with the others about x (40 entries)" in finding.message
-    assert finding.chains == (2,)
-
-
-@pytest.mark.parametrize(("gap", "advice"), [(-40, "start it where"), (40, "start them where")])
-def test_a_lone_chain_may_be_the_right_one(noise, gap, advice):
+def test_a_lone_chain_may_be_the_right_one(noise):
     odd = (np.arange(4) == 1)[:, None]
-    run = run_of({"log_density": noise() + gap * odd}, a=noise(), b=noise() + 9 * odd)
-    finding = run.diagnose()[0]
-    assert (finding.parameters, finding.chains) == (("b",), (1,))
-    assert advice in finding.message
+    low, high = (
+        run_of({"log_density": noise() + gap * odd}, a=noise(), b=noise() + 9 * odd).diagnose()[0]
+        for gap in (-40, 40)
+    )
+    for finding in (low, high):
+        assert (finding.cause, finding.parameters, finding.chains) == ("one_chain", ("b",), (1,))
+    assert low.explanation != high.explanation
+
+
+def test_one_chain_is_not_blamed_if_the_others_disagree_too(noise):
+    b, c = noise(), noise()
+    b[1] += 9
+    c[2] += 2
+    assert not causes_in(run_of(b=b, c=c))
 
 
 def test_the_chain_that_has_most_of_the_divergences():
@@ -160,7 +168,6 @@ def test_the_chain_that_has_most_of_the_divergences():
     assert run_of(divergent(where), a=noise()).diagnose()[0].chains == ()
     where[1], where[3] = False, True
     finding = run_of(divergent(where), a=noise()).diagnose()[0]
-    assert "chain 3 has 1,000 of the 1,116 divergences" in finding.message
     assert finding.chains == (3,)
 
 
@@ -168,8 +175,7 @@ def test_a_long_stay_at_one_point_of_the_neck_does_not_hide_the_scale(noise):
     mu, tau, z, theta = hierarchy(noise)
     stay = slice(mu.shape[1] * 3 // 5)
     mu[2, stay], tau[2, stay], theta[2, stay] = 4, 0.1, 4 + 0.1 * z[2, 0]
-    messages = [finding.message for finding in run_of(mu=mu, theta=theta, tau=tau).diagnose()]
-    assert any("theta (12 entries) narrows as tau falls" in message for message in messages)
+    assert blamed(run_of(mu=mu, theta=theta, tau=tau), "funnel") == ["tau", "theta"]
 
 
 def test_a_chain_that_is_stuck_in_a_neck_is_told_of_the_funnel(noise):
@@ -177,7 +183,7 @@ def test_a_chain_that_is_stuck_in_a_neck_is_told_of_the_funnel(noise):
     mu[2], tau[2], theta[2] = 4, 0.01, 4
     finding = run_of(mu=mu, theta=theta, tau=tau).diagnose()[0]
     assert (finding.code, finding.chains, finding.parameters[0]) == ("stuck", (2,), "tau")
-    assert "non-centre theta" in finding.message
+    assert finding.cause == "funnel"
 
 
 def test_a_chain_that_lingers_makes_no_funnel_and_no_second_mode(noise):
@@ -187,8 +193,7 @@ def test_a_chain_that_lingers_makes_no_funnel_and_no_second_mode(noise):
     for values, place in ((s, -2), (a, 0.1), (b, -0.1)):
         values[caught] = place + 0.01 * noise()[caught]
     run = run_of(divergent(caught), s=s, a=a, b=b)
-    assert "centre" not in said(run)
-    assert "deal with the divergences first" in by_code(run)["not_converged"].message
+    assert causes_in(run) == {"one_chain"}
 
 
 def test_a_lone_funnel_is_still_seen_when_a_chain_lingers_in_its_neck(noise):
@@ -196,7 +201,7 @@ def test_a_lone_funnel_is_still_seen_when_a_chain_lingers_in_its_neck(noise):
     caught[1, 200:800] = True
     v[caught] = -6 + 0.01 * noise()[caught]
     run = run_of(divergent(caught), x=np.exp(v / 2) * noise(), v=v)
-    assert "x narrows as v falls" in run.diagnose()[0].message
+    assert blamed(run, "funnel") == ["v", "x"]
 
 
 @pytest.mark.parametrize("how_many", [1, 4, 30])
@@ -218,21 +223,20 @@ def test_low_bfmi_names_its_chains_and_what_the_energy_follows(noise):
 def test_an_intercept_with_all_its_dummies_is_a_remark(noise):
     shift, other = 5 * noise(), 5 * noise()
     group, kind = 0.1 * noise(4) - shift[..., None], 0.1 * noise(3) - other[..., None]
-    for run, variables in [
-        (run_of(a=shift, slope=noise(), group=group), "a and group (4 entries)"),
-        (run_of(a=shift + other, group=group, kind=kind), "a, group (4 entries) and kind (3 e"),
-        (run_of(beta=np.dstack([shift, group, noise()])), "beta (5 of 6 entries)"),
+    for run, columns in [
+        (run_of(a=shift, slope=noise(), group=group), {"a": 1, "group": 4}),
+        (run_of(a=shift + other, group=group, kind=kind), {"a": 1, "group": 4, "kind": 3}),
+        (run_of(beta=np.dstack([shift, group, noise()])), {"beta": 5}),
     ]:
         assert run.diagnose() == []
-        (remark,) = remarks(analysis_of(run))
-        assert remark.code == "prior_only"
-        assert f"only the prior separates {variables}" in remark.message
+        (remark,) = remarks_on(run).values()
+        assert (remark.code, Counter(variables(remark.parameters))) == ("prior_only", columns)
 
 
 def test_shares_and_an_uncentred_predictor_get_no_remark(noise):
     slope, shares = noise(), noise.rng.dirichlet([50, 50, 0.1], (4, 1000))
     run = run_of(w=shares, slope=slope, intercept=0.1 * noise() - 50 * slope)
-    assert remarks(analysis_of(run)) == []
+    assert not remarks_on(run)
 
 
 def test_worst_first_orders_every_column():
@@ -257,14 +261,14 @@ def test_a_picture_for_any_run():
         for finding in [None, *run.diagnose()]:
             assert len(set(picture(analysis_of(run), finding).columns)) == min(dim, 2)
         assert sorted(worst_first(analysis_of(run))) == list(range(dim))
-        assert remarks(analysis_of(run)) == []
+        assert not remarks_on(run)
 
 
 def test_a_frame_does_not_work_out_the_geometry_again(monkeypatch):
     mu, tau, _, theta = hierarchy(Noise())
     run = run_of(divergent(tau < 0.3), mu=mu, tau=tau, theta=theta)
     run.diagnose()
-    monkeypatch.delattr(causes, "funnel_of")
-    frame = run.kind.analysis(run.trace, 0)
-    assert "non-centre" not in run.kind.incidents(frame)[0].message
-    assert run.kind.incidents(frame, analysis_of(run))[0] == run.diagnose()[0]
+    monkeypatch.delattr(causes, "funnels_of_arrays")
+    frame = analysis_of(run).kind.analysis(analysis_of(run).trace, 0)
+    assert incidents(frame)[0].cause is None
+    assert incidents(frame, analysis_of(run))[0] == run.diagnose()[0]

@@ -10,7 +10,7 @@ import pytest
 import mcmc_widgets as mw
 from mcmc_widgets.run import analysis_of
 from tests.diagnostics import real_runs
-from tests.diagnostics.shapes import by_code, said
+from tests.diagnostics.shapes import by_code, causes_in, variables
 
 pytestmark = [pytest.mark.integration, pytest.mark.slow]
 
@@ -26,10 +26,6 @@ def imported(make, *args, **options):
     assert run.divergences == theirs["diverging"].sum()
     assert np.array_equal(analysis_of(run).column("depth"), theirs["tree_depth"])
     return run
-
-
-def variables(names):
-    return [name.partition("[")[0] for name in names]
 
 
 def opening(run):
@@ -49,24 +45,24 @@ def assert_healthy(run):
 def test_radon_has_a_funnel_in_its_slopes_alone():
     run = imported(real_runs.radon)
     first = run.diagnose()[0]
-    assert "beta (85 counties) narrows as sigma_beta falls: non-centre beta." in first.message
+    assert first.cause == "funnel"
     assert variables(first.parameters[:86]) == ["sigma_beta"] + ["beta"] * 85
     assert opening(run) == ["sigma_beta", "beta"]
-    assert "centre alpha" not in said(run)
+    assert all(each.parameters[0] == "sigma_beta" for each in run.diagnose() if each.cause)
     assert "low_bfmi" in by_code(run)
     assert_healthy(imported(real_runs.radon, centred=False, target_accept=CAREFUL))
 
 
 def test_eight_schools():
     run = imported(real_runs.eight_schools, draws=600)
-    assert "theta (8 schools) narrows as tau falls: non-centre theta." in run.diagnose()[0].message
+    assert run.diagnose()[0].cause == "funnel"
     assert opening(run) == ["tau", "theta"]
     assert_healthy(imported(real_runs.eight_schools, False, draws=600, target_accept=CAREFUL))
 
 
 def test_groups_that_are_measured_closely_are_to_be_centred():
     run = imported(real_runs.precise_groups)
-    assert ": centre z_theta." in run.diagnose()[0].message
+    assert run.diagnose()[0].cause == "pinned"
     assert opening(run) == ["sigma_theta", "z_theta"]
     assert_healthy(imported(real_runs.precise_groups, centred=True))
 
@@ -74,9 +70,8 @@ def test_groups_that_are_measured_closely_are_to_be_centred():
 def test_a_horseshoe_is_to_have_its_coefficients_integrated_out():
     run = imported(real_runs.horseshoe)
     first = run.diagnose()[0]
-    assert "The data pin tau × lam × z for z[2], z[7] and z[11]" in first.message
-    assert "integrate z out" in first.message
-    assert "non-centre" not in said(run)
+    assert (first.cause, "funnel" in causes_in(run)) == ("pinned", False)
+    assert {f"z[{i}]" for i in real_runs.SIGNALS} == set(first.parameters[1:6:2])
     assert opening(run) == ["lam", "z"]
     assert first.parameters[:2] in [(f"lam[{i}]", f"z[{i}]") for i in real_runs.SIGNALS]
     assert "max_depth" in by_code(run)
@@ -86,8 +81,8 @@ def test_a_horseshoe_is_to_have_its_coefficients_integrated_out():
 def test_an_unordered_mixture():
     run = imported(real_runs.mixture)
     first = run.diagnose()[0]
-    assert "label switching" in first.message
-    assert "Constrain mu to be in order." in first.message
+    assert first.cause == "label_switching"
+    assert first.parameters[:3] == ("mu[0]", "mu[1]", "mu[2]")
     assert set(variables(first.parameters)) == {"mu", "sd", "w"}
     assert opening(run) == ["mu", "mu"]
     assert_healthy(imported(real_runs.mixture, ordered=True))
@@ -99,7 +94,6 @@ def test_one_stuck_chain():
     run = every.select([0, 1, 2, 3])
     first = run.diagnose()[0]
     assert (first.code, first.chains, first.parameters[0]) == ("stuck", (3,), "sigma")
-    assert "Start it where the others are" in first.message
-    assert "chain 3 has 1,000 of the" in by_code(run)["divergences"].message
+    assert (first.cause, by_code(run)["divergences"].chains) == ("one_chain", (3,))
     assert opening(run)[0] == "sigma"
     assert_healthy(every.select([0, 1, 2, 4]))

@@ -93,7 +93,8 @@ class Quantity:
             raise TargetError(
                 f"The function for {self._name} no longer gives its old values, so new draws would "
                 "not match the old ones. Does it read a variable that has changed, such as a "
-                "loop's? Bind that variable, as in lambda a, c=c: a + c, or extend before you derive."
+                "loop's? Bind that variable, as in lambda a, c=c: a + c."
+                " Or extend first, and then derive."
             )
 
     def appended(self, values: Array, *, required: bool = False) -> Array:

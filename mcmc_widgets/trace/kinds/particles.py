@@ -12,9 +12,6 @@ from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.statistics.weighted import Estimate, combined
 from mcmc_widgets.trace.trace import Trace
 
-DRAWS_OF_A_NORMAL = 1000
-"""How many points stand for a fitted Normal, where no number of draws has been asked for."""
-
 
 def last_rows(trace: Trace) -> Indices:
     """For each chain, the last step at which it held a population, or 0."""
@@ -50,8 +47,7 @@ class Particles(Resampled):
 
     def repeats(self, trace: Trace, first: int) -> list[Population]:
         rng = np.random.default_rng(trace.info.seed)
-        count = trace.info.resampled or DRAWS_OF_A_NORMAL
-        return [_as_positions(held, count, rng) for held in last_held(trace)]
+        return [held.sampled(trace.info.resampled, rng) for held in last_held(trace)]
 
     def length(self, trace: Trace, first: int, points: int) -> int:
         return trace.info.resampled or points // trace.chains
@@ -83,18 +79,6 @@ class Approximation(Particles):
 
     def weighted(self, trace: Trace, first: int) -> tuple[Array, Vector] | None:
         return None
-
-
-def _as_positions(held: Held, count: int, rng: np.random.Generator) -> Population:
-    """In the user's coordinates, with `count` draws in place of a Normal."""
-    whole = held.population.whole()
-    if whole.spread is not None:
-        means = np.resize(whole.points, (count, whole.points.shape[1]))
-        whole = Population(means + rng.standard_normal(means.shape) @ whole.spread.T)
-    heights = whole.log_densities
-    if heights is not None:
-        heights = heights - held.coordinates.log_jacobian(whole.points)
-    return whole._replace(points=held.coordinates.to_user(whole.points), log_densities=heights)
 
 
 def _pooled_evidence(trace: Trace) -> tuple[float, float] | None:

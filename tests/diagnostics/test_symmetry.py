@@ -1,0 +1,203 @@
+"""Swapped labels, flipped signs and angles are named only when a test shows them."""
+
+import numpy as np
+import pytest
+
+import mcmc_widgets as mw
+from mcmc_widgets import samplers
+from mcmc_widgets.run import analysis_of
+from tests.agreement import sampled
+from tests.diagnostics.shapes import Noise, by_code, causes_in, run_of, variables
+
+ORDERS = [[0, 1, 2], [1, 2, 0], [0, 1, 2], [2, 1, 0]]
+SYMMETRIES = {"label_switching", "sign_flip", "angle"}
+
+
+@pytest.fixture(params=range(3))
+def noise(request):
+    return Noise(request.param)
+
+
+def permuted(values, orders=ORDERS):
+    return np.stack([chain[:, order] for chain, order in zip(values, orders, strict=True)])
+
+
+def test_labels_that_switch_in_several_vectors_at_once(noise):
+    mu, sd = permuted([-5, 0, 6] + 0.1 * noise(3)), permuted([1, 2, 3] + 0.1 * noise(3))
+    finding = run_of(other=noise(), sd=sd, mu=mu).diagnose()[0]
+    assert finding.cause == "label_switching"
+    assert variables(finding.parameters[:6]) == ["mu"] * 3 + ["sd"] * 3
+
+
+def test_labels_that_switch_between_the_rows_of_a_matrix_or_between_vectors(noise):
+    centres = permuted(noise.rng.normal(0, 5, (3, 6)) + 0.05 * noise(3, 6))
+    finding = run_of(centres=centres).diagnose()[0]
+    assert finding.cause == "label_switching"
+    assert len({name[-2] for name in finding.parameters[:3]}) == 1, "One column is to be ordered."
+    vectors = dict(zip("abc", np.moveaxis(centres, 2, 0), strict=True))
+    assert causes_in(run_of(**vectors)) == {"label_switching"}
+
+
+def test_labels_that_switch_within_each_chain(noise):
+    mu = [-3, 3] + 0.2 * noise(2)
+    for chain, step in enumerate([300, 520, 610, 790]):
+        mu[chain, step:] = mu[chain, step:, ::-1].copy()
+    assert causes_in(run_of(mu=mu)) == {"label_switching"}
+
+
+def test_a_weight_and_a_difference_may_follow_a_swap(noise):
+    mu, p = [1, 5] + 0.1 * noise(2), 0.3 + 0.02 * noise()
+    mu[2:], p[2:] = mu[2:, :, ::-1].copy(), 1 - p[2:]
+    finding = run_of(p=p, gap=mu[..., 1] - mu[..., 0], mu=mu).diagnose()[0]
+    assert (finding.cause, finding.parameters[:2]) == ("label_switching", ("mu[0]", "mu[1]"))
+
+
+def test_sampled_labels_are_not_what_is_to_be_ordered(noise):
+    truth = np.broadcast_to(np.arange(30) % 3, (4, 1000, 30))
+    z = np.stack([np.argsort(order)[labels] for order, labels in zip(ORDERS, truth, strict=True)])
+    run = run_of(z=z.astype(float), mu=permuted([-4, 0, 5] + 0.2 * noise(3)))
+    finding = next(each for each in run.diagnose() if each.cause)
+    assert (finding.cause, finding.parameters[:3]) == (
+        "label_switching",
+        ("mu[0]", "mu[1]", "mu[2]"),
+    )
+    assert variables(run.explore().axes) == ["mu", "mu"]
+
+
+@pytest.mark.parametrize(
+    ("walkers", "dim", "rho"), [(100, 40, 0.999), (16, 10, 0.9995), (4, 6, 0.999)]
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_chains_that_only_wander_have_no_symmetry(walkers, dim, rho, seed):
+    draws = np.concatenate([Noise([seed, k])(dim, rho=rho) for k in range(walkers // 4)])
+    run = run_of(x=draws[:, ::2])
+    assert "not_converged" in by_code(run)
+    assert not causes_in(run)
+
+
+def test_a_shifted_chain_switches_no_labels(noise):
+    ladder = 4.0 * np.arange(40) + noise(40)
+    ladder[2] += 4
+    finding = run_of(x=ladder).diagnose()[0]
+    assert (finding.cause, finding.chains) == ("one_chain", (2,))
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_flipped_sign_and_its_cure(seed):
+    rng = np.random.default_rng(seed)
+    centre = rng.normal(size=40)
+    x = centre + 0.45 * rng.normal(size=(4, 500, 40))
+    x[2:] *= -1
+    run = run_of(x=x)
+    assert causes_in(run) == {"sign_flip"}
+    signs = np.sign(run[run.diagnose()[0].parameters[0]])[..., None]
+    assert run_of(x=x * signs).diagnose() == []
+
+
+def test_factors_that_flip_independently_each_get_a_constraint(noise):
+    loadings = noise.rng.normal(0, 1, (2, 8)) + 0.1 * noise(2, 8)
+    loadings *= np.array([[1, 1], [1, -1], [-1, 1], [1, 1]])[:, None, :, None]
+    finding = run_of(w=loadings, sigma=1 + 0.1 * noise()).diagnose()[0]
+    assert finding.cause == "sign_flip"
+    assert {name[2] for name in finding.parameters[:2]} == {"0", "1"}
+
+
+def test_a_flip_that_leaves_another_column_apart_is_no_symmetry(noise):
+    sides = np.array([1, 1, -1, -1])[:, None]
+    assert not causes_in(run_of(a=4 * sides + noise(), b=20 + 4 * sides + noise()))
+
+
+def test_chains_that_are_a_turn_apart(noise):
+    turns = np.array([0, 1, 0, -2])[:, None]
+    finding = run_of(a=noise(), w=0.15 + 0.2 * noise() + 2 * np.pi * turns).diagnose()[0]
+    assert (finding.cause, finding.parameters[0]) == ("angle", "w")
+    assert not causes_in(run_of(w=0.15 + 0.2 * noise() + 5 * turns))
+
+
+def mirrored(weight):
+    """Return a density with modes at (1, 6) and (6, 1), the first of which has this weight."""
+
+    def log_density(a, b):
+        one, other = (a - 1) ** 2 + (b - 6) ** 2, (a - 6) ** 2 + (b - 1) ** 2
+        return np.logaddexp(np.log(weight) - one / 0.18, np.log(1 - weight) - other / 0.18)
+
+    return log_density
+
+
+WALK = {"sampler": samplers.random_walk, "step_size": 0.5, "warmup": 100}
+BOTH = [{"a": 1, "b": 6}, {"a": 6, "b": 1}] * 2
+
+
+@pytest.mark.parametrize(("weight", "causes"), [(0.5, {"label_switching"}), (0.3, set())])
+def test_the_density_decides_whether_a_swap_is_a_symmetry(weight, causes):
+    run = sampled(mirrored(weight), start=BOTH, **WALK)
+    assert causes_in(mw.Run.from_draws(run.draws)) == {"label_switching"}
+    assert causes_in(run) == causes
+
+
+@pytest.mark.parametrize(("weight", "cause"), [(0.5, "label_switching"), (0.3, None)])
+def test_a_missed_mode_may_be_only_a_swap(weight, cause):
+    run = sampled(mirrored(weight), start=BOTH[0], **WALK)
+    assert by_code(run)["multimodal"].cause == cause
+
+
+def test_a_mixture_with_sampled_labels_is_tested_against_its_density():
+    y = np.array([-4.2, -3.9, -4.0, 0.1, -0.2, 0.0, 5.1, 4.8, 5.0])
+
+    def log_density(mu, z):
+        return -np.sum((y - mu[z]) ** 2) / 0.18 - mu @ mu / 200
+
+    truth = np.repeat([0, 1, 2], 3)
+    start = [{"mu": np.array([-4.0, 0, 5])[each], "z": np.argsort(each)[truth]} for each in ORDERS]
+    options = WALK | {"step_size": 0.2, "draws": 500, "warmup": 0}
+    run = sampled(log_density, start=start, integers={"z": (0, 2)}, **options)
+    symmetry = analysis_of(run).info.survey.symmetries[0]
+    assert (symmetry.name, symmetry.constrain, symmetry.is_exact) == (
+        "label_switching",
+        (0, 1, 2),
+        True,
+    )
+
+
+def test_bounding_a_flipped_sign_as_advised_keeps_the_rest_of_the_posterior():
+    def log_density(a, b):
+        return -((a * b - 4) ** 2) / 0.5 - ((a - b) ** 2) / 0.5
+
+    run = sampled(log_density, start=[{"a": s, "b": s} for s in (2, -2, 2, -2)], draws=500)
+    finding = run.diagnose()[0]
+    assert finding.cause == "sign_flip"
+    bounds = {finding.parameters[0]: (0, None)}
+    cured = sampled(log_density, start={"a": 2, "b": 2}, bounds=bounds, draws=500)
+    assert cured.diagnose() == []
+    shift = run.derive(ab=lambda a, b: a * b).compare(cured.derive(ab=lambda a, b: a * b))["shift"]
+    assert abs(shift["ab"]) < 4
+
+
+def von_mises(w):
+    return 25 * np.cos(w - 0.15)
+
+
+@pytest.mark.parametrize("sampler", [samplers.nuts, samplers.smc])
+def test_an_angle_with_no_bounds(sampler):
+    run = sampled(von_mises, sampler, start={"w": 0}, draws=300)
+    assert [each.cause for each in run.diagnose() if each.code == "multimodal"] == ["angle"]
+
+
+@pytest.mark.parametrize("turn", [2 * np.pi, 360, 24])
+def test_an_angle_whose_mass_continues_across_its_bounds(turn):
+    def log_density(a, w):
+        return von_mises(2 * np.pi * w / turn) - a**2 / 2
+
+    options = {"start": {"a": 0, "w": turn / 30}, "bounds": {"w": (0, turn)}}
+    finding = by_code(sampled(log_density, **options, **WALK))["multimodal"]
+    assert (finding.cause, finding.parameters[0]) == ("angle", "w")
+
+
+@pytest.mark.parametrize(
+    "log_density",
+    [lambda w: 30 * w**2, lambda w: -0.5 * np.log(1 - w**2), lambda w: 10 * w, lambda w: 0.0],
+    ids=["two ends", "singular ends", "one end", "flat"],
+)
+def test_a_bounded_parameter_is_not_taken_for_an_angle(log_density):
+    run = sampled(log_density, start={"w": 0.9}, bounds={"w": (-1, 1)}, **WALK)
+    assert "angle" not in [each.name for each in analysis_of(run).info.survey.symmetries]
