@@ -111,7 +111,7 @@ def test_a_run_of_a_lambda_survives_pickling(counted):
 def test_runs_from_widgets_imports_and_built_in_targets_survive_pickling(run):
     walk, direct = (
         mw.markov_chain([[0.9, 0.1], [0, 1]]),
-        mw.explore(stats.norm(), samplers.inverse_cdf),
+        mw.explore(stats.norm(), samplers.direct),
     )
     walk.advance(40)
     direct.advance(40)

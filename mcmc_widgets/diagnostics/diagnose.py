@@ -4,16 +4,15 @@ A check reads the trace and the survey's stored results. It never calls the user
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from mcmc_widgets.diagnostics import coverage, finite_chain, formula, normalisation, weights
+from mcmc_widgets.diagnostics import coverage, finite_chain, formula, weights
 from mcmc_widgets.diagnostics import incidents as events
 from mcmc_widgets.diagnostics import mixing as chains
 from mcmc_widgets.diagnostics.energy import low_bfmi
-from mcmc_widgets.diagnostics.finding import Check, Finding, Severity, gravest_first
+from mcmc_widgets.diagnostics.finding import Check, Finding, gravest_first
 from mcmc_widgets.trace.statistics.analysis import Analysis
 
 
@@ -53,9 +52,9 @@ CHECKS = {
     ),
     "particles": Checks(
         BAD_VALUES,
-        (weights.populations_disagree, weights.few_particles),
+        (weights.populations_disagree, weights.few_particles, coverage.narrow_source),
         UNORDERED_SURVEY,
-        (normalisation.faulty_prior,),
+        (formula.faulty_prior, formula.unnormalised_prior),
     ),
     "approximation": Checks(BAD_VALUES),
     "optimiser": Checks(),
@@ -94,16 +93,8 @@ def incidents(analysis: Analysis, judged: Analysis | None = None) -> list[Findin
 def mixing(analysis: Analysis) -> list[Finding]:
     """Return the findings that need statistics of the draws, or the survey."""
     checks = checks_for(analysis)
-    if analysis.info.interrupted:
-        rough = (formula.known_roughness,) if formula.rough_density in checks.model else ()
-        checks = checks._replace(survey=(), model=rough)
     of_draws = () if analysis.segment.tuning else checks.draws + checks.survey
-    found = _run(of_draws + checks.model, analysis.by_chain)
-    return [replace(each, severity=UNDECLARED.get(each.code, each.severity)) for each in found]
-
-
-UNDECLARED = dict.fromkeys(("ignored", "zero", "prior"), Severity.MODEL)
-UNDECLARED |= {"drift": Severity.IMPROPER, "multimodal": Severity.MISSED, "rough": Severity.MISSED}
+    return _run(of_draws + checks.model, analysis.by_chain)
 
 
 def _run(checks: Iterable[Check], analysis: Analysis) -> list[Finding]:

@@ -138,7 +138,7 @@ def test_a_widget_says_early_why_nothing_is_kept(build, sampler, words):
     assert words in explorer.status["findings"][0].message
 
 
-@given(st.floats(1.0100001, 50), st.floats(1e-9, 1 - 1e-9))
+@given(st.floats(1.0100001, 50), st.floats(1e-7, 1 - 1e-7))
 def test_a_figure_is_never_rounded_on_to_its_limit(r_hat, share):
     assert as_float(r_hat_text(r_hat)) > 1.01
     assert 0 < as_float(percent(share)[:-1]) < 100

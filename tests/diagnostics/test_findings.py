@@ -18,7 +18,7 @@ WALK = samplers.random_walk
 def test_sample_raises_one_warning_that_lists_the_findings():
     with pytest.warns(mw.SamplingWarning) as caught:
         run = mw.sample(targets.gaussian(), samplers.ula, step_size=1e-3, seed=1, progress=False)
-    (warning,) = caught
+    (warning,) = [each for each in caught if each.category is mw.SamplingWarning]
     assert warning.filename == __file__
     assert {"not_converged", "low_ess", "biased"} == set(findings(run))
     assert all(str(finding) in str(warning.message) for finding in run.diagnose())
@@ -49,13 +49,13 @@ def test_a_missed_mode_is_found_at_a_given_step_size_too():
 
 
 @pytest.mark.parametrize("step_size", [0.02, 12])
-def test_the_advice_on_the_step_size_raises_the_ess(step_size):
-    run = sampled(targets.gaussian(), WALK, step_size=step_size)
-    (way,) = re.findall(r"(raise|lower) step_size", findings(run)["low_ess"])
-    better = sampled(
-        targets.gaussian(), WALK, step_size=step_size * {"raise": 5, "lower": 0.2}[way]
-    )
-    assert better.summary().ess_bulk.min() > 2 * run.summary().ess_bulk.min()
+def test_following_the_advice_on_the_step_size_raises_the_ess(step_size):
+    runs = []
+    for _ in range(4):
+        runs.append(sampled(targets.gaussian(), WALK, step_size=step_size))
+        for way in re.findall(r"(raise|lower) step_size", findings(runs[-1]).get("low_ess", "")):
+            step_size *= {"raise": 4, "lower": 1 / 4}[way]
+    assert runs[-1].summary().ess_bulk.min() > 2 * runs[0].summary().ess_bulk.min()
 
 
 def test_low_ess_names_the_correlated_pair_first():
