@@ -10,7 +10,7 @@ from mcmc_widgets.base.errors import SamplerError
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.pairing import blocks_given
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.conditional.blocks import Block, UserDraw, exact_update
 
 SWEEPS = (2, 8)
@@ -32,7 +32,7 @@ TRIES = 12
 """Of whether a function's draw depends on the block's present value."""
 
 
-def require_right_conditionals(target: Target, sampler: BoundSampler) -> None:
+def require_right_conditionals(target: Model, sampler: BoundSampler) -> None:
     """Raise `SamplerError`, naming each conditional that is not that of the log-density."""
     blocks = [block for block in blocks_given(sampler, target) if not block.has_sampler]
     if not blocks:
@@ -57,7 +57,7 @@ def require_right_conditionals(target: Target, sampler: BoundSampler) -> None:
         raise SamplerError("\n".join([*lines, advice]))
 
 
-def _fault(target: Target, block: Block, x: Vector, rng: Generator) -> str:
+def _fault(target: Model, block: Block, x: Vector, rng: Generator) -> str:
     """Right draws are left as they are, in distribution, by updates that are known to be right."""
     draw, where = UserDraw(block, target), f"given the rest of {target.describe(x)},"
     if _is_a_move(draw, x, rng):
@@ -65,7 +65,7 @@ def _fault(target: Target, block: Block, x: Vector, rng: Generator) -> str:
     count, suspects = max(FIRST_UPDATES // len(block.columns), FEWEST_DRAWS), np.array(True)
     for size, limit in ((count, SUSPECT), (SECOND_LOOK * count, WRONG)):
         drawn = np.array([draw(x, rng) for _ in range(size)])
-        log_p = np.array(target.many(drawn))
+        log_p = np.array(target.try_batch(drawn))
         if (outside := log_p == -math.inf).mean() > OUTSIDE:
             return f"it drew {target.describe(drawn[outside][0])}, where the density is zero."
         drawn, log_p = drawn[~outside], log_p[~outside]
@@ -104,7 +104,7 @@ def _is_a_move(draw: UserDraw, x: Vector, rng: Generator) -> bool:
 
 
 def _updated(
-    target: Target, x: Vector, log_p: float, axes: list[int], widths: Vector, rng: Generator
+    target: Model, x: Vector, log_p: float, axes: list[int], widths: Vector, rng: Generator
 ) -> tuple[Vector, float]:
     for axis in axes:
         x, log_p = exact_update(target, x, log_p, np.array([axis]), 3 * widths[axis], rng)

@@ -4,42 +4,43 @@ import contextlib
 import inspect
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.random import Generator
 
-from mcmc_widgets.base.arguments import as_seed
+from mcmc_widgets.base.arguments import as_seed, signature
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.by_name import NamedArguments
 from mcmc_widgets.base.formatting import describe
+from mcmc_widgets.checks.borrowing import require_own_work
 from mcmc_widgets.checks.report import Failed, Report
 from mcmc_widgets.checks.trials import exact_draws
 from mcmc_widgets.checks.unanswered import allowing_stubs
 from mcmc_widgets.engine.starts import stream
-from mcmc_widgets.model.coerce import TargetLike, as_target, is_distribution
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.calling.far_out import negligible
+from mcmc_widgets.model.calling.named import LoneParameter
+from mcmc_widgets.model.coerce import TargetLike, as_model, is_distribution
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.conditional.gibbs import gibbs
 from mcmc_widgets.samplers.metropolis.adaptive_metropolis import adaptive_metropolis
 
 POINTS = 100
-WALK = 2000
-"""Steps towards and around the mass, where there are no exact draws. They need not converge."""
-NEGLIGIBLE = 50.0
-"""How far below the typical log-density a point is excused, since `log(pdf)` underflows there."""
+"""How many typical points are compared. Twice as many more lie further out."""
 TOLERANCE = 1e-4
 """A difference in log-density that no run could detect."""
-SHORT = 12
-"""A point with more coordinates is cut off in a message, so those at fault are put first."""
 
 
 @allowing_stubs
-def check_density(fn: Callable[..., object], target: TargetLike, *, seed: int = 0) -> Report:
+def check_density(
+    fn: Callable[..., object], target: TargetLike, *, own_work: bool = False, seed: int = 0
+) -> Report:
     """Check that `fn` is the log-density of `target`, up to a constant.
 
     They are compared in the mass, in the tails, and outside the support. As in a run, `fn` is not
     called beyond the bounds or integer ranges that a `Target` declares. It takes one array, or the
-    parameters by name.
+    parameters by name. With `own_work=True`, as in an exercise, it fails if it calls `target` or
+    one of the kit's own targets.
 
     Examples
     --------
@@ -50,12 +51,19 @@ def check_density(fn: Callable[..., object], target: TargetLike, *, seed: int = 
     """
     if not callable(fn):
         raise TypeError("check_density takes the function itself: pass lp, not lp(x).")
-    model, name = as_target(target), getattr(fn, "__name__", type(fn).__name__)
+    model, name = as_model(target), getattr(fn, "__name__", type(fn).__name__)
     with np.errstate(all="ignore"):
         points, right = _points(target, model, stream(as_seed(seed), 0, 1))
         inside = right > -math.inf
         try:
             submission = _Submission(fn, model, _names(fn, target, model), points[np.argmax(right)])
+            if own_work:
+                parts = (
+                    [inspect.unwrap(model.data_model.log_likelihood)] if model.data_model else []
+                )
+                require_own_work(
+                    lambda: submission(points[0]), [target, *parts], "targets", "widgets"
+                )
             submission.compare(points[inside], right[inside])
             for point in points[~inside]:
                 submission.require_zero(point)
@@ -64,22 +72,23 @@ def check_density(fn: Callable[..., object], target: TargetLike, *, seed: int = 
     return Report(name, f"it is the log-density, up to a constant, at {len(points)} points")
 
 
-def _names(fn: Callable[..., object], given: TargetLike, target: Target) -> list[str]:
+def _names(fn: Callable[..., object], given: TargetLike, target: Model) -> list[str]:
     """A distribution has no name of its own for its variable, so the function's is used."""
     if is_distribution(given) and target.dim == 1:
         with contextlib.suppress(ValueError):  # A built-in function may have no signature.
-            return list(inspect.signature(fn).parameters)[:1] or target.names
+            return list(signature(fn).parameters)[:1] or target.names
     return list(target.space.coordinate_names)
 
 
-def _points(given: TargetLike, target: Target, rng: Generator) -> tuple[Array, Vector]:
+def _points(given: TargetLike, target: Model, rng: Generator) -> tuple[Array, Vector]:
     """Points in the mass, then farther out and past each bound, with the log-density at each."""
     typical = exact_draws(given, target, rng, POINTS)
     if typical is None:
         walker = gibbs if target.space.has_integers else adaptive_metropolis
+        # The chain has only to reach the mass and move about in it. It need not converge.
         steps = walker(target, target.start, rng, step_size=target.widths.min())
-        walk = np.array([step.position for step in itertools.islice(steps, WALK)])
-        typical = walk[:: WALK // POINTS][::-1]
+        thinned = itertools.islice(steps, 0, 20 * POINTS, 20)
+        typical = np.array([step.position for step in thinned])[::-1]
     spread = np.where(np.ptp(typical, axis=0) > 0, typical.std(axis=0), target.widths)
     # A parameter that only ever takes whole values has no density in between.
     whole = (typical % 1 == 0).all(axis=0) & (np.ptp(typical, axis=0) > 0) | target.space.integers
@@ -94,8 +103,10 @@ def _points(given: TargetLike, target: Target, rng: Generator) -> tuple[Array, V
     if not is_distribution(given):  # What a target declares is for the kit to enforce.
         allowed = (target.space.low < everywhere) & (everywhere < target.space.high)
         everywhere = everywhere[allowed.all(axis=1)]
-    right = np.array(target.many(everywhere))
-    matters = (right > np.median(right[: len(typical)]) - NEGLIGIBLE) | (right == -math.inf)
+    right = np.array(target.try_batch(everywhere))
+    # A point far below the typical ones is excused, since `log(pdf)` may underflow there.
+    lowest = np.median(right[: len(typical)]) - negligible(target.dim)
+    matters = (right > lowest) | (right == -math.inf)
     return everywhere[matters], right[matters]
 
 
@@ -103,15 +114,22 @@ class _Submission:
     """The function being checked. `names` are for messages, and `base` is a likely point."""
 
     def __init__(
-        self, fn: Callable[..., object], target: Target, names: list[str], base: Vector
+        self, fn: Callable[..., object], target: Model, names: list[str], base: Vector
     ) -> None:
         self._names, self._base = names, base
-        self._fn, self._target, self._named = fn, target, None
+        self._fn = LoneParameter(fn, whole=target.space.has_integers) if target.dim == 1 else fn
+        self._target, self._named = target, None
         self._lowest = -math.inf
-        stems = {name.partition("[")[0] for name in names}
-        if len(stems) > 1 and stems <= set(inspect.signature(fn).parameters):
+        stems = list(dict.fromkeys(name.partition("[")[0] for name in names))
+        arguments = signature(fn).parameters if len(stems) > 1 else {}
+        if set(stems) <= set(arguments):
             self._named = NamedArguments(
                 fn, names, role="The function", integers=target.space.integers
+            )
+        elif sum(each.default is each.empty for each in arguments.values()) > 1:
+            raise Failed(
+                f"Its arguments are named {', '.join(arguments)}. Name them after the parameters, "
+                f"{', '.join(stems)}, or take one array of them all."
             )
 
     def _result(self, x: Vector) -> object:
@@ -126,13 +144,11 @@ class _Submission:
     def _where(
         self, x: Vector, at_fault: Callable[[Vector], bool], shown: Vector | None = None
     ) -> str:
-        """`x`, or `shown`, in words. If long, it begins with the coordinates at fault in `x`."""
+        """Describe `x`, or `shown`. The coordinates at fault go first, as a long point is cut."""
         shown = x if shown is None else shown
         if not self._target.space.aligned_dim:
             return self._target.describe(shown)
-        order = list(range(x.size))
-        if x.size > SHORT:
-            order.sort(key=lambda i: not at_fault(_moved(self._base, x, i)))
+        order = sorted(range(x.size), key=lambda i: not at_fault(_moved(self._base, x, i)))
         return describe([self._names[i] for i in order], shown[order])
 
     def __call__(self, x: Vector) -> float:
@@ -160,8 +176,10 @@ class _Submission:
         self._lowest = float(seen.min())
         tolerance = TOLERANCE + _rounding(seen) + _rounding(right)
         if np.ptp(seen - right) > tolerance:
-            slip = _familiar(seen, right, tolerance)
-            raise Failed(slip or self._located(points, seen, right, tolerance))
+            for slip, values in _slips(self._target, points, seen, right):
+                if np.ptp(values) <= tolerance:
+                    raise Failed(slip)
+            raise Failed(self._located(points, seen, right, tolerance))
 
     def require_zero(self, point: Vector) -> None:
         """NaN or an error will also do, as neither can pass for a density."""
@@ -169,7 +187,7 @@ class _Submission:
             value = self(point)
         except Failed:
             return
-        if value > self._lowest - NEGLIGIBLE:  # Something like -1e30 may stand for -inf.
+        if value > self._lowest - negligible(point.size):  # -1e30, say, may stand for -inf.
             where = self._where(point, lambda x: self._target.probe(x) == -math.inf)
             raise Failed(
                 f"It is {value:.4g} at {where}, which is outside the support. Return -np.inf there."
@@ -210,18 +228,26 @@ def _rounding(values: Vector) -> float:
     return 16 * float(np.finfo(np.float32 if single else float).eps * np.abs(values).max())
 
 
-def _familiar(seen: Vector, right: Vector, tolerance: float) -> str:
-    """A classic slip, if it explains the values."""
-    if not np.ptp(seen):
-        return f"It is {seen[0]:.4g} everywhere."
-    if (seen > 0).all() and np.ptp(np.log(seen) - right) <= tolerance:
-        return "It is the density itself. Return its logarithm."
-    if np.ptp(seen + right) <= tolerance:
-        return "It is minus the log-density, as for a minimiser. Change its sign."
+def _slips(
+    target: Model, points: Array, seen: Vector, right: Vector
+) -> Iterator[tuple[str, Vector]]:
+    """Yield each common slip's hint, and the errors that are left if that slip was made."""
+    yield f"It is {seen[0]:.4g} everywhere.", np.where(seen == seen[0], 0, np.inf)
+    yield "It is the density itself. Return its logarithm.", np.log(seen) - right
+    yield "It is minus the log-density, as for a minimiser. Change its sign.", seen + right
     factor = np.cov(seen, right)[0, 1] / np.var(right, ddof=1)
-    if np.ptp(seen - factor * right) <= tolerance * min(abs(factor), 1):
-        return (
-            f"It is {factor:.4g} times the log-density. Is a factor lost, or a mean taken in place "
-            "of a sum?"
-        )
-    return ""
+    advice = "Is a factor lost, or a mean taken in place of a sum?"
+    errors = (seen - factor * right) / min(abs(factor), 1)
+    yield f"It is {factor:.4g} times the log-density. {advice}", errors
+    if (data := target.data_model) is not None:
+        prior = np.ravel([data.log_prior(point.copy()) for point in points])
+        likelihood = right - prior
+        yield "It is the log-likelihood alone. Add the log-prior.", seen - likelihood
+        yield "It is the log-prior alone. Add the log-likelihood.", seen - prior
+        errors = seen - prior - likelihood / data.size
+        yield "It takes the mean of the log-likelihoods. Take their sum.", errors
+        errors = seen - data.size * prior - likelihood
+        yield "It adds the log-prior once for each observation. Add it only once.", errors
+    if (scale := getattr(target.distribution, "kwds", {}).get("scale")) is not None:
+        errors = seen - target.try_batch(points * scale**2)
+        yield "Its scale is 1 over the right one. Is a rate given in place of a scale?", errors

@@ -1,33 +1,34 @@
 """Test whether draws, however they were made, are from a target."""
 
+import math
 import warnings
 from collections.abc import Mapping
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from mcmc_widgets.base.arguments import as_seed
-from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.base.arguments import as_count, as_seed
+from mcmc_widgets.base.arrays import Array, Flags, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.formatting import count, describe
-from mcmc_widgets.checks.reference import Reference, beyond_chance
+from mcmc_widgets.checks.reference import SLIGHT, Reference, beyond_chance, standardised
 from mcmc_widgets.checks.report import Report
-from mcmc_widgets.checks.trials import exact_mean, right_draws
+from mcmc_widgets.checks.trials import exact_mean, on_one_turn, right_draws
 from mcmc_widgets.checks.unanswered import allowing_stubs
 from mcmc_widgets.engine.starts import stream
-from mcmc_widgets.model.coerce import TargetLike, as_target
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.coerce import TargetLike, as_model
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.trace.interchange.arrays import from_draws
 from mcmc_widgets.trace.statistics.convergence import Convergence
 
 FALSE_ALARMS = 0.001
-MIN_ESS = 100
-"""With fewer effective draws almost anything would pass, and their error is itself unsure."""
+"""The probability that right draws fail."""
 ESS_PER_FREEDOM = 5
 """An error that rests on an estimated ESS is about as unsure as one from batches this long."""
 APART = 6
 """Chains whose means differ by this many of their own sds do not overlap."""
 MAX_PROBED = 2000
-"""How many of the draws the density is called at, to see that it is not zero."""
+"""How many of the draws the density is called at, to see that it is neither zero nor tiny."""
 IN_ORDER = 10
 """So many moves, all the same way, are hardly a chain's own doing."""
 FORMULA = (
@@ -36,8 +37,19 @@ FORMULA = (
 )
 
 
+@runtime_checkable
+class RunLike(Protocol):
+    """The parts of `Run` that are read here. `Run` itself is in a higher layer."""
+
+    draws: Array
+    names: list[str]
+    weighted: object
+
+    def summary(self) -> Any: ...
+
+
 @allowing_stubs
-def check_draws(draws: object, target: TargetLike, *, seed: int = 0) -> Report:
+def check_draws(draws: object, target: TargetLike, *, min_ess: int = 100, seed: int = 0) -> Report:
     """Check that draws are from `target`, allowing for their autocorrelation.
 
     Parameters
@@ -46,6 +58,9 @@ def check_draws(draws: object, target: TargetLike, *, seed: int = 0) -> Report:
         A `Run`, or anything that `Run.from_draws` takes, in the order in which they were made.
     target
         Unless it has exact answers or is a SciPy distribution, NUTS supplies the reference.
+    min_ess
+        The least effective sample size that passes. With few draws, only a large error shows.
+        Raise it until the mistakes that you want to catch fail.
 
     Examples
     --------
@@ -54,12 +69,13 @@ def check_draws(draws: object, target: TargetLike, *, seed: int = 0) -> Report:
     draws failed:
     - x is too wide: its sd is 2... times the right one.
     """
-    model, seed = as_target(target), as_seed(seed)
+    model, seed = as_model(target), as_seed(seed)
+    min_ess = as_count("min_ess", min_ess, 1)
     try:
-        values = _values(draws, model.names)
+        values = on_one_turn(target, model, _values(draws, model.names))
     except ValueError as error:
         return Report("draws", "", (str(error),))
-    if problem := _impossible(values, model):
+    if problem := _impossible(values, target, model):
         return Report("draws", "", (problem,))
     right = model.space.values(right_draws(target, model, seed, stream(seed, 0, 1)))
     reference = Reference(right, model.names, exact_mean(target, model))
@@ -70,6 +86,9 @@ def check_draws(draws: object, target: TargetLike, *, seed: int = 0) -> Report:
     # Draws that all lie beyond the reference share one rank, yet have an ESS of their own.
     if len(beyond := np.flatnonzero(np.isnan(sizes[: len(model.names)]))):
         sizes[beyond] = Convergence(values[..., beyond])["ess_bulk"]
+    # Resampling makes copies, which a chain's ESS would count as new draws.
+    if isinstance(draws, RunLike) and draws.weighted is not None:
+        sizes = 1 / (1 / sizes + 1 / draws.summary()["ess_bulk"].min())
     # A parameter that never changes has no ESS. That is right only if the target's does not.
     centres = np.where(reference.sd > 0, np.nan_to_num(sizes[: len(model.names)]), np.inf)
     ess, total = float(centres.min()), values[..., 0].size
@@ -78,14 +97,14 @@ def check_draws(draws: object, target: TargetLike, *, seed: int = 0) -> Report:
     spread = np.maximum(features.std(axis=(0, 1)), reference.feature_sd)
     scores = reference.scores(features.mean(axis=(0, 1)), spread / np.sqrt(np.maximum(sizes, 1)))
     off = beyond_chance(scores, max(ess / ESS_PER_FREEDOM, 1), FALSE_ALARMS)
-    problems = reference.differences(values, scores, off)
-    if ess < MIN_ESS and (split := _disagreement(values, model.names, int(centres.argmin()))):
+    problems = _outliers(values, reference, model) + reference.differences(values, scores, off)
+    if ess < min_ess and (split := _disagreement(values, model.names, int(centres.argmin()))):
         problems.append(split)
-    elif ess < MIN_ESS:
+    elif ess < min_ess:
         problems.append(
             f"{count(total, 'draw')} of {model.names[int(centres.argmin())]} are worth {int(ess)} "
-            f"independent ones, and it takes {MIN_ESS} to judge. Run longer, cut the burn-in, or "
-            "tune the step."
+            f"independent ones, and it takes {min_ess:,} to judge. Make more draws. For a Markov "
+            "chain, you can also cut the burn-in, or tune the step."
         )
     tried = f"{count(total, 'draw')}, worth {ess:,.0f} independent ones, match the target"
     return Report("draws", tried, tuple(problems))
@@ -93,7 +112,7 @@ def check_draws(draws: object, target: TargetLike, *, seed: int = 0) -> Report:
 
 def _mishandled(values: Array, reference: Reference) -> str:
     """Slips in keeping the draws. They leave no ESS, and running longer would not help."""
-    if values.shape[1] < MIN_ESS:
+    if values.shape[1] <= IN_ORDER:
         return ""
     jumps = np.diff(values, axis=1)
     if not jumps.any() and reference.sd.any():
@@ -114,6 +133,40 @@ def _mishandled(values: Array, reference: Reference) -> str:
     return ""
 
 
+def _outliers(values: Array, reference: Reference, target: Model) -> list[str]:
+    """Report draws that are too far out to be chance, if they are enough to change an sd.
+
+    Ranks cannot show how far out a draw is, but its log-density can. The lower tail of the
+    log-density is about exponential, so the reference's tail is extended to the number of draws.
+    """
+    points, length, right = values.reshape(-1, values.shape[2]), values.shape[1], reference.draws
+    rows = np.flatnonzero(((points < right.min(axis=0)) | (points > right.max(axis=0))).any(axis=1))
+    squares = np.nan_to_num(standardised(points[rows] - right.mean(axis=0), reference.sd) ** 2)
+
+    def matter(which: Flags) -> bool:
+        return bool((squares[which].sum(axis=0) > 2 * SLIGHT * len(points)).any())
+
+    if not (target.space.aligned_dim and matter(rows >= 0)):
+        return []
+    usual = np.sort(_log_densities(target, right[:: -(-len(right) // MAX_PROBED)]))
+    tail = usual[usual > -math.inf][: MAX_PROBED // 20]
+    rarity = 10 * max(len(points) / MAX_PROBED, 1) / FALSE_ALARMS
+    heights = _log_densities(target, points[rows])
+    far = heights < tail[0] - max(tail[-1] - tail.mean(), 1) * math.log(rarity)
+    if not matter(far):
+        return []
+    row = rows[heights.argmin()]
+    where = describe(target.names, points[row])
+    early = (rows[far] % length).max() < length / 2 and row % length < length / 10
+    advice = "The first draws are far out, so cut the burn-in. " if early else ""
+    return [f"{advice}Draw {row % length:,}, {where}, is far beyond any right draw."]
+
+
+def _log_densities(target: Model, points: Array) -> Vector:
+    with np.errstate(all="ignore"):
+        return np.array(target.try_batch(points))
+
+
 def _disagreement(values: Array, names: list[str], axis: int) -> str:
     """Chains that lie apart have a low ESS too, but running longer would not help them."""
     means, sds = values[..., axis].mean(axis=1), values[..., axis].std(axis=1)
@@ -127,8 +180,8 @@ def _disagreement(values: Array, names: list[str], axis: int) -> str:
 
 def _values(draws: object, names: list[str]) -> Array:
     """`(chain, draw, dim)`. Columns that have the target's names are taken by name."""
-    if hasattr(draws, "evidence"):  # A `Run`, which lies above this layer.
-        values, given = draws.evidence.draws, draws.evidence.names
+    if isinstance(draws, RunLike):
+        values, given = draws.draws, draws.names
     else:
         labelled = hasattr(draws, "columns")
         try:
@@ -169,7 +222,7 @@ def _not_finite(draws: object) -> str:
     return f"The draws have NaN or infinite values: {bad:,} of {values.size:,}. {FORMULA}"
 
 
-def _impossible(values: Array, target: Target) -> str:
+def _impossible(values: Array, given: TargetLike, target: Model) -> str:
     points = values.reshape(-1, values.shape[2])
     if not len(points):
         return "There are no draws."
@@ -178,8 +231,11 @@ def _impossible(values: Array, target: Target) -> str:
     wrong = ~inside.all(axis=1)
     if target.space.aligned_dim:
         stride = -(-len(points) // MAX_PROBED)
-        with np.errstate(all="ignore"):
-            wrong[::stride] |= np.isneginf(target.many(points[::stride]))
+        zero = np.isneginf(_log_densities(target, points[::stride]))
+        if zero.any() and target.dim == 1 and hasattr(given, "logpdf"):
+            # Where the density is infinite at a bound, right draws are rounded onto that bound.
+            zero &= np.ravel(given.logpdf(points[::stride])) < math.inf
+        wrong[::stride] |= zero
     if not wrong.any():
         return ""
     first = int(np.argmax(wrong))

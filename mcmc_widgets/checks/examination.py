@@ -12,6 +12,7 @@ from mcmc_widgets.checks.reference import beyond_chance
 from mcmc_widgets.checks.subject import Plan, Subject
 from mcmc_widgets.checks.trials import Trial
 from mcmc_widgets.engine.bound_sampler import Setup
+from mcmc_widgets.samplers.protocol.settings import SettingValues
 
 FIRST_LOOK = 0.0005
 """The chance that a right sampler looks wrong in one examination, of which there are about 30."""
@@ -52,7 +53,7 @@ class Examination:
             if fault(self.paths, self._reference):
                 starts = self._fresh_starts()
                 if not one_mode:
-                    starts[:] = starts[np.argmax(self.trial.target.many(starts))]
+                    starts[:] = starts[np.argmax(self.trial.target.try_batch(starts))]
                 if words := fault(self._again(starts), self._reference):
                     return [words]
         return []
@@ -60,7 +61,15 @@ class Examination:
     def likeness(self, like: Subject) -> list[str]:
         """How its moves differ from those of `like`, at the same settings."""
         shared = like.sampler.signature.check(shared_settings(self.setup.settings, like.sampler))
-        setup = self.setup._replace(settings=like.sampler.settings | shared)
+        settings = like.sampler.settings | shared
+        problems = self._unlikeness(like, settings)
+        # Textbook HMC takes a fixed number of leapfrog steps.
+        if problems and "jitter" in settings and "jitter" not in {*shared, *like.sampler.given}:
+            return self._unlikeness(like, settings | {"jitter": 0.0}) and problems
+        return problems
+
+    def _unlikeness(self, like: Subject, settings: SettingValues) -> list[str]:
+        setup = self.setup._replace(settings=settings)
 
         def moves(paths: Array, starts: Array) -> tuple[Moves, Moves]:
             theirs = self._run(like, setup, starts)

@@ -3,8 +3,8 @@
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.checks.report import Report
 from mcmc_widgets.model.calling.gradient_faults import POINTS, WrongGradient, gradient_faults
-from mcmc_widgets.model.coerce import TargetLike, as_target
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.coerce import TargetLike, as_model
+from mcmc_widgets.model.model import Model
 
 SUBJECT = "The gradient"
 
@@ -22,17 +22,17 @@ def check_gradient(target: TargetLike) -> Report:
     - Component 1 (x[1]) is wrong: ... Is its sign flipped?
     """
     try:
-        return _check(as_target(target))
+        return _check(as_model(target))
     except WrongGradient as error:  # An adapter checks its own, whenever it is put to use.
         return Report(SUBJECT, "", tuple(str(error).splitlines()))
 
 
-def require_right_gradient(target: Target) -> None:
-    if not target.functions.gradient_is_tested and not (report := _check(target.fork())):
+def require_right_gradient(target: Model) -> None:
+    if not target.gradient_is_tested and not (report := _check(target.fork())):
         raise TargetError(str(report))
 
 
-def _check(target: Target) -> Report:
+def _check(target: Model) -> Report:
     if not target.has_gradient:
         return Report(SUBJECT, "none was given, so finite differences are used")
     try:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ TAIL = 0.05
 MAX_PAIRS = 50
 MAX_PROBLEMS = 6
 SLIGHT = 0.03
-"""A shift, in sds, that a reader would take for rounding."""
+"""A change, in sds, that a reader would take for rounding."""
 CLEAR = 3.0
 """By how many standard errors a mean or a median must be off to be called shifted."""
 
@@ -163,7 +164,9 @@ def standardised(differences: Vector, errors: Vector) -> Vector:
 
 
 def beyond_chance(scores: Vector, freedom: float, false_alarms: float) -> Flags:
-    """Which scores are too large, if chance may make one so with probability `false_alarms`."""
-    from scipy.special import stdtrit
+    """Flag the t scores that are too large. Chance flags any with probability `false_alarms`.
 
-    return np.asarray(np.abs(scores) > -stdtrit(freedom, false_alarms / scores.size / 2))
+    Wallace's (1959) formula turns a t score into a Normal one, so that SciPy is not needed.
+    """
+    normal = np.sqrt((freedom - 0.5) * np.log1p(scores**2 / freedom))
+    return np.asarray(normal > -NormalDist().inv_cdf(false_alarms / scores.size / 2))

@@ -1,6 +1,5 @@
 """Test whether a sampler leaves its target as it is, and comes to cover it."""
 
-import inspect
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,7 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 from numpy.random import Generator
 
-from mcmc_widgets.base.arguments import as_seed
+from mcmc_widgets.base.arguments import as_seed, signature
 from mcmc_widgets.base.errors import BlowUp, RunError
 from mcmc_widgets.base.formatting import count
 from mcmc_widgets.checks import movement
@@ -21,6 +20,7 @@ from mcmc_widgets.engine.bound_sampler import Setup
 from mcmc_widgets.engine.planning import untuned_setup
 from mcmc_widgets.engine.starts import stream
 from mcmc_widgets.model.coerce import TargetLike
+from mcmc_widgets.samplers.conditional.gibbs import gibbs
 
 SHORT = Plan(chains=400, fewest_steps=3, most_steps=20, budget=20_000)
 ON_ONE_TARGET = Plan(chains=1000, fewest_steps=3, most_steps=20, budget=100_000)
@@ -41,6 +41,7 @@ def check_sampler(
     *,
     target: TargetLike | None = None,
     like: SamplerOrLoop | None = None,
+    own_work: bool = False,
     seed: int = 0,
     **settings: object,
 ) -> Report:
@@ -59,7 +60,11 @@ def check_sampler(
         distribution, NUTS supplies the reference. By default, Normals of one to five parameters
         with sds from 0.01 to 5, and targets with bounds.
     like
-        A sampler whose moves it must also match in distribution, at the same settings.
+        A sampler whose moves it must also match in distribution, at the same settings. With
+        `samplers.hmc`, the number of leapfrog steps may vary or be fixed. With `samplers.gibbs`,
+        any blocks in any order will do, but no step may be rejected.
+    own_work
+        If True, as in an exercise, it fails if it calls `like` or one of the kit's samplers.
     **settings
         For the sampler.
 
@@ -72,7 +77,7 @@ def check_sampler(
     lazy failed:
     - It never moves.
     """
-    if like is not None and callable(sampler) and "like" in inspect.signature(sampler).parameters:
+    if like is not None and callable(sampler) and "like" in signature(sampler).parameters:
         settings, like = {**settings, "like": like}, None
     seed = as_seed(seed)
     rng = stream(seed, 0, 1)
@@ -88,11 +93,15 @@ def check_sampler(
         bound.check_target(simplest)
     plan = WITH_MEMORY if has_memory else ON_ONE_TARGET if own else SHORT
     try:
+        if own_work:
+            subject.require_own_work(simplest, like)
         done = [_invariance(subject, trial, plan, rng, own=own is not None) for trial in trials]
         _movement(done)
         for short in sorted(done, key=_promise, reverse=True)[: 1 if has_memory else LONG_TRIALS]:
             _long_run(short, rng, one_mode=own is None)
-        if model is not None:
+        if like is gibbs:
+            _never_rejects(done[0])
+        elif model is not None:
             _likeness(done, model)
     except Failed as failure:
         return Report(bound.name, "", failure.args)
@@ -155,6 +164,16 @@ def _likeness(done: Sequence[Examination], model: Subject) -> None:
     for each in possible[:LIKENESS_TRIALS]:
         with _reporting(each.trial):
             _require(each.trial, each.likeness(model), hint)
+
+
+def _never_rejects(examination: Examination) -> None:
+    real = examination.paths[:, 1:, ~examination.trial.target.space.integers]
+    stays = ~np.diff(real, axis=1).any(axis=2)
+    if real.size and stays.any():
+        raise Failed(
+            f"It stays where it is at {stays.mean():.0%} of its steps. Its draws are right, but it "
+            "is another sampler: Gibbs sampling draws from the conditionals, and never rejects."
+        )
 
 
 def _require(trial: Trial, problems: Iterable[str], hint: str = "") -> None:

@@ -2,25 +2,26 @@
 
 import inspect
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.random import Generator
 
+from mcmc_widgets.base.arguments import signature
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import SamplerError
+from mcmc_widgets.checks.borrowing import require_own_work
+from mcmc_widgets.checks.report import Failed
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
-from mcmc_widgets.engine.mixed import stepper_for
+from mcmc_widgets.engine.chain import Chain
 from mcmc_widgets.engine.pairing import paired
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.protocol.declaration import Sampler
 from mcmc_widgets.samplers.protocol.settings import SettingValues
 
 SamplerOrLoop: TypeAlias = Callable[..., object]
 """A sampler, or `loop(target, x, rng, n)`, which returns `n` positions."""
-
-PILOT_CHAINS, PILOT_STEPS = 12, 3
 
 
 class Plan(NamedTuple):
@@ -38,44 +39,50 @@ class Plan(NamedTuple):
 class Subject:
     """`function` with its settings. `target` is one on which it may be tried, to see what it is."""
 
-    def __init__(self, function: SamplerOrLoop, settings: SettingValues, target: Target) -> None:
+    def __init__(self, function: SamplerOrLoop, settings: SettingValues, target: Model) -> None:
         self._function, self._settings = function, settings
         self._with_integers = target if target.space.has_integers else None
         self._is_loop = _is_loop(function, settings, target)
         self.sampler = self._bound(1)
 
     def affordable_steps(
-        self, target: Target, setup: Setup, starts: Array, plan: Plan, rng: Generator
+        self, target: Model, setup: Setup, starts: Array, plan: Plan, rng: Generator
     ) -> int:
-        if plan.fewest_steps == plan.most_steps:
-            return plan.most_steps
-        pilot = target.fork()
-        self.paths(pilot, setup, starts[:PILOT_CHAINS], PILOT_STEPS, rng)
-        each = (pilot.counts.densities + pilot.counts.gradients) / (PILOT_CHAINS * PILOT_STEPS)
+        """Take a few steps, twice from each start, and return how many the plan can afford."""
+        counted = target.fork()
+        paths = self.paths(counted, setup, starts[:8].repeat(2, axis=0), 3, rng)
+        # Two chains on a few integers can agree by chance, so a real parameter has to move.
+        moved = np.diff(paths[..., ~target.space.integers], axis=1).any()
+        if moved and np.array_equal(paths[::2], paths[1::2]):
+            raise Failed(
+                "It makes the same moves whichever rng it is given. Take every random number from "
+                "the rng that is passed in, and do not make a generator with a seed of your own."
+            )
+        each = (counted.counts.densities + counted.counts.gradients) / paths[:, 1:, 0].size
         affordable = plan.budget / (plan.chains * max(each, 1))
         return int(np.clip(affordable, plan.fewest_steps, plan.most_steps))
 
+    def require_own_work(self, target: Model, reference: object) -> None:
+        """Raise `Failed` if a step runs `reference`, or one of the kit's samplers."""
+        length = [2] if self._is_loop else []
+        arguments = target.fork(), target.start.copy(), np.random.default_rng(0), *length
+
+        def step() -> object:
+            return next(iter(cast(Any, self._function(*arguments, **self._settings))))
+
+        require_own_work(step, [reference], "samplers")
+
     def paths(
-        self, target: Target, setup: Setup, starts: Array, steps: int, rng: Generator
+        self, target: Model, setup: Setup, starts: Array, steps: int, rng: Generator
     ) -> Array:
         """`(chain, 1 + steps, dim)`, beginning with `starts`."""
-        sampler = self._bound(steps)
-        stepper = stepper_for(target, sampler)(
-            target, sampler, setup, starts, rng.spawn(len(starts))
-        )
-        blocks = [starts[:, None]]
-        while stepper.step < steps:
-            block = stepper.take(steps - stepper.step)
-            if stepper.failure is not None:
-                raise stepper.failure
-            assert block is not None
-            blocks.append(block.columns["position"])
-        return np.hstack(blocks)
+        chains = Chain.start(target, self._bound(steps), setup, starts, rng.spawn(len(starts)))
+        return chains.run(steps)["position"]
 
     def _bound(self, steps: int) -> BoundSampler:
         function = self._function
         sampler = _as_generator(function, steps) if self._is_loop else cast(Sampler, function)
-        bound = BoundSampler(sampler, self._settings, ("target", "seed", "like"))
+        bound = BoundSampler(sampler, self._settings, ("target", "seed", "like", "own_work"))
         if not bound.kind.draws_are_steps:
             raise ValueError(
                 f"The steps of {bound.name} are not draws, so they cannot be checked one by one. "
@@ -84,11 +91,11 @@ class Subject:
         return bound if self._with_integers is None else paired(bound, self._with_integers)
 
 
-def _is_loop(function: SamplerOrLoop, settings: SettingValues, target: Target) -> bool:
+def _is_loop(function: SamplerOrLoop, settings: SettingValues, target: Model) -> bool:
     """Whether its fourth argument is how many positions to return."""
     if not callable(function) or inspect.isgeneratorfunction(function):
         return False
-    fourth = list(inspect.signature(function).parameters.values())[3:4]
+    fourth = list(signature(function).parameters.values())[3:4]
     if not fourth or fourth[0].name in settings or fourth[0].kind > fourth[0].POSITIONAL_OR_KEYWORD:
         return False
     # It may just as well pass a setting on to a generator, and only a call can tell.
@@ -109,10 +116,10 @@ def _as_generator(loop: SamplerOrLoop, n: int) -> Sampler:
     def steps(target: Density, x: Vector, rng: Generator, **settings: object) -> Iterator[Vector]:
         yield from _positions(loop(target, x, rng, n, **settings), name, n, x.size)
 
-    signature = inspect.signature(loop)
-    kept = [each for i, each in enumerate(signature.parameters.values()) if i != 3]
+    whole = signature(loop)
+    kept = [each for i, each in enumerate(whole.parameters.values()) if i != 3]
     steps.__name__ = name
-    vars(steps)["__signature__"] = signature.replace(parameters=kept)
+    vars(steps)["__signature__"] = whole.replace(parameters=kept)
     return steps
 
 

@@ -4,6 +4,7 @@ import itertools
 import math
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,16 +14,20 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.names import element_names
 from mcmc_widgets.checks.reference import Reference
+from mcmc_widgets.diagnostics.diagnose import diagnose
 from mcmc_widgets.engine.batch.batch import Batch
-from mcmc_widgets.engine.batch.plan import ChainPlan
+from mcmc_widgets.engine.batch.plan import planned
 from mcmc_widgets.engine.bound_sampler import BoundSampler
+from mcmc_widgets.engine.closing import closing_pass
 from mcmc_widgets.engine.pairing import paired
-from mcmc_widgets.model.adapters.scipy import draw_from
-from mcmc_widgets.model.coerce import TargetLike, as_target, is_distribution
+from mcmc_widgets.model.adapters.scipy import can_be_drawn_from, draw_from
+from mcmc_widgets.model.coerce import TargetLike, as_model, is_distribution
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.conditional.gibbs import gibbs
 from mcmc_widgets.samplers.hamiltonian.nuts import nuts
 from mcmc_widgets.trace.kinds import kind_of
+from mcmc_widgets.trace.statistics.analysis import Analysis
 
 SCALES = (1, 0.3, 3, 0.1, 5, 0.03, 0.01)
 """A fault can cancel out at one ratio of step to scale, but not at all of them."""
@@ -40,7 +45,7 @@ IN_MORE_DIMENSIONS = (
 
 class Trial(NamedTuple):
     label: str
-    target: Target
+    target: Model
     reference: Reference
     hint: str = ""
     """What it suggests if this is the first trial that a sampler fails."""
@@ -60,7 +65,7 @@ def standard_trials(rng: Generator, *, few: bool) -> Iterator[Trial]:
 
 def _trial(label: str, target: Target, draws: Array, mean: float, hint: str = "") -> Trial:
     reference = Reference(draws[None], target.names, np.full(target.dim, mean))
-    return Trial(label, target, reference, hint)
+    return Trial(label, as_model(target), reference, hint)
 
 
 def _normal(sd: float, dim: int, rng: Generator) -> Trial:
@@ -104,14 +109,14 @@ def _square(side: float, rng: Generator) -> Trial:
 
 def own_trial(given: TargetLike, seed: int, rng: Generator) -> Trial:
     """On the user's target."""
-    target = as_target(given)
+    target = as_model(given)
     draws = right_draws(given, target, seed, rng)
     reference = Reference(draws, target.space.coordinate_names, exact_mean(given, target))
     return Trial("the target", target, reference)
 
 
-def exact_mean(given: TargetLike, target: Target) -> Vector | None:
-    """Of each coordinate, if `given`, of which `target` was made, knows it."""
+def exact_mean(given: TargetLike, target: Model) -> Vector | None:
+    """Return the exact mean, or None if it is unknown. `target` was made from `given`."""
     if not target.space.aligned_dim:
         return None
     if target.exact is not None:
@@ -124,35 +129,51 @@ def exact_mean(given: TargetLike, target: Target) -> Vector | None:
     return mean if mean.size == target.dim and np.isfinite(mean).all() else None
 
 
-def exact_draws(given: TargetLike, target: Target, rng: Generator, count: int) -> Array | None:
-    """`(count, dim)`, if `given`, of which `target` was made, can be drawn from directly."""
+def exact_draws(given: TargetLike, target: Model, rng: Generator, count: int) -> Array | None:
+    """Return `(count, dim)` exact draws, or None if there is no way to make them."""
     if target.exact is not None:
         return target.exact.draw(rng, count)
-    if hasattr(given, "rvs") or hasattr(given, "sample"):
-        return draw_from(given, rng, count)
+    if can_be_drawn_from(given):
+        return on_one_turn(given, target, draw_from(given, rng, count))
     return None
 
 
-def right_draws(given: TargetLike, target: Target, seed: int, rng: Generator) -> Array:
-    """`(chain, draw, dim)` positions: exact ones as one chain, or else those of NUTS."""
+def on_one_turn(given: TargetLike, target: Model, draws: Array) -> Array:
+    """Shift angles by whole turns into the target's range. SciPy draws them from -π to π."""
+    if not getattr(getattr(given, "dist", None), "name", "").startswith("vonmises"):
+        return draws
+    low, high = target.space.low, target.space.high
+    return np.asarray(low + (draws - low) % (high - low))
+
+
+def right_draws(given: TargetLike, target: Model, seed: int, rng: Generator) -> Array:
+    """Return `(chain, draw, dim)` positions: exact ones as one chain, or else those of NUTS."""
     if (draws := exact_draws(given, target, rng, EXACT_DRAWS)) is not None:
         return draws[None]
-    # With its usual step, NUTS diverges on the steep side that a bound's logarithm makes.
-    careful = BoundSampler(nuts, {"target_accept": 0.95})
-    if target.space.integers.all():
-        careful = BoundSampler(gibbs, {})
-    batch = Batch(
-        ChainPlan(target, paired(careful, target), None, chains=4, warmup=500, thin=1, seed=seed)
-    )
-    batch.run(draws=2000)
-    trace = batch.trace()
-    assert trace is not None
-    kind = kind_of(trace)
-    evidence = kind.evidence(trace, 0)
+    sampler = reference_sampler(target)
+    batch = planned(target, sampler, None, chains=4, warmup=500, thin=1, seed=seed)
+    analysis = analysed(batch, 2000)
+    analysis.info = replace(analysis.info, survey=closing_pass(analysis))
     harmless = {"wall", "nan", "error", "max_depth"}
-    if len(evidence.divergences.step) <= DIVERGENT_SHARE * evidence.total("steps"):
+    if len(analysis.divergences.step) <= DIVERGENT_SHARE * analysis.total("steps"):
         harmless.add("divergences")
-    for finding in kind.diagnose(evidence):
+    for finding in diagnose(analysis):
         if finding.code not in harmless:
             raise TargetError(f"NUTS cannot supply reference draws for this target. {finding}")
-    return evidence.column("position")
+    return analysis.column("position")
+
+
+def reference_sampler(target: Model) -> BoundSampler:
+    """Return a careful NUTS, or Gibbs sampling if every parameter is an integer."""
+    if target.space.integers.all():
+        return paired(BoundSampler(gibbs, {}), target)
+    # With its usual step, NUTS diverges on the steep side that a bound's logarithm makes.
+    return paired(BoundSampler(nuts, {"target_accept": 0.95}), target)
+
+
+def analysed(batch: Batch, draws: int) -> Analysis:
+    """Run the chains until each has `draws` draws, and return those for the statistics."""
+    batch.run(draws)
+    trace = batch.trace()
+    assert trace is not None
+    return kind_of(trace).analysis(trace, trace.segment.start)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from types import CodeType, FunctionType
 from typing import ParamSpec
 
+from mcmc_widgets.base.arguments import signature
 from mcmc_widgets.checks.report import Report
 
 P = ParamSpec("P")
@@ -21,7 +22,7 @@ def allowing_stubs(check: Callable[P, Report]) -> Callable[P, Report]:
 
     @functools.wraps(check)
     def checked(*args: P.args, **kwargs: P.kwargs) -> Report:
-        given = inspect.signature(check).bind(*args, **kwargs).arguments
+        given = signature(check).bind(*args, **kwargs).arguments
         answer = next(iter(given.values()))
         if answer is None or answer is ...:
             return _unanswered("The exercise", answer)

@@ -55,7 +55,7 @@ def test_autocorrelation_raises_no_false_alarm():
         (np.maximum(RNG.exponential(size=1000) - 0.05, 0), stats.expon(), "support"),
         (np.vstack([RIGHT, [0, np.nan]]), PLANE, "Draw 4,000"),
         (RIGHT[:, 0], PLANE, "1 column, but the target has 2"),
-        (autoregressive(0.999, 2000), stats.norm(), "Run longer"),
+        (autoregressive(0.999, 2000), stats.norm(), "Make more draws"),
         (np.zeros(1000), stats.norm(), "same as the first"),
         ([RIGHT[0]] * 500, PLANE, "x.copy()"),
         (np.full(500, np.nan), stats.norm(), "500 of 500. Look at the formula"),
@@ -80,13 +80,13 @@ def test_chains_that_lie_apart_are_not_told_to_run_longer():
     draws = np.random.default_rng(1).normal(size=(2, 500, 1)) + np.array([[[0]], [[10]]])
     report = str(mw.check_draws(draws, stats.norm()))
     assert "The chains disagree about x" in report
-    assert "Run longer" not in report
+    assert "Make more draws" not in report
 
 
 def test_draws_that_are_all_far_off_are_called_shifted():
     report = str(mw.check_draws(np.random.default_rng(1).normal(40, 1, 500), stats.norm()))
     assert "x is shifted" in report
-    assert "Run longer" not in report
+    assert "Make more draws" not in report
 
 
 @pytest.mark.parametrize("target", [stats.beta(11, 23), stats.binom(5, 0.5)])
@@ -94,7 +94,7 @@ def test_draws_that_are_all_far_off_are_called_shifted():
 def test_sorted_draws_are_told_so(target, way):
     report = str(mw.check_draws(np.sort(target.rvs(4000, random_state=1))[::way], target))
     assert "in order of size" in report
-    assert "Run longer" not in report
+    assert "Make more draws" not in report
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])

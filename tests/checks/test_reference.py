@@ -31,3 +31,11 @@ def test_a_few_long_chains_seldom_raise_an_alarm_however_slow(step_size):
         alarms += beyond_chance(reference.chain_scores(paths), 15, FIRST_LOOK).any()
         alarms += bool(movement.trapping(paths, reference) or movement.halting(paths, reference))
     assert alarms <= stats.binom.isf(0.001, REPEATS, FIRST_LOOK)
+
+
+@pytest.mark.parametrize("freedom", [15, 23, 400])
+@pytest.mark.parametrize("chance", [0.01, 1e-5])
+def test_the_limit_is_that_of_students_t(freedom, chance):
+    limit = stats.t.isf(chance / 2, freedom)
+    assert beyond_chance(np.array([1.02 * limit]), freedom, chance)
+    assert not beyond_chance(np.array([0.98 * limit]), freedom, chance)

@@ -12,6 +12,7 @@ from scipy import stats
 import mcmc_widgets as mw
 from mcmc_widgets import samplers
 from mcmc_widgets.engine.bound_sampler import BUILT_IN
+from mcmc_widgets.model.coerce import as_model
 from tests import students
 from tests.models import EXACT, coin, normal
 from tests.students import metropolis
@@ -62,9 +63,8 @@ def test_a_right_sampler_may_keep_to_one_mode():
         right = rng.integers(2, size=(n, 1))
         return rng.normal(40 * right - 20, 1 + right)
 
-    target = mw.targets.gaussian(1).afresh()
-    two = mw.Target(lambda x: np.logaddexp(normal(x + 20), normal((x - 20) / 2) - np.log(2)), [20])
-    two.exact = target.exact._replace(draw=draw)
+    two = as_model(lambda x: np.logaddexp(normal(x + 20), normal((x - 20) / 2) - np.log(2)), [20])
+    two.exact = mw.targets.gaussian(1).exact._replace(draw=draw)
     assert mw.check_sampler(students.walk, target=two, step_size=3)
 
 
