@@ -12,11 +12,13 @@ from benchmarks import densities
 from benchmarks.stopwatch import at_most, timed
 from benchmarks.table import Row
 from mcmc_widgets import samplers, targets
-from tests.widgets.screen import Screen
+from tests.widgets.screen import Screen, controls
 
 LEFT_PLAYING = """
 import resource
 import mcmc_widgets as mw
+from mcmc_widgets.run import analysis_of
+from tests.widgets.screen import canvas_of, controls, choose, press, text_of
 from tests.widgets.screen import Screen
 explorer = mw.explore(mw.targets.gaussian(10), seed=1)
 explorer.figure().png()
@@ -33,9 +35,12 @@ def long_history():
     explorer.reset()
     whole = timed(lambda: explorer.advance(1_000_000))[0]
     yield at_most(12, "`advance`, 1,000,000 steps", whole, "s", "100,000 steps", tenth)
-    size = sum(column.nbytes for column in explorer._live.trace.columns.values()) / 1e6
+    size = (
+        sum(column.nbytes for column in explorer.animation.recordings[0].trace.columns.values())
+        / 1e6
+    )
     yield Row("history in two dimensions", size, "bytes/step", goal="≤ 100", met=size <= 100)
-    screen, scrubber = Screen(explorer), explorer._transport.scrubber
+    screen, scrubber = Screen(explorer), controls(explorer)["step"]
     times = []
     for step in (999_999, 3, 500_000, 123_456, 987_654):
         times.append(1000 * timed(lambda step=step: setattr(scrubber, "value", step))[0])
@@ -81,7 +86,7 @@ def model_sliders():
     ):
         gallery = mw.explore(seed=1)
         screen = Screen(gallery)
-        gallery._target.value = target
+        controls(gallery)["target"].value = target
         screen.play(1000, until=500)
         slider = gallery.controls[name]
         ms = 1000 * max(timed(partial(setattr, slider, "value", value))[0] for value in values)

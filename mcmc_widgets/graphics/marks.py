@@ -81,6 +81,8 @@ class Plot(NamedTuple):
     """Whether it lies over the other plots."""
     gestures: tuple[Gesture, ...] = ()
     """What the pointer can do on it. Only the first plot of a sheet can zoom."""
+    waits: bool = False
+    """Whether it keeps the axes and all the marks of the drawing before, until the verdict."""
 
 
 class Mark(NamedTuple):
@@ -186,10 +188,16 @@ def runs(cells: Flags) -> tuple[Indices, Indices, Indices]:
     return rows[::2], columns[::2], columns[1::2]
 
 
+def spread_evenly(numbers: Indices) -> Array:
+    """Return a point of the unit square for each number. Consecutive numbers fill it evenly."""
+    plastic = 1.324717957244746  # The real root of x^3 = x + 1.
+    return np.asarray(numbers[..., None] / np.array([plastic, plastic**2]) % 1)
+
+
 def legend_of(marks: Sequence[Mark]) -> list[Key]:
     """The legend for those of `marks` that have a name."""
-    named = (m for m in marks if m.text and STYLES[m.role].kind != "text")
-    return list(dict.fromkeys(Key(mark.role, mark.colour, mark.text) for mark in named))
+    named = {(m.role, m.colour, m.text): None for m in marks if m.text}
+    return [Key(*each) for each in named if STYLES[each[0]].kind != "text"]
 
 
 def unit_points(plots: Sequence[Plot], marks: Sequence[Mark]) -> Array:

@@ -53,7 +53,7 @@ class Style(NamedTuple):
     align: Literal["", "left", "center", "right"] = ""
     """Without one, text runs from its point towards the middle of the plot."""
     columns: int = 0
-    """Text shrinks until so many letters fit across its plot, and a line in one unit of it."""
+    """Text shrinks until this many letters fit in one unit across, and a line in one unit up."""
     outlined: bool = False
     """Whether an `area` has a line round it, as a `ring` does."""
     lags: bool = False
@@ -71,10 +71,8 @@ VERDICT = 0.75
 """When, in the tween of a step, it is accepted or rejected."""
 LAST_UPDATE = 0.39
 """When the last of several updates begins."""
-LISTING = (76, 14)
-"""The letters across, and the lines down, that a side chart has room for."""
 TABLE_LETTERS = 50
-"""The same across a table, whose letters are not all of one width."""
+"""The number of letters that fit across a table."""
 WEIGHT_ROLES = {
     "weightless": (0.3, 0.9),
     "light": (0.5, 1.3),
@@ -91,6 +89,9 @@ STYLES = {
     "density": Style("area", "deep", 0.058, top=False, exact=True),
     "contour": Style("line", "muted", 0.5, width=0.8, exact=True),
     "curve": Style("line", "ink", width=1.5, exact=True),
+    "exact reference": Style("line", "orange", width=1.8, dashed=True, exact=True),
+    "exact mesh": Style("line", "muted", 0.5, width=0.7, top=False, exact=True),
+    "exact label": Style("text", "ink", exact=True),
     "overlay": Style("line", "pink", width=1.7, dashed=True),
     "truth": Style("points", "ink", width=1.8, shape="diamond", size=6.5, exact=True),
     "true value": Style("line", "ink", 0.7, width=1, dashed=True, exact=True),
@@ -136,14 +137,15 @@ STYLES = {
     "rejected": Style("points", "red", width=2.8, shape="cross", size=6, span=(VERDICT, VERDICT)),
     "divergent": Style("points", "violet", shape="diamond", size=5),
     "current": Style("mover", "ink", shape="disc", size=5, span=(VERDICT, 1)),
-    "pointer": Style("arrow", "ink", width=3.5),
+    "pointer": Style("arrow", "ink", width=3.5, lags=True),
+    "pointer label": Style("text", "ink", lags=True),
     "label": Style("text", "ink"),
     "note": Style("text", "muted"),
     "progress": Style("text", "muted", live=True),
     "bar label": Style("text", "ink", align="left"),
     "tag": Style("text", "ink", font="bold", align="center"),
     "data": Style("points", "ink", 0.8, shape="dot", size=2.6),
-    "latest": Style("points", "ink", 0.8, shape="dot", size=2.6, lags=True),
+    "unseen data": Style("points", "muted", 0.5, width=1, shape="hoop", size=2.6),
     "error bar": Style("line", "muted", 0.7, width=1.1),
     "data bars": Style("area", "muted", 0.3, top=False),
     "fan": Style("line", "blue", 0.2, width=1, top=False, lags=True),
@@ -159,8 +161,8 @@ STYLES = {
     "passing conditional": Style("area", "orange", 0.24, outlined=True, until=LAST_UPDATE),
     "update": Style("arrow", "ink", width=2.2),
     "drawn": Style("points", "orange", width=2.2, shape="hoop", size=5),
-    "labelled": Style("points", "pink", 0.85, shape="dot", size=2.8),
-    "labelled bars": Style("area", "pink", 0.5, top=False),
+    "labelled": Style("points", "pink", 0.85, shape="dot", size=2.8, lags=True),
+    "labelled bars": Style("area", "pink", 0.5, top=False, lags=True),
     "state": Style("area", "deep", 0.13, width=1.3, top=False, outlined=True),
     "transition": Style("line", "muted", width=1.3, top=False),
     "transition head": Style("arrow", "muted", width=2, top=False),
@@ -170,9 +172,7 @@ STYLES = {
     "highlight": Style("area", "orange", 0.17, top=False),
     "row name": Style("text", "ink", align="left", columns=TABLE_LETTERS),
     "row figure": Style("text", "ink", align="right", columns=TABLE_LETTERS),
-    "code": Style("text", "ink", font="mono", align="left", columns=LISTING[0]),
-    "value": Style("text", "ink", font="bold", align="right", columns=LISTING[0]),
-    "answer": Style(
-        "text", "ink", font="bold", align="right", columns=LISTING[0], span=(VERDICT, VERDICT)
-    ),
+    "code": Style("text", "ink", font="mono", align="left", columns=1),
+    "value": Style("text", "ink", font="bold", align="right", columns=1),
+    "answer": Style("text", "ink", font="bold", align="right", columns=1, span=(VERDICT, VERDICT)),
 }

@@ -8,6 +8,16 @@ from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import to_resolution
 from mcmc_widgets.graphics.marks import Axis
 
+DATE_STRIDES = {
+    "s": (1, 2, 5, 10, 30),
+    "m": (1, 2, 5, 10, 30),
+    "h": (1, 2, 3, 6, 12),
+    "D": (1, 2, 7, 14),
+    "M": (1, 2, 3, 6),
+    "Y": (1, 2, 5),
+}
+"""For each of NumPy's units of time, from the shortest, the gaps that ticks may have."""
+
 
 def round_up(value: float) -> float:
     """The first of ..., 1, 2, 5, 10, ... that is at least `value`."""
@@ -51,17 +61,25 @@ def log_ticked(low: float, high: float, label: str, most: int, follows: int | No
     return Axis(low, high, label, ticks, follows, log=True)
 
 
-def decades(low: int, high: int, label: str) -> Axis:
-    """An axis for logarithms to base ten."""
-    ticks = [
-        (float(power), to_resolution(10.0**power, 10.0**power)) for power in range(low, high + 1)
-    ]
-    return Axis(low, high, label, ticks)
+def date_ticked(low: float, high: float, label: str, most: int) -> Axis:
+    """Return an axis of days since 1970, with ticks at whole years, months, days or less."""
+    ends = np.array([low, high]) * 86_400e3
+    for unit, strides in DATE_STRIDES.items():
+        first, last = ends.astype("M8[ms]").astype(f"M8[{unit}]").astype(int).tolist()
+        stride = next((each for each in strides if last - first <= most * each), 0)
+        if stride or unit == "Y":
+            stride = stride or int(round_up((last - first) / most))
+            counts = np.arange(first // stride * stride, last + 1, stride).astype(f"M8[{unit}]")
+            break
+    days = (counts.astype("M8[ms]").astype(int) / 86_400e3).tolist()
+    texts = [str(each.astype("M8[m]") if unit == "h" else each).split("T")[-1] for each in counts]
+    return Axis(low, high, label, [t for t in zip(days, texts, strict=True) if t[0] >= low])
 
 
 def margin(*axes: Axis) -> float:
-    """The font sizes that the widest of these upright axes needs for its ticks and label."""
-    return 2.1 + 0.6 * max((len(text) for axis in axes for _, text in axis.ticks), default=0)
+    """Return the font sizes that the widest of these upright axes needs for its ticks and label."""
+    letters = max((len(text) for axis in axes for _, text in axis.ticks), default=0)
+    return (2.1 if any(axis.label for axis in axes) else 0.9) + 0.6 * letters
 
 
 def bare(axis: Axis) -> Axis:

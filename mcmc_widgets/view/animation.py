@@ -11,27 +11,35 @@ from mcmc_widgets.base.arrays import AxesChoice
 from mcmc_widgets.base.errors import RunError, SettingError
 from mcmc_widgets.diagnostics.finding import Finding
 from mcmc_widgets.diagnostics.focus import Focus, focus_on
+from mcmc_widgets.engine.live.adjustable_run import AdjustableRun
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.graphics.marks import Drawing, Frame
+from mcmc_widgets.trace.kinds import kind_of
+from mcmc_widgets.trace.statistics.analysis import pooled
 from mcmc_widgets.view.charts import CHARTS, charts_named
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.charts.race import RaceCharts
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.options import ViewKeywords, view_options
-from mcmc_widgets.view.panel import Panel
-from mcmc_widgets.view.projection import Projection
+from mcmc_widgets.view.panel import Panel, without_exact
+from mcmc_widgets.view.projection import Projection, fitting_options
 
-COMPARED_CHARTS = ("posterior",)
 SLOW = 30.5
 """Up to this many ticks a second, each step is drawn in full."""
-STEPS_TO_HOLD, DRAWS_TO_HOLD = 100, 4000
-"""The reference density is checked once there are so many steps, against about so many draws."""
-NUMBERS_TO_HOLD = 2_000_000
-"""Of thousands of columns it gets fewer draws, since they are copied."""
+STEPS_TO_HOLD, NUMBERS_TO_HOLD = 100, 2_000_000
+"""The reference density is checked after this many steps, against at most this many numbers."""
+KEPT_MODELS = 4
+"""This many models keep their reference density, for playing or scrubbing across a change."""
 
 
 class Animation:
-    """One recording under the title "", or several under their labels."""
+    """One recording under the title "", or several under their labels.
+
+    If the model can be adjusted, `projection` is that of the tick last asked about.
+    """
+
+    shows_exact = True
+    """Whether frames have the exact curves, and all else that shows the right answer."""
 
     def __init__(
         self,
@@ -49,8 +57,11 @@ class Animation:
         self._race = RaceCharts(self.panels) if len(self.panels) > 1 else None
         self.charts: list[Chart] = []
         self.show_charts(self._default_charts() if charts is None else charts)
-        self.burn_in = 0
+        self.burn_in, self._view = 0, view or {}
         self._held: list[tuple[int, object]] = []
+        self._adjustable = [each for each in self.recordings if isinstance(each, AdjustableRun)]
+        self._projections = {run.target: self.projection for run in self._adjustable[:1]}
+        """For each recent model, with the latest last."""
 
     def show_charts(self, names: str | Sequence[str]) -> None:
         charts = charts_named(names, self.projection)
@@ -60,7 +71,35 @@ class Animation:
         # One that stays keeps its own state, such as the way that it was turned.
         shown = {chart.name: chart for chart in self.charts}
         self.charts = [shown.get(chart.name, chart) for chart in charts]
-        self._drawn: int | None = None
+        self._chosen = [chart.name for chart in charts]
+        self._drawn: tuple[int, bool] | None = None
+
+    def follow(self, tick: int) -> None:
+        """Take up the model that is in force at `tick`, if the model can be adjusted."""
+        for run in self._adjustable:
+            run.wind_to(self.step_at(run, tick))
+        if (
+            not self._adjustable
+            or self._projections.get(model := self._adjustable[0].target) is self.projection
+        ):
+            return
+        # The axes stay, unless the last model had no others to choose or this one lacks them.
+        shown = [self.projection.names[axis] for axis in self.projection.axes]
+        axes = shown if set(shown) <= set(model.names) and shown != self.projection.names else None
+        if (projection := self._projections.pop(model, None)) is None:
+            traces = [run.trace.until(self.step_at(run, tick)) for run in self._adjustable]
+            projection = Projection(traces, axes, fitting_options(model.names, self._view))
+        elif axes:
+            projection.choose(axes)
+        self._projections = dict([*self._projections.items(), (model, projection)][-KEPT_MODELS:])
+        self.projection, self.charts, chosen, suited = (
+            projection,
+            [],
+            self._chosen,
+            self.suited_charts(),
+        )
+        self.show_charts([name for name in chosen if name in suited] or suited[:1])
+        self._chosen = chosen
 
     def suited_charts(self) -> list[str]:
         return [name for name in CHARTS if not self._unsuited(name)]
@@ -85,16 +124,15 @@ class Animation:
 
     def assessed(self, tick: int, panel: int = 0) -> Moment:
         """A moment with all its expensive numbers, however long they take."""
-        own = self.panels[panel]
-        moment = self.moment(own, tick)
+        moment = self.moment(self.panels[panel], tick)
         with np.errstate(all="ignore"):
-            return own.assessed(moment, own.statistics.at(moment, math.inf)[0])
+            self.panels[panel].assess(moment, math.inf, [])
+        return moment
 
     def focus_on(self, finding: Finding, tick: int, panel: int = 0) -> Focus:
         moment = self.assessed(tick, panel)
-        kind = moment.kind
-        evidence = moment.assessed or kind.by_chain(kind.evidence(moment.trace, moment.first))
-        return focus_on(evidence, finding)
+        analysis = moment.assessed or moment.kind.analysis(moment.trace, moment.first).by_chain
+        return focus_on(analysis, finding)
 
     def pick(self, name: str, shares: Sequence[float], tick: int, panel: int = 0) -> Focus | None:
         """Pass on a click, so far across and up the plot of that name."""
@@ -114,9 +152,7 @@ class Animation:
             trace = moment.trace.until(moment.fixed_step)
             if trace.steps - moment.first >= STEPS_TO_HOLD and not trace.segment.tuning:
                 values = moment.kind.select(trace, (moment.first + trace.steps) // 2, "values")
-                too_many = values[..., 0].size // DRAWS_TO_HOLD
-                stride = 1 + max(too_many, values.size // NUMBERS_TO_HOLD)
-                draws.append(values[:, ::stride].reshape(-1, values.shape[2]))
+                draws.append(pooled(values, min(4000, NUMBERS_TO_HOLD // values.shape[2])))
         if sum(map(len, draws)):
             self.projection.reference.hold_against(np.concatenate(draws))
 
@@ -134,9 +170,11 @@ class Animation:
 
     def _default_charts(self) -> list[str]:
         trace, suited = self.recordings[0].trace, self.suited_charts()
-        wanted = [name for name in suited if CHARTS[name].wanted(trace)]
+        wanted = [name for name in suited if CHARTS[name].is_default]
+        if not kind_of(trace).draws_are_steps:  # Its weights and its progress say more.
+            wanted.remove("trace")
         better = {old: name for name in wanted for old in CHARTS[name].replaces}
-        names = [better.get(name, name) for name in (COMPARED_CHARTS if self._race else wanted)]
+        names = [better.get(name, name) for name in (["posterior"] if self._race else wanted)]
         return names if self.projection.options.estimate is None else [*names, "estimate"]
 
     def _unsuited(self, name: str) -> str:
@@ -149,8 +187,9 @@ class Animation:
         return "cost" if self.by_cost else "step"
 
     def moment(self, panel: Panel, tick: int, *, slow: bool = True) -> Moment:
-        step, burn_in = (self.step_at(panel.recording, each) for each in (tick, self.burn_in))
-        return panel.moment(step, burn_in, slow=slow)
+        self.follow(tick)
+        burn_in = self.burn_in and self.step_at(panel.recording, self.burn_in)
+        return panel.moment(self.step_at(panel.recording, tick), burn_in, slow=slow)
 
     def is_behind(self, tick: int) -> bool:
         """Whether an expensive number at `tick` has yet to be worked out."""
@@ -235,28 +274,50 @@ class Animation:
         After a frame at `tick` itself, it renews only the charts that have changed since.
         Expensive numbers may take `seconds`, and otherwise lag.
         """
-        before, self._drawn = before if before == self._drawn else None, None
-        drawings: list[Drawing | None] = []
+        self.follow(tick)
+        if before is not None and (before > tick or (before, self.shows_exact) != self._drawn):
+            before = None
+        self._drawn = None  # In case of an interrupt.
+        # Play stops at an error or at the end, so there is time to read that step.
+        slow = speed <= SLOW or self.obstacle(tick) is not None
         with np.errstate(all="ignore"):
-            for panel in self.panels:
-                recording, moment = panel.recording, self.moment(panel, tick, slow=speed <= SLOW)
-                step, since = (
-                    moment.step,
-                    None if before is None else self.step_at(recording, before),
+            drawings = [
+                self._drawing(
+                    panel,
+                    self.moment(panel, tick, slow=slow),
+                    before,
+                    before != tick,
+                    speed,
+                    seconds,
                 )
-                if since == step and before != tick:
-                    drawings.append(None)
-                    continue
-                drawing = panel.draw(self.charts, moment, since, seconds)
-                ticks = (
-                    recording.spent(step) - recording.spent(max(step - 1, 0)) if self.by_cost else 1
-                )
-                tween = min(ticks / speed, 1.0) if step and 0 < speed <= SLOW else 0.0
-                drawings.append(drawing._replace(tween=tween if tween > 0.08 else 0.0))
+                for panel in self.panels
+            ]
             if self._race:
                 drawings.append(self._race.draw(fresh=before is None))
-        self._drawn = tick
+        self._drawn = tick, self.shows_exact
         return Frame(tick, drawings)
+
+    def _drawing(
+        self,
+        panel: Panel,
+        moment: Moment,
+        before: int | None,
+        moved: bool,
+        speed: float,
+        seconds: float,
+    ) -> Drawing | None:
+        """Return None for a panel that shows the same step in the same way, though time `moved`."""
+        recording, step = panel.recording, moment.step
+        since = None if before is None else self.step_at(recording, before)
+        if since == step and moved and moment.slow == panel.was_slow:
+            return None
+        drawing = panel.draw(self.charts, moment, since, seconds)
+        drawing = drawing if self.shows_exact else without_exact(drawing)
+        if since == step and moved:  # Its step is an old one, with no verdict to wait for.
+            return drawing._replace(words={**drawing.words, "question": ""})
+        ticks = recording.spent(step) - recording.spent(max(step - 1, 0)) if self.by_cost else 1
+        tween = min(ticks / speed, 1.0) if step and 0 < speed <= SLOW else 0.0
+        return drawing._replace(tween=tween) if tween > 0.08 else drawing
 
     def _last_tick(self, recording: Recording) -> int:
         steps = recording.trace.steps

@@ -1,33 +1,36 @@
-"""The step on screen, as the sampler yielded it, and in words."""
+"""The step on screen in words, and the question that Ask first puts before its verdict."""
 
+import functools
 import math
+import os
 import re
-from collections.abc import Callable
 
 import numpy as np
 
+from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.engine.retrace import in_words
-from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.samplers.protocol.captions import Say, plain_caption
 from mcmc_widgets.samplers.protocol.step import Step
 from mcmc_widgets.trace.info import FullStep
 from mcmc_widgets.trace.trace import Trace
-from mcmc_widgets.view.kinds import MAX_FOLLOWED, kind_view
+from mcmc_widgets.view.kinds import kind_view
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection
 
 FAST = "Too fast to follow each step. Pause, or slow down, to see one drawn and put into words."
+QUESTION = "Will it be accepted?"
 LAST_CLAUSE = re.compile(r"(.*)(?:\. |, so )")
 """Its group is all that comes before a text's last sentence, or before its conclusion."""
 
 
-def step_in_full(trace: Trace) -> FullStep:
-    """The last step, or if that cannot be had whole, what the columns keep of it."""
-    return trace.full_step(trace.steps) or _from_columns(trace)
+def has_verdicts(trace: Trace) -> bool:
+    """Return whether a step of this trace accepts or rejects a single proposal."""
+    declaration = trace.info.declaration
+    return kind_view(trace).has_verdicts and declaration.accept_test and not declaration.blocks
 
 
 def is_only_redrawn(trace: Trace, projection: Projection, step: Step) -> bool:
-    """Whether all that is plotted is integers, which were held during the sampler's own move."""
+    """Return whether only integers are plotted, which the sampler's own move left alone."""
     if not step.updates or step.updates[0].step is None or trace.info.declaration.blocks:
         return False
     names = trace.info.space.coordinate_names
@@ -36,85 +39,68 @@ def is_only_redrawn(trace: Trace, projection: Projection, step: Step) -> bool:
 
 
 def caption_of(moment: Moment, projection: Projection) -> str:
+    return caption_and_question(moment, projection)[0]
+
+
+def caption_and_question(moment: Moment, projection: Projection) -> tuple[str, str]:
+    """Return the caption, and the question that stands for it until the verdict, or else ""."""
     if moment.trajectory:
-        return in_words(moment.trajectory)
+        return in_words(moment.trajectory), ""
     if moment.focus:
-        return moment.focus.words
+        return moment.focus.words, ""
     if moment.chain is not None:
-        return f"Chain {moment.chain} is in colour, and the others are in grey."
-    trace = projection.seen(moment).trace
-    if own := kind_view(trace).caption(trace):
-        return own
-    if not trace.steps:
-        return kind_view(trace).opening.format(projection.say(trace["values"][0, 0]))
-    return _told(trace, projection)[0] if moment.slow else FAST
-
-
-def has_verdicts(trace: Trace) -> bool:
-    """Whether any of its steps might have a question."""
-    return kind_view(trace).has_verdicts and not trace.info.declaration.blocks
-
-
-def question_of(moment: Moment, projection: Projection) -> str:
-    """As much of the caption as is true whatever the verdict, and then a question about that.
-
-    It is empty for a step that has no verdict to wait for.
-    """
-    trace = projection.seen(moment).trace
-    if not moment.shows_step:
-        return ""
-    if not (moment.slow and moment.step and has_verdicts(trace)) or trace.segment.tuning:
-        return ""
-    taken = step_in_full(trace).steps[0]
-    if taken.proposal is None and taken.path is None:
-        return ""
-    if is_only_redrawn(trace, projection, taken):
-        return ""
-
-    def otherwise(step: Step) -> Step:
-        unknown = np.full_like(step.position, np.nan)
-        updates = [each._replace(after=unknown) for each in step.updates[:1]] + [*step.updates[1:]]
-        return step._replace(accepted=not step.accepted, position=unknown, updates=updates)
-
-    told, other = _told(trace, projection, otherwise)
-    differing = (k for k, (a, b) in enumerate(zip(told, other, strict=False)) if a != b)
-    known = LAST_CLAUSE.match(told[: next(differing, len(told))])
-    asked = "Which point will be chosen?" if taken.proposal is None else "Will it be accepted?"
-    return f"{known[1]}. {asked}" if known else asked
-
-
-def _say(trace: Trace, projection: Projection, coordinates: Coordinates) -> Say:
-    values = trace.info.space.values
-    return lambda z: "nowhere" if z is None else projection.say(values(coordinates.to_user(z)))
-
-
-def _told(trace: Trace, projection: Projection, *changes: Callable[[Step], Step]) -> list[str]:
-    """The caption of the last step, and then what it would be after each of `changes`."""
+        return f"Chain {moment.chain} is in colour, and the others are in grey.", ""
+    moment, view = projection.seen(moment), kind_view(moment.trace)
+    if own := view.caption(moment.trace):
+        return own, ""
+    if not moment.step:
+        return view.opening.format(projection.say(moment.values[0, 0])), ""
     with np.errstate(all="ignore"):
-        full = trace.full_step(trace.steps)
-        words = trace.info.declaration.caption if full else plain_caption
-        full = full or _from_columns(trace)
-        who = "Chain 0: " if trace.chains > 1 else ""
-        say = _say(trace, projection, full.coordinates)
-        if is_only_redrawn(trace, projection, full.steps[0]):
-            say = _say_held(trace, projection)
-        step = _as_drawn(trace, full)
-        return [who + words(each, say) for each in (step, *(change(step) for change in changes))]
+        return _about_the_step(moment, projection) if moment.slow else (FAST, "")
 
 
-def _say_held(trace: Trace, projection: Projection) -> Say:
-    before = trace["values"][0, -2]
-    held = " and ".join(f"{trace.names[k]} held at {before[k]:.0f}" for k in projection.axes)
+def _about_the_step(moment: Moment, projection: Projection) -> tuple[str, str]:
+    """The question keeps as much of the caption as would be the same after the other verdict."""
+    trace, full = moment.trace, moment.full
+    words = trace.info.declaration.caption if moment.yielded else plain_caption
+    step, who = _as_drawn(trace, full), "Chain 0: " if trace.chains > 1 else ""
+    is_held = is_only_redrawn(trace, projection, step)
+    say = _say_held(moment, projection) if is_held else _say(trace, projection, full)
+    caption = who + words(step, say)
+    if is_held or step.proposal is None or trace.segment.tuning or not has_verdicts(trace):
+        return caption, ""
+    unknown = step.position * math.nan
+    updates = [each._replace(after=unknown) for each in step.updates[:1]] + [*step.updates[1:]]
+    other = step._replace(accepted=not step.accepted, position=unknown, updates=updates)
+    shared = os.path.commonprefix([caption, who + words(other, say)])  # noqa: RUF071 (not paths)
+    known = LAST_CLAUSE.match(shared)
+    return caption, f"{known[1]}. {QUESTION}" if known else QUESTION
+
+
+def _say(trace: Trace, projection: Projection, full: FullStep) -> Say:
+    @functools.cache
+    def said(point: tuple[float, ...]) -> str:
+        return projection.say(trace.info.space.values(full.coordinates.to_user(np.array(point))))
+
+    def say(z: Vector | None) -> str:
+        return "nowhere" if z is None else said(tuple(z.tolist()))
+
+    return say
+
+
+def _say_held(moment: Moment, projection: Projection) -> Say:
+    before, names = moment.values[0, -2], moment.trace.names
+    held = " and ".join(f"{names[k]} held at {before[k]:.0f}" for k in projection.axes)
     return lambda _: f"a point with {held}"
 
 
 def _as_drawn(trace: Trace, full: FullStep) -> Step:
-    """The first chain's step, with the ratio of the density on screen and not the sampler's."""
+    """Return the first chain's step, with the ratio of the density that is on screen."""
     step, coordinates, space = full.steps[0], full.coordinates, trace.info.space
-    for column, fault in (("nans", "NaN"), ("errors", "an error")):
-        if column in trace and trace[column][0, -1]:
-            step = step._replace(fault=fault)
     if step.proposal is None or not math.isfinite(step.log_ratio):
+        for column, fault in (("nans", "NaN"), ("errors", "an error")):
+            if column in trace and trace[column][0, -1]:
+                step = step._replace(fault=fault)
         return step
     here, there = trace["position"][0, -2], coordinates.to_user(step.proposal)
     change = space.log_jacobian(there) - space.log_jacobian(here)
@@ -122,20 +108,4 @@ def _as_drawn(trace: Trace, full: FullStep) -> Step:
         coordinates.log_jacobian(step.proposal)
         - coordinates.log_jacobian(coordinates.from_user(here))
     )
-    return step._replace(log_ratio=step.log_ratio - change, log_jacobian=change)
-
-
-def _from_columns(trace: Trace) -> FullStep:
-    diverged = trace.divergences(trace.steps - 1)
-
-    def step(chain: int) -> Step:
-        made = Step(
-            trace["position"][chain, -1],
-            accepted=bool(trace["accepted"][chain, -1]),
-            divergent=chain in diverged.chain,
-        )
-        if "proposal" in trace and not np.isnan(proposal := trace["proposal"][chain, -1]).any():
-            return made._replace(proposal=proposal, u=float(trace["u"][chain, -1]))
-        return made
-
-    return FullStep(tuple(map(step, range(min(trace.chains, MAX_FOLLOWED)))), Coordinates())
+    return step._replace(log_ratio=step.log_ratio - change, log_jacobian=change) if change else step

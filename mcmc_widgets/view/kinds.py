@@ -8,41 +8,41 @@ from mcmc_widgets.base.formatting import count, digits_apart, number, percent, t
 from mcmc_widgets.trace.held import POPULATION
 from mcmc_widgets.trace.kinds import kind_of
 from mcmc_widgets.trace.kinds.finite_chain import state_space
-from mcmc_widgets.trace.statistics.evidence import Evidence
+from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.trace import Trace
 
 MAX_FOLLOWED = 16
 """More chains than this are a cloud: only their current positions are shown."""
 
 
-def _acceptance(evidence: Evidence, axes: Sequence[int]) -> list[str]:
-    rate = evidence.acceptance_rate
+def _acceptance(analysis: Analysis, axes: Sequence[int]) -> list[str]:
+    rate = analysis.acceptance_rate
     return [] if math.isnan(rate) else [f"accepted {percent(rate)}"]
 
 
-def _kept(evidence: Evidence, axes: Sequence[int]) -> list[str]:
-    rate = evidence.acceptance_rate
-    return [] if math.isnan(rate) else [f"kept {evidence.total('accepted'):,} ({percent(rate)})"]
+def _kept(analysis: Analysis, axes: Sequence[int]) -> list[str]:
+    rate = analysis.acceptance_rate
+    return [] if math.isnan(rate) else [f"kept {analysis.total('accepted'):,} ({percent(rate)})"]
 
 
-def _cloud_width(evidence: Evidence, axes: Sequence[int]) -> list[str]:
-    exact, now = evidence.info.exact, evidence.trace["values"][:, -1]
-    return _acceptance(evidence, axes) + [
-        f"sd of {evidence.names[axis]} {number(now[:, axis].std(), 3)}"
+def _cloud_width(analysis: Analysis, axes: Sequence[int]) -> list[str]:
+    exact, now = analysis.info.exact, analysis.trace["values"][:, -1]
+    return _acceptance(analysis, axes) + [
+        f"sd of {analysis.names[axis]} {number(now[:, axis].std(), 3)}"
         + (f" (exact {number(exact.sd[axis], 3)})" if exact else "")
         for axis in axes
     ]
 
 
-def _total_variation(evidence: Evidence, axes: Sequence[int]) -> list[str]:
-    trace, space = evidence.trace, state_space(evidence.trace)
+def _total_variation(analysis: Analysis, axes: Sequence[int]) -> list[str]:
+    trace, space = analysis.trace, state_space(analysis.trace)
     starts = space.shares(trace["position"][:, 0])
     apart = space.chain.distribution(starts, trace.steps) - space.chain.stationary(starts)
     return [f"total variation {abs(apart).sum() / 2:.4f}"]
 
 
-def _log_evidence(evidence: Evidence, axes: Sequence[int] = ()) -> list[str]:
-    if (known := kind_of(evidence.trace).log_evidence(evidence)) is None:
+def _log_evidence(analysis: Analysis, axes: Sequence[int] = ()) -> list[str]:
+    if (known := kind_of(analysis.trace).log_evidence(analysis)) is None:
         return []
     resolution = max(known[1], 1e-3) / 3
     return [f"log evidence {' ± '.join(to_resolution(each, resolution) for each in known)}"]
@@ -82,7 +82,7 @@ def _population_caption(trace: Trace) -> str:
     if not trace.steps:
         return ""
     if (kind := kind_of(trace)).has_ended(trace):
-        results = _log_evidence(kind.evidence(trace, 0))
+        results = _log_evidence(kind.analysis(trace, 0))
         return "Finished." + "".join(
             each.replace("log evidence", " The log evidence is") + "." for each in results
         )
@@ -94,7 +94,7 @@ def _population_caption(trace: Trace) -> str:
 class KindView(NamedTuple):
     """What the view needs to know about one kind of sampler."""
 
-    phrases: Callable[[Evidence, Sequence[int]], list[str]] = lambda evidence, axes: []
+    phrases: Callable[[Analysis, Sequence[int]], list[str]] = lambda analysis, axes: []
     """Return the status line's figures for the steps and for the plotted parameters."""
     caption: Callable[[Trace], str] = lambda trace: ""
     """Return the caption of the last step, or "" to use the sampler's own."""
@@ -116,7 +116,7 @@ KIND_VIEWS = {
     "markov_chain cloud": KindView(_cloud_width, _cloud_caption),
     "ensemble": KindView(_acceptance, has_verdicts=True),
     "optimiser": KindView(
-        lambda evidence, axes: ["an optimiser: not a sample"], has_verdicts=True, start_zoom=6
+        lambda analysis, axes: ["an optimiser: not a sample"], has_verdicts=True, start_zoom=6
     ),
     "candidates": KindView(_kept, opening=NO_CANDIDATE, has_verdicts=True, previewed_steps=100),
     "independent": KindView(opening=NO_DRAW),
@@ -125,7 +125,7 @@ KIND_VIEWS = {
         _log_evidence, _population_caption, NO_DRAW, draws_for_findings=0, previewed_steps=1
     ),
     "approximation": KindView(
-        lambda evidence, axes: ["an approximation"],
+        lambda analysis, axes: ["an approximation"],
         _population_caption,
         NO_DRAW,
         draws_for_findings=0,
@@ -140,6 +140,11 @@ def kind_name(trace: Trace) -> str:
     name = trace.info.declaration.kind
     is_cloud = trace.chains > MAX_FOLLOWED and f"{name} cloud" in KIND_VIEWS
     return f"{name} cloud" if is_cloud else name
+
+
+def has_chains(trace: Trace) -> bool:
+    """Return whether the steps are those of Markov chains that are meant to mix."""
+    return trace.info.declaration.kind in ("markov_chain", "ensemble")
 
 
 def kind_view(trace: Trace) -> KindView:

@@ -1,18 +1,17 @@
 """`ViewOptions`: what the user has asked to see, beside the charts and the axes."""
 
-import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, TypeAlias, TypedDict, TypeVar, runtime_checkable
+from typing import Any, TypeAlias, TypedDict, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mcmc_widgets.base.arguments import as_number, suggestion
+from mcmc_widgets.base.arguments import as_number, signature, suggestion
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.names import columns_named, labels_of
 from mcmc_widgets.model.adapters.scipy import can_be_drawn_from
-from mcmc_widgets.model.coerce import Distribution
+from mcmc_widgets.model.coerce import DiscreteDistribution, Distribution
 
 T = TypeVar("T")
 SCALES = ("linear", "log")
@@ -24,25 +23,14 @@ Limits: TypeAlias = Mapping[str, tuple[float, float]]
 Truth: TypeAlias = Mapping[str, ArrayLike] | ArrayLike
 
 
-@runtime_checkable
-class DiscreteDistribution(Protocol):
-    """The same, of one integer."""
-
-    @property
-    def logpmf(self) -> Callable[..., ArrayLike]: ...
-
-    @property
-    def rvs(self) -> Callable[..., ArrayLike]: ...
-
-
 class UnitBars:
     """Masses as a density: each is spread over the unit around its value."""
 
-    def __init__(self, masses: DiscreteDistribution) -> None:
+    def __init__(self, masses: Any) -> None:
         self._masses, self.rvs = masses, masses.rvs
 
     def logpdf(self, values: ArrayLike) -> ArrayLike:
-        return self._masses.logpmf(np.rint(values))
+        return np.asarray(self._masses.logpmf(np.rint(values)))
 
 
 class ViewKeywords(TypedDict, total=False):
@@ -78,7 +66,7 @@ def view_options(names: Sequence[str], given: ViewKeywords) -> ViewOptions:
         if scale not in SCALES:
             raise ValueError(f"scales[{name!r}] must be 'linear' or 'log', not {scale!r}.")
     overlay, truth = given.get("overlay"), given.get("truth")
-    if isinstance(overlay, DiscreteDistribution):
+    if isinstance(overlay, DiscreteDistribution) and hasattr(overlay, "rvs"):
         if len(names) > 1:
             raise ValueError(f"A discrete overlay is for one parameter, not {len(names)}.")
         overlay = UnitBars(overlay)
@@ -91,7 +79,7 @@ def view_options(names: Sequence[str], given: ViewKeywords) -> ViewOptions:
         _estimate(given.get("estimate"), names),
         {name: _range(name, ends) for name, ends in limits.items()},
         scales,
-        overlay,
+        cast(Distribution | None, overlay),
         None if truth is None else _truth(truth, names),
     )
 
@@ -133,7 +121,7 @@ def _estimate(estimate: Estimate | None, names: Sequence[str]) -> Estimate | Non
         if len(_columns("estimate", estimate, names)) > 1:
             raise ValueError(f"estimate must be one number, but {estimate!r} is a vector.")
     elif callable(estimate):
-        for name, each in inspect.signature(estimate).parameters.items():
+        for name, each in signature(estimate).parameters.items():
             if each.default is each.empty and each.kind is not each.VAR_KEYWORD:
                 _columns("estimate", name, names)
     elif estimate is not None:

@@ -1,8 +1,10 @@
 """Which parameters are on the axes, over what range, and what lies behind the chains."""
 
+import contextlib
 import math
 import time
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,9 +16,9 @@ from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.axis_kinds import RealAxis, axis_kind
 from mcmc_widgets.view.contours.choice import reference_for
 from mcmc_widgets.view.contours.reference import padded
-from mcmc_widgets.view.kinds import kind_view
+from mcmc_widgets.view.kinds import kind_name, kind_view
 from mcmc_widgets.view.moment import Moment
-from mcmc_widgets.view.options import ViewOptions, is_drawable
+from mcmc_widgets.view.options import ViewKeywords, ViewOptions, is_drawable, view_options
 from mcmc_widgets.view.overlay import Overlay
 
 FIRST_LOOK = 0.15
@@ -50,8 +52,7 @@ class Projection:
         self.reference.refine(FIRST_LOOK)
         self._starts = traces[0]["values"][:, 0].astype(float)
         self._start_zoom = max(kind_view(trace).start_zoom for trace in traces)
-        self._reaches = [reach for trace in traces for reach in _proposal_reach(trace.until(0))]
-        self._hot = [reach for trace in traces for reach in _hot_reach(trace.until(0))]
+        self._reaches = [each for trace in traces for each in self._reach(trace.until(0))]
         self._grids: dict[tuple[object, ...], tuple[list[list[Array]], ...]] = {}
         overlay = self.options.overlay
         self._overlay = None if overlay is None else Overlay(overlay, self.names)
@@ -78,6 +79,13 @@ class Projection:
         """The moment with the columns that `names` are of."""
         return moment
 
+    def mass_range(self, axis: int) -> Vector:
+        """Return the range of a parameter's mass, or the user's limits. On a log axis, as log10."""
+        log, given = self.is_log(axis), self.options.limits.get(self.names[axis])
+        if given is None:
+            return self.reference.frame(axis, log)
+        return np.log10(given) if log else np.array(given)
+
     def choose(self, axes: AxesChoice) -> None:
         self.axes = self.indices(axes)
         self.zoom(None)
@@ -85,7 +93,7 @@ class Projection:
     def zoom(self, limits: ArrayLike | None) -> None:
         """Show these ranges of the plotted parameters, or with None, find the mass again."""
         if limits is None:
-            self.logs = [self._is_log(axis) for axis in self.axes]
+            self.logs = [self.is_log(axis) for axis in self.axes]
             """For each plotted parameter, whether its axis is logarithmic."""
             self.kinds = list(map(self.kind_along, self.axes, self.logs))
             self.limits = np.array([self._automatic(k) for k in range(len(self.axes))])
@@ -95,6 +103,8 @@ class Projection:
             if all(map(is_drawable, wanted)) and (wanted[self.logs] > 0).all():
                 self.limits = wanted
         self._zoomed, self.version = limits is not None, self.version + 1
+        self.spans = [float(np.ptp(self.even(k, ends))) for k, ends in enumerate(self.limits)]
+        """The length of each axis, in its even units."""
         self.curves = [self._curve(k) for k in range(len(self.axes))]
         """For each axis, values across the view and the marginal density there, if known. On a
         log axis, the density is that of the values' log10."""
@@ -121,7 +131,7 @@ class Projection:
 
     def require_positive(self, values: Array) -> None:
         """Of `(..., parameter)` values, those that the user wants on a log scale must be."""
-        for name in (name for name, scale in self.options.scales.items() if scale == "log"):
+        for name in [name for name, scale in self.options.scales.items() if scale == "log"]:
             if (least := values[..., self.names.index(name)].min(initial=math.inf)) <= 0:
                 raise ValueError(
                     f"scales has {name!r} on a log scale, which needs positive values, but it "
@@ -165,18 +175,18 @@ class Projection:
         low, high = self.limits[k].tolist()
         return self.kinds[k].ticked(low, high, self.names[self.axes[k]], ticks, follows=k)
 
-    def height(self, values: Vector) -> Vector:
-        """The density curve of the first axis."""
-        grid, density = self.curves[0]
-        return np.zeros_like(values) if density is None else np.interp(values, grid, density, 0, 0)
-
     def say(self, values: Vector) -> str:
-        """A point's plotted parameters, with as many digits as the picture can show."""
-        parts = []
-        for k, value in enumerate(values[self.axes].tolist()):
-            low, high = self.even(k, self.limits[k]).tolist()
-            slope = float(self.jacobian(k, abs(value) or 1)) if self.logs[k] else 1.0
-            parts.append(self.kinds[k].say(value, abs(high - low) * slope / 100))
+        """Return a point's plotted parameters, with as many digits as the picture can show."""
+        return self.say_plotted(values.take(self.axes))
+
+    def say_plotted(self, point: Vector) -> str:
+        """Return the same for a point of the main plot."""
+        parts = [
+            kind.say(value, span / 100 * (math.log(10) * (abs(value) or 1) if log else 1))
+            for value, kind, span, log in zip(
+                point.tolist(), self.kinds, self.spans, self.logs, strict=False
+            )
+        ]
         if len(self.names) == 1:
             return parts[0]
         return f"({', '.join(parts)}{', …' if len(self.names) > len(parts) else ''})"
@@ -208,7 +218,8 @@ class Projection:
         even = np.linspace(low, high, 241)
         return self.plain(k, even), self.reference.marginal(self.axes[k], even, self.logs[k])
 
-    def _is_log(self, axis: int) -> bool:
+    def is_log(self, axis: int) -> bool:
+        """Return whether a parameter has a log axis, wherever it is plotted."""
         name = self.names[axis]
         if name in self.options.scales:
             return self.options.scales[name] == "log"
@@ -233,10 +244,7 @@ class Projection:
         axis = self.axes[k]
         if self.names[axis] in self.options.limits:
             return np.array(self.options.limits[self.names[axis]])
-        ends = self.reference.frame(axis, self.logs[k])
-        farthest = padded(ends, HOT_ROOM)
-        for reach in () if self.logs[k] else self._hot:
-            ends = _union(ends, reach[axis].clip(*farthest))
+        ends = self.mass_range(axis)
         for reach in () if self.logs[k] else self._reaches:
             ends = _union(ends, reach[axis])
         truth = self.options.truth
@@ -244,6 +252,26 @@ class Projection:
             wider = _union(ends, np.add.outer(self.even(k, points), 0.06 * np.diff(ends) * [-1, 1]))
             ends = wider if np.ptp(wider) < self._start_zoom * np.ptp(ends) else ends
         return self.kinds[k].framed(self.plain(k, ends))
+
+    def _reach(self, trace: Trace) -> Iterator[Array]:
+        """Yield the range of the first proposals or particles, or of a walk while it is hot."""
+        is_hot = bool(trace.info.declaration.temperature) and kind_name(trace) == "optimiser"
+        steps = trace.preview(HOT_STEPS if is_hot else kind_view(trace).previewed_steps)
+        tried = [
+            each.position if is_hot else each.proposal for full in steps for each in full.steps
+        ]
+        points, tail = [each for each in tried if each is not None], 0 if is_hot else 0.03
+        if steps and (population := steps[0].steps[0].population):
+            # Particles soon leave where they began, so only the middle of that gets room.
+            points, tail = list(population.points), 0.2
+        if len(points) >= 10:
+            values = self.space.values(steps[0].coordinates.to_user(np.array(points)))
+            reach = padded(np.quantile(values, [tail, 1 - tail], axis=0).T, 0.05)
+            yield (
+                reach.clip(*np.hsplit(padded(self.reference.limits, HOT_ROOM), 2))
+                if is_hot
+                else reach
+            )
 
     def indices(self, axes: AxesChoice) -> list[int]:
         """The columns that a user means by `axes`."""
@@ -261,25 +289,15 @@ class Projection:
         return indices
 
 
-def _proposal_reach(trace: Trace) -> Iterator[Array]:
-    """Where most of the first proposals or particles fall, if the picture should have room."""
-    steps = trace.preview(kind_view(trace).previewed_steps)
-    tried = [each.proposal for full in steps for each in full.steps if each.proposal is not None]
-    tail = 0.03
-    if steps and (population := steps[0].steps[0].population):
-        # Particles soon leave where they began, so only the middle of that gets room.
-        tried, tail = list(population.points), 0.2
-    if len(tried) >= 10:
-        values = trace.info.space.values(steps[0].coordinates.to_user(np.array(tried)))
-        yield padded(np.quantile(values, [tail, 1 - tail], axis=0).T, 0.05)
-
-
-def _hot_reach(trace: Trace) -> Iterator[Array]:
-    """Where a walk goes while its temperature is high, which is well beyond the mass."""
-    if "temperature" in trace.info.declaration.columns and (steps := trace.preview(HOT_STEPS)):
-        visited = np.array([each.position for full in steps for each in full.steps])
-        values = trace.info.space.values(steps[0].coordinates.to_user(visited))
-        yield padded(np.column_stack([values.min(axis=0), values.max(axis=0)]), 0.05)
+def fitting_options(names: Sequence[str], given: ViewKeywords) -> ViewOptions:
+    """Return the options without those that do not fit these parameters, as after a slider."""
+    fitting = {}
+    for keyword, value in given.items():
+        with contextlib.suppress(ValueError):
+            if overlay := view_options(names, cast(ViewKeywords, {keyword: value})).overlay:
+                Overlay(overlay, names)
+            fitting[keyword] = value
+    return view_options(names, cast(ViewKeywords, fitting))
 
 
 def _union(ends: Vector, more: Array) -> Vector:

@@ -18,7 +18,7 @@ FUNNEL = """mw.sample(
 PIXEL = """
 def pixel(name, x, y, width, height, em):
     from mcmc_widgets.graphics.layout import in_pixels
-    drawing = e._picture(0).drawings[0]
+    drawing = e.frame(0).drawings[0]
     boxes = in_pixels(drawing.cards, drawing.plots, np.array([0, 0, width, height]), em)[1]
     place = [plot.name for plot in drawing.plots].index(name)
     (left, top, right, bottom), plot = boxes[place], drawing.plots[place]

@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import html
 import json
 import re
 import tempfile
@@ -24,7 +23,8 @@ from mcmc_widgets import samplers, targets
 from mcmc_widgets.graphics.mpl import video
 from tests.agreement import sampled
 from tests.interrupts import traced
-from tests.widgets.screen import Screen
+from tests.view.charts.marks import kept
+from tests.widgets.screen import Screen, canvas_of, choose, press, text_of
 
 
 def page_words(path):
@@ -57,7 +57,7 @@ def picture(frames):
     for frame in frames:
         for k, drawing in enumerate(frame.drawings):
             if drawing:
-                before = [] if drawing.fresh else sheets[k][0]
+                before = kept(sheets[k][0], drawing) if k in sheets else []
                 sheets[k] = [*before, *drawing.lasting], drawing
     return [
         (
@@ -73,7 +73,7 @@ def picture(frames):
 
 
 def still(widget):
-    return picture([widget._picture(2)])
+    return picture([widget.frame()])
 
 
 @samplers.declare(target_accept=0.4)
@@ -184,7 +184,7 @@ def test_a_race_has_the_same_numbers_everywhere(build, middle, cost, tmp_path):
     page = race.animate(tmp_path / "it.html", frames=30)
     assert page_words(page) == [words for words, _ in shown if words.get("status")]
     assert "<label>step" not in page.read_text(encoding="utf-8")
-    for label, rate in rates(race._picture(2).drawings).items():
+    for label, rate in rates(race.frame().drawings).items():
         run, step = race.runs[label], race.status[label]["step"]
         lengths = [n for n in range(step, int(0.98 * step) - 1, -1) if step < 1000 or n % 20 == 0]
         prefixes = (mw.Run.from_draws(run.draws[:, :n]) for n in lengths)
@@ -242,15 +242,16 @@ def test_a_replay_keeps_its_kind():
 def test_the_code_on_screen_keeps_up():
     gallery = mw.explore(seed=1)
     screen = Screen(gallery)
-    gallery._code_shown = gallery._canvas.playing = True
+    press(gallery, "Show code")
+    canvas_of(gallery).playing = True
     for change in (
         partial(gallery.set, step_size=0.3),
-        partial(setattr, gallery._target, "value", "donut"),
+        partial(choose, gallery, target="donut"),
     ):
         screen.play(100, until=screen.tick + 20)
         change()
         screen.play(100, until=screen.tick + 20)
-        assert gallery.code in html.unescape(gallery._listing.value)
+        assert gallery.code in text_of(gallery, "mcmc-code")
 
 
 @pytest.mark.parametrize("sampler", [samplers.mala, samplers.metropolis_hastings])
@@ -299,10 +300,10 @@ def test_a_race_of_clouds_moves_and_has_estimates():
     race = mw.compare(
         targets.gaussian(), [samplers.random_walk, samplers.mala], chains=1000, seed=1
     )
-    race.advance(round(race._canvas.speed))
+    race.advance(round(canvas_of(race).speed))
     assert min(status["step"] for status in race.status.values()) >= 5
     race.advance(50_000)
-    assert min(rates(race._picture(2).drawings).values()) > 0
+    assert min(rates(race.frame().drawings).values()) > 0
 
 
 def test_an_error_in_a_race_says_whose_it_is():

@@ -8,12 +8,13 @@ from mcmc_widgets import samplers, targets
 from mcmc_widgets.graphics.canvas.wire import GRAIN
 from mcmc_widgets.graphics.marks import Axis, Mark, Plot, unit_points
 from mcmc_widgets.graphics.ticks import ticked
+from tests.view.charts.marks import kept
 
 
 def drawn(sampler, steps=3, target=None, **options):
     explorer = mw.explore(target or targets.gaussian_mixture(), sampler, seed=2, **options)
     explorer.advance(steps)
-    return explorer, explorer._picture(2).drawings[0]
+    return explorer, explorer.frame().drawings[0]
 
 
 def points(marks, role):
@@ -22,7 +23,7 @@ def points(marks, role):
     )
 
 
-WALK = drawn(samplers.random_walk, 30_000)[0]._animation
+WALK = drawn(samplers.random_walk, 30_000)[0].animation
 
 
 @given(st.lists(st.integers(1, 30_000), min_size=2, max_size=6, unique=True).map(sorted))
@@ -30,7 +31,7 @@ def test_frames_in_turn_give_the_picture_that_one_frame_gives(ticks):
     lasting = []
     for before, tick in zip([None, *ticks], ticks, strict=False):
         (last,) = WALK.frame(before, tick).drawings
-        lasting = [*([] if last.fresh else lasting), *last.lasting]
+        lasting = [*kept(lasting, last), *last.lasting]
     (whole,) = WALK.frame(None, ticks[-1]).drawings
     role = "draws" if ticks[-1] <= 1000 else "many draws"
     assert np.array_equal(points(lasting, role), points(whole.lasting, role))
@@ -43,7 +44,7 @@ def test_the_histogram_is_a_density_of_the_draws():
     outline = points(drawing.marks, "histogram")[: 4 * 36]
     edges, top = np.linspace(*drawing.plots[0].x[:2], 37), drawing.plots[1].y.high
     counts = np.histogram(explorer.run["theta1"], edges)[0]
-    expected = np.minimum(counts / 5000 / np.diff(edges), top)
+    expected = counts / 5000 / np.diff(edges)
     assert outline[1::4, 1] == pytest.approx(expected, abs=top / 160 + 1e-9)
     assert ((edges[:-1] < outline[::4, 0]) & (outline[3::4, 0] < edges[1:])).all()
 
@@ -120,7 +121,7 @@ def test_the_live_numbers_find_the_one_slow_parameter_among_many():
     run = mw.Run.from_draws(draws)
     explorer = run.explore()
     explorer.seek(600)
-    words = explorer._picture(2).drawings[0].words
+    words = explorer.frame().drawings[0].words
     assert "x[123]" in words["finding"]
     assert (
         f"ESS {mw.Run.from_draws(draws[..., 123:124]).summary().ess_bulk.min():.0f} "

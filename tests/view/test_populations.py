@@ -5,9 +5,10 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
+from mcmc_widgets.run import analysis_of
 from tests.agreement import sampled
 from tests.view.charts.marks import drawing_of, marks_of
-from tests.widgets.screen import Screen
+from tests.widgets.screen import Screen, controls
 
 SMALL = {
     "importance": {},
@@ -37,7 +38,7 @@ def test_it_ends_quietly_with_the_draws_of_sample(name):
     assert (screen.error, explorer.caption[:8]) == ("", "Finished")
     explorer.advance(10)
     run = sampled(targets.gaussian_mixture(), getattr(samplers, name), chains=1, **SMALL[name])
-    assert explorer.step == run.trace.steps
+    assert explorer.step == analysis_of(run).trace.steps
     assert np.array_equal(explorer.run.draws, run.draws)
     assert explorer.run.log_evidence == run.log_evidence
 
@@ -46,7 +47,7 @@ def test_it_ends_quietly_with_the_draws_of_sample(name):
 @pytest.mark.parametrize("name", SMALL)
 def test_the_picture_does_not_depend_on_the_way_to_it(name, target):
     explorer = explorer_of(name, target, chains=2)
-    animation = explorer._animation
+    animation = explorer.animation
     animation.show_charts([each for each in animation.suited_charts() if each != "surface"])
     explorer.advance(60)
     animation.hold_reference(6)
@@ -98,7 +99,7 @@ def test_their_charts_say_why_they_do_not_suit_a_chain(chart, words):
 def test_annealing_is_in_view_while_it_is_hot(target):
     explorer = explorer_of("annealing", target)
     explorer.advance(150)
-    low, high = explorer._animation.projection.limits.T
+    low, high = explorer.animation.projection.limits.T
     walk, mass = explorer.run.draws[0], target().exact.limits
     assert ((walk > low) & (walk < high)).all(axis=1).mean() > 0.95
     assert (high - low <= 2.01 * np.diff(mass)[:, 0]).all()
@@ -113,9 +114,9 @@ def test_an_optimiser_cannot_aim_at_an_ess(sampler):
 def test_ask_first_is_offered_only_where_there_is_a_verdict():
     gallery = mw.explore(seed=1)
     for name, asks in [("importance", False), ("mala", True), ("gibbs", False), ("smc", False)]:
-        gallery._sampler.value = name
+        controls(gallery)["sampler"].value = name
         gallery.advance(2)
-        assert ("mcmc-no-verdicts" not in gallery._dom_classes) == asks
+        assert ("mcmc-no-verdicts" not in gallery.get_state()["_dom_classes"]) == asks
         assert bool(drawing_of(gallery).words["question"]) == asks
 
 

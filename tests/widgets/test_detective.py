@@ -8,13 +8,13 @@ from scipy import stats
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from tests.view.charts.marks import drawing_of, marks_of, points_of
-from tests.widgets.bad_runs import AXES, Data, hierarchy, wandering
-from tests.widgets.screen import Screen
+from tests.widgets.bad_runs import hierarchy, imported, wandering
+from tests.widgets.screen import Screen, controls
 
 
 @pytest.fixture(scope="module")
 def run():
-    return mw.Run.from_arviz(hierarchy())
+    return imported(hierarchy())
 
 
 def table(explorer):
@@ -38,7 +38,10 @@ def test_the_overview_has_the_figures_of_the_two_summaries_worst_first(run):
     assert [row[0] for row in rows[1:4]] == ["tau", "theta (30)", "drifter"]
     for label, ess, r_hat in rows[1:6]:
         own = summary[summary.index.str.startswith(label.split()[0])]
-        assert float(ess.replace(",", "")) == round(own.ess_bulk.min())
+        in_tail = own.ess_tail.min() < 400 <= own.ess_bulk.min()
+        assert ess == (
+            f"tail {own.ess_tail.min():,.0f}" if in_tail else f"{own.ess_bulk.min():,.0f}"
+        )
         assert float(r_hat) == pytest.approx(own.r_hat.max(), abs=0.005)
     assert [row[:2] for row in rows[7:]] == [
         [f"chain {chain}", str(count)] for chain, count in chains.divergences.items()
@@ -46,9 +49,9 @@ def test_the_overview_has_the_figures_of_the_two_summaries_worst_first(run):
 
 
 def test_only_a_wide_or_a_bad_run_opens_with_the_overview(run):
-    narrow, wide = (mw.Run.from_arviz(hierarchy(size, bad=False)) for size in (3, 30))
+    narrow, wide = (imported(hierarchy(size, bad=False)) for size in (3, 30))
     assert not narrow.diagnose() + wide.diagnose()
-    runs = (narrow, wide, mw.Run.from_arviz(hierarchy(3)))
+    runs = (narrow, wide, imported(hierarchy(3)))
     assert ["overview" in each.explore().charts for each in runs] == [False, True, True]
     assert run.explore(charts="trace").charts == ["trace"]
 
@@ -56,7 +59,7 @@ def test_only_a_wide_or_a_bad_run_opens_with_the_overview(run):
 def test_a_click_shows_a_variable_or_picks_out_a_chain(run):
     explorer = run.explore()
     click_row(explorer, "fine1")
-    assert explorer.axes[0] == explorer._axis_pickers[0].value == "fine1"
+    assert explorer.axes[0] == controls(explorer)["across"].value == "fine1"
     click_row(explorer, "chain 1")
     dots = marks_of(explorer, "many draws")
     assert [mark.colour for mark in dots] == ["faded"] * 3 + ["pink"]
@@ -68,7 +71,7 @@ def test_a_click_shows_a_variable_or_picks_out_a_chain(run):
 
 
 def test_every_variable_is_on_some_page():
-    explorer = mw.Run.from_arviz(hierarchy(scalars=10)).explore()
+    explorer = imported(hierarchy(scalars=10)).explore()
     seen = []
     for label in ("7 more…", "1 more…", "back to the worst…"):
         seen += [row[0] for row in table(explorer) if len(row) == 3 and row[0] != "variable"]
@@ -95,7 +98,7 @@ def test_the_overview_is_live_and_in_a_comparison():
     )
     assert race.figure()
     race.advance(100)
-    for drawing, status in zip(race._picture(2).drawings, race.status.values(), strict=False):
+    for drawing, status in zip(race.frame().drawings, race.status.values(), strict=False):
         assert f"{status['ess']:,.0f}" in [mark.text for mark in drawing.marks]
 
 
@@ -138,29 +141,33 @@ def test_a_live_finding_shows_its_chain():
 )
 def test_many_names_are_searched(run, typed, name):
     explorer = run.explore()
-    up = explorer._axis_pickers[1]
+    up = controls(explorer)["up"]
     assert isinstance(up, ipywidgets.Combobox)
     up.value = typed
-    assert explorer.axes == ["tau", name] == [each.value for each in explorer._axis_pickers]
-    assert explorer._axis_pickers[1] is up
+    assert (
+        explorer.axes
+        == ["tau", name]
+        == [controls(explorer)[each].value for each in ("across", "up")]
+    )
+    assert controls(explorer)["up"] is up
 
 
 def test_a_search_that_finds_nothing_says_so_and_changes_nothing(run):
     explorer = run.explore()
     screen, before = Screen(explorer), explorer.axes
-    explorer._axis_pickers[0].value = "driftre"
+    controls(explorer)["across"].value = "driftre"
     assert "Did you mean 'drifter'" in screen.error
-    assert explorer.axes == before == [each.value for each in explorer._axis_pickers]
+    assert explorer.axes == before == [controls(explorer)[each].value for each in ("across", "up")]
 
 
 def test_statistics_and_derived_quantities_go_on_the_axes_and_into_no_diagnosis():
     data = hierarchy(3)
-    run = mw.Run.from_arviz(data).derive(variance=lambda tau: tau**2)
+    run = imported(data).derive(variance=lambda tau: tau**2)
     explorer = run.explore(axes=["variance", "energy"])
-    assert explorer._axis_pickers[0].options[-3:] == ("variance", "log_density", "energy")
-    expected = np.stack([run["variance"], data.sample_stats.energy], axis=-1)
+    assert controls(explorer)["across"].options[-3:] == ("variance", "log_density", "energy")
+    expected = np.stack([run["variance"], data["energy__"]], axis=-1)
     assert np.array_equal(points_of(explorer, "many draws"), expected.reshape(-1, 2))
-    diverged = expected[data.sample_stats.diverging.values]
+    diverged = expected[data["divergent__"]]
     assert sorted(points_of(explorer, "divergent").tolist()) == sorted(diverged.tolist())
     assert explorer.status["findings"] == run.diagnose()
     explorer.charts = ["posterior", "pairs", "autocorrelation", "overview"]
@@ -176,13 +183,16 @@ def test_the_table_and_the_plots_of_a_run_put_the_worst_first(run):
     assert html.index("<th>tau</th>") < html.index("<th>drifter</th>")
     assert "10 more" in html
     data = hierarchy(3, bad=False)
-    data.sample_stats["diverging"] = data.posterior.tau < 0.3
-    assert mw.Run.from_arviz(data).plot_trace().axes[0].get_ylabel() == "tau"
+    data["divergent__"] = data["tau"] < 0.3
+    assert imported(data).plot_trace().axes[0].get_ylabel() == "tau"
 
 
 def test_the_last_step_is_captioned_with_the_cause_until_the_axes_change(run):
     explorer = run.explore()
-    assert explorer.caption.startswith("theta (30 groups) narrows as tau falls: non-centre theta.")
+    assert (
+        explorer.caption
+        == next(each for each in run.diagnose() if each.cause == "funnel").explanation
+    )
     explorer.seek(399)
     assert explorer.caption.startswith("Chain 0: Moved")
     explorer.seek(400)
@@ -195,8 +205,7 @@ def test_an_effect_that_two_scales_pin_has_its_ridge_in_an_inset():
     tau, lam = np.exp(0.5 * wandering(rng, 0.95)), np.exp(0.5 * wandering(rng, 0, 6))
     z = wandering(rng, 0, 6)
     z[..., 2] = 1 / (tau * lam[..., 2]) + 0.01 * z[..., 2]
-    arrays = {"lam": ((*AXES, "k"), lam), "z": ((*AXES, "k"), z), "tau": (AXES, tau)}
-    explorer = mw.Run.from_arviz(Data(arrays, {"diverging": (AXES, z[..., 2] < 0.2)})).explore()
+    explorer = imported({"lam": lam, "z": z, "tau": tau, "divergent__": z[..., 2] < 0.2}).explore()
     assert explorer.axes == ["lam[2]", "z[2]"]
     (dots, _) = (mark.points for mark in marks_of(explorer, "recent") if mark.plot == "close-up")
     main = points_of(explorer, "many draws")

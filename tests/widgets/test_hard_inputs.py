@@ -67,7 +67,7 @@ def test_it_just_works(show, kind):
     widget.burn_in = 3000
     row = run().summary().iloc[0]
     assert abs(row["mean"] - mean) < 4 * row["mcse_mean"] < sd / 2
-    low, high = widget._picture(2).drawings[0].plots[0].x[:2]
+    low, high = widget.frame().drawings[0].plots[0].x[:2]
     assert mean - 10 * sd < low < mean - 0.9 * sd
     assert mean + 2 * sd < high < mean + 10 * sd
     assert Screen(widget).error == ""
@@ -80,7 +80,7 @@ def test_scales_far_apart_give_a_readable_picture():
     explorer.advance(5000)
     summary = explorer.run.summary()
     assert (abs(summary["sd"] / sd - 1) < 4 / np.sqrt(summary["ess_bulk"])).all()
-    plot = explorer._picture(2).drawings[0].plots[0]
+    plot = explorer.frame().drawings[0].plots[0]
     assert {"−0.0002", "0.0002"} <= {text for _, text in plot.x.ticks}
     assert "1,002,000" in [text for _, text in plot.y.ticks]
 
@@ -98,7 +98,7 @@ def test_a_slow_density_shows_at_once_and_answers_a_step_at_a_time(monkeypatch):
     screen = Screen(explorer)
     assert now[0] < 0.2 * 60, "One climb, which the step size comes from, and no more."
     assert screen.pull(1000) == [1]
-    while not explorer._animation.projection.contours:
+    while not explorer.animation.projection.contours:
         before = now[0]
         screen.say("chores")
         assert now[0] - before < 0.5

@@ -6,7 +6,7 @@ import pytest
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from tests.view.charts.marks import drawing_of, marks_of
-from tests.widgets.screen import Screen
+from tests.widgets.screen import Screen, controls
 
 
 @pytest.mark.parametrize(
@@ -20,22 +20,22 @@ from tests.widgets.screen import Screen
 def test_the_gallery_offers_the_samplers_that_run(target, first, chart):
     gallery = mw.explore(seed=1)
     screen = Screen(gallery)
-    gallery._target.value = target
-    assert (gallery._sampler.value, gallery.charts[0]) == (first, chart)
-    assert "gibbs" in gallery._sampler.options
-    for name in gallery._sampler.options:
-        gallery._sampler.value = name
+    controls(gallery)["target"].value = target
+    assert (controls(gallery)["sampler"].value, gallery.charts[0]) == (first, chart)
+    assert "gibbs" in controls(gallery)["sampler"].options
+    for name in controls(gallery)["sampler"].options:
+        controls(gallery)["sampler"].value = name
         screen.play(20, until=3)
         assert (screen.tick, screen.error, screen.words["error"]) == (3, "", ""), name
         assert name in repr(gallery)
-    gallery._sampler.value, gallery._target.value = first, "banana"
-    assert (gallery._sampler.value, gallery.charts[0]) == ("random_walk", "posterior")
+    controls(gallery)["sampler"].value, controls(gallery)["target"].value = first, "banana"
+    assert (controls(gallery)["sampler"].value, gallery.charts[0]) == ("random_walk", "posterior")
     gallery.close()
 
 
 def test_beta_cools_the_lattice_as_it_runs_and_show_code_repeats_that():
     gallery, made = mw.explore(seed=1), {}
-    gallery._target.value = "ising"
+    controls(gallery)["target"].value = "ising"
     for beta in (0.0, 0.9):
         gallery.controls["beta"].value = beta
         gallery.advance(20)
@@ -49,7 +49,7 @@ def test_beta_cools_the_lattice_as_it_runs_and_show_code_repeats_that():
 
 def test_a_click_starts_at_the_nearest_whole_number():
     explorer = mw.explore(targets.coal_mining(), seed=1)
-    explorer._start_at([37.6, 2.5])
+    Screen(explorer).click(37.6, 2.5)
     assert explorer.caption.startswith("Starting at (38, 2.50")
 
 
@@ -64,9 +64,9 @@ def test_a_race_and_a_replay_of_spins_show_the_lattice():
 
 def test_the_lattice_alone_has_no_axes_to_pick():
     explorer = mw.explore(targets.ising(3), seed=1)
-    assert explorer._axis_pickers == []
+    assert "across" not in controls(explorer)
     explorer.charts = ["lattice", "trace"]
-    assert [picker.description for picker in explorer._axis_pickers] == ["across", "up"]
+    assert {"across", "up"} <= controls(explorer).keys()
 
 
 def mixed():
@@ -91,10 +91,10 @@ def test_an_integer_alone_is_redrawn_and_never_proposed(sampler):
         assert not drawing_of(explorer).words["question"]
 
 
-def test_the_question_stops_short_of_the_choice_and_of_the_redraw():
-    explorer = mw.explore(mixed(), samplers.nuts, seed=1)
+def test_the_question_stops_short_of_the_verdict_and_of_the_redraw():
+    explorer = mw.explore(mixed(), samplers.hmc, seed=1)
     for _ in range(6):
         explorer.advance(1)
         told = drawing_of(explorer).words["question"].rpartition(". ")[0]
         assert told
-        assert not any(word in told.lower() for word in ("chose", "redrawn"))
+        assert not any(word in told.lower() for word in ("accepted", "rejected", "redrawn"))

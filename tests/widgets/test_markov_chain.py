@@ -124,7 +124,7 @@ def test_many_chains_show_the_distribution_after_n_steps():
 def test_any_size_can_be_drawn_on_each_chart_that_suits_it(size):
     chain = mw.markov_chain(np.full((size, size), 1 / size), chains=2, seed=1)
     chain.advance(40)
-    chain.charts = chain._animation.suited_charts()
+    chain.charts = chain.animation.suited_charts()
     assert np.isfinite(points_of(chain, "token")).all()
 
 
@@ -163,4 +163,6 @@ def test_a_chain_that_stays_put_has_no_ess(matrix, has_ess):
 
 
 def test_there_is_no_verdict_to_ask_about():
-    assert {"mcmc-explorer", "mcmc-no-verdicts"} <= set(mw.markov_chain(WEATHER)._dom_classes)
+    assert {"mcmc-explorer", "mcmc-no-verdicts"} <= set(
+        mw.markov_chain(WEATHER).get_state()["_dom_classes"]
+    )

@@ -6,14 +6,13 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from mcmc_widgets.graphics.style import STYLES
 from mcmc_widgets.view.charts.trace import TraceChart
 from tests.widgets.screen import Screen
 
 
 def drawn(widget, steps=5):
     widget.advance(steps)
-    return widget._picture(20).drawings[0]
+    return widget.frame(20).drawings[0]
 
 
 def points(drawing, role, plot="posterior"):
@@ -141,7 +140,7 @@ def test_one_parameter_has_its_proposal_as_a_curve():
     assert height / height.max() == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", ["random_walk", "mala", "hmc", "nuts"])
+@pytest.mark.parametrize("name", ["random_walk", "mala", "hmc"])
 def test_the_question_is_the_caption_short_of_its_verdict(name):
     explorer = mw.explore(targets.banana(), getattr(samplers, name), seed=1, charts="trace")
     for _ in range(15):
@@ -155,11 +154,6 @@ def test_the_question_is_the_caption_short_of_its_verdict(name):
 
 def test_a_sweep_asks_nothing():
     assert not drawn(mw.explore(targets.gaussian(), samplers.gibbs, seed=1)).words["question"]
-
-
-def test_the_dot_among_the_pairs_waits_for_the_verdict():
-    drawing = drawn(mw.explore(targets.gaussian(), seed=1, charts="pairs"))
-    assert [STYLES[mark.role].lags for mark in drawing.marks] == [True, True]
 
 
 @pytest.mark.parametrize("overlay", [stats.poisson(4), stats.binom(10, 0.3)])

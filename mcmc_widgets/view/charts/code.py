@@ -8,32 +8,31 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import number, to_resolution
-from mcmc_widgets.graphics.marks import Axis, Mark, Plot, xy
-from mcmc_widgets.graphics.style import LISTING
+from mcmc_widgets.graphics.marks import Axis, Mark, Plot, rectangles, xy
+from mcmc_widgets.samplers.protocol.step import Step
 from mcmc_widgets.trace.info import FullStep, Line, LineValues
 from mcmc_widgets.trace.trace import Trace
-from mcmc_widgets.view.caption import step_in_full
+from mcmc_widgets.view.caption import has_verdicts
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.charts.wrapping import rows_of
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection
 
-COLUMNS, ROWS = LISTING
+PLOT = "code"
+WIDTHS = (60, 76)
+"""The letters across a listing. The narrower one has larger letters, but wraps more lines."""
 MAX_ROWS = 48
-SHORT, MEDIUM, LONG = 7, 18, 26
-"""Lengths of a value. Room is set aside for a test's or a variable's, so the code holds still."""
+TEST_ROOM, VALUE_ROOM = 6, 16
+"""The columns that are set aside for a test's value and a variable's, so the code holds still."""
 NARROWER = 0.88
 """The width of a value's characters over that of the code's."""
-MARGIN = 0.3
-"""In rows, above and below the listing."""
 
 
 class CodeChart(Chart):
     name = "code"
     title = "The code, with this step's values"
-    height = 2.6
-    width = 1.7
+    draws_step = True
 
     @classmethod
     def unsuited(cls, trace: Trace) -> str:
@@ -47,57 +46,38 @@ class CodeChart(Chart):
     def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:
         assert moment.trace.source is not None
         lines = moment.trace.source.listing()
-        texts = [rows_of(line, COLUMNS - 2, _set_aside(line)) for line in lines]
+        for columns in WIDTHS:
+            texts = [rows_of(line, columns - 2, _set_aside(line)) for line in lines]
+            if 2 * sum(map(len, texts)) <= columns:  # A letter is twice as high as it is wide.
+                break
         if sum(map(len, texts)) > MAX_ROWS:
             kept = int(np.searchsorted(np.cumsum([len(rows) for rows in texts]), MAX_ROWS))
             lines, texts = [*lines[:kept], Line("…", 1)], [*texts[:kept], ["  …"]]
-        count = sum(map(len, texts))
-        plots = _plots(max(count + 1, 9))
-        self.height = CodeChart.height * max(count / ROWS, 1)
-        return plots, [Listing(lines, texts, plots, self.projection)]
+        rows = max(sum(map(len, texts)) + 1, 9)
+        self.height, self.width = 0.6 + rows / 7, columns / 45
+        box = ((0, 0), (0, -0.2), (1, 0), (1, -0.2))
+        plot = Plot(PLOT, box, Axis(0, columns), Axis(rows - 0.2, -0.8), framed=False)
+        return [plot], [Listing(lines, texts, columns, self.projection)]
 
 
 def _set_aside(line: Line) -> int:
-    """The columns for its value."""
-    longest = MEDIUM if line.names else SHORT if line.branch else 0
-    return math.ceil(NARROWER * longest)
-
-
-def _plots(rows: int) -> list[Plot]:
-    """Each counts rows downwards. Text is sized to fit `ROWS` in a plot, so more need several."""
-    tall = min(rows, ROWS)
-    whole = rows + 2 * MARGIN
-    tops = [min(top, rows - tall) for top in range(0, rows, tall)]
-    return [
-        Plot(
-            f"code from {top}",
-            ((0, 0), (top / whole, -0.2), (1, 0), ((top + tall + 2 * MARGIN) / whole, -0.2)),
-            Axis(0, 1),
-            Axis(top + tall - 0.5 + MARGIN, top - 0.5 - MARGIN),
-            framed=False,
-        )
-        for top in tops
-    ]
+    return VALUE_ROOM if line.names else TEST_ROOM if line.branch else 0
 
 
 class Listing(Layer):
     """The rows of each line, with its value beside the first, and a last row for a remark."""
 
     def __init__(
-        self,
-        lines: Sequence[Line],
-        texts: Sequence[list[str]],
-        plots: Sequence[Plot],
-        projection: Projection,
+        self, lines: Sequence[Line], texts: list[list[str]], columns: int, projection: Projection
     ) -> None:
-        self._lines, self._texts, self._plots, self._projection = lines, texts, plots, projection
-        self._tops = [0, *itertools.accumulate(map(len, texts))]
+        self._lines, self._texts, self._columns = lines, texts, columns
+        self._projection, self._tops = projection, [0, *itertools.accumulate(map(len, texts))]
 
     def backdrop(self, moment: Moment) -> Iterator[Mark]:
         for line, texts, top in zip(self._lines, self._texts, self._tops, strict=False):
             colour = "muted" if line.text.startswith("yield") else ""
             for row, text in enumerate(texts, top):
-                yield Mark(self._plot(row), "code", xy(0.01, row), colour, text)
+                yield Mark(PLOT, "code", xy(0.6, row), colour, text)
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         trace = moment.trace
@@ -107,38 +87,40 @@ class Listing(Layer):
                 lost = "This step could not be repeated to read its values."
                 yield self._remark(lost if moment.slow else "Pause to see a step's values.")
             return
-        wording = Wording(trace, step_in_full(trace), self._projection)
-        verdict, answers = self._verdict(values, wording)
-        if verdict < len(self._lines) and verdict in values:
-            for row in range(*self._tops[verdict : verdict + 2]):
-                corners = xy([0, 1, 1, 0], row + np.array([-0.5, -0.5, 0.5, 0.5]))
-                yield Mark(self._plot(row), "highlight", corners)
-        for k, (texts, row) in enumerate(zip(self._texts, self._tops, strict=False)):
-            if said := wording.of(values.get(k, ())):
-                room = max(int((COLUMNS - 2 - len(texts[0])) / NARROWER), SHORT)
+        wording = Wording(trace, moment.full, self._projection)
+        verdict, answers = (
+            self._verdict(values, wording.step) if has_verdicts(trace) else (-1, math.inf)
+        )
+        if verdict in values:
+            top, bottom = self._tops[verdict : verdict + 2]
+            yield Mark(PLOT, "highlight", rectangles(0, top - 0.5, self._columns, bottom - 0.5))
+        for k, (line, texts, row) in enumerate(
+            zip(self._lines, self._texts, self._tops, strict=False)
+        ):
+            room = int((self._columns - 2 - len(texts[0])) / NARROWER)
+            if said := wording.of(line, values.get(k, ()), room):
                 role, colour = "answer" if k >= answers else "value", wording.colour(values[k])
-                yield Mark(self._plot(row), role, xy(0.99, row), colour, _shortened(said, room))
+                yield Mark(PLOT, role, xy(self._columns - 0.6, row), colour, said)
         if remark := wording.remark():
             yield self._remark(remark)
 
-    def _verdict(self, values: LineValues, wording: "Wording") -> tuple[int, int]:
-        """The line that decides the step, and the first that would give the decision away."""
-        tests = [row for row, line in enumerate(self._lines) if line.branch and line.depth == 1]
-        if not tests or wording.step.proposal is None:
-            return len(self._lines), len(self._lines)
-        # A later test may be bookkeeping, such as of the best point so far.
-        verdict = max(tests, key=lambda row: ("accept" in self._lines[row].text, row))
+    def _verdict(self, values: LineValues, step: Step) -> tuple[int, float]:
+        """Return the line that decides the step, and the first that gives the decision away."""
+        tests = [row for row, line in enumerate(self._lines) if line.branch and row in values]
+        if not tests or step.proposal is None:
+            return -1, 0
+        # A later or a deeper test may be bookkeeping, such as of the best point so far.
+        lines = self._lines
+        verdict = max(tests, key=lambda row: ("accept" in lines[row].text, -lines[row].depth, row))
         if [type(each) for each in values.get(verdict - 1, ())] in ([bool], [np.bool_]):
             verdict -= 1
-        drawn = [row for row, own in values.items() if _equal(own, wording.step.u)]
+        drawn = [
+            k for k, own in values.items() if any(step.u == x for x in own if isinstance(x, float))
+        ]
         return verdict, min([verdict, *drawn])
 
     def _remark(self, text: str) -> Mark:
-        row = self._tops[-1]
-        return Mark(self._plot(row), "code", xy(0.01, row), "muted", _shortened(text, COLUMNS - 2))
-
-    def _plot(self, row: int) -> str:
-        return self._plots[row // ROWS].name
+        return Mark(PLOT, "code", xy(0.6, self._tops[-1]), "muted", text)
 
 
 class Wording:
@@ -154,14 +136,13 @@ class Wording:
         narrowest = float(np.diff(projection.reference.limits[projection.axes]).min())
         self._resolution = min(0.01, narrowest / 100) if self._is_users else 0.01
 
-    def of(self, values: Sequence[object]) -> str:
-        """Those of one line: as many as fit, and as far as they are numbers."""
-        said = list(dict.fromkeys(self._said(each) or "…" for each in values))
-        if said in ([], ["…"]):
-            return ""
-        whole = ", ".join(said)
-        fits = len(whole) <= MEDIUM or len(said) == 1
-        return _shortened(whole if fits else f"{said[0]}, …", LONG)
+    def of(self, line: Line, values: Sequence[object], room: int) -> str:
+        """Return one line's values in up to `room` letters. If some of them are not numbers, or
+        do not fit, return the first that does, with its name."""
+        texts = [self._said(each) for each in values]
+        named = (f"{name} = {text}" for name, text in zip(line.names, texts, strict=False) if text)
+        choices = [", ".join(dict.fromkeys(texts)) if all(texts) else "", *named, *texts[:1]]
+        return next((each for each in choices if 0 < len(each) <= room), "")
 
     def colour(self, values: Sequence[object]) -> str:
         step, value = self.step, values[0]
@@ -180,7 +161,7 @@ class Wording:
         step = self.step
         name, z = ("x", step.position) if step.proposal is None else ("proposal", step.proposal)
         values = self._space.values(self._coordinates.to_user(z))
-        return f"# Mapped coordinates. In yours, {name} = {self._projection.say(values)}"
+        return f"# Mapped coordinates. Your {name} = {self._projection.say(values)}"
 
     def _said(self, value: object) -> str:
         if isinstance(value, bool | np.bool_):
@@ -205,11 +186,3 @@ class Wording:
         if math.isfinite(value) and abs(value) < self._resolution:
             return number(value)
         return to_resolution(value, self._resolution)
-
-
-def _equal(values: Sequence[object], wanted: float) -> bool:
-    return len(values) == 1 and isinstance(values[0], float) and values[0] == wanted
-
-
-def _shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1].rstrip() + "…"

@@ -1,6 +1,6 @@
 """The main chart: the chains over the reference density, with its marginals."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 
 from mcmc_widgets.graphics.marks import Axis, Plot, xy
 from mcmc_widgets.graphics.ticks import bare, margin, ticked
@@ -29,27 +29,24 @@ TOP, RIGHT = 0.11, 0.915
 class PosteriorChart(Chart):
     name = "posterior"
     title = "The posterior"
+    is_default = draws_step = True
 
     @property
     def heading(self) -> str:
         return ""
-
-    @classmethod
-    def wanted(cls, trace: Trace) -> bool:
-        return True
 
     def key(self, moment: Moment) -> Hashable:
         return super().key(moment), moment.trace.segment.start
 
     def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:
         view = PosteriorView(self.projection, moment)
-        plots = self._plots(view.peaks, moment.compact)
+        plots = self._plots(view, moment.compact)
         contours = (Masses if self.projection.has_lattice else Contours)(view)
         chains = [layer(view) for layer in self._chain_layers(moment.trace)]
         if self.projection.has_lattice:  # A step of a whole cell needs no close-up.
             return plots, [contours, Landmarks(view), *chains]
         behind = [mark for mark in contours.density() if mark.plot == MAIN]
-        close_up = CloseUp(plots[0], chains, plane=self.projection.is_plane)
+        close_up = CloseUp(plots[0], view, chains)
         starts = moment.trace["values"][:1, moment.trace.segment.start, view.axes]
         inset = close_up_plot(plots[0], behind, starts if self.projection.is_plane else xy([], []))
         return [*plots, inset], [contours, Landmarks(view), close_up, Ridge(view)]
@@ -64,38 +61,19 @@ class PosteriorChart(Chart):
             swaps |= {Trail: Staircase, Move: UpdatesInTurn, Position: PositionAfterUpdates}
         return [swaps.get(layer, layer) for layer in POSTERIOR_LAYERS[kind_name(trace)]]
 
-    def _plots(self, peaks: Sequence[float], compact: bool) -> list[Plot]:
+    def _plots(self, view: PosteriorView, compact: bool) -> list[Plot]:
         across, bottom = self.projection.axis(0, 5 if compact else 8), (1, -3.0)
+        densities = [Axis(-0.03 * peak, peak) for peak in view.peaks]
         if not self.projection.is_plane:
-            density = Axis(-0.03 * peaks[0], peaks[0], "density")
-            if self.projection.has_lattice:
-                density = ticked(density.low, density.high, "probability", 6)
-            box = ((0, margin(density)), (0, 0.3), (1, -1), bottom)
-            return [Plot(MAIN, box, across, density, framed=False, gestures=("zoom",))]
-        up = self.projection.axis(1, 6 if compact else 7)
-        left, (top, right) = (0, margin(up)), MARGINALS
+            up = densities[0]._replace(label="density")
+            up = ticked(up.low, up.high, "probability", 6) if view.has_probabilities else up
+            box = ((0, margin(up)), (0, 0.3), (1, -1), bottom)
+            return [Plot(MAIN, box, across, up, framed=False, gestures=("zoom",))]
+        up, aspect = self.projection.axis(1, 6 if compact else 7), self.projection.aspect
+        left, top, right = (0, margin(up)), (TOP, 0.3), (RIGHT, -0.3)
+        main = Plot(MAIN, (left, top, right, bottom), across, up, False, aspect=aspect)
         return [
-            Plot(
-                MAIN,
-                (left, (TOP, 0.3), (RIGHT, -0.3), bottom),
-                across,
-                up,
-                framed=False,
-                aspect=self.projection.aspect,
-                gestures=("zoom",),
-            ),
-            Plot(
-                top,
-                (left, (0, 0), (RIGHT, -0.3), (TOP, 0)),
-                bare(across),
-                Axis(-0.03 * peaks[0], peaks[0]),
-                framed=False,
-            ),
-            Plot(
-                right,
-                ((RIGHT, 0), (TOP, 0.3), (1, 0), bottom),
-                Axis(-0.03 * peaks[1], peaks[1]),
-                bare(up),
-                framed=False,
-            ),
+            main._replace(gestures=("zoom",)),
+            Plot(MARGINALS[0], (left, (0, 0), right, (TOP, 0)), bare(across), densities[0], False),
+            Plot(MARGINALS[1], ((RIGHT, 0), top, (1, 0), bottom), densities[1], bare(up), False),
         ]

@@ -7,28 +7,25 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.formatting import number
-from mcmc_widgets.graphics.layout import within
-from mcmc_widgets.graphics.marks import Axis, Box, Mark, Plot, xy
+from mcmc_widgets.graphics.marks import Axis, Mark, Plot, xy
 from mcmc_widgets.graphics.style import series
-from mcmc_widgets.graphics.ticks import bare, log_ticked, margin, round_up, ticked
+from mcmc_widgets.graphics.ticks import log_ticked, round_up, ticked
 from mcmc_widgets.trace.trace import Trace
-from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.charts.chart import Chart, stacked
 from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.layer import Layer
-from mcmc_widgets.view.moment import Moment
+from mcmc_widgets.view.moment import CURVE_POINTS, Moment
 
-POINTS = 300
 LOG_RATIO = 30
 """Positive values that differ by this factor get a log axis."""
 EARLY = 0.1
 """This share of the lowest values may fall off the plot, as the first can be wildly low."""
-SPARE = 0.1
-"""Of the gap between ticks: the room beyond the outer ones, so that a line there is whole."""
 
 
 class ProgressChart(Chart):
     name = "progress"
     title = "Progress, step by step"
+    is_default = True
 
     @classmethod
     def unsuited(cls, trace: Trace) -> str:
@@ -36,29 +33,14 @@ class ProgressChart(Chart):
             return ""
         return f"{trace.info.sampler} has no temperature, evidence or ELBO to follow."
 
-    @classmethod
-    def wanted(cls, trace: Trace) -> bool:
-        return bool(trace.info.declaration.progress)
-
     def key(self, moment: Moment) -> Hashable:
         ranges = [_axis(moment, name)[:2] for name in moment.trace.info.declaration.progress]
         return moment.first, _span(moment), tuple(ranges)
 
     def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:
         names, time = list(moment.trace.info.declaration.progress), ticked(0, _span(moment), "", 5)
-        ups = [_axis(moment, name) for name in names]
-        self.height = 1.0 + len(ups)
-        room: Box = ((0, margin(*ups)), (0, 0), (1, -1.4), (1, -1.9))
-        plots = []
-        for k, (name, up) in enumerate(zip(names, ups, strict=True)):
-            box: Box = (
-                (0, 0),
-                (k / len(ups), 0.9 if k else 0.5),
-                (1, 0),
-                ((k + 1) / len(ups), -0.3),
-            )
-            across = time if up is ups[-1] else bare(time)
-            plots.append(Plot(f"progress of {name}", within(room, box), across, up))
+        self.height = 1.0 + len(names)
+        plots = stacked(time, {f"progress of {name}": _axis(moment, name) for name in names})
         return plots, [Progress(name, plot) for name, plot in zip(names, plots, strict=True)]
 
 
@@ -94,7 +76,7 @@ def _span(moment: Moment) -> int:
 
 def _shown(moment: Moment, column: str) -> tuple[Array, Array]:
     """Some steps, ending with the last, and each chain's values at those."""
-    steps = np.append(np.arange(1, moment.step, -(-_span(moment) // POINTS)), moment.step)
+    steps = np.append(np.arange(1, moment.step, -(-_span(moment) // CURVE_POINTS)), moment.step)
     return steps, moment.trace[column][:MAX_FOLLOWED, steps]
 
 
@@ -115,14 +97,12 @@ def _axis(moment: Moment, column: str) -> Axis:
         low, high = np.log10([values.min(), values.max()])
         if high - low > math.log10(LOG_RATIO):
             return log_ticked(10.0 ** math.floor(low), 10.0 ** math.ceil(high + 0.05), label, 3)
-    ends = (
-        [np.quantile(values, EARLY, method="lower"), values.max(), values[-1]]
-        if values.size
-        else []
-    )
-    ends += [] if known is None else [known]
+    ends = [] if known is None else [known]
+    if values.size:
+        ends += [np.sort(values)[int(EARLY * (values.size - 1))], values.max(), values[-1]]
     low, high = min(ends, default=0), max(ends, default=1)
     gap = round_up(max(high - low, 0.2) / 3)
     first = math.floor(low / gap)
-    gaps = max(math.ceil(high / gap) - first, 1) + 2 * SPARE
-    return ticked(gap * (first - SPARE), gap * (first - SPARE + gaps), label, gaps)
+    last = max(math.ceil(high / gap), first + 1)
+    # With a little room beyond the outer ticks, so that a line there is whole.
+    return ticked(gap * (first - 0.1), gap * (last + 0.1), label, last - first + 0.2)

@@ -10,7 +10,7 @@ from mcmc_widgets.base.formatting import number
 from mcmc_widgets.graphics.layout import Group, beside
 from mcmc_widgets.graphics.marks import Axis, Drawing, Mark, Plot, xy
 from mcmc_widgets.graphics.style import series
-from mcmc_widgets.graphics.ticks import decades, round_up, ticked
+from mcmc_widgets.graphics.ticks import log_ticked, round_up, ticked
 from mcmc_widgets.trace.kinds import kind_of
 from mcmc_widgets.view.panel import Panel
 from mcmc_widgets.view.status import Assessment
@@ -18,15 +18,13 @@ from mcmc_widgets.view.status import Assessment
 BARS, ERRORS = "efficiency", "error"
 SINCE = " since the last change or burn-in"
 """Added where the bars leave out some of the cost that the panels show."""
-RESAMPLED_STRIDE = 3
-"""Weighted points are averaged afresh for each point of a curve, so it has fewer."""
 
 
 def efficiency(assessment: Assessment | None) -> float:
     """The ESS for each evaluation that went into it."""
     if assessment is None:
         return math.nan
-    trace, first = assessment.evidence.trace, assessment.evidence.first
+    trace, first = assessment.analysis.trace, assessment.analysis.first
     spent = float((trace.cost(assessment.step) - trace.cost(first)).sum())
     return assessment.ess / spent if spent else math.nan
 
@@ -35,25 +33,23 @@ def errors(assessment: Assessment | None) -> Array:
     """Rows of cost and error: how far the running mean is from the truth, in posterior sds."""
     if assessment is None:
         return np.empty((0, 2))
-    trace, first = assessment.evidence.trace, assessment.evidence.first
+    trace, first = assessment.analysis.trace, assessment.analysis.first
     exact, length = trace.info.exact, trace.steps - first
     if not exact or length <= 0:
         return np.empty((0, 2))
     grid = np.unique((1.1 ** np.arange(math.log(length, 1.1))).astype(int))
     starts = np.append(0, grid[grid < length])
-    if not kind_of(trace).draws_are_steps:
-        steps = first + np.append(starts[1::RESAMPLED_STRIDE], length)
-        pools = (kind_of(trace).pool(trace.until(step), first) for step in steps.tolist())
+    steps, kind = first + np.append(starts[1:], length), kind_of(trace)
+    if kind.draws_are_steps:
+        is_draw = kind.is_draw(trace["accepted"][:, first + 1 :])
+        values = trace["values"][:, first + 1 :] * is_draw[..., None]
+        counts = np.cumsum(np.add.reduceat(is_draw.sum(axis=0), starts))
+        means = np.cumsum(np.add.reduceat(values.sum(axis=0), starts), axis=0) / counts[:, None]
+    else:
+        steps = steps[::-3][::-1]  # Weighted points are averaged afresh for each, so use fewer.
+        pools = (kind.pool(trace.until(step), first) for step in steps.tolist())
         means = np.array([each.weights @ trace.info.space.values(each.points) for each in pools])
-        spent = (trace["cost"][0, steps] - trace.cost(first)).sum(axis=1)
-        return xy(spent, np.sqrt(np.mean(((means - exact.mean) / exact.sd) ** 2, axis=1)))
-    is_draw = kind_of(trace).is_draw(trace["accepted"][:, first + 1 :])
-    values = trace["values"][:, first + 1 :] * is_draw[..., None]
-    counts = np.cumsum(np.add.reduceat(is_draw.sum(axis=0), starts))
-    means = np.cumsum(np.add.reduceat(values.sum(axis=0), starts), axis=0) / counts[:, None]
-    spent = (trace["cost"][0, first + np.append(starts[1:], length)] - trace.cost(first)).sum(
-        axis=1
-    )
+    spent = (trace["cost"][0, steps] - trace.cost(first)).sum(axis=1)
     return xy(spent, np.sqrt(np.mean(((means - exact.mean) / exact.sd) ** 2, axis=1)))
 
 
@@ -72,8 +68,8 @@ class RaceCharts:
         pairs = list(zip(latest, self._shown, strict=True))
         if not fresh and all(new is old[0] for new, old in pairs):
             return None
-        self._shown = [old if new is old[0] else (new, np.log10(errors(new))) for new, old in pairs]
-        since = any(each.evidence.first for each in latest if each)
+        self._shown = [old if new is old[0] else (new, errors(new)) for new, old in pairs]
+        since = any(each.analysis.first for each in latest if each)
         plot, marks = self._bars([1000 * efficiency(each) for each in latest], SINCE * since)
         groups = [Group("Effective draws for the cost", [plot])]
         if self._has_truth:
@@ -81,8 +77,10 @@ class RaceCharts:
             groups.append(Group("Error of the running mean", [_error_plot(curves)]))
             marks += [Mark(ERRORS, "strong", curve, series(k)) for k, curve in enumerate(curves)]
         cards, plots = beside(groups, 1 / len(groups))
-        fresh, self._plots = fresh or plots != self._plots, plots
-        return Drawing(plots, fresh, [], marks, [], {}, cards=cards)
+        plots = [plot._replace(waits=True) for plot in plots]
+        renewed = [] if fresh or plots == self._plots else list(range(len(cards)))
+        self._plots = plots
+        return Drawing(plots, fresh, [], marks, [], {}, cards=cards, renewed=renewed)
 
     def _bars(self, rates: Sequence[float], since: str) -> tuple[Plot, list[Mark]]:
         longest = round_up(1.5 * max([rate for rate in rates if rate > 0], default=9))
@@ -99,10 +97,11 @@ class RaceCharts:
 
 
 def _error_plot(curves: Sequence[Array]) -> Plot:
-    points = np.concatenate([[[3, -2]], *curves])
+    points = np.log10(np.concatenate([[[1000, 0.01]], *curves]))
     points = points[np.isfinite(points).all(axis=1)]
     right, bottom = math.ceil(points[:, 0].max()), max(math.floor(points[:, 1].min()), -3)
     top = min(max(math.ceil(points[:, 1].max()), 1), 4)
     box = ((0, 4.8), (0, 0.4), (1, -2.4), (1, -3.0))
-    across, up = decades(1, right, "evaluations"), decades(bottom, top, "error, in sds")
+    across = log_ticked(10, 10.0**right, "evaluations", right - 1)
+    up = log_ticked(10.0**bottom, 10.0**top, "error, in sds", top - bottom)
     return Plot(ERRORS, box, across, up, label=ERRORS)

@@ -2,7 +2,12 @@
 
 from mcmc_widgets.view.layers.contours import Source
 from mcmc_widgets.view.layers.draws import CandidateMarks, ClimbPath, DivergenceMarks, Draws
-from mcmc_widgets.view.layers.histograms import Histograms, HistogramsNow
+from mcmc_widgets.view.layers.histograms import (
+    Histograms,
+    HistogramsNow,
+    WalkerHistograms,
+    WeightedHistograms,
+)
 from mcmc_widgets.view.layers.move import Dart, Move
 from mcmc_widgets.view.layers.populations.densities import (
     Fitted,
@@ -18,7 +23,6 @@ from mcmc_widgets.view.layers.populations.dots import (
     WeightedDraws,
 )
 from mcmc_widgets.view.layers.populations.forces import Forces
-from mcmc_widgets.view.layers.populations.histograms import WalkerHistograms, WeightedHistograms
 from mcmc_widgets.view.layers.position import CloudPositions, OptimiserPosition, Position, Trail
 from mcmc_widgets.view.layers.posterior_view import PosteriorLayer
 from mcmc_widgets.view.layers.retraced import RetracedPath

@@ -12,8 +12,9 @@ from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer
 from mcmc_widgets.view.moment import Moment
 
-MAX_DOTS, MAX_LINE_POINTS, MAX_DIVERGENCES = 10_000, 1000, 2000
-MAX_KEPT, MAX_THROWN = 3000, 2000
+MAX_DOTS, MAX_LINE_POINTS = 10_000, 1000
+MAX_SHAPES = 2500
+"""The limit for points that are larger than dots, or that are drawn anew in each frame."""
 
 
 class Draws(PosteriorLayer):
@@ -22,18 +23,22 @@ class Draws(PosteriorLayer):
     def added(self, moment: Moment, since: int) -> Iterator[Mark]:
         if not self.projection.is_plane:
             return
-        chains = moment.trace.chains
-        role = "draws" if moment.span * chains <= 1000 else "many draws"
-        for start, stop, grey in moment.stretches(since):
-            dots = self.dots(moment, moment.thinned(start, stop, MAX_DOTS // chains))
+        chains, per_step = moment.trace.chains, self.per_step(moment)
+        role = "draws" if moment.span * per_step <= 1000 else "many draws"
+        for rows, grey in moment.new_rows(since, MAX_DOTS // per_step):
+            dots = self.dots(moment, rows)
             for chain, colour in moment.colours(chains):
                 name = "draws left out" if grey else "draws"
                 named = chain == (moment.chain or 0)
                 yield Mark(MAIN, role, dots[chain], grey or colour, name if named else "")
 
+    def per_step(self, moment: Moment) -> int:
+        """Return the number of dots that one step adds."""
+        return moment.trace.chains
+
     def dots(self, moment: Moment, rows: slice) -> Array:
-        """`(chain, row, 2)`."""
-        return moment.trace["values"][:, rows, self.axes]
+        """Return `(chain, dot, 2)`."""
+        return moment.values[:, rows].take(self.axes, 2)
 
 
 class ClimbPath(PosteriorLayer):
@@ -43,28 +48,30 @@ class ClimbPath(PosteriorLayer):
         if not self.projection.is_plane:
             return
         # A hot walk criss-crosses the plot, and in a strong line would hide all of it.
-        role = "mesh" if "temperature" in moment.trace else "strong"
-        for start, stop, grey in moment.stretches(since):
-            rows = moment.thinned(start, stop, MAX_LINE_POINTS, joined=True)
-            for chain, path in enumerate(moment.trace["values"][:MAX_FOLLOWED, rows]):
-                if len(path) > 1:
-                    yield Mark(
-                        MAIN, role, path[:, self.axes], grey or series(moment.colour + chain)
-                    )
+        role = "mesh" if moment.trace.info.declaration.temperature else "strong"
+        for rows, grey in moment.new_rows(since, MAX_LINE_POINTS, joined=True):
+            for chain, path in enumerate(moment.values[:MAX_FOLLOWED, rows]):
+                yield Mark(MAIN, role, path[:, self.axes], grey or series(moment.colour + chain))
 
 
 class DivergenceMarks(PosteriorLayer):
     """Where each divergent trajectory went wrong."""
 
     def added(self, moment: Moment, since: int) -> Iterator[Mark]:
-        trace = moment.trace
-        if "divergent" not in trace or not trace["divergent"][:, since + 1 :].any():
-            return
-        found = trace.divergences()
-        stride = 1 + int(2.5 * np.sum(found.step <= moment.sure_steps)) // MAX_DIVERGENCES
-        points = found.values[::stride, self.axes][found.step[::stride] > since]
-        points = points if self.projection.is_plane else xy(points[:, 0], 0)
-        yield Mark(MAIN, "divergent", points, text="divergence")
+        if (values := divergences_since(moment, since, MAX_SHAPES)) is not None:
+            points = (
+                values[:, self.axes] if self.projection.is_plane else xy(values[:, self.axes[0]], 0)
+            )
+            yield Mark(MAIN, "divergent", points, text="divergence")
+
+
+def divergences_since(moment: Moment, since: int, most: int) -> Array | None:
+    """Return the values at the new divergences that count, thinned to about `most` in all."""
+    if "divergent" not in moment.trace or not moment.trace["divergent"][:, since + 1 :].any():
+        return None
+    found = moment.divergences()
+    stride = 1 + int(2.5 * np.sum(found.step <= moment.sure_steps)) // most
+    return found.values[::stride][found.step[::stride] > since]
 
 
 class Candidate(NamedTuple):
@@ -85,9 +92,8 @@ def candidates_since(moment: Moment, since: int) -> Iterator[Candidate]:
         moment.sure_steps * trace.chains + 1
     )
     tried = trace["proposal" if "proposal" in trace else "position"]
-    for start, stop, grey in moment.stretches(since):
-        for role, most in (("thrown", MAX_THROWN), ("kept", int(MAX_KEPT / max(rate, 1e-4)))):
-            rows = moment.thinned(start, stop, most // trace.chains)
+    for role, most in (("thrown", MAX_SHAPES), ("kept", int(MAX_SHAPES / max(rate, 1e-4)))):
+        for rows, grey in moment.new_rows(since, most // trace.chains):
             row, chain = np.nonzero((kept[:, rows].T > 0) == (role == "kept"))
             step = rows.start + row * rows.step
             yield Candidate(role, grey, chain, step, trace.info.space.values(tried[chain, step]))

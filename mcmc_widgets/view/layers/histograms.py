@@ -1,13 +1,14 @@
 """Histograms of the plotted parameters, under their marginal curves."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from mcmc_widgets.base.arrays import Array, Flags, Vector
+from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import Mark, spaced_bars, xy
 from mcmc_widgets.graphics.style import series
+from mcmc_widgets.trace.kinds.ensemble import walker_values, walkers_at
+from mcmc_widgets.view.layers.layer import CachedLayer
 from mcmc_widgets.view.layers.posterior_view import PosteriorLayer, PosteriorView
 from mcmc_widgets.view.moment import Moment
 
@@ -15,68 +16,103 @@ FULL = 100
 """Until there are this many draws, a histogram is still filling up towards its curve."""
 
 
+class Histogram:
+    """The counts along one axis of the main chart, and their bars."""
+
+    def __init__(self, view: PosteriorView, k: int) -> None:
+        projection, self._k = view.projection, k
+        self._plot, self._peak = view.marginals[k], view.peaks[k]
+        # The bins end at any bound that is in view, so that no bar straddles one.
+        inside = projection.limits[k].clip(*projection.space.value_bounds[view.axes[k]])
+        low, high = inside if inside[0] < inside[1] else projection.limits[k]
+        self._edges = projection.kinds[k].edges(low, high, 36 if projection.is_plane else 60)
+        # Heights are rounded to about a pixel, so that most frames have the bars of the last.
+        self._pixel = self._peak / (80 if projection.is_plane else 1000)
+        self._scales = 1 / (self._pixel * np.diff(projection.even(k, self._edges)))
+        self._flat = spaced_bars(self._edges, np.zeros(self._scales.size))
+        self.counts = np.zeros(self._edges.size + 1)
+        """With a bin at each end for what is out of view."""
+        self._shown: tuple[bytes, list[Mark]] = b"", []
+
+    def count(self, values: Vector, weights: Vector | None = None) -> None:
+        self.counts += np.bincount(
+            self._edges.searchsorted(values, "right"), weights, self.counts.size
+        )
+
+    def marks(self, total: float, colour: str) -> list[Mark]:
+        """Return the bars, for `total` draws in all."""
+        pixels = np.rint(self.counts[1:-1] * self._scales / total)
+        if (key := pixels.tobytes()) != self._shown[0]:
+            heights, outline = pixels * self._pixel, self._flat.copy()
+            outline[1::4, 1] = outline[2::4, 1] = heights
+            across = slice(None, None, -1 if self._k else 1)
+            marks = [Mark(self._plot, "histogram", outline[:, across], colour, "histogram")]
+            if (cut := heights > self._peak).any():
+                tops = xy((self._edges[:-1] + self._edges[1:])[cut] / 2, 0.93 * self._peak)
+                marks.append(Mark(self._plot, "cut off", tops[:, across], text="bar cut off"))
+            self._shown = key, marks
+        return self._shown[1]
+
+
 class Histograms(PosteriorLayer):
-    """Of the draws that count. They are added up as the steps come, which changes no result."""
+    """Histograms of the draws that count, which are added up as the steps come."""
 
     def __init__(self, view: PosteriorView) -> None:
         super().__init__(view)
-        self._bins = 36 if self.projection.is_plane else 60
-        self._edges: list[Vector] = []
-        self._widths: list[Vector] = []
-        """Of the bins, in units that are even along the axis."""
-        self._counted_to = math.inf
+        self._histograms, self._total = [Histogram(view, k) for k in range(len(self.axes))], 0
+        # An axis that is marked with probabilities needs bars that sum to 1 from the first draw.
+        self._least = 1 if view.has_probabilities else FULL
 
-    def current(self, moment: Moment) -> Iterator[Mark]:
-        trace = moment.trace
-        if moment.step < self._counted_to:
-            self._clear(moment)
-        rows = slice(int(max(self._counted_to, moment.first)) + 1, None)
-        self._counted_to = math.inf  # In case of an interrupt.
-        self._count(trace["values"][:, rows], moment.kind.is_draw(trace["accepted"][:, rows]))
-        self._counted_to = moment.step
-        return self._marks(moment, max(self._draws, FULL))
+    def added(self, moment: Moment, since: int) -> Iterable[Mark]:
+        values = self._draws(moment, slice(max(since, moment.first) + 1, None))
+        self._total += len(values)
+        for histogram, column in zip(self._histograms, values.T, strict=True):
+            histogram.count(column)
+        return ()
 
-    def _clear(self, moment: Moment) -> None:
-        if not self._edges:
-            self._lay_bins(moment)
-        # With a bin at each end for what is out of view.
-        self._counts = [np.zeros(edges.size + 1) for edges in self._edges]
-        self._counted_to, self._draws = 0, 0
+    def current(self, moment: Moment) -> Iterable[Mark]:
+        total, colour = max(self._total, self._least), series(moment.colour)
+        return [mark for each in self._histograms for mark in each.marks(total, colour)]
 
-    def _lay_bins(self, moment: Moment) -> None:
-        limits, bounds = self.projection.limits, moment.trace.info.space.value_bounds[self.axes]
-        inside = np.clip(limits, bounds[:, :1], bounds[:, 1:])  # So that no bar straddles a bound.
-        limits = np.where(np.diff(inside) > 0, inside, limits)
-        edges = [
-            kind.edges(low, high, self._bins)
-            for kind, (low, high) in zip(self.projection.kinds, limits, strict=True)
-        ]
-        self._widths = [np.diff(self.projection.even(k, each)) for k, each in enumerate(edges)]
-        self._edges = edges
-
-    def _count(self, values: Array, chosen: Flags) -> None:
-        self._draws += int(np.count_nonzero(chosen))
-        for counts, edges, axis in zip(self._counts, self._edges, self.axes, strict=True):
-            bins = edges.searchsorted(values[..., axis][chosen], side="right")
-            counts += np.bincount(bins, minlength=counts.size)
-
-    def _marks(self, moment: Moment, total: int) -> Iterator[Mark]:
-        for k, (edges, peak) in enumerate(zip(self._edges, self.view.peaks, strict=True)):
-            # No finer than a pixel, so that most bars are the same from one frame to the next.
-            pixel = peak / (80 if self.projection.is_plane else 300)
-            heights = self._counts[k][1:-1] / (total * self._widths[k])
-            outline = spaced_bars(edges, np.rint(np.minimum(heights, peak) / pixel) * pixel)
-            across, plot = slice(None, None, -1 if k else 1), self.view.marginals[k]
-            yield Mark(plot, "histogram", outline[:, across], series(moment.colour), "histogram")
-            if (cut := heights > peak).any():
-                tops = xy((edges[:-1] + edges[1:])[cut] / 2, 0.93 * peak)
-                yield Mark(plot, "cut off", tops[:, across], text="bar cut off")
+    def _draws(self, moment: Moment, rows: slice) -> Array:
+        """Return `(draw, axis)`: the plotted values of the draws in `rows`."""
+        is_draw = moment.kind.is_draw(moment.trace["accepted"][:, rows])
+        return np.asarray(moment.values[:, rows].take(self.axes, 2)[is_draw])
 
 
-class HistogramsNow(Histograms):
-    """Across the chains, at this step alone."""
+class WalkerHistograms(Histograms):
+    """Histograms of the draws of every walker."""
 
-    def current(self, moment: Moment) -> Iterator[Mark]:
-        self._clear(moment)
-        self._count(moment.trace["values"][:, -1], np.ones(moment.trace.chains, bool))
-        return self._marks(moment, self._draws)
+    def _draws(self, moment: Moment, rows: slice) -> Array:
+        values = walker_values(moment.trace, walkers_at(moment.trace, rows))
+        return values[..., self.axes].reshape(-1, len(self.axes))
+
+
+class HistogramsNow(PosteriorLayer):
+    """Histograms across the chains of a cloud, at this step alone."""
+
+    def __init__(self, view: PosteriorView) -> None:
+        super().__init__(view)
+        self._histograms = [Histogram(view, k) for k in range(len(self.axes))]
+
+    def current(self, moment: Moment) -> Iterable[Mark]:
+        return self._counted(moment, moment.values[:, -1, self.axes], None, moment.trace.chains)
+
+    def _counted(
+        self, moment: Moment, values: Array, weights: Vector | None, total: float
+    ) -> Iterator[Mark]:
+        for histogram, column in zip(self._histograms, values.T, strict=True):
+            histogram.counts[:] = 0
+            histogram.count(column, weights)
+            yield from histogram.marks(total, series(moment.colour))
+
+
+class WeightedHistograms(CachedLayer, HistogramsNow):
+    """Histograms in which each point counts by its weight."""
+
+    def marks(self, moment: Moment) -> Iterable[Mark]:
+        pool = moment.kind.pool(moment.trace.until(moment.fixed_step), moment.first)
+        values, weights = self.view.plotted(moment.trace, pool.points), pool.weights
+        is_full = moment.kind.ends or self.view.has_probabilities
+        total = 1 if is_full else max(FULL / max(len(weights), 1), 1)
+        return self._counted(moment, values, weights, total)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.graphics.marks import Mark, xy
 from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.draws import MAX_LINE_POINTS, candidates_since
@@ -25,14 +26,19 @@ class Lines(TraceLayer):
     """A line for each chain."""
 
     def added(self, moment: Moment, since: int) -> Iterator[Mark]:
-        trace = moment.trace
-        values = trace["values"][: trace.chains if trace.chains <= MAX_FOLLOWED else MAX_LINES]
-        for start, stop, grey in moment.stretches(since):
-            rows = moment.thinned(start, stop, MAX_LINE_POINTS, joined=True)
-            steps = np.arange(rows.start, rows.stop, rows.step)
-            for chain, colour in moment.colours(len(values)) if len(steps) > 1 else ():
+        chains = moment.trace.chains if moment.trace.chains <= MAX_FOLLOWED else MAX_LINES
+        for rows, grey in moment.new_rows(since, MAX_LINE_POINTS, joined=True):
+            steps, heights = (
+                np.arange(rows.start, rows.stop, rows.step),
+                self.heights(moment, chains, rows),
+            )
+            for chain, colour in moment.colours(chains):
                 for plot, axis in self._plots:
-                    yield Mark(plot, "trace", xy(steps, values[chain, rows, axis]), grey or colour)
+                    yield Mark(plot, "trace", xy(steps, heights[chain, :, axis]), grey or colour)
+
+    def heights(self, moment: Moment, chains: int, rows: slice) -> Array:
+        """Return `(chain, row, axis)`."""
+        return moment.values[:chains, rows]
 
 
 class CandidatesInTurn(TraceLayer):

@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import Mark, pieces, xy
+from mcmc_widgets.graphics.style import STYLES
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.samplers.protocol.step import Step
 from mcmc_widgets.trace.trace import Trace
-from mcmc_widgets.view.caption import is_only_redrawn, step_in_full
+from mcmc_widgets.view.caption import is_only_redrawn
 from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer, PosteriorView
 from mcmc_widgets.view.moment import Moment
 
@@ -24,8 +25,8 @@ NAMES = {
     "others": "other points",
     "links": "link",
 }
-
-
+NUDGE = 1e-4
+"""A distance in the sampler's coordinates over which the map to the plot is straight."""
 IN_FULL = 4
 """How many chains have their step drawn in full."""
 
@@ -34,13 +35,10 @@ class Move(PosteriorLayer):
     """The step on screen. At speed, only its walkers are drawn, and only if they are at hand."""
 
     def current(self, moment: Moment) -> Iterator[Mark]:
-        trace = moment.trace
-        if not (moment.step and moment.shows_step):
+        if not (moment.step and moment.shows_step and (moment.slow or moment.yielded)):
             return
-        full = step_in_full(trace) if moment.slow else trace.full_step(moment.step, replay=False)
-        if full is None:
-            return
-        marks = StepMarks(self.view, trace, full.coordinates)
+        full = moment.full
+        marks = StepMarks(self.view, moment.trace, full.coordinates)
         for chain, step in enumerate(full.steps[:IN_FULL]):
             yield from self._in_full(marks, chain, step) if moment.slow else marks.walkers(step)
 
@@ -61,7 +59,7 @@ class StepMarks:
     def __init__(self, view: PosteriorView, trace: Trace, coordinates: Coordinates) -> None:
         self._view, self._projection = view, view.projection
         self._trace, self._coordinates = trace, coordinates
-        self._names = NAMES | dict(trace.info.declaration.labels)
+        self._names = {**NAMES, **trace.info.declaration.labels}
         self._flat = not view.projection.is_plane
 
     def walkers(self, step: Step) -> Iterator[Mark]:
@@ -74,8 +72,9 @@ class StepMarks:
         start = self._coordinates.from_user(self._trace["position"][chain, -2])
         end = step.position if step.proposal is None else step.proposal
         centre = start if step.drift is None else start + step.drift
-        here, middle, there = self._place([start, centre, end])
-        lanes = iter(here[1] + self._view.peaks[0] * 0.04 * np.arange(9))
+        placed = self._place([start, centre, end])
+        here, there = placed[0], placed[2]
+        lanes = (here[1] + self._view.peaks[0] * 0.04 * lane for lane in range(9))
 
         def level(points: Array) -> Array:
             """With one parameter, what has no height of its own gets a lane above the last."""
@@ -94,21 +93,27 @@ class StepMarks:
             tip = start + (arrow() if callable(arrow) else arrow)
             yield Mark(MAIN, "arrow", level(self._place([start, tip])), text=name)
         if step.drift is not None:
-            yield Mark(MAIN, "drift", level(np.array([here, middle])), text=self._names["drift"])
-            yield Mark(MAIN, "jump", level(np.array([middle, there])), text="noise")
+            yield Mark(MAIN, "drift", level(placed[:2]), text=self._names["drift"])
+            yield Mark(MAIN, "jump", level(placed[1:]), text="noise")
         elif step.path is None:
-            yield Mark(MAIN, "jump", np.array([here, there]))
+            yield Mark(MAIN, "jump", placed[1:])
         if step.path is not None:
             yield from self._trajectory(step, step.path)
         yield from self.walkers(step)
         if self._flat:
             yield Mark(MAIN, "stem", pieces([xy(x, [0, y]) for x, y in (here, there)]))
         if step.proposal is not None or not step.accepted:
-            yield from self._verdict(step, there[None], ("accepted", "rejected"))
+            yield from self._verdict(step, placed[2:], ("accepted", "rejected"))
 
     def _verdict(self, step: Step, where: Array, names: tuple[str, str]) -> Iterator[Mark]:
         if step.divergent:
             return  # Its mark is a lasting one.
+        if (line := self._view.pointer_to(where[0])) is not None:
+            # The verdict is drawn at the edge instead, at the tip of an arrow.
+            text = f"proposed out of view, at {self._projection.say_plotted(where[0])}"
+            where, span = line[2:], STYLES["pending"].span
+            yield Mark(MAIN, "arrow", line[1:], "orange", span=span)
+            yield Mark(MAIN, "label", line[:1], "orange", text, span)
         yield Mark(MAIN, "pending", where)
         # Both, one of them empty, so that the legend is whole from the first step.
         yield Mark(MAIN, "accepted", where[: int(step.accepted)], text=names[0])
@@ -144,7 +149,7 @@ class StepMarks:
         moves = SDS * self._widest_moves(centre, spread)
         if len(moves) == 1:
             return self._place([centre - moves[0], centre + moves[0]])[[0, 0, 1, 0, 0]]
-        return self._place(np.vstack([centre, centre + moves, centre - moves]))
+        return self._place(np.concatenate([centre[None], centre + moves, centre - moves]))
 
     def _bell(self, centre: Vector, spread: float | Array) -> Array:
         """The proposal's density along the one axis, at a height that can be seen at any width."""
@@ -157,12 +162,11 @@ class StepMarks:
 
     def _widest_moves(self, centre: Vector, spread: float | Array) -> Array:
         """As rows, the moves of one sd of the proposal that go farthest on screen."""
-        factor = (
-            spread
-            if isinstance(spread, np.ndarray) and spread.ndim == 2
-            else (spread * self._directions(centre.size)).T
-        )
-        near = self._values(np.vstack([centre, centre + 1e-3 * factor.T]))[:, self._view.axes]
+        is_matrix = isinstance(spread, np.ndarray) and spread.ndim == 2
+        factor = np.asarray(spread) if is_matrix else (spread * self._directions(centre.size)).T
+        if factor.shape[1] <= len(self._view.axes):
+            return factor.T
+        near = self._values(np.vstack([centre, centre + NUDGE * factor.T]))[:, self._view.axes]
         low, high = self._projection.limits.T
         slopes = (near[1:] - near[0]) / (high - low)
         slopes = slopes if np.isfinite(slopes).all() else np.nan_to_num(slopes)
@@ -170,6 +174,8 @@ class StepMarks:
 
     def _directions(self, dim: int) -> Array:
         """Unit moves, as rows: all, unless only the plotted coordinates can show on screen."""
+        if dim <= len(self._view.axes):
+            return np.eye(dim)
         scale = self._coordinates.scale
         turned = self._coordinates.low_rank is not None or (scale is not None and scale.ndim == 2)
         mixed = turned or self._trace.info.space.aligned_dim < dim
@@ -177,10 +183,9 @@ class StepMarks:
         return np.asarray(which[:, None] == np.arange(dim), float)
 
     def _values(self, points: ArrayLike) -> Array:
-        x = self._coordinates.to_user(np.atleast_2d(np.asarray(points, float)))
+        x = self._coordinates.to_user(np.asarray(points, float))
         return self._trace.info.space.values(x)
 
     def _place(self, points: ArrayLike) -> Array:
         """From the sampler's coordinates to the main plot's. One parameter rides on its curve."""
-        values = self._values(points)[:, self._view.axes]
-        return xy(values[:, 0], self._projection.height(values[:, 0])) if self._flat else values
+        return self._view.on_curve(self._values(points).take(self._view.axes, 1))

@@ -1,13 +1,13 @@
 """What the layers of the main chart share."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
-from mcmc_widgets.graphics.marks import Axis
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.graphics.marks import Axis, xy
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.kinds import kind_view
 from mcmc_widgets.view.layers.layer import Layer
@@ -17,7 +17,7 @@ from mcmc_widgets.view.projection import Projection
 MAIN = "posterior"
 MARGINALS = ("top marginal", "right marginal")
 HEADROOM = 1.4
-LATTICE_HEADROOM = 1.8
+LATTICE_HEADROOM = 2.4
 """A walk between neighbours lingers, so its bars overshoot for longer."""
 
 
@@ -28,6 +28,8 @@ class PosteriorView:
         self.projection, self.axes = projection, projection.axes
         self.marginals = MARGINALS if projection.is_plane else (MAIN,)
         """For each plotted parameter, the plot of its density."""
+        self.has_probabilities = projection.has_lattice and not projection.is_plane
+        """Whether its one parameter is an integer, whose bars are on an axis of probability."""
         first = moment.trace.preview(min(kind_view(moment.trace).previewed_steps, 1))
         self.envelope = first[0].steps[0].envelope if first else None
         """Of the position."""
@@ -42,7 +44,30 @@ class PosteriorView:
         """The plotted values at these positions."""
         return trace.info.space.values(positions)[..., self.axes]
 
-    def _ceiling(self, target: Target | None) -> Callable[[Vector], Vector] | None:
+    def on_curve(self, values: Array) -> Array:
+        """Return the points of `(n, axis)` values. With one parameter, they ride on its curve."""
+        if self.projection.is_plane:
+            return values
+        grid, density = self.projection.curves[0]
+        return xy(
+            values[:, 0], 0 if density is None else np.interp(values[:, 0], grid, density, 0, 0)
+        )
+
+    def at(self, shares: Iterable[Sequence[float]]) -> Array:
+        """Return the points that lie at these shares across and up the main plot."""
+        across, up = self.sides
+        return np.array([[across.at(u), up.at(v)] for u, v in shares])
+
+    def pointer_to(self, point: Vector) -> Array | None:
+        """Return a label's place, and the tail and the tip of an arrow at the edge of the view
+        that points to `point`. Return None if the point is in view."""
+        (across, up), (x, y) = self.sides, point.tolist()
+        u, v = across.share(x) - 0.5, up.share(y) - 0.5 if self.projection.is_plane else 0
+        if not 0.5 < (reach := max(abs(u), abs(v))) < math.inf:
+            return None
+        return self.at((0.5 + k * u / reach, 0.5 + k * v / reach) for k in (0.39, 0.4, 0.47))
+
+    def _ceiling(self, target: Model | None) -> Callable[[Vector], Vector] | None:
         envelope, (values, density) = self.envelope, self.projection.curves[0]
         if not envelope or target is None or target.space.aligned_dim != 1:
             return None
@@ -55,10 +80,10 @@ class PosteriorView:
 
     def _peak(self, k: int) -> float:
         values, density = self.projection.curves[k]
-        flat = 1 / float(np.ptp(self.projection.even(k, values)))
+        flat = 1 / self.projection.spans[k]
         if density is None or not density.max() > 0:
             return 6 * flat
-        if self.projection.kinds[k].is_lattice and not self.projection.is_plane:
+        if self.has_probabilities:
             return min(LATTICE_HEADROOM * float(density.max()), 1.08)
         # A spike, as in a funnel, would leave no room for the rest of the curve.
         shoulder = float(np.sort(density)[-6 if self.projection.is_plane else -2])

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcmc_widgets.base.arrays import AxesChoice
+from mcmc_widgets.base.arrays import AxesChoice, Indices
 from mcmc_widgets.diagnostics.finding import Finding
 from mcmc_widgets.diagnostics.focus import Focus, explained, focus_on
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.engine.retrace import Retraced, retrace
 from mcmc_widgets.graphics.marks import Frame
-from mcmc_widgets.trace.kinds import kind_of
-from mcmc_widgets.trace.kinds.markov_chain import MarkovChain
-from mcmc_widgets.trace.statistics.evidence import Evidence
+from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.view.animation import Animation
+from mcmc_widgets.view.charts.draws.pairs import MAX_PAIRED
+from mcmc_widgets.view.kinds import has_chains
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.options import ViewKeywords
 from mcmc_widgets.view.panel import Panel
@@ -25,8 +25,6 @@ PLOT_STATISTICS = ("posterior", "trace", "autocorrelation")
 REACH = 0.03
 """In shares of the plot: how near to a divergence a click must be."""
 RETRACE_SECONDS = 2.5
-WIDE = 10
-"""With more columns than the pairs chart holds, a run opens with its overview."""
 
 
 class ReplayAnimation(Animation):
@@ -43,8 +41,8 @@ class ReplayAnimation(Animation):
         self._at_fault = False
         self._focus: Focus | None = None
         """The finding that the last step shows."""
-        self._retraced: tuple[int, Retraced] | None = None
-        """A trajectory, after the tick at which it is shown."""
+        self._retraced: tuple[int, int, Retraced] | None = None
+        """The tick at which a trajectory is shown, the number of its divergence, and itself."""
         later = axes is not None and self._has_statistic(axes)
         super().__init__({"": recording}, None if later else axes, charts, view)
         self._of_parameters = self.projection
@@ -52,22 +50,22 @@ class ReplayAnimation(Animation):
             self.choose(axes)
 
     def open_on(
-        self, evidence: Evidence, findings: Sequence[Finding], *, axes: bool, charts: bool
+        self, analysis: Analysis, findings: Sequence[Finding], *, axes: bool, charts: bool
     ) -> None:
         """Take the run's own diagnosis, and suit the `axes` and the `charts` to it, if asked."""
         names, panel = self._trace.names, self.panels[0]
         # A run that was made in a widget is replayed as it was watched.
         unseen = self._trace.source is None
         if unseen:
-            panel.statistics.know(panel.moment(self._trace.steps, 0), evidence)
+            panel.statistics.know(panel.moment(self._trace.steps, 0), analysis)
         self._at_fault = bool(findings)
         if axes and findings and (unseen or len(names) > 2):
             gravest = next((each for each in findings if each.parameters), findings[0])
-            focus = focus_on(evidence, gravest)
-            focus = self._explained(focus, evidence, gravest) if unseen else focus
+            focus = focus_on(analysis, gravest)
+            focus = self._explained(focus, analysis, gravest) if unseen else focus
             focus = focus if len(names) > 2 else focus._replace(axes=())
             self.focus(focus if unseen else focus._replace(chain=None))
-        wanted = len(names) > WIDE or (unseen and findings)
+        wanted = len(names) > MAX_PAIRED or (unseen and findings)
         if charts and wanted and "overview" in self.suited_charts():
             self.show_charts([*(chart.name for chart in self.charts), "overview"])
 
@@ -94,20 +92,17 @@ class ReplayAnimation(Animation):
 
     def focus_on(self, finding: Finding, tick: int, panel: int = 0) -> Focus:
         """Low E-BFMI is seen in what the energy follows."""
-        focus, evidence = super().focus_on(finding, tick, panel), self.assessed(tick).assessed
-        if evidence and tick == self._trace.steps:
-            focus = self._explained(focus, evidence, finding)
+        focus, analysis = super().focus_on(finding, tick, panel), self.assessed(tick).assessed
+        if analysis and tick == self._trace.steps:
+            focus = self._explained(focus, analysis, finding)
         if finding.code == "low_bfmi" and "energy" in self._statistics:
             words = focus.words and finding.message
             return focus._replace(axes=(focus.axes[0], "energy"), words=words)
         return focus
 
-    def _explained(self, focus: Focus, evidence: Evidence, finding: Finding) -> Focus:
+    def _explained(self, focus: Focus, analysis: Analysis, finding: Finding) -> Focus:
         """Only Markov chains have shapes for causes."""
-        kind = kind_of(self._trace)
-        if not isinstance(kind, MarkovChain):
-            return focus
-        return explained(focus, kind.by_chain(evidence), finding)
+        return explained(focus, analysis.by_chain, finding) if has_chains(self._trace) else focus
 
     def focus(self, focus: Focus) -> None:
         self._retraced = None
@@ -116,39 +111,48 @@ class ReplayAnimation(Animation):
 
     def retrace(self, which: int, tick: int) -> None:
         """At `tick`, show a trajectory from that one of the run's divergences."""
-        self._retraced = tick, retrace(self._trace, which)
+        self._retraced = tick, which, retrace(self._trace, which)
         if (shown := self.projection) is not self._of_parameters:
             kept = [name for name in shown.names if name not in self._statistics]
             others = [self._trace.names[axis] for axis in self._of_parameters.axes]
             self.choose(list(dict.fromkeys([*kept, *others]))[:2])
 
+    def shown_divergences(self, tick: int) -> Indices:
+        """Return the numbers, among all the run's divergences, of those that count at `tick`."""
+        found, chain = self._trace.divergences(), self.panels[0].chain
+        counts = (found.step > self.burn_in) & (found.step <= tick)
+        return np.flatnonzero(counts if chain is None else counts & (found.chain == chain))
+
     def divergence_near(self, even: Sequence[float], tick: int) -> int | None:
-        """That on screen which a click was on, given in units that are even along the axes."""
+        """Return the divergence that a click was on. `even` is in the even units of the axes."""
         projection = self.projection
-        found = projection.seen(self.moment(self.panels[0], tick)).trace.divergences()
+        values = projection.seen(self.moment(self.panels[0], tick)).divergences().values
         offsets = [
-            (projection.even(k, found.values[:, axis]) - even[k])
-            / np.ptp(projection.even(k, projection.limits[k]))
+            (projection.even(k, values[:, axis]) - even[k]) / projection.spans[k]
             for k, axis in enumerate(projection.axes)
         ]
         distances = np.nan_to_num(np.linalg.norm(offsets, axis=0), nan=math.inf)
-        if not distances.min(initial=math.inf) < REACH:
-            return None
-        return int(np.flatnonzero(self._trace.divergences().step <= tick)[distances.argmin()])
+        is_near = distances.min(initial=math.inf) < REACH
+        return int(self.shown_divergences(tick)[distances.argmin()]) if is_near else None
 
     def moment(self, panel: Panel, tick: int, *, slow: bool = True) -> Moment:
         moment = super().moment(panel, tick, slow=slow)
-        if self._retraced and self._retraced[0] == tick:
-            return moment._replace(trajectory=self._retraced[1])
-        at_end = tick == self._trace.steps and not self.burn_in
-        return moment._replace(focus=self._focus) if at_end else moment
+        if self._is_retracing(tick):
+            moment.trajectory = self._retraced and self._retraced[2]
+        elif tick == self._trace.steps and not self.burn_in:
+            moment.focus = self._focus
+        return moment
+
+    def _is_retracing(self, tick: int) -> bool:
+        shown = self._retraced
+        return bool(shown and shown[0] == tick and shown[1] in self.shown_divergences(tick))
 
     def frame(
         self, before: int | None, tick: int, *, speed: float = 0, seconds: float = math.inf
     ) -> Frame:
         frame = super().frame(before, tick, speed=speed, seconds=seconds)
         (drawing,) = frame.drawings
-        if drawing and drawing.tween and self._retraced and self._retraced[0] == tick:
+        if drawing and drawing.tween and self._is_retracing(tick):
             return frame._replace(drawings=[drawing._replace(tween=RETRACE_SECONDS)])
         return frame
 

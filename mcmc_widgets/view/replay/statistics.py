@@ -37,7 +37,9 @@ class StatisticsProjection(Projection):
 
     def seen(self, moment: Moment) -> Moment:
         focus = moment.focus and moment.focus._replace(product=())
-        return moment._replace(trace=self._trace.until(moment.step), focus=focus, trajectory=None)
+        return dataclasses.replace(
+            moment, trace=self._trace.until(moment.step), focus=focus, trajectory=None
+        )
 
 
 def _narrowed(trace: Trace, names: Sequence[str]) -> Trace:

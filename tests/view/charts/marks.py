@@ -13,9 +13,15 @@ def shown(chart, target, sampler, steps, **options):
 
 def drawing_of(explorer, step=None, speed=0):
     step = explorer.step if step is None else step
-    drawing = explorer._animation.frame(None, step, speed=speed).drawings[0]
-    explorer._animation.panels[0].raise_failure()
+    drawing = explorer.animation.frame(None, step, speed=speed).drawings[0]
+    explorer.animation.panels[0].raise_failure()
     return drawing
+
+
+def kept(lasting, drawing):
+    """Return those of the `lasting` marks that are still there once `drawing` has come."""
+    blank = {plot.name for plot in drawing.plots if drawing.fresh or plot.card in drawing.renewed}
+    return [mark for mark in lasting if mark.plot not in blank]
 
 
 def marks_of(explorer, *roles, **when):

@@ -10,10 +10,10 @@ import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.engine.live import checkpoints
 from mcmc_widgets.trace.info import Line
-from mcmc_widgets.view.charts.code import COLUMNS, NARROWER
+from mcmc_widgets.view.charts.code import NARROWER
 from mcmc_widgets.view.charts.wrapping import rows_of
 from tests import students
-from tests.view.charts.marks import marks_of, shown
+from tests.view.charts.marks import drawing_of, marks_of, shown
 
 
 def listing(explorer, **when):
@@ -51,7 +51,7 @@ def test_the_values_are_those_that_the_generator_had(many_checkpoints, chains):
             yield x
 
     explorer = shown("code", targets.banana(), counting, 300, chains=chains)
-    trace = explorer._animation.recordings[0].trace
+    trace = explorer.animation.recordings[0].trace
     for step in (300, 1, 150, 151, 149):
         lines = listing(explorer, step=step)
         jump = trace["proposal"][0, step] - trace["position"][0, step - 1]
@@ -76,7 +76,9 @@ def test_malas_values_have_the_colours_of_its_arrows_and_the_verdict_waits():
 def test_a_test_that_follows_the_verdict_is_not_taken_for_it():
     explorer = shown("code", targets.gaussian(), samplers.annealing, 5)
     (highlight,) = marks_of(explorer, "highlight")
-    assert highlight.points[:, 1].mean() == beside(listing(explorer), "accepted =").points[0, 1]
+    assert (
+        np.nanmean(highlight.points[:, 1]) == beside(listing(explorer), "accepted =").points[0, 1]
+    )
 
 
 def test_of_an_inner_loop_only_the_last_round_is_shown():
@@ -96,7 +98,7 @@ def test_of_an_inner_loop_only_the_last_round_is_shown():
 def test_mapped_coordinates_are_owned_up_to():
     target = mw.Target(lambda x: -x[0], {"t": 1}, bounds={"t": (0, None)})
     explorer = shown("code", target, samplers.mala, 9)
-    lines, tried = listing(explorer), explorer._animation.recordings[0].trace["proposal"][0, 9]
+    lines, tried = listing(explorer), explorer.animation.recordings[0].trace["proposal"][0, 9]
     assert numbers(beside(lines, "proposal")) == pytest.approx(np.log(tried), abs=0.005)
     remark = list(lines)[-1]
     assert remark.startswith("# Mapped coordinates")
@@ -121,7 +123,7 @@ def test_nothing_is_traced_at_speed_and_a_debugger_is_left_in_place():
 
     explorer, before = shown("code", targets.gaussian(), spy, 50), sys.gettrace()
     tracers.clear()
-    explorer._animation.prepare(500)
+    explorer.animation.prepare(500)
     assert not any(listing(explorer, step=500, speed=2000).values())
     assert set(tracers) == {before}
     assert any(listing(explorer, step=500).values())
@@ -162,10 +164,38 @@ def test_long_lines_are_shown_whole_and_clear_of_their_values(sampler):
     explorer = shown("code", targets.banana(), sampler, 5)
     rows = {mark.points[0, 1]: mark.text for mark in marks_of(explorer, "code")}
     letters = "".join(rows.values()).replace(" ", "")
-    for line in explorer._animation.recordings[0].trace.source.listing():
+    for line in explorer.animation.recordings[0].trace.source.listing():
         assert line.text.startswith("yield") or line.text.replace(" ", "") in letters
     for value in marks_of(explorer, "value", "answer"):
-        assert len(rows[value.points[0, 1]]) + NARROWER * len(value.text) < COLUMNS
+        assert (
+            len(rows[value.points[0, 1]]) + NARROWER * len(value.text)
+            < drawing_of(explorer).plots[0].x.high
+        )
+
+
+@pytest.mark.parametrize("sampler", [samplers.nuts, samplers.hmc, samplers.stretch])
+def test_a_value_is_whole_and_is_named_if_its_line_sets_other_things_too(sampler):
+    explorer = shown("code", targets.banana(), sampler, 5)
+    texts = [mark.text for mark in marks_of(explorer, "value", "answer")]
+    assert texts
+    assert not [text for text in texts if text.startswith("…") or text.endswith("…")]
+
+
+def test_a_number_beside_an_object_has_its_name():
+    def boxed(target, x, rng):
+        while True:
+            box, count = {}, 7
+            yield x + count * rng.normal(size=2) + len(box)
+
+    assert beside(listing(shown("code", targets.banana(), boxed, 2)), "box").text == "count = 7"
+
+
+def test_a_short_listing_has_fewer_letters_across_and_asks_for_less_height():
+    short, long = (
+        shown("code", targets.banana(), each, 1) for each in (samplers.ula, samplers.advi)
+    )
+    assert drawing_of(short).plots[0].x.high < drawing_of(long).plots[0].x.high
+    assert short.animation.charts[0].height < long.animation.charts[0].height
 
 
 @given(st.text("ab (),", min_size=1, max_size=300).map(str.strip), st.integers(0, 40))

@@ -23,9 +23,9 @@ def test_each_cell_holds_its_own_pair_of_the_draws():
 
 def test_a_click_picks_that_pair_and_ten_of_many_include_the_main_charts():
     explorer = shown("pairs", targets.gaussian(30), samplers.random_walk, 3000, axes=[4, 25])
-    (chart,), drawing = explorer._animation.charts, drawing_of(explorer)
+    (chart,), drawing = explorer.animation.charts, drawing_of(explorer)
     assert [text for _, text in drawing.plots[0].y.ticks][-2:] == ["x[8]", "x[25]"]
-    moment = explorer._animation.assessed(3000)
+    moment = explorer.animation.assessed(3000)
     assert chart.picked(moment, 2.5, 0.5).axes == ("x[2]", "x[25]")
     assert chart.picked(moment, 0.5, 9.5).axes == ("x[0]",)
     assert chart.picked(moment, 8.5, 8.5) is None
@@ -36,7 +36,7 @@ def test_the_running_mean_and_its_band():
     explorer = shown("estimate", targets.banana(), samplers.mala, 1000, chains=2, axes=["y", "x"])
     explorer.burn_in = 200
     run, (steps, means) = explorer.run, points_of(explorer, "strong").T
-    values = explorer._animation.recordings[0].trace["values"][:, 201:, 1]
+    values = explorer.animation.recordings[0].trace["values"][:, 201:, 1]
     assert means == pytest.approx([values[:, : int(step) - 200].mean() for step in steps])
     assert steps[-1] == 1000
     band = points_of(explorer, "band")
@@ -73,7 +73,7 @@ def test_a_function_acts_as_if_called_on_one_draw_at_a_time(function):
 def test_a_functions_exact_value_is_that_of_exact_draws():
     explorer = estimating(lambda x: x[..., 0] ** 2, targets.gaussian(), samplers.mala, 50)
     assert points_of(explorer, "curve")[0, 1] == pytest.approx(1, abs=4 * (2 / 100_000) ** 0.5)
-    assert any(mark.text.startswith("exact ≈") for mark in marks_of(explorer, "label"))
+    assert any(mark.text.startswith("exact ≈") for mark in marks_of(explorer, "exact label"))
 
 
 def test_only_kept_candidates_are_averaged():
@@ -85,8 +85,8 @@ def test_only_kept_candidates_are_averaged():
 @pytest.mark.parametrize(
     ("function", "words"),
     [
-        (lambda x, y: [x, y], r"estimate returned shape \(2,\)"),
-        (lambda x: x.missing, "estimate raised AttributeError at x="),
+        (lambda x, y: [x, y], r"estimate must be one number.*\(2,\)"),
+        (lambda x: x.missing, "estimate raised AttributeError.* at x="),
     ],
 )
 def test_a_bad_function_is_named(function, words):

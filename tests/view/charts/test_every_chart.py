@@ -11,7 +11,7 @@ import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.engine.bound_sampler import BUILT_IN
 from mcmc_widgets.graphics.style import STYLES
-from tests.view.charts.marks import drawing_of, shown
+from tests.view.charts.marks import drawing_of, kept, shown
 
 NAMES = ["fit", "code", "pairs", "estimate", "energy", "phase", "surface"]
 
@@ -35,9 +35,8 @@ def test_frames_in_turn_give_the_picture_that_one_frame_gives(explorer, ticks):
     lasting = []
     for before, tick in zip([None, *ticks], ticks, strict=False):
         speed = 0 if tick == ticks[-1] else 2000
-        (last,) = explorer._animation.frame(before, tick, speed=speed).drawings
-        blank = last.fresh
-        lasting = [*([] if blank else lasting), *last.lasting]
+        (last,) = explorer.animation.frame(before, tick, speed=speed).drawings
+        lasting = [*kept(lasting, last), *last.lasting]
     whole = drawing_of(explorer, ticks[-1])
     assert picture(lasting, last.marks) == picture(whole.lasting, whole.marks)
 
@@ -65,11 +64,11 @@ def test_every_sampler_can_be_shown_on_each_chart_that_suits_it(name):
     options = {"tolerance": 1.0, "summary": np.mean} if name == "rejection" else {}
     explorer = mw.explore(target, BUILT_IN[name], seed=1, **options)
     explorer.advance(12)
-    explorer._animation.show_charts(explorer._animation.suited_charts())
+    explorer.animation.show_charts(explorer.animation.suited_charts())
     for step, speed in ((0, 0), (1, 0), (12, 0), (12, 2000)):
         drawing = drawing_of(explorer, step, speed)
         used = {mark.plot for mark in (*drawing.lasting, *drawing.marks)}
-        assert {"fit", "code from 0", "surface"} <= used <= {plot.name for plot in drawing.plots}
+        assert {"fit", "code", "surface"} <= used <= {plot.name for plot in drawing.plots}
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ def slope_target(curve, *data, **options):
 @pytest.mark.parametrize("step", [1, 37, 200])
 def test_the_curves_are_the_model_at_the_step_on_screen(step):
     explorer = shown("fit", targets.line(), samplers.random_walk, 200)
-    trace = explorer._animation.recordings[0].trace
+    trace = explorer.animation.recordings[0].trace
     for role, column in (("fit", "position"), ("proposed", "proposal")):
         a, b, _ = trace[column][0, step]
         x, y = points_of(explorer, role, step=step).T
@@ -93,8 +93,8 @@ def test_a_curve_that_raises_is_named_and_the_run_is_kept():
 def test_a_finished_run_is_drawn_as_its_median_curve_and_runs_can_be_overlaid():
     def evidence(sampler):
         explorer = shown("fit", targets.line(), sampler, 300)
-        trace = explorer._animation.recordings[0].trace.until(300)
-        return kind_of(trace).evidence(trace, 0)
+        trace = explorer.animation.recordings[0].trace.until(300)
+        return kind_of(trace).analysis(trace, 0)
 
     first = evidence(samplers.slice_sampling)
     figure = plot_fit(first, label="one")

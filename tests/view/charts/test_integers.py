@@ -9,14 +9,14 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from tests.view.charts.marks import drawing_of, marks_of, points_of, shown
+from tests.view.charts.marks import drawing_of, kept, marks_of, points_of, shown
 from tests.view.charts.test_every_chart import picture
 
 
 def explored(target, steps=0, *sampler, **options):
     explorer = mw.explore(target, *sampler, seed=3, **options)
     explorer.advance(steps)
-    explorer._animation.projection.refine(np.inf)
+    explorer.animation.projection.refine(np.inf)
     return explorer
 
 
@@ -182,8 +182,8 @@ def explorer(request):
 def test_frames_in_turn_give_the_picture_that_one_frame_gives(explorer, ticks):
     explorer.charts, lasting = explorer.charts[0], []
     for before, tick in zip([None, *ticks], ticks, strict=False):
-        (last,) = explorer._animation.frame(before, tick, speed=2000 * (tick < ticks[-1])).drawings
-        lasting = [*([] if last.fresh else lasting), *last.lasting]
+        (last,) = explorer.animation.frame(before, tick, speed=2000 * (tick < ticks[-1])).drawings
+        lasting = [*kept(lasting, last), *last.lasting]
     whole = drawing_of(explorer, ticks[-1])
     # A line that grows comes in any number of pieces.
     lasting, wanted = ([m for m in each if m.role != "trace"] for each in (lasting, whole.lasting))
@@ -192,7 +192,7 @@ def test_frames_in_turn_give_the_picture_that_one_frame_gives(explorer, ticks):
 
 @pytest.mark.slow
 def test_every_chart_that_suits_can_be_drawn_and_exported(explorer, tmp_path):
-    explorer.charts = explorer._animation.suited_charts()
+    explorer.charts = explorer.animation.suited_charts()
     assert [
         axes.get_label() for axes in explorer.figure().axes if axes.get_label()
     ] == explorer.charts
@@ -211,7 +211,7 @@ def test_a_runs_own_plot_has_masses_for_an_integer():
 def test_an_integers_cdf_is_the_staircase_that_u_meets():
     law = stats.binom(6, 0.4)
     explorer = explored(law, 5, samplers.direct)
-    cdf, (_, (k, height)) = points_of(explorer, "reference"), points_of(explorer, "drift")
+    cdf, (_, (k, height)) = points_of(explorer, "exact reference"), points_of(explorer, "drift")
     x, tops = cdf[1::2].T
     assert tops / tops[-1] == pytest.approx(law.cdf(x))
     below, above = cdf[cdf[:, 0] == k, 1]

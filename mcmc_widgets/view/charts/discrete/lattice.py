@@ -8,13 +8,12 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Flags
 from mcmc_widgets.graphics.marks import Axis, Mark, Plot, pieces, rectangles, runs, xy
 from mcmc_widgets.graphics.style import series
-from mcmc_widgets.graphics.ticks import bare, margin, ticked
+from mcmc_widgets.graphics.ticks import ticked
 from mcmc_widgets.model.space import Lattice
 from mcmc_widgets.trace.trace import Trace
-from mcmc_widgets.view.charts.chart import Chart
-from mcmc_widgets.view.layers.draws import MAX_LINE_POINTS
+from mcmc_widgets.view.charts.chart import Chart, stacked
 from mcmc_widgets.view.layers.layer import Layer
-from mcmc_widgets.view.layers.lines import MAX_LINES
+from mcmc_widgets.view.layers.lines import Lines
 from mcmc_widgets.view.moment import Moment
 
 IMAGE, MAGNETISATION, ENERGY = "lattice", "magnetisation", "energy per spin"
@@ -28,15 +27,11 @@ class LatticeChart(Chart):
     title = "The spins"
     height = 2.0
     replaces = ("posterior", "trace")
-    follows_axes = False
+    is_default, follows_axes = True, False
 
     @classmethod
     def unsuited(cls, trace: Trace) -> str:
         return "" if trace.info.space.lattice else "The target is not a lattice of spins."
-
-    @classmethod
-    def wanted(cls, trace: Trace) -> bool:
-        return True
 
     def key(self, moment: Moment) -> Hashable:
         return moment.first, moment.span, moment.trace.info.space.lattice
@@ -52,11 +47,7 @@ class LatticeChart(Chart):
         time = ticked(0, moment.span, "sweep", 5)
         magnetisation = ticked(-1.05, 1.05, MAGNETISATION, 5)
         energy = ticked(-2.05, 2.05 if lattice.beta < 0 else 0.3, ENERGY, 5)
-        left, right = (SPLIT, 1 + margin(magnetisation, energy)), (1, -1.4)
-        plots = [
-            Plot(MAGNETISATION, (left, (0, 0.2), right, (0.55, -1.9)), bare(time), magnetisation),
-            Plot(ENERGY, (left, (0.55, -1.1), right, (1, -3.0)), time, energy),
-        ]
+        plots = stacked(time, {MAGNETISATION: magnetisation, ENERGY: energy}, SPLIT)
         return [image, *plots], [Spins(lattice), Averages(lattice)]
 
 
@@ -75,10 +66,11 @@ class Spins(Layer):
         yield Mark(IMAGE, "bar", up, series(moment.colour), "spin up")
 
 
-class Averages(Layer):
+class Averages(Lines):
     """The mean spin, and the energy over the number of spins."""
 
     def __init__(self, lattice: Lattice) -> None:
+        super().__init__((MAGNETISATION, ENERGY), (0, 1))
         self._lattice = lattice
 
     def backdrop(self, moment: Moment) -> Iterator[Mark]:
@@ -88,19 +80,12 @@ class Averages(Layer):
             lines = [xy([0, moment.span], each) for each in (level, -level)]
             yield Mark(MAGNETISATION, "true value", pieces(lines), text="infinite lattice")
 
-    def added(self, moment: Moment, since: int) -> Iterator[Mark]:
-        for start, stop, grey in moment.stretches(since):
-            rows = moment.thinned(start, stop, MAX_LINE_POINTS, joined=True)
-            if len(steps := np.arange(rows.start, rows.stop, rows.step)) < 2:
-                continue
-            for chain, states in enumerate(moment.trace["position"][:MAX_LINES, rows]):
-                colour = grey or series(moment.colour + chain)
-                up = states.reshape(-1, *self._lattice.shape) > 0
-                yield Mark(MAGNETISATION, "trace", xy(steps, _mean_sign(up)), colour)
-                energy = -sum(_mean_sign(up == np.roll(up, 1, axis)) for axis in (1, 2))
-                yield Mark(ENERGY, "trace", xy(steps, energy), colour)
+    def heights(self, moment: Moment, chains: int, rows: slice) -> Array:
+        up = moment.trace["position"][:chains, rows].reshape(chains, -1, *self._lattice.shape) > 0
+        energy = -sum(_mean_sign(up == np.roll(up, 1, axis)) for axis in (2, 3))
+        return np.stack([_mean_sign(up), energy], axis=-1)
 
 
 def _mean_sign(flags: Flags) -> Array:
     """Over each grid, with true as 1 and false as -1."""
-    return np.asarray(2 * flags.mean(axis=(1, 2)) - 1)
+    return np.asarray(2 * flags.mean(axis=(2, 3)) - 1)

@@ -7,7 +7,16 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import number
-from mcmc_widgets.graphics.marks import Axis, Mark, Plot, bar_tops, pieces, spaced_bars, xy
+from mcmc_widgets.graphics.marks import (
+    Axis,
+    Mark,
+    Plot,
+    bar_tops,
+    pieces,
+    spaced_bars,
+    spread_evenly,
+    xy,
+)
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import margin, ticked
 from mcmc_widgets.model.finite_chain import StateSpace
@@ -26,7 +35,6 @@ MAX_MOVES, MAX_LABELLED, MAX_NAMED, MAX_DOTS = 300, 32, 30, 1000
 """Past these, only the likeliest moves are drawn, and chances, names and dots are left out."""
 TOPS = (0.025, 0.05, 0.125, 0.25, 0.4, 0.7, 1.0)
 """Those that the bars' axis may have. They are few, so that it seldom changes."""
-GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 class StatesChart(Chart):
@@ -34,15 +42,12 @@ class StatesChart(Chart):
     title = "The states, and the chance of each move"
     height = 2.0
     replaces = ("posterior", "trace")
+    is_default = True
 
     @classmethod
     def unsuited(cls, trace: Trace) -> str:
         finite = isinstance(trace.info.space, StateSpace)
         return "" if finite else "It needs a transition matrix: see markov_chain."
-
-    @classmethod
-    def wanted(cls, trace: Trace) -> bool:
-        return True
 
     def key(self, moment: Moment) -> Hashable:
         return _top(moment), _starts(moment).tobytes()
@@ -134,10 +139,10 @@ class Crowd(GraphLayer):
         yield Mark(BARS, "histogram", bars, text="chains, now")
         exact = state_space(moment.trace).chain.distribution(_starts(moment), moment.step)
         yield Mark(BARS, "exact now", xy(self.edges[1:] - 0.5, exact), text="exact, at this step")
-        # Each chain keeps a seat of its own above every name, as seeds do in a sunflower.
+        # Each chain keeps a seat of its own above every name.
         now = moment.trace["position"][:MAX_DOTS, -1, 0].astype(int)
-        k = np.arange(len(now))
-        seats = 0.92 * np.sqrt((k + 0.5) / len(now)) * np.exp(1j * math.pi * (GOLDEN * k % 1))
+        area, angle = spread_evenly(np.arange(1, len(now) + 1)).T
+        seats = 0.92 * np.sqrt(area) * np.exp(1j * math.pi * angle)
         yield Mark(GRAPH, "draws", self.graph.inside(now, seats))
 
 

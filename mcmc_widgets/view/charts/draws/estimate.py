@@ -7,26 +7,25 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Flags, Vector
-from mcmc_widgets.base.by_name import DrawFunction
 from mcmc_widgets.base.formatting import number, to_resolution
 from mcmc_widgets.base.names import columns_for
 from mcmc_widgets.graphics.marks import Mark, Plot, xy
 from mcmc_widgets.graphics.style import series
-from mcmc_widgets.graphics.ticks import margin, ticked
+from mcmc_widgets.graphics.ticks import ticked
 from mcmc_widgets.model.exact import Exact
+from mcmc_widgets.trace.derived.function import DrawFunction
 from mcmc_widgets.trace.kinds import kind_of
 from mcmc_widgets.trace.statistics.convergence import mcse_mean
 from mcmc_widgets.trace.trace import Trace
-from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.charts.chart import Chart, stacked
 from mcmc_widgets.view.contours.reference import padded
-from mcmc_widgets.view.layers.layer import Layer
-from mcmc_widgets.view.moment import Moment
+from mcmc_widgets.view.layers.layer import CachedLayer, Layer
+from mcmc_widgets.view.moment import CURVE_POINTS, Moment
 from mcmc_widgets.view.projection import Projection
 
 PLOT = "estimate"
 ERRORS = 2
 """The half-width of the band, in Monte Carlo standard errors."""
-POINTS = 160
 MAX_BATCHES = 2000
 """A longer chain is first averaged in batches, which leaves the error of its mean as it is."""
 EXACT_DRAWS = 100_000
@@ -47,7 +46,9 @@ class Quantity:
     def __init__(self, projection: Projection) -> None:
         asked, names = projection.options.estimate, projection.names
         self._function = (
-            DrawFunction(asked, names, role="estimate", integers=projection.space.integer_values)
+            DrawFunction(
+                asked, names, role="estimate", shape=(), integers=projection.space.integer_values
+            )
             if callable(asked)
             else None
         )
@@ -75,16 +76,13 @@ class EstimateChart(Chart):
     name = "estimate"
     title = "The running mean, with its error"
     height = 1.8
-
-    def __init__(self, projection: Projection) -> None:
-        super().__init__(projection)
-        self._known: tuple[Exact, str, Known] | None = None
+    _known: tuple[Exact, str, Known] | None = None
 
     @classmethod
     def unsuited(cls, trace: Trace) -> str:
-        if not kind_of(trace).draws_are_steps:
+        if not (kind := kind_of(trace)).draws_are_steps:
             return f"The draws of {trace.info.sampler} do not come one after another."
-        return "" if kind_of(trace).measures else "An optimiser's steps are not draws to average."
+        return "" if kind.measures else "An optimiser's steps are not draws to average."
 
     def key(self, moment: Moment) -> Hashable:
         return super().key(moment), _framing_step(moment)
@@ -104,8 +102,7 @@ class EstimateChart(Chart):
         heights = heights[np.isfinite(heights)] if np.isfinite(heights).any() else np.zeros(1)
         low, high = padded(np.array([heights.min(), heights.max()]), 0.4).tolist()
         up = ticked(low, high, f"mean of {quantity.name}", 4)
-        box = ((0, margin(up)), (0, 0.3), (1, -1.6), (1, -2.8))
-        plot = Plot(PLOT, box, ticked(0, moment.span, "step", 4), up)
+        (plot,) = stacked(ticked(0, moment.span, "step", 4), {PLOT: up})
         return [plot], [Estimate(means, known, plot)]
 
     def _right_answer(self, quantity: Quantity, trace: Trace) -> Known | None:
@@ -140,14 +137,15 @@ class RunningMean:
         self.count = int(counts[-1]) if counts.size else 0
         if not self.count:
             return np.empty((0, 2)), np.empty(0)
-        rows = np.append(np.arange(0, len(counts) - 1, -(-moment.span // POINTS)), len(counts) - 1)
+        rows = np.append(
+            np.arange(0, len(counts) - 1, -(-moment.span // CURVE_POINTS)), len(counts) - 1
+        )
         rows = rows[counts[rows] > 0]
         means = np.cumsum(values.sum(axis=1))[rows] / counts[rows]
         chains = values.T if drawn.all() else values[drawn][None]
         error = math.nan if moment.trace.segment.tuning else _error_of_mean(chains)
-        return xy(self._first + 1 + rows, means), ERRORS * error * np.sqrt(
-            self.count / counts[rows]
-        )
+        widths = ERRORS * error * np.sqrt(self.count / counts[rows])
+        return xy(self._first + 1 + rows, means), widths
 
     def _evaluated(self, moment: Moment, step: int) -> tuple[Array, Flags]:
         trace, wanted = moment.trace, max(step - self._first, 0)
@@ -172,25 +170,21 @@ def _rounded(value: float, error: float) -> str:
     return to_resolution(value, error / 3) if 0 < error < math.inf else number(value, 3)
 
 
-class Estimate(Layer):
+class Estimate(CachedLayer):
     """The band is today's error, scaled back as one over the root of the number of draws."""
 
     def __init__(self, means: RunningMean, known: Known | None, plot: Plot) -> None:
         self._means, self._known, self._plot = means, known, plot
-        self._step, self._marks = -1, list[Mark]()
 
     def backdrop(self, moment: Moment) -> Iterator[Mark]:
         if self._known:
             across, up = self._plot.x, self._plot.y
             yield Mark(PLOT, "curve", xy([across.low, across.high], self._known.mean))
-            yield Mark(PLOT, "label", xy(across.at(0.98), up.at(0.08)), text=self._known.words)
+            yield Mark(
+                PLOT, "exact label", xy(across.at(0.98), up.at(0.08)), text=self._known.words
+            )
 
-    def current(self, moment: Moment) -> list[Mark]:
-        if moment.fixed_step != self._step:
-            self._marks, self._step = list(self._curve(moment)), moment.fixed_step
-        return self._marks
-
-    def _curve(self, moment: Moment) -> Iterator[Mark]:
+    def marks(self, moment: Moment) -> Iterator[Mark]:
         curve, errors = self._means.until(moment, moment.fixed_step)
         if not len(curve):
             return

@@ -12,16 +12,16 @@ from mcmc_widgets.base.formatting import number
 from mcmc_widgets.base.names import variables_in
 from mcmc_widgets.diagnostics.energy import MIN_BFMI
 from mcmc_widgets.diagnostics.focus import Focus, blamed_first, focus_on_column
-from mcmc_widgets.diagnostics.limits import disagreeing, shortfall
+from mcmc_widgets.diagnostics.limits import disagreeing, ess_limit, low_ess_columns
+from mcmc_widgets.diagnostics.wording import r_hat_text
 from mcmc_widgets.graphics.marks import Axis, Mark, Plot, rectangles, xy
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.trace.chains import chain_statistics
-from mcmc_widgets.trace.kinds import kind_of
-from mcmc_widgets.trace.kinds.markov_chain import MarkovChain
-from mcmc_widgets.trace.statistics.convergence import MIN_ESS
+from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
-from mcmc_widgets.view.layers.layer import Layer
+from mcmc_widgets.view.kinds import has_chains
+from mcmc_widgets.view.layers.layer import CachedLayer, Layer
 from mcmc_widgets.view.moment import Moment
 
 PLOT = "overview"
@@ -30,7 +30,7 @@ MAX_VARIABLE_ROWS, MAX_CHAIN_ROWS = 7, 6
 MAX_LETTERS = 21
 SELDOM = 0.05
 """A chain that accepts less than this share of its steps has all but stopped."""
-ESS_BAR, DIVERGENCE_BAR = (0.42, 0.72), (0.2, 0.4)
+ESS_BAR, DIVERGENCE_BAR = (0.42, 0.68), (0.2, 0.4)
 """Where each begins and may end, in shares of a row."""
 ESS_AT, R_HAT_AT, DIVERGENCES_AT = 0.85, 0.99, 0.5
 CHAIN_COLUMNS = {
@@ -45,12 +45,12 @@ class OverviewChart(Chart):
     title = "Every variable and chain, worst first"
     height = 2.1
     follows_axes = False
-    takes_clicks = True
+    gestures = ("click",)
     _page = 0
 
     @classmethod
     def unsuited(cls, trace: Trace) -> str:
-        if isinstance(kind_of(trace), MarkovChain):
+        if has_chains(trace):
             return ""
         return f"It is about Markov chains, which {trace.info.sampler} does not make."
 
@@ -93,11 +93,13 @@ class VariableRow(NamedTuple):
     ess: float
     r_hat: float
     low_ess: bool
+    in_tail: bool
+    """Whether only its tail ESS is too low. `ess` is then the tail ESS."""
     disagrees: bool
     is_plotted: bool
 
 
-class Table(Layer):
+class Table(CachedLayer):
     """Row `k` lies between the heights `-k` and `-k - 1`. Each half has a row of headings."""
 
     def __init__(self, variables: int, chains: int, page: int, axes: list[int]) -> None:
@@ -110,25 +112,31 @@ class Table(Layer):
 
     def variables(self, moment: Moment) -> list[VariableRow]:
         """Those on this page. A chain that is stuck is left out of their figures."""
-        if (evidence := moment.assessed) is None:
+        if (analysis := moment.assessed) is None:
             return []
-        order = np.array(blamed_first(evidence, moment.findings))
-        firsts = np.sort(np.unique(evidence.variable_of[order], return_index=True)[1])
-        sizes, r_hats = evidence.of_moving["ess_bulk"], evidence.of_moving["r_hat"]
-        measure, low = shortfall(evidence)
+        order = np.array(blamed_first(analysis, moment.findings))
+        firsts = np.sort(np.unique(analysis.variable_of[order], return_index=True)[1])
+        bulk, tail, r_hats = (
+            analysis.of_moving[each] for each in ("ess_bulk", "ess_tail", "r_hat")
+        )
+        low, limit = low_ess_columns(analysis), ess_limit(analysis)
         rows = []
         for worst in order[firsts[self._first : self._first + self.variable_rows]].tolist():
-            place = evidence.variable_of[worst]
-            variable, columns = evidence.variables[place]
+            place = analysis.variable_of[worst]
+            variable, columns = analysis.variables[place]
             size = f" ({columns.size:,})" if variable.shape else ""
+            ess, tail_ess = (float(np.fmin.reduce(each[columns.ravel()])) for each in (bulk, tail))
+            low_ess = place in analysis.variable_of[low]
+            in_tail = low_ess and ess >= limit
             row = VariableRow(
                 _shortened(variable.name, MAX_LETTERS - len(size)) + size,
                 worst,
-                float(np.fmin.reduce(sizes[columns.ravel()])),
+                tail_ess if in_tail else ess,
                 float(np.fmax.reduce(r_hats[columns.ravel()])),
-                low_ess=measure == "ess_bulk" and place in evidence.variable_of[low],
-                disagrees=place in evidence.variable_of[disagreeing(evidence)],
-                is_plotted=place in evidence.variable_of[self._axes],
+                low_ess,
+                in_tail,
+                disagrees=place in analysis.variable_of[disagreeing(analysis)],
+                is_plotted=place in analysis.variable_of[self._axes],
             )
             rows.append(row)
         return rows
@@ -141,24 +149,29 @@ class Table(Layer):
         others = np.argsort(-_divergences(moment), kind="stable").tolist()
         return list(dict.fromkeys([*blamed, *others]))[:MAX_CHAIN_ROWS]
 
-    def current(self, moment: Moment) -> Iterator[Mark]:
+    def key(self, moment: Moment) -> object:
+        blamed = [(each.code, each.parameters, each.chains) for each in moment.findings]
+        return moment.assessed, blamed, moment.chain, _divergences(moment).tolist()
+
+    def marks(self, moment: Moment) -> Iterator[Mark]:
         if moment.assessed is None:
             yield Mark(PLOT, "note", xy(0.5, -self.rows / 2), text="Nothing is measured yet.")
             return
-        yield from self._variable_marks(moment, len(moment.assessed.moving))
+        yield from self._variable_marks(moment, moment.assessed)
         yield from self._chain_marks(moment)
 
-    def _variable_marks(self, moment: Moment, chains: int) -> Iterator[Mark]:
-        rows, enough = self.variables(moment), MIN_ESS * chains
+    def _variable_marks(self, moment: Moment, analysis: Analysis) -> Iterator[Mark]:
+        rows, enough, chains = self.variables(moment), ess_limit(analysis), len(analysis.moving)
         most = max(enough, *(row.ess for row in rows))
         title = "variable" if chains == moment.trace.chains else "moving chains only"
         yield from _headings(0, title, {ESS_AT: "ESS", R_HAT_AT: "R-hat"})
         for k, row in enumerate(rows, 1):
             yield from _named(k, row.label, row.is_plotted)
             yield _bar(k, ESS_BAR, row.ess / most, "red" if row.low_ess else "deep")
-            yield _figure(k, ESS_AT, row.ess, f"{row.ess:,.0f}", row.low_ess)
-            r_hat = f"{min(row.r_hat, 99):.{3 if row.r_hat < 1.1 else 2}f}"
-            yield _figure(k, R_HAT_AT, row.r_hat, r_hat, row.disagrees)
+            yield _figure(
+                k, ESS_AT, row.ess, "tail " * row.in_tail + f"{row.ess:,.0f}", row.low_ess
+            )
+            yield _figure(k, R_HAT_AT, row.r_hat, r_hat_text(row.r_hat), row.disagrees)
         limit = ESS_BAR[0] + (ESS_BAR[1] - ESS_BAR[0]) * enough / most
         yield Mark(PLOT, "window", xy(limit, [-1, -1 - len(rows)]), "ink")
         yield Mark(PLOT, "row name", xy(ESS_BAR[0], -0.5), "muted", f"ESS needs {enough:,}")

@@ -9,19 +9,20 @@ from mcmc_widgets.diagnostics.focus import Focus
 from mcmc_widgets.graphics.marks import Axis, Mark, Plot, bars, pieces, xy
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import margin
+from mcmc_widgets.trace.statistics.analysis import pooled
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.kinds import MAX_FOLLOWED
-from mcmc_widgets.view.layers.layer import Layer
+from mcmc_widgets.view.layers.draws import MAX_DOTS, MAX_SHAPES, divergences_since
+from mcmc_widgets.view.layers.histograms import FULL
+from mcmc_widgets.view.layers.layer import CachedLayer, Layer
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection
 
 PLOT = "pairs"
 MAX_PAIRED = 10
-MAX_DOTS, MAX_DOTS_A_CELL, MAX_DIVERGENCES = 16_000, 2500, 60
-MAX_RESAMPLED = 2000
-"""Dots in all the cells, where each frame has new ones."""
-BINS, MAX_BINNED = 16, 4000
+MAX_DIVERGENCES = 60
+BINS = 16
 INSET = 0.05
 """The share of a cell that is left empty at each side."""
 
@@ -30,7 +31,7 @@ class PairsChart(Chart):
     name = "pairs"
     title = "Every pair of parameters"
     height = 3.2
-    takes_clicks = True
+    gestures = ("click",)
 
     @classmethod
     def unsuited(cls, trace: Trace) -> str:
@@ -44,7 +45,7 @@ class PairsChart(Chart):
         fits = count * max(len(name) + 1 for _, name in names) <= 45
         across = Axis(0, count, ticks=names if fits else ())
         up = Axis(0, count, ticks=[(count - place, name) for place, name in names])
-        box = ((0, margin(up) - 1.2), (0, 0.2), (1, -0.6), (1, -1.6 if fits else -0.5))
+        box = ((0, margin(up)), (0, 0.2), (1, -0.6), (1, -1.6 if fits else -0.5))
         layers = [Scatters(cells), Diagonal(cells)]
         return [Plot(PLOT, box, across, up, framed=False)], layers
 
@@ -61,27 +62,13 @@ class Cells:
     """A triangle of unit squares, all in one plot, so that a single mark can reach them all."""
 
     def __init__(self, projection: Projection) -> None:
-        self.projection, reference, options = projection, projection.reference, projection.options
+        self.projection = projection
         others = [k for k in range(len(projection.names)) if k not in projection.axes]
         self.columns = sorted([*projection.axes, *others][:MAX_PAIRED])
         """The first parameters, and always those of the main chart."""
         self.down, self.across = np.tril_indices(len(self.columns), -1)
-        names = [projection.names[each] for each in self.columns]
-        on_main = dict(zip(projection.axes, projection.logs, strict=True))
-        self.logs = np.array(
-            [
-                on_main.get(column, options.scales.get(name) == "log")
-                for column, name in zip(self.columns, names, strict=True)
-            ]
-        )
-        self.limits = np.array(
-            [
-                reference.frame(column, log)
-                if name not in options.limits
-                else (np.log10 if log else np.array)(options.limits[name])
-                for column, name, log in zip(self.columns, names, self.logs.tolist(), strict=True)
-            ]
-        )
+        self.logs = np.array([projection.is_log(column) for column in self.columns])
+        self.limits = np.array([projection.mass_range(column) for column in self.columns])
 
     def shares(self, values: Array) -> Array:
         """How far along its range each paired parameter of these draws lies."""
@@ -128,29 +115,21 @@ class Scatters(Layer):
     def added(self, moment: Moment, since: int) -> Iterator[Mark]:
         cells, trace = self._cells, moment.trace
         chains = min(trace.chains, MAX_FOLLOWED)
-        most = min(MAX_DOTS // len(cells.across), MAX_DOTS_A_CELL) // chains
+        most = min(MAX_DOTS // len(cells.across), MAX_SHAPES) // chains
         role = "draws" if len(cells.columns) <= 4 and moment.span * chains <= 500 else "many draws"
-        for start, stop, grey in moment.stretches(since):
-            rows = moment.thinned(start, stop, most)
+        for rows, grey in moment.new_rows(since, most) if moment.kind.draws_are_steps else ():
             chosen = moment.kind.is_draw(trace["accepted"][:chains, rows])
-            if chosen.any() and moment.kind.draws_are_steps:
-                points = cells.points(trace["values"][:chains, rows].swapaxes(0, 1)[chosen.T])
-                yield Mark(PLOT, role, points, grey or series(moment.colour))
-        if "divergent" in trace and trace["divergent"][:, since + 1 :].any():
-            found = trace.divergences()
-            first = found.values[:MAX_DIVERGENCES][found.step[:MAX_DIVERGENCES] > since]
-            yield Mark(PLOT, "recent", cells.points(first), "violet")
+            points = cells.points(moment.values[:chains, rows].swapaxes(0, 1)[chosen.T])
+            yield Mark(PLOT, role, points, grey or series(moment.colour))
+        if (diverged := divergences_since(moment, since, MAX_DIVERGENCES)) is not None:
+            yield Mark(PLOT, "recent", cells.points(diverged), "violet")
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         if moment.kind.draws_are_steps:
-            yield Mark(PLOT, "latest", self._cells.points(moment.trace["values"][:1, -1]))
-            return
-        draws = moment.kind.select(moment.trace.until(moment.fixed_step), moment.first, "values")
-        some = draws[0, : MAX_RESAMPLED // len(self._cells.across)]
-        yield Mark(PLOT, "many draws", self._cells.points(some), series(moment.colour))
+            yield Mark(PLOT, "data", self._cells.points(moment.values[:1, -1]))
 
 
-class Diagonal(Layer):
+class Diagonal(CachedLayer):
     """A histogram of each parameter, under its density where that is known."""
 
     def __init__(self, cells: Cells) -> None:
@@ -163,7 +142,6 @@ class Diagonal(Layer):
             if density is not None and np.nanmax(density) > 0:
                 self._curves[k] = (high - low) * density
                 self._peaks[k] = 1.2 * np.nanmax(self._curves[k])
-        self._due, self._marks = (-1, -1), list[Mark]()
 
     def backdrop(self, moment: Moment) -> Iterator[Mark]:
         curves = [
@@ -172,21 +150,17 @@ class Diagonal(Layer):
         ]
         yield Mark(PLOT, "curve" if len(curves) <= 4 else "contour", pieces(curves), "ink")
 
-    def current(self, moment: Moment) -> list[Mark]:
-        if (due := (moment.first, moment.fixed_step)) != self._due:
-            self._marks, self._due = list(self._histograms(moment)), due
-        return self._marks
-
-    def _histograms(self, moment: Moment) -> Iterator[Mark]:
-        trace = moment.trace.until(moment.fixed_step)
-        draws = moment.kind.select(trace, moment.first, "values")
-        draws = draws[:, :: -(-draws[..., 0].size // MAX_BINNED) or 1]
-        shares = self._cells.shares(draws).reshape(-1, len(self._peaks))
+    def marks(self, moment: Moment) -> Iterator[Mark]:
+        draws = moment.draws()
+        if not moment.kind.draws_are_steps:  # Resampled draws do not pile up, as the others do.
+            some = draws[0, : MAX_SHAPES // len(self._cells.across)]
+            yield Mark(PLOT, "many draws", self._cells.points(some), series(moment.colour))
+        shares = self._cells.shares(pooled(draws))
         count, edges = len(self._peaks), np.linspace(0, 1, BINS + 1)
         # With a bin at each end for what is out of view.
         places = edges.searchsorted(shares, side="right") + (BINS + 2) * np.arange(count)
         counts = np.bincount(places.ravel(), minlength=count * (BINS + 2)).reshape(count, -1)
-        heights = counts[:, 1:-1] * BINS / max(len(shares), 100) / self._peaks[:, None]
+        heights = counts[:, 1:-1] * BINS / max(len(shares), FULL) / self._peaks[:, None]
         outlines = [
             self._cells.within(k, k, *bars(edges, np.minimum(own, 1)).T)
             for k, own in enumerate(heights)

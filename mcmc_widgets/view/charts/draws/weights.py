@@ -9,59 +9,46 @@ from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.formatting import percent
 from mcmc_widgets.graphics.marks import Mark, Plot, xy
 from mcmc_widgets.graphics.style import series
-from mcmc_widgets.graphics.ticks import log_ticked, margin, ticked
+from mcmc_widgets.graphics.ticks import log_ticked, ticked
 from mcmc_widgets.samplers.protocol.population import kish_ess
 from mcmc_widgets.trace.kinds import kind_of
-from mcmc_widgets.trace.kinds.weighted import pareto_k
+from mcmc_widgets.trace.statistics.estimators import pareto_k
 from mcmc_widgets.trace.trace import Trace
-from mcmc_widgets.view.charts.chart import Chart
-from mcmc_widgets.view.layers.layer import Layer
-from mcmc_widgets.view.moment import Moment
+from mcmc_widgets.view.charts.chart import Chart, stacked
+from mcmc_widgets.view.layers.layer import CachedLayer, Layer
+from mcmc_widgets.view.moment import CURVE_POINTS, Moment
 
 PLOT = "weights"
 LIGHTEST, HEAVIEST = 0.01, 100.0
 """In average weights."""
-BARS = 150
 
 
 class WeightsChart(Chart):
     name = "weights"
     title = "The weights, heaviest first"
     height = 1.6
+    is_default = True
 
     @classmethod
     def unsuited(cls, trace: Trace) -> str:
         return "" if kind_of(trace).has_weights else f"{trace.info.sampler} weighs nothing."
 
-    @classmethod
-    def wanted(cls, trace: Trace) -> bool:
-        return True
-
     def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:
         up = log_ticked(LIGHTEST, HEAVIEST, "weight / mean", 4)
-        box = ((0, margin(up)), (0, 0.4), (1, -1.4), (1, -2.8))
-        return [Plot(PLOT, box, ticked(0, 100, "% of the points", 5), up)], [SortedWeights()]
+        return stacked(ticked(0, 100, "% of the points", 5), {PLOT: up}), [SortedWeights()]
 
 
-class SortedWeights(Layer):
-    def __init__(self) -> None:
-        self._step, self._marks = -1, list[Mark]()
-
+class SortedWeights(CachedLayer):
     def backdrop(self, moment: Moment) -> Iterator[Mark]:
         yield Mark(PLOT, "window", xy([0, 100], 1))
 
-    def current(self, moment: Moment) -> list[Mark]:
-        step = moment.step if moment.kind.ends else moment.fixed_step
-        if step != self._step:
-            self._marks, self._step = list(self._bars(moment, moment.trace.until(step))), step
-        return self._marks
-
-    def _bars(self, moment: Moment, trace: Trace) -> Iterator[Mark]:
+    def marks(self, moment: Moment) -> Iterator[Mark]:
+        trace = moment.trace.until(moment.fixed_step)
         weights = np.sort(moment.kind.pool(trace, moment.first).weights)[::-1]
         if not weights.size:
             return
         # Each bar is as tall as the heaviest that it stands for, so that no outlier is hidden.
-        edges = np.unique(np.linspace(0, weights.size, BARS + 1).astype(int))
+        edges = np.unique(np.linspace(0, weights.size, CURVE_POINTS + 1).astype(int))
         heights = np.clip(weights[edges[:-1]] * weights.size, LIGHTEST, HEAVIEST)
         outline = xy(
             np.repeat(100 * edges / weights.size, 2), [LIGHTEST, *heights.repeat(2), LIGHTEST]

@@ -9,18 +9,17 @@ from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.graphics.marks import Axis, Mark, Plot, bars, xy
 from mcmc_widgets.graphics.style import STYLES, series
-from mcmc_widgets.graphics.ticks import margin, round_up, ticked
+from mcmc_widgets.graphics.ticks import round_up, ticked
+from mcmc_widgets.samplers.hamiltonian.trajectory import DIVERGENCE
 from mcmc_widgets.samplers.protocol.step import Step
 from mcmc_widgets.trace.statistics.convergence import MIN_DRAWS
 from mcmc_widgets.trace.trace import Trace
-from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.charts.chart import Chart, stacked
 from mcmc_widgets.view.charts.dynamics.trajectories import has_trajectories, place_of, start_of
-from mcmc_widgets.view.layers.layer import Layer
-from mcmc_widgets.view.moment import Moment
+from mcmc_widgets.view.layers.layer import CachedLayer, Layer
+from mcmc_widgets.view.moment import LAST_DRAWS, Moment
 
 PLOT = "energy"
-LAST_DRAWS = 10_000
-"""The histograms are of at most so many of the latest draws."""
 SDS, BINS = 4, 32
 WORTH_SHOWING = 3.0
 """An energy error past this leaves the plot, rather than squash the rest of the trajectory."""
@@ -30,6 +29,7 @@ class EnergyChart(Chart):
     name = "energy"
     title = "The particle's energy"
     height = 1.8
+    draws_step = True
 
     @classmethod
     def unsuited(cls, trace: Trace) -> str:
@@ -44,26 +44,26 @@ class EnergyChart(Chart):
         ceiling = _ceiling(moment)
         if ceiling is None:
             across = ticked(-SDS, SDS, "in sds of the energy", 4)
-            box = ((0, 0.8), (0, 0.3), (1, -1), (1, -2.8))
-            return [Plot(PLOT, box, across, Axis(0, 1))], [Histograms()]
+            (plot,) = stacked(across, {PLOT: Axis(0, 1)})
+            return [plot._replace(waits=True)], [Histograms()]
         up = ticked(-0.06 * ceiling, 1.2 * ceiling, "energy", 4)
-        box = ((0, margin(up)), (0, 0.3), (1, -1), (1, -2.8))
-        plot = Plot(PLOT, box, Axis(-0.05, 1.06, "along the trajectory"), up)
-        return [plot], [AlongTrajectory(plot)]
+        return stacked(Axis(-0.05, 1.06, "along the trajectory"), {PLOT: up}), [AlongTrajectory(up)]
 
 
 def _shown_step(moment: Moment) -> Step | None:
-    full = moment.trace.full_step(moment.step) if moment.slow and moment.step else None
+    full = moment.yielded if moment.slow else None
     return full.steps[0] if full and full.steps[0].dynamics else None
 
 
 def _energies(step: Step) -> Array:
-    """Potential, kinetic and total, as rows. The potential is counted from its lowest point."""
+    """Return the potential, kinetic and total energy as rows. The potential's least is 0."""
     assert step.dynamics is not None
     momenta, log_densities, errors = step.dynamics
     start = start_of(step)
     potential = np.max(log_densities) - np.array(log_densities)
     total = potential[start] + momenta[start].dot(momenta[start]) / 2 + np.array(errors)
+    # At constant speed, as in microcanonical, only the changes in kinetic energy are defined.
+    total -= (total - potential)[np.abs(errors) < DIVERGENCE].min(initial=0)
     energies = np.array([potential, total - potential, total])
     return np.where(np.isfinite(energies), energies, np.nan)
 
@@ -87,8 +87,8 @@ class AlongTrajectory(Layer):
 
     NAMES = (("potential", "green"), ("kinetic", "orange"), ("total", "ink"))
 
-    def __init__(self, plot: Plot) -> None:
-        self._top = plot.y.at(0.93)
+    def __init__(self, up: Axis) -> None:
+        self._top = up.at(0.93)
 
     def backdrop(self, moment: Moment) -> Iterator[Mark]:
         for place, (name, colour) in zip((-0.02, 0.3), self.NAMES, strict=False):
@@ -113,21 +113,11 @@ class AlongTrajectory(Layer):
         yield Mark(PLOT, "label", xy(1.05, self._top), text=f"total: {error}", span=(drawn, drawn))
 
 
-class Histograms(Layer):
+class Histograms(CachedLayer):
     """A chain explores well if one fresh momentum can change the energy by as much as it varies."""
 
-    def __init__(self) -> None:
-        self._due, self._marks = (-1, -1), list[Mark]()
-
-    def current(self, moment: Moment) -> list[Mark]:
-        if (due := (moment.first, moment.fixed_step)) != self._due:
-            self._marks, self._due = list(self._histograms(moment)), due
-        return self._marks
-
-    def _histograms(self, moment: Moment) -> Iterator[Mark]:
-        trace = moment.trace.until(moment.fixed_step)
-        last = max(LAST_DRAWS // trace.chains, MIN_DRAWS)
-        energy = moment.kind.select(trace, moment.first, "energy")[:, -last:]
+    def marks(self, moment: Moment) -> Iterator[Mark]:
+        energy = moment.draws("energy")[:, -max(LAST_DRAWS // moment.trace.chains, MIN_DRAWS) :]
         if energy.shape[1] < MIN_DRAWS or not (sd := float(energy.std())) > 0:
             return
         edges = np.linspace(-SDS, SDS, BINS + 1)
@@ -136,6 +126,6 @@ class Histograms(Layer):
         peak, colour = 1.25 * np.max(shares), series(moment.colour)
         yield Mark(PLOT, "histogram", bars(edges, shares[0] / peak), colour)
         yield Mark(PLOT, "strong", bars(edges, shares[1] / peak), "orange")
-        yield Mark(PLOT, "label", xy(-0.97 * SDS, 0.92), colour, "energy, less its mean")
+        yield Mark(PLOT, "label", xy(-0.97 * SDS, 0.92), colour, "energy minus its mean")
         yield Mark(PLOT, "label", xy(-0.97 * SDS, 0.78), "orange", "its change in a step")
         yield Mark(PLOT, "label", xy(0.97 * SDS, 0.92), text=f"BFMI {np.mean(changes**2):.2f}")

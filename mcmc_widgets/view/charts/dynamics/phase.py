@@ -7,11 +7,11 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import Mark, Plot, pieces, xy
 from mcmc_widgets.graphics.style import STYLES, series
-from mcmc_widgets.graphics.ticks import margin, ticked
+from mcmc_widgets.graphics.ticks import ticked
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.trace.info import FullStep
 from mcmc_widgets.trace.trace import Trace
-from mcmc_widgets.view.charts.chart import Chart
+from mcmc_widgets.view.charts.chart import Chart, stacked
 from mcmc_widgets.view.charts.dynamics.trajectories import has_trajectories, place_of, start_of
 from mcmc_widgets.view.contours.reference import ContourGrid
 from mcmc_widgets.view.layers.layer import Layer
@@ -31,6 +31,7 @@ class PhaseChart(Chart):
     name = "phase"
     title = "Position and momentum"
     height = 2.2
+    draws_step = True
 
     @classmethod
     def unsuited(cls, trace: Trace) -> str:
@@ -46,8 +47,7 @@ class PhaseChart(Chart):
     def build(self, moment: Moment) -> tuple[list[Plot], list[Layer]]:
         axis, across = self.projection.axes[0], self.projection.axis(0, 6)
         up = ticked(-REACH, REACH, "momentum", 4)
-        box = ((0, margin(up)), (0, 0.3), (1, -1), (1, -2.8))
-        return [Plot(PLOT, box, across, up)], [LevelSets(self.projection), Orbits(axis)]
+        return stacked(across, {PLOT: up}), [LevelSets(self.projection), Orbits(axis)]
 
 
 class LevelSets(Layer):
@@ -71,7 +71,7 @@ class LevelSets(Layer):
         across, up = np.meshgrid(x, momentum, indexing="ij")
         for rings in ContourGrid(across, up, -energy, -LEVELS).lines():
             yield Mark(PLOT, "density", pieces(rings))
-            yield Mark(PLOT, "mesh", pieces(rings))
+            yield Mark(PLOT, "exact mesh", pieces(rings))
 
 
 class Orbits(Layer):

@@ -8,12 +8,11 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import Axis, Mark, Plot, pieces
 from mcmc_widgets.graphics.style import series
-from mcmc_widgets.trace.trace import Trace
-from mcmc_widgets.view.caption import step_in_full
 from mcmc_widgets.view.charts.chart import Chart
 from mcmc_widgets.view.contours.reference import ContourGrid
 from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.layer import Layer
+from mcmc_widgets.view.layers.position import TRAIL
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection
 
@@ -21,9 +20,6 @@ PLOT = "surface"
 RINGS, WIRES, WIRE_POINTS = 7, 22, 80
 TALL = 1.15
 """The height of the rim, where the floor reaches from −1 to 1."""
-LOWEST_VIEW, HIGHEST_VIEW = 0.05, 1.5
-"""In radians above the floor."""
-TRAIL = 30
 CORNERS = np.array([[-1.0, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
 
 
@@ -31,12 +27,10 @@ class SurfaceChart(Chart):
     name = "surface"
     title = "Minus the log-density"
     height = 2.6
-    takes_drags = True
-
-    def __init__(self, projection: Projection) -> None:
-        super().__init__(projection)
-        self._turn, self._tilt = 0.5, 0.5
-        self._bowl: tuple[int, Bowl] | None = None
+    draws_step = True
+    gestures = ("drag",)
+    _turn = _tilt = 0.5
+    _bowl: "tuple[int, Bowl] | None" = None
 
     @property
     def heading(self) -> str:
@@ -45,7 +39,9 @@ class SurfaceChart(Chart):
     def dragged(self, dx: float, dy: float) -> bool:
         before = self._turn, self._tilt
         self._turn += math.pi * dx
-        self._tilt = min(max(self._tilt - math.pi / 2 * dy, LOWEST_VIEW), HIGHEST_VIEW)
+        self._tilt = min(
+            max(self._tilt - math.pi / 2 * dy, 0.05), 1.5
+        )  # From near level to near overhead.
         return before != (self._turn, self._tilt)
 
     def key(self, moment: Moment) -> Hashable:
@@ -72,8 +68,8 @@ class Bowl:
     def __init__(self, projection: Projection) -> None:
         self.axes, reference = sorted(projection.axes), projection.reference
         """In the order in which a grid's rows each have one value of the first."""
-        self._logs = logs = [projection.logs[projection.axes.index(axis)] for axis in self.axes]
-        self._limits = np.array(list(map(reference.frame, self.axes, logs)))
+        self._logs = logs = [projection.is_log(axis) for axis in self.axes]
+        self._limits = np.array([projection.mass_range(axis) for axis in self.axes])
         self._grid = None
         if projection.is_plane:
             self._grid = reference.contour_grid(self.axes[0], self.axes[1], (logs[0], logs[1]))
@@ -159,7 +155,7 @@ class Rolling(Layer):
     def backdrop(self, moment: Moment) -> Iterator[Mark]:
         bowl, camera, projection = self._bowl, self._camera, self._projection
         floor = CORNERS @ camera[:2]
-        yield Mark(PLOT, "mass", floor)
+        yield Mark(PLOT, "window", floor)
         for k, axis in enumerate(bowl.axes):
             # Beside whichever of its two edges of the floor is the nearer.
             edges = 1.2 * np.array([camera[1 - k], -camera[1 - k]]) - [0, 0.04]
@@ -169,9 +165,9 @@ class Rolling(Layer):
         for ring in bowl.rings:
             yield Mark(PLOT, "density", ring @ camera)
         if bowl.rings:
-            yield Mark(PLOT, "mesh", pieces([ring @ camera for ring in bowl.rings]), "blue")
+            yield Mark(PLOT, "exact mesh", pieces([ring @ camera for ring in bowl.rings]), "blue")
             yield Mark(PLOT, "contour", bowl.rings[-1] @ camera, "blue")
-        role = "mesh" if projection.is_plane else "curve"
+        role = "exact mesh" if projection.is_plane else "curve"
         yield Mark(PLOT, role, pieces([wire @ camera for wire in bowl.wires]))
 
     def current(self, moment: Moment) -> Iterator[Mark]:
@@ -181,21 +177,21 @@ class Rolling(Layer):
         for chain, points in enumerate(lifted @ self._camera):
             yield Mark(PLOT, "recent", points[:-1], series(moment.colour + chain))
         if moment.slow and moment.step:
-            yield from self._move(trace)
+            yield from self._move(moment)
         plumb = lifted[0, -1] * [[1, 1, 1], [1, 1, 0]]
         yield Mark(PLOT, "stem", plumb @ self._camera, span=(1, 1))
         for chain, points in enumerate(lifted[:, -2:] @ self._camera):
             colour = series(moment.colour + chain) if trace.chains > 1 else ""
             yield Mark(PLOT, "current", points[[0, -1]], colour)
 
-    def _move(self, trace: Trace) -> Iterator[Mark]:
+    def _move(self, moment: Moment) -> Iterator[Mark]:
         """The first chain's trajectory, or else the straight way to its proposal."""
-        (step, *_), coordinates = step_in_full(trace)
-        space = trace.info.space
+        (step, *_), coordinates = moment.full
+        space = moment.trace.info.space
         if step.path is not None:
             path = space.values(coordinates.to_user(step.path))
             yield Mark(PLOT, "path", self._bowl.on(path) @ self._camera)
         elif step.proposal is not None:
             there = space.values(coordinates.to_user(step.proposal))
-            way = np.linspace(trace["values"][0, -2], there, 16)
+            way = np.linspace(moment.values[0, -2], there, 16)
             yield Mark(PLOT, "proposed", self._bowl.on(way) @ self._camera, span=(0.3, 0.55))

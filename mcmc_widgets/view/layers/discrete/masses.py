@@ -6,7 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Flags, Vector
-from mcmc_widgets.graphics.marks import Mark, bar_tops, rectangles, runs, spaced_bars, xy
+from mcmc_widgets.graphics.marks import (
+    Mark,
+    bar_tops,
+    rectangles,
+    runs,
+    spaced_bars,
+    spread_evenly,
+    xy,
+)
 from mcmc_widgets.view.axis_kinds import MAX_BARS
 from mcmc_widgets.view.layers.contours import Contours
 from mcmc_widgets.view.layers.draws import Draws
@@ -21,8 +29,6 @@ GAP = 0.08
 """At each side of a strip or a cell, as a share of its width."""
 SCATTER = 0.56
 """The share of that width over which draws are spread, so that they do not hide each other."""
-PLASTIC = 1.324717957244746
-"""Multiples of its inverse powers, less their whole parts, fill a square evenly."""
 
 
 class Masses(Contours):
@@ -81,7 +87,7 @@ class ScatteredDraws(Draws):
         dots = super().dots(moment, rows)
         turns = np.arange(dots.shape[1]) + rows.start // rows.step
         numbers = turns * len(dots) + np.arange(len(dots))[:, None]
-        offsets = numbers[..., None] / np.array([PLASTIC, PLASTIC**2]) % 1 - 0.5
+        offsets = spread_evenly(numbers) - 0.5
         return np.asarray(dots + SCATTER * offsets * [k.is_lattice for k in self.projection.kinds])
 
 
@@ -100,4 +106,4 @@ class SteppedCdf(InverseCdf):
         if (masses := projection.reference.marginal(0, whole)) is not None and whole.size:
             heights = TALLEST * self.view.peaks[0] * np.append(0, masses.cumsum().repeat(2))
             corners = xy(np.append(whole.repeat(2), high), heights)
-            yield Mark(MAIN, "reference", corners, text="CDF, from 0 to 1")
+            yield Mark(MAIN, "exact reference", corners, text="CDF, from 0 to 1")

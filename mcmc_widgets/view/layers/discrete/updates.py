@@ -7,16 +7,15 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import Mark, spaced_bars, xy
 from mcmc_widgets.graphics.style import LAST_UPDATE, VERDICT, series
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.protocol.step import Update
 from mcmc_widgets.trace.info import FullStep
 from mcmc_widgets.trace.trace import Trace
-from mcmc_widgets.view.caption import step_in_full
 from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.move import Move, StepMarks
 from mcmc_widgets.view.layers.position import Position, Trail
 from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer, PosteriorView
-from mcmc_widgets.view.moment import Moment
+from mcmc_widgets.view.moment import Moment, step_from_columns
 
 STAIRS = 12
 """How many steps the staircases of all the chains reach back, together."""
@@ -31,7 +30,7 @@ HEIGHT = 0.15
 
 
 def _has_updates(moment: Moment) -> bool:
-    return bool(moment.slow and moment.step and step_in_full(moment.trace).steps[0].updates)
+    return bool(moment.slow and moment.step and moment.full.steps[0].updates)
 
 
 def _corners(view: PosteriorView, trace: Trace, full: FullStep, chain: int) -> Array:
@@ -55,7 +54,8 @@ class Staircase(Trail):
             return
         trace = moment.trace
         first = max(moment.step - 1 - max(STAIRS // trace.chains, 2), 0)
-        steps = [step_in_full(trace.until(k)) for k in range(first + 1, moment.step)]
+        earlier = range(first + 1, moment.step)
+        steps = [trace.full_step(k) or step_from_columns(trace.until(k)) for k in earlier]
         for chain in range(min(trace.chains, MAX_FOLLOWED)):
             corners = [_corners(self.view, trace, full, chain) for full in steps]
             points = np.vstack([trace["values"][chain, first, self.axes], *corners])
@@ -80,7 +80,7 @@ class UpdatesInTurn(Move):
         if not _has_updates(moment):
             yield from super().current(moment)
             return
-        trace, full = moment.trace, step_in_full(moment.trace)
+        trace, full = moment.trace, moment.full
         step = full.steps[0]
         updates: Sequence[Update] = step.updates
         if not trace.info.declaration.blocks:
@@ -142,14 +142,14 @@ class Slices(PosteriorLayer):
         names = {trace.info.space.coordinate_names[column] for column in update.columns}
         return [k for k, axis in enumerate(self.axes) if trace.names[axis] in names]
 
-    def _conditional(self, target: Target, points: Array, column: int, k: int) -> Array:
+    def _conditional(self, target: Model, points: Array, column: int, k: int) -> Array:
         """The outline of the density along axis `k`, with a top of 1."""
         projection, kind = self.projection, self.projection.kinds[k]
 
         def log_density(values: Vector) -> Vector:
             tried = np.tile(points[0], (len(values), 1))
             tried[:, column] = values
-            heights = target.many(target.space.rounded(tried))
+            heights = target.try_batch(target.space.rounded(tried))
             return np.asarray(heights + np.log(projection.jacobian(k, values)))
 
         def scaled(heights: Vector) -> Vector:

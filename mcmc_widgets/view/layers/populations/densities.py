@@ -15,7 +15,8 @@ from mcmc_widgets.trace.kinds.particles import last_held
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.contours.reference import ContourGrid, padded
 from mcmc_widgets.view.kinds import MAX_FOLLOWED
-from mcmc_widgets.view.layers.move import Move, StepMarks
+from mcmc_widgets.view.layers.layer import CachedLayer
+from mcmc_widgets.view.layers.move import NUDGE, Move, StepMarks
 from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer
 from mcmc_widgets.view.moment import Moment
 
@@ -27,6 +28,8 @@ TALLEST = 0.97
 
 class OtherDensity(PosteriorLayer):
     """A curve or two contours, where the plot shows all the parameters that there are."""
+
+    role = "reference"
 
     def _suits(self, trace: Trace) -> bool:
         return trace.info.space.aligned_dim == len(self.axes) == len(trace.names)
@@ -61,13 +64,13 @@ class OtherDensity(PosteriorLayer):
             levels = DensityGrid(self._grid, heights).levels(SHARES)
             x, y = points.T.reshape(2, SIDE, SIDE)
             rings = [ring for each in ContourGrid(x, y, heights, levels).lines() for ring in each]
-            yield Mark(MAIN, "reference", pieces(rings), text=name)
+            yield Mark(MAIN, self.role, pieces(rings), text=name)
             return
         density = np.exp(logs - (0 if normalised else logs.max())) * jacobian
         if not normalised:
             density /= np.trapezoid(density, projection.even(0, points[:, 0]))
             density *= min(1, TALLEST * self.view.peaks[0] / density.max())
-        yield Mark(MAIN, "reference", xy(points[:, 0], density), text=name)
+        yield Mark(MAIN, self.role, xy(points[:, 0], density), text=name)
 
 
 class Proposal(OtherDensity):
@@ -79,33 +82,38 @@ class Proposal(OtherDensity):
             yield from self._mark(log_q(self._points), "proposal", normalised=True)
 
 
-class Followed(OtherDensity):
+class Followed(CachedLayer, OtherDensity):
     """The density that a population is moving in."""
 
-    _drawn: tuple[Callable[[Array], Vector], list[Mark]] | None = None
+    role = "exact reference"
 
-    def current(self, moment: Moment) -> list[Mark]:
-        held, labels = last_held(moment.trace), moment.trace.info.declaration.labels
-        followed = held[0].population.followed if held else None
-        if followed is None or not self._suits(moment.trace):
-            return []
-        if self._drawn is None or self._drawn[0] is not followed:
-            name = labels.get("followed", "density followed")
-            self._drawn = followed, list(self._mark(followed(self._points), name))
-        return self._drawn[1]
+    def key(self, moment: Moment) -> Callable[[Array], Vector] | None:
+        held = last_held(moment.trace)
+        return held[0].population.followed if held else None
+
+    def marks(self, moment: Moment) -> Iterator[Mark]:
+        if (followed := self.key(moment)) and self._suits(moment.trace):
+            name = moment.trace.info.declaration.labels.get("followed", "density followed")
+            yield from self._mark(followed(self._points), name)
 
 
 class Tempered(OtherDensity):
     """The target to the power `1 / temperature`, for a sampler that keeps that column."""
 
+    role = "exact reference"
     _logs: Vector | None = None
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         trace, target = moment.trace, moment.trace.info.target
-        if "temperature" in trace and moment.step and target and self._suits(trace):
+        if (
+            (column := trace.info.declaration.temperature)
+            and moment.step
+            and target
+            and self._suits(trace)
+        ):
             if self._logs is None:
-                self._logs = np.array(target.fork().many(self._points))
-            yield from self._mark(self._logs / trace["temperature"][0, -1], "tempered density")
+                self._logs = np.array(target.fork().try_batch(self._points))
+            yield from self._mark(self._logs / trace[column][0, -1], "tempered density")
 
 
 class Fitted(PosteriorLayer):
@@ -123,7 +131,7 @@ class Fitted(PosteriorLayer):
             z = held.population.points[0] + noise @ spread.T
             return self.view.plotted(trace, held.coordinates.to_user(z))
 
-        nudges = 1e-3 * np.eye(len(spread))
+        nudges = NUDGE * np.eye(len(spread))
         widest = np.linalg.qr(np.nan_to_num(plotted(nudges) - plotted(-nudges)))[0].T
         if len(widest) < 2 or not self.projection.is_plane:
             z = np.linspace(-4, 4, 101)
@@ -153,7 +161,7 @@ class InverseCdf(PosteriorLayer):
             areas = (density[1:] + density[:-1]) * np.diff(self.projection.even(0, values))
             shares = np.append(0, np.cumsum(areas)) / areas.sum()
             heights = TALLEST * self.view.peaks[0] * shares
-            yield Mark(MAIN, "reference", xy(values, heights), text="CDF, from 0 to 1")
+            yield Mark(MAIN, "exact reference", xy(values, heights), text="CDF, from 0 to 1")
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         trace = moment.trace

@@ -5,22 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
-from mcmc_widgets.graphics.marks import Mark, xy
+from mcmc_widgets.graphics.marks import Mark, spread_evenly, xy
 from mcmc_widgets.graphics.style import WEIGHT_ROLES, series
 from mcmc_widgets.trace.held import POPULATION, Held
 from mcmc_widgets.trace.kinds.particles import last_held
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.kinds import MAX_FOLLOWED
-from mcmc_widgets.view.layers.draws import MAX_DOTS
+from mcmc_widgets.view.layers.draws import MAX_SHAPES, Draws
 from mcmc_widgets.view.layers.lines import TraceLayer
 from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer
 from mcmc_widgets.view.moment import Moment
 
-MAX_MOVING = 2500
-"""Of dots that are drawn anew in each frame. More would only hide one another."""
 WEIGHT_EDGES = (0.05, 0.5, 2, 6, 24)
 """Between one size of dot and the next, in average weights."""
-FOOT, GOLDEN = 0.14, 0.6180339887
+FOOT = 0.14
 """With one parameter, dots are spread evenly over this share of the plot's height."""
 
 
@@ -29,7 +27,9 @@ class Dots(PosteriorLayer):
         points = self.view.plotted(trace, positions)
         if self.projection.is_plane:
             return points
-        return xy(points[:, 0], FOOT * self.view.peaks[0] * (np.arange(len(points)) * GOLDEN % 1))
+        return xy(
+            points[:, 0], FOOT * self.view.peaks[0] * spread_evenly(np.arange(len(points)))[:, 0]
+        )
 
     def _sized(self, points: Array, relative: Vector, colour: str, name: str) -> Iterator[Mark]:
         """`relative` are the weights over their average."""
@@ -44,9 +44,11 @@ class WeightedDraws(Dots):
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         trace = moment.trace
-        if moment.step <= moment.first:
-            return
-        rows = moment.thinned(moment.first, moment.step, MAX_MOVING // trace.chains)
+        for rows, _ in moment.new_rows(moment.first, MAX_SHAPES // trace.chains):
+            yield from self._marks(moment, rows)
+
+    def _marks(self, moment: Moment, rows: slice) -> Iterator[Mark]:
+        trace = moment.trace
         logs = trace["log_weight"][:, rows].T.ravel()
         positions = (
             trace["position"][:, rows].swapaxes(0, 1).reshape(len(logs), trace.info.space.dim)
@@ -68,7 +70,7 @@ class ParticleDots(Dots):
         for chain, held in enumerate(followed):
             if held.population.spread is None:
                 colour = series(moment.colour + chain)
-                marks = self._marks(moment, held, colour, MAX_MOVING // len(followed))
+                marks = self._marks(moment, held, colour, MAX_SHAPES // len(followed))
                 yield from (mark._replace(text="") if chain else mark for mark in marks)
 
     def _marks(self, moment: Moment, held: Held, colour: str, most: int) -> Iterator[Mark]:
@@ -102,23 +104,16 @@ class ParticleDots(Dots):
             yield from self._sized(now, weights / weights.mean(), colour, name)
 
 
-class WalkerDraws(PosteriorLayer):
+class WalkerDraws(Draws):
     """A dot for each draw of each walker."""
 
-    def added(self, moment: Moment, since: int) -> Iterator[Mark]:
-        trace = moment.trace
-        if not (self.projection.is_plane and moment.step):
-            return
-        walkers = len(trace[POPULATION][0, 1].population.points)
-        for start, stop, grey in moment.stretches(since):
-            rows = moment.thinned(start, stop, MAX_DOTS // (trace.chains * walkers))
-            for chain, held in enumerate(trace[POPULATION][:, rows]):
-                if len(held):
-                    dots = self.view.plotted(trace, np.vstack([each.positions for each in held]))
-                    name = "" if chain else "draws left out" if grey else "draws"
-                    yield Mark(
-                        MAIN, "many draws", dots, grey or series(moment.colour + chain), name
-                    )
+    def per_step(self, moment: Moment) -> int:
+        return moment.trace.chains * moment.trace.info.walkers
+
+    def dots(self, moment: Moment, rows: slice) -> Array:
+        held = moment.trace[POPULATION][:, rows]
+        positions = [np.vstack([each.positions for each in chain]) for chain in held]
+        return self.view.plotted(moment.trace, np.array(positions))
 
 
 class ParticlesInTurn(TraceLayer):
@@ -127,10 +122,9 @@ class ParticlesInTurn(TraceLayer):
     STEPS, POINTS = 100, 30
 
     def added(self, moment: Moment, since: int) -> Iterator[Mark]:
-        trace, rows = moment.trace, moment.thinned(since, moment.step, self.STEPS)
-        steps = range(rows.start, rows.stop, rows.step)
-        for step, held in zip(steps, trace[POPULATION][0, rows], strict=True):
-            if held is not None:
+        trace, steps = moment.trace, range(moment.step + 1)
+        for step in (k for rows, _ in moment.new_rows(since, self.STEPS) for k in steps[rows]):
+            if (held := trace[POPULATION][0, step]) is not None:
                 stride = -(-len(held.population.points) // self.POINTS)
                 values = trace.info.space.values(held.positions[::stride])
                 for plot, axis in self._plots:

@@ -7,6 +7,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.graphics.marks import Mark
 from mcmc_widgets.trace.kinds.particles import last_held
+from mcmc_widgets.view.layers.move import NUDGE
 from mcmc_widgets.view.layers.populations.dots import Dots
 from mcmc_widgets.view.layers.posterior_view import MAIN
 from mcmc_widgets.view.moment import Moment
@@ -14,8 +15,6 @@ from mcmc_widgets.view.moment import Moment
 FORCES = (("green", "pull uphill"), ("pink", "push apart"))
 LONGER = 0.08
 """Of each pair of arrows, as a share of the plot. Only their balance is to be read."""
-NUDGE = 1e-4
-"""In the sampler's coordinates: short enough that the map to the plot is straight."""
 
 
 class Forces(Dots):
@@ -35,7 +34,7 @@ class Forces(Dots):
 
         tails, strongest = even(points), np.linalg.norm(forces, axis=2).max(axis=0)[:, None]
         ways = np.array([even(points + NUDGE * each / strongest) - tails for each in forces])
-        widths = [np.ptp(self.projection.even(k, self.projection.limits[k])) for k in axes]
+        widths = self.projection.spans
         longer = np.linalg.norm(ways[..., : len(widths)] / widths, axis=2).max(axis=0)[:, None]
         arrows = np.stack(np.broadcast_arrays(tails, tails + LONGER * ways / longer), axis=2)
         for k in axes:
