@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import mcmc_widgets as mw
+from mcmc_widgets.view.bayes.distributions import Beta, Gamma, poisson_chances, predictive_chances
 
 
 def test_the_default_posterior():
@@ -38,7 +39,7 @@ def test_data_in_any_form(form):
 
 def test_the_truth_is_drawn_only_where_it_is_known_and_draws_on_request():
     def legend(widget):
-        return [key.text for key in widget._picture(2).drawings[0].legend]
+        return [key.text for key in widget.frame().drawings[0].legend]
 
     own = mw.bayes_update([5.0])
     assert "true density of the data" in legend(mw.bayes_update())
@@ -57,7 +58,7 @@ def test_senseless_arguments_are_named(arguments, words):
 
 
 def marks_of(widget):
-    return {mark.text: mark.points for mark in widget._picture(0).drawings[0].marks}
+    return {mark.text: mark.points for mark in widget.frame().drawings[0].marks}
 
 
 @pytest.mark.parametrize("data", [[0.3, 0.1 + 0.2], [1e9, 1e9 + 1e-7, 1e9], [2.0] * 50])
@@ -106,3 +107,56 @@ def test_seven_heads_in_ten():
 def test_what_does_not_suit_the_model_is_named(data, model, prior, words):
     with pytest.raises((ValueError, TypeError), match=words):
         mw.bayes_update(data, model, **prior)
+
+
+@pytest.mark.parametrize(
+    ("data", "model", "prior"),
+    [
+        (None, "normal", {"prior_sd": 1000}),
+        ([1e6 + 1, 1e6 - 1], "normal", {"prior_mean": 0, "prior_sd": 1e7}),
+        (np.linspace(-2, 2, 10_000), "normal", {}),
+        ([40_000, 40_100], "poisson", {"prior_shape": 0.001, "prior_rate": 0.001}),
+        ([1] * 30 + [0] * 100_000, "binomial", {}),
+    ],
+)
+def test_the_posterior_is_never_a_hairline(data, model, prior):
+    widget = mw.bayes_update(data, model, **prior)
+    for seen in (widget.controls["n"].value, 1):
+        widget.controls["n"].value = seen
+        axis = widget.frame().drawings[0].plots[0].x
+        low, high = map(axis.share, widget.posterior.interval(0.95))
+        assert 0 <= low < low + 0.05 < high <= 1
+
+
+def test_a_vague_prior_leaves_room_for_the_data():
+    widget = mw.bayes_update(prior_sd=1000)
+    axis, bars = widget.frame().drawings[0].plots[1].x, marks_of(widget)["data"][:, 0]
+    assert 0 < axis.share(bars.min()) < axis.share(bars.max()) - 0.15 < 0.85
+
+
+SIZES = st.floats(-2, 7).map(lambda power: 10**power)
+
+
+@settings(max_examples=30, derandomize=True)
+@given(SIZES, SIZES)
+def test_the_beliefs_agree_with_scipy(first, second):
+    shares = np.array([0.01, 0.3, 0.5, 0.8, 0.995])
+    for ours, theirs in [
+        (Beta(first, second), stats.beta(first, second)),
+        (Gamma(first, second), stats.gamma(first, scale=1 / second)),
+    ]:
+        x = theirs.ppf(shares)
+        assert ours.moments == pytest.approx((theirs.mean(), theirs.std()))
+        assert ours.ppf(shares) == pytest.approx(x, abs=0.01 * theirs.std())
+        x = x[(x > 1e-100) & (x != 1)]
+        assert ours.pdf(x) == pytest.approx(theirs.pdf(x), rel=1e-5)
+
+
+@pytest.mark.parametrize(("shape", "rate"), [(0.001, 0.001), (32, 11), (4e4, 3), (1e9, 2)])
+def test_the_chances_of_counts_agree_with_scipy(shape, rate):
+    mean = shape / rate
+    edges = np.ceil((mean + 5) / 40) * np.arange(61) - 0.5
+    exact = np.diff(stats.nbinom(shape, rate / (rate + 1)).cdf(edges))
+    assert predictive_chances(Gamma(shape, rate), edges) == pytest.approx(exact, abs=0.005)
+    exact = np.diff(stats.poisson(mean).cdf(edges))
+    assert poisson_chances(mean, edges) == pytest.approx(exact, abs=0.005)

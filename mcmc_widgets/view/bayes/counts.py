@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.formatting import count, number, to_resolution
 from mcmc_widgets.graphics.marks import Drawing, Mark, bar_tops, spaced_bars, xy
 from mcmc_widgets.graphics.ticks import ticked, whole_edges, whole_ticked
+from mcmc_widgets.view.bayes.distributions import Beta, Gamma, poisson_chances, predictive_chances
 from mcmc_widgets.view.bayes.update import BELIEF, DATA, Range, Update, two_cards
 
 QUANTILES = np.linspace(0.0005, 0.9995, 81)
@@ -34,17 +36,15 @@ class CountUpdate(Update):
 
     @property
     def moments(self) -> tuple[float, float]:
-        posterior = self.distribution()
-        return float(posterior.mean()), float(posterior.std())
+        return self._belief().moments
 
     def drawing(self, whole: Update, noise: Vector | None) -> Drawing:
-        from scipy import special
-
-        prior, posterior = replace(self, seen=self.seen[:0]).distribution(), self.distribution()
+        prior, posterior = replace(self, seen=self.seen[:0])._belief(), self._belief()
         limits, counts = self._limits(whole)
+        limits = self.belief_limits(whole, limits)
         edges = whole_edges(*counts, MAX_BARS)
 
-        def curve(belief: Any) -> Array:
+        def curve(belief: Beta | Gamma) -> Array:
             x = np.union1d(belief.ppf(QUANTILES), np.linspace(*limits, 241))
             return xy(x, np.minimum(belief.pdf(x), 100 * peak))
 
@@ -57,7 +57,7 @@ class CountUpdate(Update):
             Mark(BELIEF, "strong", curve(prior), "orange", "prior"),
             Mark(BELIEF, "strong", curve(posterior), text="posterior"),
         ]
-        heights = np.diff(self._predictive().cdf(edges))
+        heights = self._predictive(edges)
         if self.seen.size:
             likelihood = curve(self._likelihood())
             marks.append(Mark(BELIEF, "reference", likelihood, "green", "likelihood, scaled"))
@@ -66,12 +66,10 @@ class CountUpdate(Update):
         else:
             shares = heights
         marks.append(Mark(DATA, "fit", bar_tops(edges, heights), text="chance of the next"))
-        draws = () if noise is None else zip((prior, posterior), special.ndtr(noise), strict=True)
-        for (belief, u), name, colour in zip(
-            draws, ("prior", "posterior"), ("orange", "blue"), strict=False
-        ):
-            value = float(belief.ppf(u))
-            tops = bar_tops(edges, np.diff(self._observation(value).cdf(edges)))
+        beliefs = (prior, "prior", "orange"), (posterior, "posterior", "blue")
+        for z, (belief, name, colour) in zip(() if noise is None else noise, beliefs, strict=False):
+            value = float(belief.ppf(NormalDist().cdf(z)))
+            tops = bar_tops(edges, self._chances(value, edges))
             marks.append(Mark(BELIEF, "others", xy(value, 0), colour))
             marks.append(Mark(DATA, "reference", tops, colour, f"data, at a {name} draw"))
         mean, sd = self.moments
@@ -93,16 +91,20 @@ class CountUpdate(Update):
         """The ranges of the parameter and of an observation."""
         raise NotImplementedError
 
-    def _likelihood(self) -> Any:
-        """The posterior under a flat prior, which is the likelihood scaled to an area of 1."""
+    def _belief(self) -> Beta | Gamma:
+        """Return the posterior."""
         raise NotImplementedError
 
-    def _observation(self, value: float) -> Any:
-        """The distribution of one observation, given the parameter."""
+    def _likelihood(self) -> Beta | Gamma:
+        """Return the posterior under a flat prior: the likelihood, scaled to an area of 1."""
         raise NotImplementedError
 
-    def _predictive(self) -> Any:
-        """The same, averaged over the posterior."""
+    def _chances(self, value: float, edges: Vector) -> Vector:
+        """Return the probability of an observation in each bar, given the parameter's value."""
+        raise NotImplementedError
+
+    def _predictive(self, edges: Vector) -> Vector:
+        """Return the same probabilities, averaged over the posterior."""
         raise NotImplementedError
 
     def _caption(self) -> str:
@@ -120,8 +122,7 @@ class BinomialUpdate(CountUpdate):
     def distribution(self) -> Any:
         from scipy import stats
 
-        successes = self.seen.sum()
-        return stats.beta(self.prior_a + successes, self.prior_b + (self.seen.size - successes))
+        return stats.beta(*self._belief())
 
     def ranges(self) -> dict[str, Range]:
         return {"prior_a": _around(self.prior_a), "prior_b": _around(self.prior_b)}
@@ -129,23 +130,25 @@ class BinomialUpdate(CountUpdate):
     def _limits(self, whole: Update) -> tuple[Range, Range]:
         return (0, 1), (0, 1)
 
-    def _likelihood(self) -> Any:
-        return replace(self, prior_a=1, prior_b=1).distribution()
+    def _belief(self) -> Beta:
+        successes = float(self.seen.sum())
+        return Beta(self.prior_a + successes, self.prior_b + (self.seen.size - successes))
 
-    def _observation(self, value: float) -> Any:
-        from scipy import stats
+    def _likelihood(self) -> Beta:
+        return replace(self, prior_a=1, prior_b=1)._belief()
 
-        return stats.bernoulli(value)
+    def _chances(self, value: float, edges: Vector) -> Vector:
+        return np.array([1 - value, value])
 
-    def _predictive(self) -> Any:
-        return self._observation(self.moments[0])
+    def _predictive(self, edges: Vector) -> Vector:
+        return self._chances(self.moments[0], edges)
 
     def _caption(self) -> str:
         successes, size = int(self.seen.sum()), self.seen.size
         return (
             f"{successes:,} of {count(size, 'trial')} succeeded. Each success adds 1 to a, and "
             f"each failure 1 to b: Beta({_pair(self.prior_a, self.prior_b)}) becomes "
-            f"Beta({_pair(*self.distribution().args)})."
+            f"Beta({_pair(*self._belief())})."
         )
 
 
@@ -157,14 +160,10 @@ class PoissonUpdate(CountUpdate):
     parameter, subtitle, largest = "lambda", "for a Poisson mean", math.inf
     wanted = "Poisson data must be counts: whole numbers, 0 or more."
 
-    @property
-    def _shape_and_rate(self) -> tuple[float, float]:
-        return self.prior_shape + float(self.seen.sum()), self.prior_rate + self.seen.size
-
     def distribution(self) -> Any:
         from scipy import stats
 
-        shape, rate = self._shape_and_rate
+        shape, rate = self._belief()
         return stats.gamma(shape, scale=1 / rate)
 
     def ranges(self) -> dict[str, Range]:
@@ -173,29 +172,27 @@ class PoissonUpdate(CountUpdate):
     def _limits(self, whole: Update) -> tuple[Range, Range]:
         # A vague prior is cut off, or it would squash the posterior. One that is not is followed.
         most = float(whole.seen.max() + 2 * math.sqrt(whole.seen.max() + 1))
-        high = max(most, float(self.distribution().ppf(0.995)))
+        high = max(most, float(self._belief().ppf(0.995)))
         return (0, high), (0, math.ceil(high))
 
-    def _likelihood(self) -> Any:
-        return replace(self, prior_shape=1, prior_rate=0).distribution()
+    def _belief(self) -> Gamma:
+        return Gamma(self.prior_shape + float(self.seen.sum()), self.prior_rate + self.seen.size)
 
-    def _observation(self, value: float) -> Any:
-        from scipy import stats
+    def _likelihood(self) -> Gamma:
+        return replace(self, prior_shape=1, prior_rate=0)._belief()
 
-        return stats.poisson(value)
+    def _chances(self, value: float, edges: Vector) -> Vector:
+        return poisson_chances(value, edges)
 
-    def _predictive(self) -> Any:
-        from scipy import stats
-
-        shape, rate = self._shape_and_rate
-        return stats.nbinom(shape, rate / (rate + 1))
+    def _predictive(self, edges: Vector) -> Vector:
+        return predictive_chances(self._belief(), edges)
 
     def _caption(self) -> str:
         return (
             f"The total of the counts, {self.seen.sum():,.0f}, is added to the shape, and their "
             f"number, {self.seen.size:,}, to the rate: "
             f"Gamma({_pair(self.prior_shape, self.prior_rate)}) becomes "
-            f"Gamma({_pair(*self._shape_and_rate)})."
+            f"Gamma({_pair(*self._belief())})."
         )
 
 

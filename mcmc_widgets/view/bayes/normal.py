@@ -12,7 +12,7 @@ from mcmc_widgets.graphics.marks import Drawing, Mark, spaced_bars, xy
 from mcmc_widgets.graphics.ticks import ticked
 from mcmc_widgets.targets.builtin import normal_density
 from mcmc_widgets.targets.normal import conjugate_update
-from mcmc_widgets.view.bayes.update import BELIEF, DATA, Range, Update, two_cards
+from mcmc_widgets.view.bayes.update import BELIEF, DATA, Range, Update, narrowed, two_cards
 
 MAX_IN_RUG = 300
 NARROWEST_BIN = 0.01
@@ -46,12 +46,17 @@ class NormalUpdate(Update):
         }
 
     def drawing(self, whole: Update, noise: Vector | None) -> Drawing:
+        assert isinstance(whole, NormalUpdate)
         seen, sigma, truth = self.seen, self.sigma, self.truth
-        limits, (mean, sd) = whole.ranges()["prior_mean"], self.moments
+        ends, (mean, sd) = whole.ranges()["prior_mean"], self.moments
+        belief_limits = self.belief_limits(whole, ends)
+        # The data get about four times the share of their axis that a narrow posterior gets.
+        spread = max(whole.sigma, float(np.ptp(whole.seen)) / 8)
+        limits = narrowed(ends, float(whole.seen.min() + whole.seen.max()) / 2, spread / 4)
 
         def bell(centre: float, width: float) -> Array:
             # With points of its own, so that a narrow one is as smooth as a wide one.
-            x = np.sort(np.append(centre + width * np.linspace(-5, 5, 101), limits))
+            x = np.sort(np.append(centre + width * np.linspace(-5, 5, 101), ends))
             return xy(x, normal_density(x, centre, width))
 
         marks = [
@@ -82,7 +87,7 @@ class NormalUpdate(Update):
             "status": f"posterior mean {to_resolution(mean, sd / 100)} · sd {number(sd, 3)}",
             "caption": self._caption(),
         }
-        across = ticked(*limits, "mu", 10), ticked(*limits, "observation", 7)
+        across = ticked(*belief_limits, "mu", 10), ticked(*limits, "observation", 7)
         peak = 1.25 * float(normal_density(0, 0, sd))
         return two_cards(across, (peak, top), marks, words, seen.size)
 

@@ -11,6 +11,8 @@ from mcmc_widgets.graphics.marks import Axis, Drawing, Mark, Plot, legend_of
 Range: TypeAlias = tuple[float, float]
 BELIEF, DATA = "belief", "data"
 """The names of the two plots."""
+WIDEST = 70
+"""The most standard deviations that an axis spans, so that a narrow curve still has a shape."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,18 @@ class Update:
         posterior.
         """
         raise NotImplementedError
+
+    def belief_limits(self, whole: "Update", limits: Range) -> Range:
+        """Return the part of `limits` that shows the first posterior well, and holds this one."""
+        (low, high), (mean, sd) = narrowed(limits, *whole.moments), self.moments
+        return max(min(low, mean - 4 * sd), limits[0]), min(max(high, mean + 4 * sd), limits[1])
+
+
+def narrowed(limits: Range, mean: float, sd: float) -> Range:
+    """Return the part of `limits` around `mean` that is at most `WIDEST` times `sd` wide."""
+    width = min(max(WIDEST * sd, 1e-12 * abs(mean)), limits[1] - limits[0])
+    low = max(min(mean - width / 2, limits[1] - width), limits[0])
+    return low, low + width
 
 
 def two_cards(
