@@ -10,22 +10,59 @@ from mcmc_widgets.base.arrays import Array, Vector
 
 
 class Grid(NamedTuple):
-    """Points `(x, t + slope * (x - xs[0]))`. The shear lets few points follow a thin ridge."""
+    """Points `(x, t + slope * (x - pivot))`. The shear lets few points follow a thin ridge.
+
+    The lines `xs` and `ts` need not be evenly spaced. A grid of one parameter has a single `t`.
+    """
 
     xs: Vector
     ts: Vector
     slope: float = 0.0
+    pivot: float = 0.0
 
     @classmethod
     def over(cls, limits: Array, count: int, slope: float = 0.0) -> "Grid":
         """`count` points a side over `limits`, the ranges of `x` and of `t`."""
         xs, ts = (np.linspace(float(low), float(high), count) for low, high in limits)
-        return cls(xs, ts, slope)
+        return cls(xs, ts, slope, float(xs[0]))
+
+    @property
+    def lines(self) -> tuple[Vector, Vector]:
+        return self.xs, self.ts
 
     def points(self) -> tuple[Array, Array]:
         """Both coordinates of every point, indexed `[i, j]` for `xs[i]`, `ts[j]`."""
         x, t = np.meshgrid(self.xs, self.ts, indexing="ij")
-        return x, t + self.slope * (x - self.xs[0])
+        return x, t + self.shear(x)
+
+    def shear(self, x: Array) -> Array:
+        """Return what is added to `t`, at `x`, to give the second coordinate."""
+        return self.slope * (x - self.pivot)
+
+    def areas(self) -> Array:
+        """Return each point's weight in the trapezoid rule."""
+        return np.outer(np.diff(_cell_edges(self.xs)), np.diff(_cell_edges(self.ts)))
+
+    def interpolate(self, heights: Array, points: Array) -> Vector:
+        """Interpolate `heights` bilinearly at `(n, 2)` points. Off the grid, return `-inf`."""
+        x, t = points[:, 0], points[:, 1] - self.shear(points[:, 0])
+        # A grid of one parameter has the same heights at every t.
+        t = t if self.ts.size > 1 else np.full_like(t, self.ts[0])
+        pairs = zip((x, t), self.lines, strict=True)
+        places = [np.interp(at, each, np.arange(each.size), np.nan, np.nan) for at, each in pairs]
+        (across, up), (i, j) = np.modf(np.nan_to_num(places))
+        # The floor is finite, since a weight of zero times -inf is NaN.
+        padded = np.pad(np.fmax(heights, -1e300), (0, 1), "edge")
+        a, b, c, d = (padded[i.astype(int) + k // 2, j.astype(int) + k % 2] for k in range(4))
+        found = (1 - across) * ((1 - up) * a + up * b) + across * ((1 - up) * c + up * d)
+        return np.asarray(np.where(np.isnan(places).any(axis=0), -np.inf, found))
+
+
+def _cell_edges(lines: Vector) -> Vector:
+    """Return the edges of the cells around `lines`. A single line has a cell of width 1."""
+    if lines.size == 1:
+        return lines + np.array([-0.5, 0.5])
+    return np.concatenate([lines[:1], (lines[1:] + lines[:-1]) / 2, lines[-1:]])
 
 
 class DensityGrid:
@@ -34,14 +71,9 @@ class DensityGrid:
     def __init__(self, grid: Grid, log_density: Array) -> None:
         self.grid, self.log_density = grid, log_density
         self.peak = float(log_density.max())
-        heights = np.exp(log_density - self.peak)
-        # The trapezoid rule, which matters where a bound cuts the density off.
-        ends = [np.r_[0.5, np.ones(n - 2), 0.5] for n in heights.shape]
-        self._heights, weights = heights, heights * np.outer(*ends)
-        self._cell = float((grid.xs[1] - grid.xs[0]) * (grid.ts[1] - grid.ts[0]))
-        self._total = float(weights.sum()) * self._cell
+        weights = np.exp(log_density - self.peak) * grid.areas()
         self.mass: Array = weights / weights.sum()
-        self.log_evidence = self.peak + float(np.log(self._total))
+        self.log_evidence = self.peak + float(np.log(weights.sum()))
 
     @classmethod
     def of(cls, log_density: Callable[[Array, Array], Array], grid: Grid) -> "DensityGrid":
@@ -70,36 +102,34 @@ class DensityGrid:
 
     def marginal(self, axis: int, values: Vector) -> Vector:
         """The density of one parameter."""
-        xs, ts, slope = self.grid
-        if axis == 0:
-            along = np.trapezoid(self._heights, ts, axis=1) / self._total
-            return np.asarray(np.interp(values, xs, along, left=0, right=0))
-        if abs(slope) * (xs[1] - xs[0]) <= ts[1] - ts[0]:
+        xs, ts, slope, pivot = self.grid
+        across, up = (np.diff(_cell_edges(lines)) for lines in (xs, ts))
+        if axis == 0 or not slope:
+            along = self.mass.sum(axis=1 - axis) / (up if axis else across)
+            return np.asarray(np.interp(values, self.grid.lines[axis], along, left=0, right=0))
+        if abs(slope) * np.median(across) <= np.median(up):
+            rows = zip(self.grid.shear(xs), self.mass / up, strict=True)
+            slices = [np.interp(values - lift, ts, row, 0, 0) for lift, row in rows]
+        else:
+            # On a steep shear, a line of constant y falls between the columns: follow it in t.
+            columns = zip(ts, self.mass.T / across / abs(slope), strict=True)
             slices = [
-                np.interp(values - slope * (x - xs[0]), ts, row, left=0, right=0)
-                for x, row in zip(xs, self._heights, strict=True)
+                np.interp(pivot + (values - t) / slope, xs, each, 0, 0) for t, each in columns
             ]
-            return np.asarray(np.trapezoid(slices, xs, axis=0) / self._total)
-        # On a steep shear, a line of constant y falls between the columns: follow it in t.
-        slices = [
-            np.interp(xs[0] + (values - t) / slope, xs, column, left=0, right=0)
-            for t, column in zip(ts, self._heights.T, strict=True)
-        ]
-        return np.asarray(np.trapezoid(slices, ts, axis=0) / abs(slope) / self._total)
+        return np.asarray(np.sum(slices, axis=0))
 
     def draw(self, rng: Generator, count: int) -> Array:
         """Draws from the grid's cells, each in proportion to its mass."""
-        xs, ts, slope = self.grid
-        i, j = np.divmod(rng.choice(self.mass.size, count, p=self.mass.ravel()), ts.size)
-        x = xs[i] + (xs[1] - xs[0]) * rng.uniform(-0.5, 0.5, count)
-        t = ts[j] + (ts[1] - ts[0]) * rng.uniform(-0.5, 0.5, count)
-        return np.column_stack([x, t + slope * (x - xs[0])])
+        cells = np.divmod(rng.choice(self.mass.size, count, p=self.mass.ravel()), self.grid.ts.size)
+        edges = map(_cell_edges, self.grid.lines)
+        x, t = (rng.uniform(ends[k], ends[k + 1]) for ends, k in zip(edges, cells, strict=True))
+        return np.column_stack([x, t + self.grid.shear(x)])
 
     def cropped(self, depth: float) -> Array:
         """The ranges of `x` and `t` just outside everything within `depth` of the peak."""
         high = self.log_density > self.peak - depth
         limits = []
-        for values, occupied in zip(self.grid[:2], (high.any(1), high.any(0)), strict=True):
+        for values, occupied in zip(self.grid.lines, (high.any(1), high.any(0)), strict=True):
             first, last = np.flatnonzero(occupied)[[0, -1]]
             limits.append([values[max(first - 1, 0)], values[min(last + 1, values.size - 1)]])
         return np.array(limits)

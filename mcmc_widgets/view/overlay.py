@@ -9,15 +9,15 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import xy
 from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.coerce import Distribution
-from mcmc_widgets.view.contours.reference import ContourGrid, padded
+from mcmc_widgets.model.grid import Grid
+from mcmc_widgets.view.contours import kde
+from mcmc_widgets.view.contours.reference import ContourGrid, on_scales, padded
 from mcmc_widgets.view.options import UnitBars
 
 SHARES = np.array([0.5, 0.95])
-MAX_DRAWS, MAX_NUMBERS, DRAWS_FOR_LEVELS = 200_000, 4_000_000, 10_000
+MAX_DRAWS, MAX_NUMBERS = 50_000, 4_000_000
 STAIR_POINTS = 1000
 """Across the view: enough for the side of a bar to look upright."""
-BINS, BLUR = 160, 2.5
-"""Where draws must stand for the density, they are counted in so many bins, blurred by so many."""
 
 
 class Overlay:
@@ -39,22 +39,25 @@ class Overlay:
         if self._dim == 1:
             density = np.exp(np.ravel(self._distribution.logpdf(values)))
             return xy(values, density * values * math.log(10) if log else density)
-        (centres,), density = self._counted(self._even([axis], [log]))
-        return xy(10**centres if log else centres, density)
+        even = np.log10(values) if log else values
+        estimate = kde.density(self._even([axis], [log])[:, 0], even)
+        # A log axis has no place for some of the mass.
+        share = np.mean(self._draws[:, axis] > 0) if log else 1
+        return xy(values, 0 if estimate is None else share * estimate)
 
     def rings(self, axes: Sequence[int], logs: Sequence[bool]) -> list[Array]:
-        """The contours that enclose `SHARES` of its mass."""
+        """Return the contours that enclose `SHARES` of its mass."""
         draws = self._even(axes, logs)
-        centres, density = self._counted(draws)
-        x, y = np.meshgrid(*centres, indexing="ij")
         if self._dim == 2:
+            x, y = Grid.over(
+                padded(np.quantile(draws, [0.003, 0.997], axis=0).T, 0.25), 161
+            ).points()
             heights = self._log_density(xy(x.ravel(), y.ravel()), axes, logs).reshape(x.shape)
-            at_draws = self._log_density(draws[:DRAWS_FOR_LEVELS], axes, logs)
-            levels = np.quantile(at_draws, 1 - SHARES)
+            at_draws = self._log_density(draws[: MAX_DRAWS // 5], axes, logs)
+            grid: ContourGrid | None = ContourGrid.holding(x, y, heights, at_draws)
         else:
-            heights = np.log(density + np.finfo(float).tiny)
-            levels = np.quantile(heights, 1 - SHARES, weights=density, method="inverted_cdf")
-        found = ContourGrid(x, y, heights, levels).lines()
+            grid = kde.contour_grid(draws)
+        found = grid.at_shares(SHARES).lines() if grid else []
         return [np.where(logs, 10**ring, ring) for rings in found for ring in rings]
 
     def _log_density(self, even: Array, axes: Sequence[int], logs: Sequence[bool]) -> Vector:
@@ -64,16 +67,6 @@ class Overlay:
 
     def _even(self, axes: Sequence[int], logs: Sequence[bool]) -> Array:
         """The draws in the axes' own units. A log axis has no place for some."""
-        draws = self._draws[:, axes]
-        draws = np.where(logs, np.log10(draws), draws)
-        if not (shown := np.isfinite(draws).all(axis=1)).any():
+        if not len(draws := on_scales(self._draws[:, axes], logs)):
             raise ValueError("overlay has no positive values to show on a log scale.")
-        return np.asarray(draws[shown])
-
-    def _counted(self, draws: Array) -> tuple[list[Vector], Array]:
-        from scipy.ndimage import gaussian_filter
-
-        ranges = padded(np.quantile(draws, [0.003, 0.997], axis=0).T, 0.25)
-        counts, edges = np.histogramdd(draws, BINS, ranges.tolist())
-        total = len(self._draws) * np.prod(np.diff(ranges) / BINS)
-        return [(each[:-1] + each[1:]) / 2 for each in edges], gaussian_filter(counts, BLUR) / total
+        return draws

@@ -1,34 +1,36 @@
 """Which reference suits a trace."""
 
+import numpy as np
+
+from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.trace.trace import Trace
-from mcmc_widgets.view.contours.discrete.explored import ExploredMasses, is_enumerable
-from mcmc_widgets.view.contours.discrete.masses import CountedMasses, ExactMasses, FairSpins
+from mcmc_widgets.view.contours.enumerated import IntegerReference, is_enumerable
 from mcmc_widgets.view.contours.estimated import EstimatedReference
+from mcmc_widgets.view.contours.exact import ExactReference
 from mcmc_widgets.view.contours.pilot import PilotReference
 from mcmc_widgets.view.contours.quadrature import QuadratureReference
-from mcmc_widgets.view.contours.reference import ExactReference, Reference
+from mcmc_widgets.view.contours.reference import Reference
 
 
 def reference_for(trace: Trace) -> Reference:
-    """Exact answers if there are any, or else the density itself, or else the draws."""
-    target = trace.info.own_target
-    if trace.info.space.has_integers:
-        return _masses_for(trace)
-    if target is not None and target.exact is not None:
-        return ExactReference(target.exact)
-    if target is not None and target.dim <= 2:
-        return QuadratureReference(target)
-    if target is not None and trace.source is not None:
-        return PilotReference(target)
-    return EstimatedReference(trace["values"].reshape(-1, len(trace.names)))
+    """Use exact answers if there are any, or else the density itself, or else the draws."""
+    target, space, is_live = trace.info.own_target, trace.info.space, trace.source is not None
+    if target is not None:
+        if exact := target.exact or (space.lattice and _fair_spins(space.dim)):
+            return ExactReference(exact, space.integer_values)
+        if space.has_integers and (is_live or is_enumerable(target)):
+            return IntegerReference(target)
+        if not space.has_integers and (is_live or target.dim <= 2):
+            return QuadratureReference(target) if target.dim <= 2 else PilotReference(target)
+    return EstimatedReference(trace["values"].reshape(-1, len(trace.names)), space.integer_values)
 
 
-def _masses_for(trace: Trace) -> Reference:
-    target, space = trace.info.own_target, trace.info.space
-    if target is not None and target.exact is not None:
-        return ExactMasses(target.exact, space.integer_values)
-    if target is not None and space.lattice:
-        return FairSpins(space.dim)
-    if target is not None and (trace.source is not None or is_enumerable(target)):
-        return ExploredMasses(target)
-    return CountedMasses(trace["values"].reshape(-1, len(trace.names)), space.integer_values)
+def _fair_spins(dim: int) -> Exact:
+    """Return the marginals of spins with no field: by symmetry, each is up half the time."""
+
+    def marginal(_axis: int, values: Vector) -> Vector:
+        return np.isin(values, (0, 1)) / 2
+
+    half, limits = np.full(dim, 0.5), np.tile([-0.5, 1.5], (dim, 1))
+    return Exact(half, half, 1.0, limits, lambda rng, n: rng.random((n, dim)).round(), marginal)

@@ -9,24 +9,17 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mcmc_widgets.base.arrays import Array, Vector
-from mcmc_widgets.view.contours.interpolation import as_traced, volumes
-from mcmc_widgets.view.contours.reference import ContourGrid, slant
+from mcmc_widgets.model.grid import Grid
+from mcmc_widgets.view.contours.reference import HUGE, LONG_TAIL, ContourGrid, slant
 
 FEWEST = 10
-"""Distinct draws, below which a cluster has no density worth drawing."""
-NODES = {1: 256, 2: 128}
-"""A side, by the number of dimensions."""
-NARROWINGS = (1.0, 0.7, 0.5, 0.35, 0.25, 0.18, 0.12)
-"""The bandwidths that are tried, as shares of that of Scott's rule."""
-TINY = 1e-100
-"""A spread below this, or a ratio of two, is taken as this or as none, so that none underflows."""
+"""A cluster with fewer distinct draws than this has no density worth drawing."""
+NODES = 256
+"""The bins of one parameter. Two parameters have half as many a side."""
 NARROWEST = 1.3
-"""In cells. Along a thinner ridge, the grid would show."""
-PILED = 6.0
-"""How lopsided the quantiles at an end are before it gets a log scale. Exp(1) has 4.3."""
+"""The least bandwidth, in bins. Along a thinner ridge, the grid would show."""
 
 
 class Warp(NamedTuple):
@@ -49,7 +42,7 @@ class Warp(NamedTuple):
                 lambda x: 1 / (x - low + below) + 1 / (high - x + above),
             )
         first, median, third = np.quantile(column, [0.25, 0.5, 0.75])
-        scale = max(2 * (third - first) or high - low, TINY * (high - low))
+        scale = max(2 * (third - first) or high - low, (high - low) / HUGE)
         return cls(
             lambda x: np.arcsinh((x - median) / scale),
             lambda z: median + scale * np.sinh(z),
@@ -58,57 +51,63 @@ class Warp(NamedTuple):
 
 
 def density(column: Vector, values: Vector) -> Vector | None:
-    """The density of `column` at `values`, or None if it takes too few values to have one."""
+    """Estimate the density of `column` at `values`. Return None if it takes too few values."""
     parts = []
     for cluster in _clusters(column[:, None]):
-        warp, found = Warp.of(cluster[:, 0]), np.zeros(values.shape)
+        warp = Warp.of(cluster[:, 0])
         (nodes,), heights, _ = _smoothed(warp.forward(cluster))
+        found = np.interp(warp.forward(values), nodes, heights) * warp.slope(values)
         inside = (values >= cluster.min()) & (values <= cluster.max())
-        x = values[inside]
-        found[inside] = np.interp(warp.forward(x), nodes, heights) * warp.slope(x)
-        parts.append(found * len(cluster) / column.size)
+        parts.append(np.where(inside, found * len(cluster) / column.size, 0))
     return np.asarray(np.sum(parts, axis=0)) if parts else None
 
 
 def contour_grid(draws: Array) -> ContourGrid | None:
-    """From `(n, 2)` draws. Each cluster has a patch of the grid, with a border of `-inf`."""
+    """Estimate from `(n, 2)` draws. Each cluster has a patch of the grid, bordered by `-inf`."""
     patches = [patch for cluster in _clusters(draws) if (patch := _patch(cluster))]
-    if not patches:
-        return None
-    return ContourGrid.holding(*(np.concatenate(each) for each in zip(*patches, strict=True)))
+    sides = [np.concatenate(each) for each in zip(*patches, strict=True)]
+    return ContourGrid.holding(*sides) if patches else None
+
+
+def smooth_columns(counts: Array) -> Array:
+    """Smooth each column of a histogram, by Scott's rule for a typical column."""
+    bins, totals = np.arange(len(counts))[:, None], np.maximum(counts.sum(axis=0), 1 / HUGE)
+    means = (bins * counts).sum(axis=0) / totals
+    sd = math.sqrt((counts * (bins - means) ** 2).sum() / totals.sum())
+    width = max(sd * (totals @ totals / totals.sum()) ** -0.2, NARROWEST)
+    return np.maximum(_kernel(width, counts.sum(axis=1)) @ counts, 0)
 
 
 def _patch(cluster: Array) -> tuple[Array, Array, Array, Vector] | None:
-    slope, centre = slant(cluster), np.median(cluster[:, 0])
-    sheared = cluster - np.outer(cluster[:, 0] - centre, [0, slope])
-    if np.ptp(sheared[:, 1]) <= 1e-9 * np.ptp(cluster[:, 1]):
+    shear = Grid(cluster[:, 0], cluster[:, 1], slant(np.cov(cluster.T)), np.median(cluster[:, 0]))
+    columns = cluster[:, 0], cluster[:, 1] - shear.shear(cluster[:, 0])
+    if np.ptp(columns[1]) <= 1e-9 * np.ptp(cluster[:, 1]):
         return None  # One parameter is a multiple of the other.
-    warps = [Warp.of(column) for column in sheared.T]
-    warped = np.column_stack([w.forward(c) for w, c in zip(warps, sheared.T, strict=True)])
+    across, up = map(Warp.of, columns)
+    warped = np.column_stack([across.forward(columns[0]), up.forward(columns[1])])
     nodes, heights, own = _smoothed(warped)
-    xs, ts = (warp.backward(each) for warp, each in zip(warps, nodes, strict=True))
-    stretch = len(cluster) * np.outer(warps[0].slope(xs), warps[1].slope(ts))
-    x, t = np.meshgrid(xs, ts, indexing="ij")
-    # No farther than the draws went, so that no contour crosses a bound.
-    y = np.clip(t + slope * (x - centre), cluster[:, 1].min(), cluster[:, 1].max())
+    grid = shear._replace(xs=across.backward(nodes[0]), ts=up.backward(nodes[1]))
+    stretch = len(cluster) * np.outer(across.slope(grid.xs), up.slope(grid.ts))
     # Each draw is judged without its own kernel, as a fresh draw would be.
-    others = np.maximum(heights - own, 0.01 * heights)
-    at_draws = as_traced(nodes, np.log(others * stretch), warped)
-    border = ((1, 1), (0, 0))
+    others = np.log(np.maximum(heights - own, 0.01 * heights) * stretch)
+    at_draws = Grid(nodes[0], nodes[1]).interpolate(others, warped)
+    (x, y), border = grid.points(), ((1, 1), (0, 0))
+    # No farther than the draws went, so that no contour crosses a bound.
+    y = np.clip(y, cluster[:, 1].min(), cluster[:, 1].max())
     log_density = np.pad(np.log(heights * stretch), border, constant_values=-math.inf)
     return np.pad(x, border, "edge"), np.pad(y, border, "edge"), log_density, at_draws
 
 
 def _pile(distances: Vector) -> float:
-    """If draws pile up at the end that `distances` are from, the width of the pile, or else 0."""
+    """Return the width of any pile of draws at the end that `distances` are from, or else 0."""
     tenth, third, median, far = np.quantile(distances, [0.1, 0.3, 0.5, 0.95])
-    piled = tenth > 0 and (third > PILED * tenth or far > PILED * median)
-    return float(max(tenth, TINY * distances.max())) if piled else 0.0
+    piled = tenth > 0 and (third > LONG_TAIL * tenth or far > LONG_TAIL * median)
+    return float(max(tenth, distances.max() / HUGE)) if piled else 0.0
 
 
 def _clusters(draws: Array) -> list[Array]:
-    """`draws`, in their order, split wherever a gap is much wider than a cluster beside it."""
-    if any(np.unique(column).size < FEWEST or np.ptp(column) < TINY for column in draws.T):
+    """Split `draws` wherever a gap is much wider than a cluster beside it. Keep their order."""
+    if any(np.unique(column).size < FEWEST or np.ptp(column) < 1 / HUGE for column in draws.T):
         return []
     least = max(2 * FEWEST, len(draws) // 200)
     for column in draws.T if len(draws) > 2 * least else ():
@@ -125,60 +124,49 @@ def _clusters(draws: Array) -> list[Array]:
 
 
 def _smoothed(points: Array) -> tuple[list[Vector], Array, float]:
-    """Nodes from end to end of `points`, the density there, and one point's part in it."""
+    """Return nodes from end to end of `points`, the density there, and one point's part in it."""
     count, dim = points.shape
-    size = NODES[dim]
-    nodes = [np.linspace(column.min(), column.max(), size) for column in points.T]
-    steps = np.array([each[1] - each[0] for each in nodes])
+    size, steps = NODES // dim, np.ptp(points, axis=0) / (NODES // dim - 1)
     cells = np.rint((points - points.min(axis=0)) / steps).astype(int)
-    # Long blocks, since neighbouring draws of a chain would predict each other too well.
-    held_out = np.arange(count) * 8 // count % 2 == 1
-    halves = [_counts(cells[chosen], size) for chosen in (held_out, ~held_out)]
-    margins = [np.bincount(column, minlength=size) for column in cells.T]
+    margins = [np.bincount(column, minlength=size).astype(float) for column in cells.T]
+    # The halves are made of long blocks, since neighbouring draws would predict each other.
+    halves = np.zeros((2, *[size] * dim))
+    np.add.at(halves, (np.arange(count) * 8 // count % 2, *cells.T), 1)
+    areas = Grid(np.arange(size, dtype=float), np.arange(size ** (dim - 1), dtype=float)).areas()
 
-    def kernels(widths: Vector) -> list[Array]:
-        return [_kernel(width, along) for width, along in zip(widths, margins, strict=True)]
-
-    def smooth(counts: Array, by: list[Array]) -> Array:
-        heights = by[0] @ counts @ by[1].T if dim == 2 else by[0] @ counts
+    def smooth(counts: Array, widths: Vector) -> Array:
+        """Smooth each of a stack of histograms, and normalise it."""
+        by = [_kernel(width, along) for width, along in zip(widths, margins, strict=True)]
+        heights = by[0] @ counts @ by[1].T if dim == 2 else counts @ by[0].T
         heights = np.maximum(heights, 1e-12 * heights.max())
-        return np.asarray(heights / (heights * volumes([_trapezoid(size)] * dim)).sum())
+        return np.array([each / (each.ravel() @ areas.ravel()) for each in heights])
 
     def score(widths: Vector) -> float:
-        by = kernels(widths)
         # The floor keeps a few strays in the tails from choosing the bandwidth.
-        fits = (np.log(smooth(half, by) + 0.03 / size**dim) for half in halves)
-        return float(sum((fit * half).sum() for fit, half in zip(fits, halves[::-1], strict=True)))
+        return float((np.log(smooth(halves, widths) + 0.03 / size**dim) * halves[::-1]).sum())
 
     scott = 1.06 * points.std(axis=0) / steps * count ** (-1 / (dim + 4))
-    widths = max((np.maximum(share * scott, NARROWEST) for share in NARROWINGS), key=score)
-    # Binning and interpolation widen a kernel by a quarter of a cell's square.
+    widths = max(np.maximum(np.outer(0.7 ** np.arange(7), scott), NARROWEST), key=score)
+    # Binning and interpolation add a quarter of a bin's square to a kernel's variance.
     own = 1 / (count * np.prod(np.sqrt(2 * math.pi * (widths**2 + 0.25)) * steps))
-    return nodes, smooth(halves[0] + halves[1], kernels(widths)) / steps.prod(), float(own)
+    nodes = [np.linspace(column.min(), column.max(), size) for column in points.T]
+    return nodes, smooth(halves.sum(axis=0, keepdims=True), widths)[0] / steps.prod(), float(own)
 
 
-def _counts(cells: NDArray[np.int_], size: int) -> Array:
-    counts = np.zeros((size,) * cells.shape[1])
-    np.add.at(counts, tuple(cells.T), 1)
-    return counts
-
-
-def _trapezoid(size: int) -> Vector:
-    return np.asarray(np.r_[0.5, np.ones(size - 2), 0.5])
-
-
-def _kernel(width: float, counts: NDArray[np.int_]) -> Array:
-    """The matrix that turns `counts` into heights.
+def _kernel(width: float, counts: Array) -> Array:
+    """Return the matrix that turns `counts` into heights.
 
     Near a wall it fits a slope, and so has no dip. An end with few draws is only a tail, where that
-    would make a wall of the last stray.
+    would make a wall of the last stray draw.
     """
-    size, reach = len(counts), math.ceil(width)
-    offsets = (np.arange(size) - np.arange(size)[:, None]) / width
-    bell = np.exp(-np.minimum(offsets**2, 200) / 2)
-    zeroth, first, second = (
-        (each @ _trapezoid(size))[:, None] for each in (bell, bell * offsets, bell * offsets**2)
+    bins, reach = np.arange(len(counts)), math.ceil(width)
+    distances = np.arange(-bins[-1], len(bins)) / width
+    offsets, bell = (
+        np.lib.stride_tricks.sliding_window_view(each, len(bins))[::-1]
+        for each in (distances, np.exp(-np.minimum(distances**2, 200) / 2))
     )
-    at_wall = np.repeat([end[:reach].sum() >= FEWEST for end in (counts, counts[::-1])], size // 2)
+    trapezoid = np.where((bins == 0) | (bins == bins[-1]), 0.5, 1)[:, None]
+    zeroth, first, second = (each @ trapezoid for each in (bell, bell * offsets, bell * offsets**2))
+    at_end = np.where(bins < len(bins) / 2, counts[:reach].sum(), counts[-reach:].sum())
     sloped = bell * (second - first * offsets) / (zeroth * second - first**2)
-    return np.asarray(np.where(at_wall[:, None], sloped, bell / zeroth.max()))
+    return np.asarray(np.where(at_end[:, None] >= FEWEST, sloped, bell / zeroth.max()))

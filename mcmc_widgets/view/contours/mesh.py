@@ -1,190 +1,271 @@
-"""A grid of one or two dimensions that gains lines until it describes a log-density."""
+"""A grid of one or two dimensions that gains lines until it describes a log-density.
 
+A log-density is smooth even where the density is a thin ridge, so a few lines describe it, and
+the points between them are interpolated. Each interval takes the smoothest quartic through five
+neighbouring lines, which keeps a jump or a wall from ringing (ENO: Harten et al., 1987).
+"""
+
+import itertools
 import math
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mcmc_widgets.base.arrays import Array, Vector
-from mcmc_widgets.view.contours.interpolation import (
-    AT_A_WALL,
-    TRUSTED,
-    along,
-    bends,
-    middles,
-    resampled,
-    subdivided,
-    volumes,
-)
+from mcmc_widgets.base.arrays import Array, Indices, Vector
+from mcmc_widgets.model.grid import DensityGrid, Grid
 from mcmc_widgets.view.contours.work import Work
 
-Measure: TypeAlias = Callable[[Array], Work[Vector]]
-
-LADDER = np.array([0.125, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4.5, 7])
-"""Where the first lines lie on each side of a peak, in units of its reach."""
+DEGREE = 4
+TRUSTED = 1.0
+"""The error in a log-density past which a straight line is safer than a quartic."""
+LADDER = np.sinh(np.linspace(-3.5, 3.5, 21)) / 2.5
+"""Where the first lines lie around a peak, in units of its reach."""
 FALL = 3.0
 """A peak reaches to where its log-density has fallen by this: more than noise or a small jump."""
+TOLERANCE = 0.004
+"""The share of the mass that may be misplaced along each axis of a small mesh that is finished."""
 SPILL = 2e-4
-"""The share of the mass near an edge above which the grid must grow."""
-ABYSS = 1e12
-"""A log-density so far below the peak stands for `-inf`, as `-1e30` often does."""
+"""The share of the mass near an edge above which the mesh must grow."""
 HEAVY = 0.05
 """An interval with this share of the mass is split however smooth it looks: it may hide a bump."""
-MOST_SPLIT = 0.35
-"""The share of the intervals that are split at once, so that a budget is not far overrun."""
-SURVEY_LINES = 200
-"""About how many lines a side serve to see where the mass is."""
-
-
-class Survey(NamedTuple):
-    """What a mesh lacks. All are shares of the mass, with one array for each axis."""
-
-    masses: list[Vector]
-    """In each interval."""
-    errors: list[Vector]
-    """What interpolation may have misplaced in each interval."""
-    risks: list[Vector]
-    """The errors, and what a peak between two lines could be hiding."""
-    beyond: list[Vector]
-    """Not shares, but the lines that are wanted past each edge that mass spills over."""
-
-    @property
-    def spills(self) -> bool:
-        return any(map(len, self.beyond))
+ABYSS = 1e12
+"""A log-density this far below the peak stands for `-inf`, as `-1e30` often does. A mesh that
+has grown by this factor is taken to grow without end."""
+LINES = 200
+"""The lines a side with which a mesh is inspected, and the fewest with which it is drawn."""
+STEP = 0.45
+"""The widest interval across a ridge in a picture, in standard deviations of the ridge."""
 
 
 class Mesh:
-    """A log-density at the crossings of unevenly spaced lines."""
+    """A log-density at the points of `grid`, which `measure` computes for `(n, dim)` points."""
 
-    def __init__(self, measure: Measure, dim: int) -> None:
-        self._measure, self.dim = measure, dim
-        self.lines: list[Vector] = [np.empty(0)] * dim
-        self.heights = np.empty((0,) * dim)
-        self._widest = np.zeros(dim)
-        self._noise = 0.0
+    def __init__(
+        self, measure: Callable[[Array], Work[Vector]], peaks: Array, slope: float
+    ) -> None:
+        self._measure, self._peaks, self._dim = measure, peaks, peaks.shape[1]
+        self.grid = Grid(np.empty(0), np.zeros(2 - self._dim), slope, float(peaks[0, 0]))
+        self.heights = np.empty((0, 2 - self._dim))
+        self.error, self.spills = math.inf, True
+        """The share of the mass that may be misplaced, and whether some lies beyond an edge."""
+
+    def refine(self, evaluations: int) -> Work[None]:
+        """Add lines until the mesh has converged, or would have more than `evaluations` points."""
+        grid = self.grid if self.heights.size else (yield from self._around_peaks())
+        widest = ABYSS * max(map(np.ptp, grid.lines))
+        while True:
+            yield from self._extend_to(grid)
+            if not self.has_mass or max(map(np.ptp, grid.lines)) > widest:
+                return
+            grid = self._improved()
+            shape = grid.xs.size, grid.ts.size
+            is_full = math.prod(shape) > evaluations or max(shape) > 10 * LINES
+            if is_full or shape == self.heights.shape:
+                return
 
     @property
-    def growth(self) -> float:
-        """How many times as wide as its widest peak it has become."""
-        return float((np.array([np.ptp(each) for each in self.lines]) / self._widest).max())
+    def has_mass(self) -> bool:
+        return bool(self.heights.max() > -math.inf)
 
-    def heaviest_point(self) -> Vector:
-        """The point whose cell holds the most mass."""
-        mass = self.heights + np.log(volumes([np.gradient(each) for each in self.lines]))
-        index = np.unravel_index(mass.argmax(), mass.shape)
-        return np.array([lines[i] for lines, i in zip(self.lines, index, strict=True)])
+    def filled(self, max_lines: int) -> Work[DensityGrid]:
+        """Interpolate finely enough to draw."""
+        (rough, bends), lines = self._inspect(max_lines // 2), list(self.grid.lines)
+        for axis, bend in enumerate(bends):
+            # Finer cells would not follow a cliff, which seems to be a hundred sds wide or more.
+            weighted = rough.mass, rough.mass * np.where(bend < 1e4, bend, 0)
+            shares, curved = (self._by_cell(each).sum(axis=1 - axis) for each in weighted)
+            slight = 1e-3 / shares.size
+            sds = np.sqrt(curved / (shares + slight)) * rough.grid.lines[axis].size / shares.size
+            # A contour in the tails is long, and needs more lines than their mass would earn.
+            parts = np.maximum(sds / STEP, LINES * shares + 3 * shares / (shares + slight))
+            parts = np.ceil(np.maximum(parts * min(max_lines / parts.sum(), 1), 1)).astype(int)
+            first, last = np.searchsorted(np.cumsum(shares), [1e-6, 1 - 1e-6])
+            first = max(first - 1, 0)
+            lines[axis] = _subdivided(lines[axis][first : last + 3], parts[first : last + 2])
+        strips = []
+        for xs in np.array_split(lines[0], lines[0].size // LINES + 1):
+            strips.append(self._interpolated(xs, lines[1]))
+            yield False
+        return DensityGrid(self.grid._replace(xs=lines[0], ts=lines[1]), np.vstack(strips))
 
-    def cover(self, peaks: Array) -> Work[None]:
-        """Add lines around each of these points, as close together as it needs them."""
-        wanted = list(self.lines)
-        for peak in peaks:
-            for axis in range(self.dim):
-                reach = yield from self._reach(peak, axis)
-                self._widest[axis] = max(self._widest[axis], reach, 1e-6 * abs(peak[axis]))
-                ladder = peak[axis] + reach * np.r_[-LADDER[::-1], 0, LADDER]
-                if self.dim == 1:
-                    ladder = subdivided(ladder, 4)  # Cheap, and it finds the smaller bumps.
-                distances = np.abs(ladder[:, None] - wanted[axis]).min(axis=1, initial=math.inf)
-                wanted[axis] = np.union1d(wanted[axis], ladder[distances > np.gradient(ladder) / 2])
-        yield from self._add(wanted)
+    def ridge_slope(self) -> float:
+        """Return the slope along which the density changes least, if that halves the change."""
+        rough, _ = self._inspect()
+        gradients = np.gradient(self._interpolated(*rough.grid.lines), *rough.grid.lines)
+        along_x, along_t = np.nan_to_num(gradients, nan=0, posinf=0, neginf=0) * np.sqrt(rough.mass)
+        xx, xt, tt = (along_x**2).sum(), (along_x * along_t).sum(), (along_t**2).sum()
+        return self.grid.slope - (float(xt / tt) if xt**2 > xx * tt / 2 else 0)
 
-    def survey(self) -> Survey:
-        parts = [max(SURVEY_LINES // each.size, 2) for each in self.lines]
-        inside = [middles(subdivided(*pair)) for pair in zip(self.lines, parts, strict=True)]
-        fine = resampled(self.lines, self.heights, inside)
-        if self.dim == 2:
-            fine = np.maximum(bends(inside[0], fine)[1], bends(inside[1], fine.T)[1].T)
-        peak = max(fine.max(), self.heights.max())
-        shape = [n for each, k in zip(self.lines, parts, strict=True) for n in (each.size - 1, k)]
-        cells, within = fine.reshape(shape), tuple(range(1, 2 * self.dim, 2))
-        corners = _highest_corner(self.heights, range(self.dim))
-        top = np.maximum(cells.max(axis=within), corners) - peak
-        volume = volumes([np.diff(each) for each in self.lines])
-        # The top counts a little, as a thin ridge can pass between all the points of a cell.
-        mass = volume * (np.exp(cells - peak).mean(axis=within) + 1e-3 * np.exp(top))
-        total, survey = mass.sum(), Survey([], [], [], [])
-        for axis, lines in enumerate(self.lines):
-            others = tuple(k for k in range(self.dim) if k != axis)
-            error = along(axis, lines, self.heights).error
-            error = _highest_corner(error, [1]) if others else error[:, 0]
-            error = np.maximum(np.moveaxis(error, 0, axis) - 2 * self._noise, 0)
-            hidden = (error > TRUSTED) * volume * np.exp(np.minimum(top + error, 0))
-            misplaced = mass * np.minimum(error, AT_A_WALL)
-            for sums, each in zip(survey[:3], (mass, misplaced, misplaced + hidden), strict=True):
-                sums.append(each.sum(axis=others) / total)
-            survey.beyond.append(_growth(lines, survey.masses[axis], survey.risks[axis]))
-        return survey
+    def _around_peaks(self) -> Work[Grid]:
+        """Return a grid whose lines are as close together as each peak needs them."""
+        lines = list(self.grid.lines)
+        for peak, axis in itertools.product(self._peaks, range(self._dim)):
+            direction = np.array([[1, self.grid.slope], [0, 1]])[axis, : self._dim]
+            centre = peak[axis] - axis * self.grid.shear(peak[0])
+            ladder = centre + LADDER * (
+                yield from self._reach(peak, direction, 1e-12 * abs(centre))
+            )
+            ladder = _subdivided(ladder, 4) if self._dim == 1 else ladder  # For smaller bumps.
+            distances = np.abs(ladder[:, None] - lines[axis]).min(axis=1, initial=math.inf)
+            lines[axis] = np.union1d(lines[axis], ladder[distances > np.gradient(ladder) / 2])
+        return self.grid._replace(xs=lines[0], ts=lines[1])
 
-    def improve(self, survey: Survey, tolerance: float) -> Work[bool]:
-        """Grow where mass spills out and split the worst intervals. Say whether any was needed."""
-        wanted = []
-        worst = max(risk[self._can_split(k)].max(initial=0) for k, risk in enumerate(survey.risks))
-        for axis, (lines, risk) in enumerate(zip(self.lines, survey.risks, strict=True)):
-            # However bad the worst is, any interval that alone passes the tolerance is split too.
-            split = self._can_split(axis) & (risk > min(worst / 8, tolerance))
-            split &= (risk.sum() > tolerance) & (risk >= np.quantile(risk, 1 - MOST_SPLIT))
-            split |= self._can_split(axis) & (survey.masses[axis] > HEAVY)
-            wanted.append(np.r_[lines, middles(lines)[split], survey.beyond[axis]])
-        if sum(map(len, wanted)) == sum(map(len, self.lines)):
-            return False
-        yield from self._add(wanted)
-        return True
-
-    def measure_noise(self) -> Work[None]:
-        """Find the roughness that no number of lines would remove, near the highest points."""
-        highest = np.argsort(self.heights, axis=None)[-9:]
-        indices = list(zip(self.lines, np.unravel_index(highest, self.heights.shape), strict=True))
-        points = np.column_stack([lines[index] for lines, index in indices])
-        steps = 1e-3 * np.column_stack([np.gradient(lines)[index] for lines, index in indices])
-        values = yield from self._measure(np.vstack([points + k * steps for k in range(1, 5)]))
-        # A third difference, since that of a smooth peak vanishes however narrow it is.
-        rough = np.abs(np.diff(values.reshape(4, -1), 3, axis=0))
-        typical = float(np.median(np.nan_to_num(rough, nan=0, posinf=0)))
-        self._noise = min(typical / (0.6745 * math.sqrt(20)), TRUSTED)
-
-    def _can_split(self, axis: int) -> NDArray[np.bool_]:
-        lines = self.lines[axis]
-        return np.asarray(np.diff(lines) > 1e-14 * np.abs(middles(lines)) + 1e-60)
-
-    def _reach(self, peak: Vector, axis: int) -> Work[float]:
-        """Within a factor of three, how far it is until the density has fallen on both sides."""
-        direction, least = np.eye(self.dim)[axis], 1e-12 * abs(peak[axis]) + 1e-30
-        (height,) = yield from self._measure(peak[None])
+    def _reach(self, peak: Vector, direction: Vector, least: float) -> Work[float]:
+        """Find, within a factor of three, how far it is until both sides of a peak have fallen."""
         reach, had_fallen = max(1.0, least), None
-        while least <= reach < 1e15:
-            sides = yield from self._measure(peak + reach * np.outer([-1, 1], direction))
-            fallen = bool(sides.max() < height - FALL)
+        while least + 1e-30 <= reach < 1e15:
+            top, *sides = yield from self._measure(peak + reach * np.outer([0, -1, 1], direction))
+            fallen = bool(max(sides) < top - FALL)
             if had_fallen is not None and fallen != had_fallen:
                 return reach if fallen else 3 * reach
             reach, had_fallen = reach / 3 if fallen else reach * 3, fallen
         return max(1.0, 1e3 * least)
 
-    def _add(self, wanted: list[Vector]) -> Work[None]:
-        lines = [np.unique(each) for each in wanted]
-        heights = np.full([each.size for each in lines], np.nan)
-        heights[np.ix_(*map(np.searchsorted, lines, self.lines))] = self.heights
+    def _improved(self) -> Grid:
+        """Return a grid that is larger where mass spills out, and finer where it is misplaced."""
+        (rough, _), lines, risks = self._inspect(), list(self.grid.lines), []
+        mass, areas = self._by_cell(rough.mass), self._by_cell(rough.grid.areas())
+        tops = _higher_neighbour(_higher_neighbour(self.heights).T).T
+        # A cell's top counts a little, as a thin ridge can pass between all of its other points.
+        mass += 1e-3 * areas * np.exp(tops - rough.log_evidence)
+        mass /= mass.sum()
+        self.error, self.spills = 0.0, False
+        for axis, old in enumerate(self.grid.lines[: self._dim]):
+            error = Interpolant(old, self.heights.swapaxes(0, axis)).error
+            error = _higher_neighbour(error.T).T.swapaxes(0, axis)
+            misplaced = mass * np.minimum(error, 1.5 * TRUSTED)
+            # Where interpolation fails, a peak could be hiding between two lines.
+            hidden = areas * np.exp(np.minimum(tops + error, rough.peak) - rough.log_evidence)
+            can_split = np.diff(old) > 1e-14 * np.abs(old[1:]) + 1e-60
+            risks.append((misplaced + (error > TRUSTED) * hidden).sum(axis=1 - axis) * can_split)
+            self.error = max(self.error, misplaced.sum())
+        # A slanted wall or a cusp gives way only slowly, so the tolerance grows with the mesh.
+        tolerance = TOLERANCE * (1 + self.heights.size / 5000)
+        least = min(max(risk.max() for risk in risks) / 8, tolerance)
+        for axis, (old, risk) in enumerate(zip(self.grid.lines, risks, strict=False)):
+            shares = mass.sum(axis=1 - axis)
+            # Only the worst third is split at once, so that a budget is not far overrun.
+            split = (risk > least) & (risk >= np.quantile(risk, 0.65)) & (risk.sum() > tolerance)
+            middles = _subdivided(old, 2)[1::2][split | (shares > HEAVY)]
+            beyond = _growth(old, shares, risk)
+            lines[axis] = np.unique(np.r_[old, middles, beyond])
+            self.spills |= bool(beyond)
+        return self.grid._replace(xs=lines[0], ts=lines[1])
+
+    def _inspect(self, count: int = LINES) -> tuple[DensityGrid, list[Array]]:
+        """Interpolate at a few points in each cell. Also return `_bends` along each axis."""
+        parts = (_subdivided(each, 2 * max(count // each.size, 2)) for each in self.grid.lines)
+        xs, ts = (each[1::2] if each.size > 1 else each for each in parts)
+        return _fair(Grid(xs, ts), self._interpolated(xs, ts))
+
+    def _by_cell(self, inspected: Array) -> Array:
+        """Add up the numbers at the inspected points of each cell."""
+        across, up = (max(each.size - 1, 1) for each in self.grid.lines)
+        return np.asarray(inspected.reshape(across, len(inspected) // across, up, -1).sum((1, 3)))
+
+    def _interpolated(self, xs: Vector, ts: Vector) -> Array:
+        heights = Interpolant(self.grid.xs, self.heights)(xs)
+        return heights if self._dim == 1 else Interpolant(self.grid.ts, heights.T)(ts).T
+
+    def _extend_to(self, grid: Grid) -> Work[None]:
+        heights = np.full((grid.xs.size, grid.ts.size), np.nan)
+        heights[np.ix_(*map(np.searchsorted, grid.lines, self.grid.lines))] = self.heights
         new = np.isnan(heights)
-        points = np.stack(np.meshgrid(*lines, indexing="ij"), axis=-1)
-        heights[new] = yield from self._measure(points[new])
-        heights[heights < heights.max() - ABYSS] = -math.inf
-        self.lines, self.heights = lines, heights
+        heights[new] = yield from self._measure(np.stack(grid.points(), -1)[new, : self._dim])
+        heights[~(heights > np.nanmax(heights) - ABYSS)] = -math.inf
+        self.grid, self.heights = grid, heights
 
 
-def _highest_corner(nodes: Array, axes: range | list[int]) -> Array:
-    for axis in axes:
-        nodes = np.lib.stride_tricks.sliding_window_view(nodes, 2, axis).max(axis=-1)
-    return nodes
+class Interpolant:
+    """Piecewise quartics along the first axis of `heights`, which is `(line, column)`."""
+
+    def __init__(self, lines: Vector, heights: Array) -> None:
+        self._lines, self._heights, differences = lines, heights, [heights]
+        for order in range(1, DEGREE + 1):
+            spans = lines[order:] - lines[:-order]
+            differences.append(np.diff(differences[-1], axis=0) / spans[:, None])
+        middles, intervals = (lines[1:] + lines[:-1]) / 2, np.arange(lines.size - 1)
+        starts = np.clip(intervals - np.arange(DEGREE)[:, None], 0, lines.size - DEGREE - 1)
+        distances = np.abs(middles[:, None] - lines[starts[..., None] + np.arange(DEGREE + 1)])
+        # The farthest lines, since the nearest would understate a jump between them.
+        farthest = np.sort(distances)[..., 1:].prod(axis=-1, keepdims=True)
+        last_terms = np.fmin(np.abs(differences[DEGREE][starts]) * farthest, np.inf)
+        first, least = starts[last_terms.argmin(axis=0), intervals[:, None]], last_terms.min(axis=0)
+        self._terms = [np.take_along_axis(each, first, axis=0) for each in differences]
+        self._knots = [lines[first + order] for order in range(DEGREE)]
+        # Where a straight line stands in, it is also wrong by all that the quartic bends.
+        bulge = np.abs(self._quartic(middles, intervals) - (heights[1:] + heights[:-1]) / 2)
+        self.error = np.where(least < np.inf, least + (least >= TRUSTED) * bulge, 1.5 * TRUSTED)
+        """`(interval, column)`: about how wrong the log-density may be."""
+
+    def __call__(self, points: Vector) -> Array:
+        lines = self._lines
+        cell = np.clip(np.searchsorted(lines, points, "right") - 1, 0, lines.size - 2)
+        share = ((points - lines[cell]) / np.diff(lines)[cell])[:, None]
+        before, after = self._heights[cell], self._heights[cell + 1]
+        straight = before + share * (after - before)
+        straight = np.where(np.isfinite(straight), straight, np.where(share < 0.5, before, after))
+        return np.where(self.error[cell] < TRUSTED, self._quartic(points, cell), straight)
+
+    def _quartic(self, points: Vector, cell: Indices) -> Array:
+        """Evaluate Newton's form by Horner's rule."""
+        total = self._terms[DEGREE][cell]
+        for order in reversed(range(DEGREE)):
+            total = total * (points[:, None] - self._knots[order][cell]) + self._terms[order][cell]
+        return total
 
 
-def _growth(lines: Vector, mass: Vector, risk: Vector) -> Vector:
-    """Lines beyond each edge whose outer quarter, as seen from the median, may hold mass."""
-    median = lines[np.searchsorted(np.cumsum(mass), 0.5)]
-    beyond = []
+def unresolved(surface: DensityGrid) -> float:
+    """Return the share of the mass that lies on ridges too thin for the cells of `surface`."""
+    fair, bends = _fair(surface.grid, surface.log_density)
+    return float(fair.mass[np.max(bends, axis=0) > (5 * STEP) ** 2].sum())
+
+
+def _fair(grid: Grid, heights: Array) -> tuple[DensityGrid, list[Array]]:
+    """Apply `_bends` along each axis of a grid."""
+    bends, fair = _bends(grid.xs, heights)
+    if grid.ts.size == 1:
+        return DensityGrid(grid, fair), [bends]
+    others, also_fair = _bends(grid.ts, heights.T)
+    return DensityGrid(grid, np.maximum(fair, also_fair.T)), [bends, others.T]
+
+
+def _bends(lines: Vector, heights: Array) -> tuple[Array, Array]:
+    """Return the squared width of each point's cell in sds along the first axis, and its height.
+
+    A ridge that is thinner than the cells passes between the points, which miss its mass. So the
+    point nearest to it is raised to the mean density of its cell, from a parabola.
+    """
+    widths = np.gradient(lines)[:, None]
+    slopes = np.diff(heights, axis=0) / np.diff(lines)[:, None]
+    curvature = np.pad(-np.diff(slopes, axis=0) / widths[1:-1], ((1, 1), (0, 0)), "edge")
+    bend, fair = np.nan_to_num(np.abs(curvature) * widths**2, posinf=0), heights.copy()
+    i, j = np.nonzero((slopes[:-1] > 0) & (slopes[1:] < 0) & (bend[1:-1] > 2 * np.pi))
+    before, here, after = (curvature[i + k, j] for k in range(3))
+    rise = (slopes[i, j] - here * np.diff(lines)[i] / 2) ** 2 / (2 * here)
+    # Beside a cliff or a cusp the curvature changes abruptly, and a parabola means nothing.
+    steady = np.abs(before + after - 2 * here) < here / 2
+    crest = np.minimum(heights[i + 1, j] + rise, heights.max())
+    fair[i[steady] + 1, j[steady]] = (crest - np.log(bend[i + 1, j] / (2 * np.pi)) / 2)[steady]
+    return bend, fair
+
+
+def _subdivided(lines: Vector, parts: Array | int) -> Vector:
+    """Cut each interval of `lines` into its number of equal `parts`."""
+    ends = np.r_[0, np.cumsum(np.broadcast_to(parts, lines.size - 1))]
+    return np.asarray(np.interp(np.arange(ends[-1] + 1), ends, lines))
+
+
+def _higher_neighbour(nodes: Array) -> Array:
+    """Return the higher of each two neighbouring rows, or the row if there is only one."""
+    return np.maximum(nodes[1:], nodes[:-1]) if len(nodes) > 1 else nodes
+
+
+def _growth(lines: Vector, mass: Vector, risk: Vector) -> list[float]:
+    """Return lines beyond each edge whose outer quarter, seen from the median, may hold mass."""
+    median, beyond = lines[np.searchsorted(np.cumsum(mass), 0.5)], []
     for edge, outer_ends in ((lines[0], lines[:-1]), (lines[-1], lines[1:])):
         span = (edge - median) or (edge - lines.mean())
-        outer = (edge - outer_ends) / span < 0.25
-        if (mass + np.minimum(risk, 100 * mass))[outer].sum() > SPILL:
-            beyond += list(edge + span * np.array([0.4, 1.0]))
-    return np.array(beyond)
+        if (mass + np.minimum(risk, 100 * mass))[(edge - outer_ends) / span < 0.25].sum() > SPILL:
+            beyond += [edge + 0.4 * span, edge + span]
+    return beyond

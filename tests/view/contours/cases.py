@@ -7,6 +7,7 @@ import numpy as np
 from scipy import stats
 
 import mcmc_widgets as mw
+from mcmc_widgets.model.coerce import as_model
 from mcmc_widgets.view.contours.reference import SHARES
 
 COUNT = 10_000
@@ -22,7 +23,7 @@ class Case(NamedTuple):
     bounds: dict | None = None
 
     def target(self):
-        return mw.Target(self.log_density, self.start, bounds=self.bounds)
+        return as_model(mw.Target(self.log_density, self.start, bounds=self.bounds))
 
     def draws(self):
         return np.column_stack(self.draw(np.random.default_rng(1)))
@@ -152,7 +153,16 @@ def _hash_noise(x):
     return 0.1 * 12**0.5 * (hash(tuple(x.tolist())) % 1009 / 1009 - 0.5)
 
 
+def _cusp_ridge(rng):
+    x = normal(rng)
+    return x, 2 * x + rng.laplace(0, 0.002, COUNT)
+
+
 PLANES = {
+    "line": ridge(lambda x: 5 * x + 1, 1e-5),
+    "line with a cusp": Case(
+        lambda x: -(x[0] ** 2) / 2 - abs(x[1] - 2 * x[0]) / 0.002, [0.3, 0.5], _cusp_ridge
+    ),
     "ring": ring(3, 0.02),
     "thinner ring": ring(50, 0.15),
     "ring with a cusp": ring(3, 0.05, abs, lambda rng: rng.laplace(size=COUNT)),

@@ -14,7 +14,7 @@ PLANES = ["gaussian_mixture", "banana", "donut", "multimodal", "squiggle", "funn
 
 
 def view_of(widget):
-    view = widget._animation.projection
+    view = widget.animation.projection
     view.refine(60)
     return view
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import mcmc_widgets as mw
+from mcmc_widgets.model.coerce import as_model
 from mcmc_widgets.view.contours import kde
 from mcmc_widgets.view.contours.estimated import EstimatedReference
 from mcmc_widgets.view.contours.pilot import ENOUGH_ESS, ESTIMATED, PilotReference
@@ -77,7 +78,7 @@ def test_a_pilot_run_gives_every_mode_its_share(case):
 def test_a_pilot_run_that_mixes_badly_says_so():
     ring = cases.ring(3, 0.005)
     target = mw.Target(lambda x: ring.log_density(x) - x[2] ** 2 / 2, [3, 0, 0])
-    assert "in doubt" in finished(PilotReference(target)).note
+    assert "in doubt" in finished(PilotReference(as_model(target))).note
 
 
 @pytest.mark.slow
@@ -89,7 +90,7 @@ def test_shares_do_not_rest_on_the_curvature_at_a_mode():
 
     z = np.linspace(-4, 4, 801)
     flat_mass = np.trapezoid(np.exp(-(z**4) / 2 - z**2 / 20), z)
-    reference = finished(PilotReference(mw.Target(log_density, [0, 0, 0])))
+    reference = finished(PilotReference(as_model(mw.Target(log_density, [0, 0, 0]))))
     share = np.trapezoid(reference.marginal(0, 8 + z), z)
     assert share == pytest.approx(0.5, abs=4 * 0.5 / ENOUGH_ESS**0.5)
 

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import mcmc_widgets as mw
+from mcmc_widgets.model.coerce import as_model
 from mcmc_widgets.view.contours.quadrature import QuadratureReference
 from tests.view.contours import cases
 from tests.view.contours.cases import (
@@ -18,7 +19,7 @@ from tests.view.contours.cases import (
 
 
 def reference_of(target):
-    return finished(QuadratureReference(target))
+    return finished(QuadratureReference(as_model(target)))
 
 
 @pytest.mark.parametrize("name", PLANES)
@@ -41,7 +42,7 @@ def test_a_ridge_too_thin_to_draw_says_so():
     [stats.gamma(0.2), stats.lognorm(2), stats.beta(0.3, 0.3), stats.cauchy(), stats.uniform()],
 )
 def test_the_curve_of_one_parameter(distribution):
-    reference = reference_of(mw.explore(distribution)._animation.recordings[0].trace.info.target)
+    reference = reference_of(mw.explore(distribution).animation.recordings[0].trace.info.target)
     values = distribution.ppf(np.linspace(0.02, 0.98, 25))
     assert reference.marginal(0, values) == pytest.approx(distribution.pdf(values), rel=0.02)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import mcmc_widgets as mw
+from mcmc_widgets.model.coerce import as_model
 from mcmc_widgets.view.contours.pilot import PilotReference
 from mcmc_widgets.view.contours.quadrature import QuadratureReference
 from tests.view.contours import cases
@@ -34,7 +35,7 @@ def test_a_slow_density_ends_with_the_same_picture(kind, case, monkeypatch):
         return case.log_density(x)
 
     monkeypatch.setattr(time, "perf_counter", lambda: now[0])
-    reference, notes = kind(mw.Target(slow, case.start)), set()
+    reference, notes = kind(as_model(mw.Target(slow, case.start))), set()
     while not reference.finished:
         notes.add(reference.note)
         reference.refine(0.1)
@@ -52,7 +53,7 @@ def test_work_resumes_after_an_interrupt(after):
             raise KeyboardInterrupt
         return case.log_density(x)
 
-    reference = QuadratureReference(mw.Target(interrupted, case.start))
+    reference = QuadratureReference(as_model(mw.Target(interrupted, case.start)))
     calls = itertools.count()
     with pytest.raises(KeyboardInterrupt):
         finished(reference)
