@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -11,6 +14,33 @@ from mcmc_widgets import samplers, targets
 @pytest.fixture(scope="module")
 def run():
     return mw.sample(targets.normal_mean(), seed=1, warmup=300, progress=False)
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    plt.close("all")
+
+
+@pytest.mark.slow
+def test_seaborn_is_imported_only_to_draw_a_plot():
+    program = """
+import sys
+import mcmc_widgets as mw
+explorer = mw.explore(mw.targets.banana(), seed=1)
+explorer.advance(50)
+explorer.figure(), explorer.run.summary(), repr(explorer.run)
+assert "seaborn" not in sys.modules
+explorer.run.plot_trace()
+assert "seaborn" in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_plot_leaves_the_users_style_alone(run):
+    before = plt.rcParams.copy()
+    run.plot_posterior()
+    assert {key for key in before if key != "backend" and before[key] != plt.rcParams[key]} == set()
 
 
 def test_traces_are_the_draws_with_warm_up_before_zero(run):
@@ -58,8 +88,41 @@ def test_markup_constants_and_many_parameters(plot):
 @pytest.mark.parametrize(("distribution", "bound"), [(stats.expon(), 0), (stats.beta(3, 1), -1)])
 def test_the_posterior_is_right_at_a_bound(distribution, bound):
     draws = distribution.rvs((4, 2500), random_state=1)
-    x, density = mw.Run.from_draws(draws[..., None]).plot_posterior().axes[0].lines[0].get_data()
+    (axes,) = mw.Run.from_draws(draws[..., None]).plot_posterior().axes
+    x, density = axes.lines[0].get_data()
     # At an end a linear kernel has the variance 1.8 f / (n h), and here h f is over 0.04.
     error = (1.8 / (draws.size * 0.04)) ** 0.5
     assert density[bound] == pytest.approx(distribution.pdf(x[bound]), rel=3 * error)
     assert np.trapezoid(np.abs(density - distribution.pdf(x)), x) < 0.05
+    for bar in axes.patches:
+        share = np.diff(distribution.cdf(bar.get_bbox().intervalx))[0]
+        error = (share / draws.size) ** 0.5 + 1 / draws.size
+        assert bar.get_height() * bar.get_width() == pytest.approx(share, abs=4 * error)
+    assert len(axes.patches) >= 40
+
+
+def test_an_integer_has_a_bar_for_each_value():
+    explorer = mw.explore(targets.coal_mining(), seed=1)
+    explorer.advance(300)
+    run = explorer.run
+    axes = run.plot_posterior(["k", "early"]).axes[0]
+    bars = {round(bar.get_center()[0]): bar.get_height() for bar in axes.patches}
+    assert dict(axes.lines[0].get_xydata())[41] == pytest.approx(0.24015, abs=1e-5)
+    assert bars[41] == pytest.approx(np.mean(run["k"] == 41))
+
+
+def test_a_fit_has_its_band_its_dates_and_its_unseen_rows():
+    days = np.datetime64("2024-03-01") + np.arange(10)
+    fit = mw.Fit(lambda x, a: np.full(x.shape, a), days, np.zeros(10), seen=7)
+    explorer = mw.explore(mw.Target(lambda a: -(a**2) / 2, {"a": 0}, fit=fit), seed=1)
+    explorer.advance(300)
+    figure = explorer.run.plot_fit()
+    figure.png()
+    (axes,) = figure.axes
+    seen, unseen, band = axes.collections
+    heights = band.get_paths()[0].vertices[:, 1]
+    assert [len(each.get_offsets()) for each in (seen, unseen)] == [7, 3]
+    assert [heights.min(), heights.max()] == pytest.approx(
+        np.quantile(explorer.run["a"], [0.05, 0.95])
+    )
+    assert "2024-03-05" in [label.get_text() for label in axes.get_xticklabels()]

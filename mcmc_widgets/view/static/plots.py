@@ -1,38 +1,43 @@
-"""A run's traces, posterior and autocorrelation, with matplotlib."""
+"""A run's traces, posterior and autocorrelation, with seaborn."""
 
+import itertools
+import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import matplotlib.pyplot as plt
 import numpy as np
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 
 from mcmc_widgets.base.arguments import as_count
-from mcmc_widgets.base.arrays import Array
+from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.names import columns_for
+from mcmc_widgets.diagnostics.diagnose import diagnose
 from mcmc_widgets.diagnostics.focus import blamed_first
 from mcmc_widgets.graphics.mpl.artists import light
 from mcmc_widgets.graphics.mpl.figures import Picture, literal
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.trace.kinds import kind_of
-from mcmc_widgets.trace.statistics.convergence import array_stats
-from mcmc_widgets.trace.statistics.evidence import Evidence
+from mcmc_widgets.trace.statistics.analysis import Analysis
+from mcmc_widgets.trace.statistics.estimators import autocorrelation
 from mcmc_widgets.trace.summary import finite_columns
-from mcmc_widgets.view.contours.discrete.masses import MAX_COUNTED
-from mcmc_widgets.view.contours.estimated import EstimatedReference
-from mcmc_widgets.view.contours.reference import ExactReference, framing
+from mcmc_widgets.view.contours import kde
+from mcmc_widgets.view.contours.estimated import MAX_COUNTED
+from mcmc_widgets.view.contours.exact import ExactReference
+from mcmc_widgets.view.contours.reference import HUGE, framing
 
 Names: TypeAlias = str | Sequence[str] | None
 AxesLike: TypeAlias = Axes | Figure | Sequence[Axes] | NDArray[np.object_]
 
-MAX_ROWS, MAX_PAIRED, MAX_POINTS = 10, 4, 20_000
+MAX_ROWS, MAX_PAIRED, MAX_POINTS, BINS = 10, 4, 20_000, 40
 
 
 def plot_trace(
-    evidence: Evidence,
+    analysis: Analysis,
     start: int,
     names: Names = None,
     *,
@@ -41,9 +46,9 @@ def plot_trace(
     label: str | None = None,
 ) -> Figure:
     """One row a parameter. Warm-up has negative numbers, and divergences are ticks at the foot."""
-    trace, kind = evidence.trace, kind_of(evidence.trace)
+    trace, kind = analysis.trace, kind_of(analysis.trace)
     draws, first = kind.select(trace, start, "values"), 0
-    columns, diverged = _columns(evidence, names, MAX_ROWS), trace.divergences(start)
+    columns, diverged = _columns(analysis, names, MAX_ROWS), trace.divergences(start)
     if warmup and start:
         before = kind.select(trace.until(start), 0, "values")
         draws, first = np.hstack([before, draws]), -before.shape[1]
@@ -51,19 +56,18 @@ def plot_trace(
     steps = np.arange(first, first + draws.shape[1], stride)
     rows = axes_rows(ax, len(columns))
     for axes, column in zip(rows, columns, strict=True):
-        _lines(axes, steps, draws[:, ::stride, column], label, linewidth=0.6)
+        _lines(axes, steps, draws[:, ::stride, column], label, width=0.6)
         if first:
             axes.axvspan(first, 0, color=light("muted"), alpha=0.12, linewidth=0)
         if len(diverged.step):
-            foot, where = np.full(len(diverged.step), 0.04), axes.get_xaxis_transform()
-            axes.plot(diverged.step - start - 1, foot, "|", color=light("violet"), transform=where)
+            sns.rugplot(x=diverged.step - start - 1, height=0.06, color=light("violet"), ax=axes)
         axes.set_ylabel(literal(trace.names[column]))
     rows[-1].set_xlabel("draw (warm-up is shaded)" if first else "draw")
     return with_legend(rows[0])
 
 
 def plot_autocorrelation(
-    evidence: Evidence,
+    analysis: Analysis,
     names: Names = None,
     *,
     max_lag: int = 100,
@@ -71,22 +75,22 @@ def plot_autocorrelation(
     label: str | None = None,
 ) -> Figure:
     """One row a parameter, and one line a chain."""
-    columns, draws = _columns(evidence, names, MAX_ROWS), evidence.draws
+    columns, draws = _columns(analysis, names, MAX_ROWS), analysis.draws
     lags = np.arange(min(as_count("max_lag", max_lag, 1) + 1, draws.shape[1]))
     rows = axes_rows(ax, len(columns))
     for axes, column in zip(rows, columns, strict=True):
         with np.errstate(all="ignore"):
-            correlations = array_stats().autocorr(draws[..., column])[:, lags]
-        _lines(axes, lags, correlations, label, linewidth=1.3)
+            correlations = autocorrelation(draws[..., column])[:, lags]
+        _lines(axes, lags, correlations, label, width=1.3)
         axes.axhline(0, color=light("rule"), linewidth=1, zorder=0)
-        axes.set_ylabel(literal(evidence.names[column]))
+        axes.set_ylabel(literal(analysis.names[column]))
     rows[0].set_title("autocorrelation", fontsize="medium")
     rows[-1].set_xlabel("lag")
     return with_legend(rows[0])
 
 
 def plot_posterior(
-    evidence: Evidence,
+    analysis: Analysis,
     names: Names = None,
     *,
     prior: bool = True,
@@ -95,114 +99,139 @@ def plot_posterior(
 ) -> Figure:
     """Densities down the diagonal and pairs below it. With `ax`, one axes for each density."""
     columns = _columns(
-        evidence,
+        analysis,
         names,
         MAX_PAIRED if names is None and ax is None else MAX_ROWS,
     )
-    draws = evidence.draws
-    draws = draws[:, :: max(draws[..., 0].size // MAX_POINTS, 1)].reshape(-1, len(evidence.names))
+    draws = analysis.draws
+    draws = draws[:, :: max(draws[..., 0].size // MAX_POINTS, 1)].reshape(-1, len(analysis.names))
     count = len(columns)
     if ax is not None and len(_given(ax)) == count**2 > 1:
         grid = np.reshape(np.array(_given(ax), object), (count, count))
     elif ax is None and 1 < count <= MAX_PAIRED:
         side = 2.9 * count**0.8
-        grid = _figure(1.2 * side, side).subplots(count, count, sharex="col")
+        grid = _subplots((1.2 * side, side), count, count, "col")
     else:
         grid = None
     diagonal = axes_rows(ax, count, share=False) if grid is None else list(grid.diagonal())
     colour = free_colour(diagonal[0])
     for axes, column in zip(diagonal, columns, strict=True):
-        _density(axes, evidence, draws[:, column], column, colour, label or "draws", prior)
-        axes.set(xlabel=literal(evidence.names[column]), ylabel="", yticks=[])
+        _density(axes, analysis, draws[:, column], column, colour, label or "draws", prior)
+        axes.set(xlabel=literal(analysis.names[column]), ylabel="", yticks=[])
     for i, j in zip(*np.tril_indices(0 if grid is None else count, -1), strict=True):
         assert grid is not None
-        _pair(grid[i, j], evidence, draws, [columns[j], columns[i]], colour)
+        _pair(grid[i, j], analysis, draws, [columns[j], columns[i]], colour)
         grid[j, i].set_axis_off()
         grid[j, j].set_xlabel("")
     return with_legend(diagonal[0], None if grid is None else grid[0, -1])
 
 
 def _density(
-    axes: Axes, evidence: Evidence, values: Array, column: int, colour: str, label: str, prior: bool
+    axes: Axes, analysis: Analysis, values: Array, column: int, colour: str, label: str, prior: bool
 ) -> None:
-    exact, whole = evidence.info.exact, evidence.info.space.integer_values[column]
-    low, high = framing(values[:, None])[0]
-    if exact:
-        low, high = min(low, exact.limits[column, 0]), max(high, exact.limits[column, 1])
-    if axes.lines:
-        low, high = min(low, axes.get_xlim()[0]), max(high, axes.get_xlim()[1])
+    exact, whole = analysis.info.exact, analysis.info.space.integer_values[column]
+    ranges = [framing(values), *([exact.limits[column]] if exact else [])]
+    view = np.quantile([*ranges, axes.get_xlim()] if axes.has_data() else ranges, [0, 1])
     if exact:
         for old in [each for each in axes.lines if each.get_gid() == "known"]:
             old.remove()
-        x = np.linspace(low, high, 400)
+        x = np.linspace(view[0], view[1], 400)
         x, look = (np.unique(np.rint(x)), "_") if whole else (x, "-")
         with np.errstate(all="ignore"):
             heights = exact.marginal(column, x)
-        axes.plot(x, heights, look, color=light("ink"), lw=1.2, label="exact", gid="known")
+        known: dict[str, Any] = {"gid": "known", "zorder": 3, "linewidth": 1.2}
+        axes.plot(x, heights, look, color=light("ink"), label="exact", **known)
         if prior and exact.prior:
-            shade = light("muted")
-            axes.plot(x, exact.prior(column, x), "--", color=shade, label="prior", gid="known")
-    values = values[np.isfinite(values)]
+            axes.plot(x, exact.prior(column, x), "--", color=light("muted"), label="prior", **known)
     if whole:
         axes.locator_params(axis="x", integer=True)
-    if whole and high - low <= MAX_COUNTED:
-        _masses(axes, values, colour, literal(label))
-    elif values.size:
-        _estimate(axes, values, (low, high), colour, literal(label))
-    axes.set_xlim(low, high)
+    if (values := values[np.abs(values) < HUGE]).size:
+        _estimate(axes, values, view, whole, colour, literal(label))
     axes.autoscale(axis="y")
-    axes.set_ylim(bottom=0)
+    axes.set(xlim=view, ylim=(0, None))
 
 
 def _estimate(
-    axes: Axes, values: Array, view: tuple[float, float], colour: str, label: str
+    axes: Axes, values: Array, view: Vector, whole: bool, colour: str, label: str
 ) -> None:
-    """A curve that ends where the draws do, or a bar for each of a few values."""
-    # Points where the draws crowd too, or a narrow mode could fall between two.
-    crowded = np.quantile(values, np.linspace(0.005, 0.995, 100))
-    x = np.linspace(max(view[0], values.min()), min(view[1], values.max()), 300)
-    x = np.union1d(x, crowded[(crowded > x[0]) & (crowded < x[-1])])
-    density = EstimatedReference(values[:, None]).marginal(0, x)
-    if density is not None:
-        axes.plot(x, density, color=colour, linewidth=2, label=label)
-    else:
-        _masses(axes, values, colour, label)
+    """Draw a density curve over a faint histogram, or a bar for each of a few values."""
+    look: dict[str, Any] = {"color": colour, "ax": axes, "legend": False}
+    if whole and np.ptp(view) <= MAX_COUNTED:
+        sns.histplot(
+            x=values,
+            stat="probability",
+            discrete=True,
+            shrink=0.85,
+            alpha=0.5,
+            linewidth=0,
+            label=label,
+            **look,
+        )
+        return
+    # Both end where the draws do. Points also lie where draws crowd, to catch a narrow mode.
+    low, high = np.clip(view, values.min(), values.max())
+    crowded = np.quantile(values, np.linspace(0.005, 0.995, 100)).clip(low, high)
+    x = np.union1d(np.linspace(low, high, 300), crowded)
+    # Seaborn's own kernel estimate is half of the true density at a bound.
+    density = kde.density(values, x)
+    if density is None:
+        distinct, counts = np.unique(values, return_counts=True)
+        stems = np.outer(counts / values.size, [0, 1, np.nan]).ravel()
+        axes.plot(distinct.repeat(3), stems, color=colour, linewidth=2, label=label)
+        return
+    # Whole numbers need bins of a whole width, or some bins would hold one more value than others.
+    width = math.ceil((high - low) / BINS) if whole else (high - low) / BINS
+    weights, ends = np.full(values.size, 1 / values.size), (low - whole / 2, high + whole / 2)
+    sns.histplot(
+        x=values,
+        weights=weights,
+        binrange=ends,
+        binwidth=width,
+        stat="frequency",
+        alpha=0.15,
+        linewidth=0,
+        **look,
+    )
+    sns.lineplot(x=x, y=density, estimator=None, linewidth=2, label=label, **look)
 
 
-def _masses(axes: Axes, values: Array, colour: str, label: str) -> None:
-    distinct, counts = np.unique(values, return_counts=True)
-    ends = np.outer(counts / values.size, [0, 1, np.nan]).ravel()
-    axes.plot(np.repeat(distinct, 3), ends, color=colour, linewidth=2, label=label)
-
-
-def _pair(axes: Axes, evidence: Evidence, draws: Array, pair: list[int], colour: str) -> None:
-    some = draws[:: max(len(draws) // 3000, 1), pair]
-    axes.plot(*some.T, ".", color=colour, markersize=3, alpha=0.3, markeredgewidth=0)
-    axes.plot(*evidence.divergences.values[:, pair].T, "D", color=light("violet"), markersize=3)
-    exact = None if evidence.info.space.integer_values[pair].any() else evidence.info.exact
-    if exact and (contour_grid := ExactReference(exact).contour_grid(pair[0], pair[1])):
-        for ring in (ring for rings in contour_grid.lines() for ring in rings):
+def _pair(axes: Axes, analysis: Analysis, draws: Array, pair: list[int], colour: str) -> None:
+    for (x, y), look in (
+        (draws[:: max(len(draws) // 3000, 1), pair].T, {"color": colour, "alpha": 0.3, "s": 6}),
+        (
+            analysis.divergences.values[:, pair].T,
+            {"color": light("violet"), "marker": "D", "s": 12},
+        ),
+    ):
+        sns.scatterplot(x=x, y=y, linewidth=0, ax=axes, **look)
+    exact, whole = analysis.info.exact, analysis.info.space.integer_values
+    if exact and not whole[pair].any():
+        grid = ExactReference(exact, whole).contour_grid(pair[0], pair[1])
+        for ring in itertools.chain(*grid.lines()) if grid else ():
             axes.plot(*ring.T, color=light("ink"), linewidth=0.7, scalex=False, scaley=False)
-    axes.set(xlabel=literal(evidence.names[pair[0]]), ylabel=literal(evidence.names[pair[1]]))
+    axes.set(xlabel=literal(analysis.names[pair[0]]), ylabel=literal(analysis.names[pair[1]]))
 
 
-def _columns(evidence: Evidence, names: Names, most: int) -> list[int]:
+def _columns(analysis: Analysis, names: Names, most: int) -> list[int]:
     """Those named; or all, if they fit and all is well; or else the worst `most`, worst first."""
-    if not evidence.draws.shape[1]:
+    if not analysis.draws.shape[1]:
         raise ValueError("This run has no draws to plot yet.")
     if names is not None:
         asked = [names] if isinstance(names, str) else names
-        return [i for name in asked for i in columns_for(name, evidence.names)]
-    finite = finite_columns(evidence.draws)
-    columns = [i for i in range(len(evidence.names)) if finite[i]]
-    findings = kind_of(evidence.trace).diagnose(evidence) if len(columns) > 1 else []
+        return [i for name in asked for i in columns_for(name, analysis.names)]
+    finite = finite_columns(analysis.draws)
+    columns = [i for i in range(len(analysis.names)) if finite[i]]
+    findings = diagnose(analysis) if len(columns) > 1 else []
     if len(columns) <= most and not any(finding.parameters for finding in findings):
         return columns
-    return [i for i in blamed_first(evidence, findings) if finite[i]][:most]
+    return [i for i in blamed_first(analysis, findings) if finite[i]][:most]
 
 
-def _figure(width: float, height: float) -> Figure:
-    return plt.figure(figsize=(width, height), layout="constrained", FigureClass=Picture)
+def _subplots(size: tuple[float, float], rows: int, columns: int, share: Any) -> NDArray[Any]:
+    """Make a figure with a grid of axes. Seaborn's style is applied to these alone."""
+    with sns.axes_style("ticks", {"axes.spines.top": False, "axes.spines.right": False}):
+        figure = plt.figure(figsize=size, layout="constrained", FigureClass=Picture)
+        return figure.subplots(rows, columns, sharex=share, squeeze=False)
 
 
 def _given(ax: AxesLike) -> list[Axes]:
@@ -212,8 +241,7 @@ def _given(ax: AxesLike) -> list[Axes]:
 def axes_rows(ax: AxesLike | None, count: int, *, share: bool = True) -> Sequence[Axes]:
     """One axes a parameter. A single one that was given takes them all."""
     if ax is None:
-        figure = _figure(7, 1.6 + 1.2 * count)
-        return list(figure.subplots(count, sharex=share, squeeze=False)[:, 0])
+        return list(_subplots((7, 1.6 + 1.2 * count), count, 1, share)[:, 0])
     given = _given(ax)
     if len(given) not in (1, count):
         raise ValueError(f"ax has {len(given)} axes, but {count} parameters are to be plotted.")
@@ -221,23 +249,37 @@ def axes_rows(ax: AxesLike | None, count: int, *, share: bool = True) -> Sequenc
 
 
 def free_colour(axes: Axes) -> str:
-    used = [to_hex(each.get_color()) for each in axes.lines]
+    """Return the first colour of the series that no line or bar on `axes` has."""
+    used = {to_hex(each.get_color()) for each in axes.lines}
+    used |= {to_hex(each.get_facecolor()) for each in axes.patches}
     return next((c for c in map(light, map(series, range(7))) if c not in used), light("violet"))
 
 
-def _lines(axes: Axes, x: ArrayLike, chains: Array, label: str | None, **look: Any) -> None:
+def _lines(axes: Axes, x: ArrayLike, chains: Array, label: str | None, width: float) -> None:
     """Chains have colours of their own, unless a label names the run as a whole."""
-    shared = free_colour(axes)
-    for k, values in enumerate(chains):
-        colour = light(series(k)) if label is None else shared
-        name = literal(label) if label and k == 0 else None
-        axes.plot(x, values, color=colour, alpha=0.8, label=name, **look)
+    numbers, shared = range(len(chains)), free_colour(axes)
+    sns.lineplot(
+        x=np.tile(x, len(chains)),
+        y=chains.ravel(),
+        hue=np.repeat(numbers, chains.shape[1]),
+        palette={k: light(series(k)) if label is None else shared for k in numbers},
+        estimator=None,
+        sort=False,
+        alpha=0.8,
+        linewidth=width,
+        label=literal(label or ""),
+        legend=False,
+        ax=axes,
+    )
 
 
 def with_legend(axes: Axes, legend_in: Axes | None = None) -> Figure:
-    handles, labels = axes.get_legend_handles_labels()
-    if labels:
-        (legend_in or axes).legend(handles, labels, frameon=legend_in is None, fontsize="small")
+    """Give the figure a legend with one entry for each label, and return the figure."""
+    named = {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
+    if named:
+        (legend_in or axes).legend(
+            named.values(), named, frameon=legend_in is None, fontsize="small"
+        )
     figure = axes.figure
     assert isinstance(figure, Figure)
     return figure
