@@ -27,8 +27,8 @@ def test_stored_frames_are_those_that_were_sent(browser):
         mw.compare(targets.banana(), [samplers.random_walk, samplers.hmc], seed=1),
     ):
         widget.advance(60)
-        frames = [widget._animation.frame(None, 0)]
-        frames += [widget._animation.frame(tick, tick + 1, speed=10) for tick in range(60)]
+        frames = [widget.animation.frame(None, 0)]
+        frames += [widget.animation.frame(tick, tick + 1, speed=10) for tick in range(60)]
         store = FrameStore()
         store.add(frames[:20])
         store.add(frames[20:])

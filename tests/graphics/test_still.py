@@ -55,7 +55,7 @@ def test_a_still_does_not_speak_of_work_in_hand(monkeypatch):
     monkeypatch.setattr("mcmc_widgets.view.projection.FIRST_LOOK", 0)
     monkeypatch.setattr("mcmc_widgets.widgets.canvas_widget.REFERENCE_SECONDS", 0)
     explorer = mw.explore(lambda x: -x @ x / 2, start=np.zeros(4), seed=1)
-    (note,) = [m.text for m in explorer._picture(0).drawings[0].lasting if m.role == "progress"]
+    (note,) = [m.text for m in explorer.frame(0).drawings[0].lasting if m.role == "progress"]
     assert note not in [each.get_text() for each in explorer.figure().findobj(Text)]
 
 
