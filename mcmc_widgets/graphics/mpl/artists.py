@@ -39,8 +39,11 @@ def light(colour: str) -> str:
 
 
 def artists_of(mark: Mark, pixels: Array, unit: Array, room: Array, em: float) -> list[Artist]:
-    """`pixels` are the mark's points on the figure, `unit` the same across its plot, `room` the
-    plot's width and the height of one of its units, and `em` the font size."""
+    """Make the artists of one mark.
+
+    `pixels` are its points on the figure, `unit` the same across its plot, and `em` the font size.
+    `room` is the plot's size in pixels or, for text in columns, the size of one unit of its axes.
+    """
     style = STYLES[mark.role].scaled(em / EM)
     shade = light(mark.colour or style.colour)
     match style.kind:

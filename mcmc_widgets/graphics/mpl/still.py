@@ -107,7 +107,8 @@ class FigureLayout:
             room = np.multiply(box.size, self._size)
             zorder = INSET if mark.plot in insets else OVER if style.top else UNDER
             pixels = box.p0 * self._size + unit * room
-            room[1] /= np.ptp(axes.get_ylim())
+            if style.columns:
+                room /= np.ptp([axes.get_xlim(), axes.get_ylim()], axis=1)
             for artist in artists_of(mark, pixels, unit, room, self._em):
                 artist.set_clip_box(axes.bbox)
                 made.append(self._adopt(artist, zorder))

@@ -34,12 +34,17 @@ function current() {
   return numbers.get(clock.tick) ?? 0;
 }
 
-/** Replay the lasting marks, from the last frame at which every sheet was fresh. @param {number} wanted */
+/** Whether a drawing keeps nothing of the one before. @param {Drawing | null} drawing */
+function isWhole(drawing) {
+  return drawing?.fresh || (drawing?.cards && drawing.renewed.length === drawing.cards.length);
+}
+
+/** Replay the lasting marks, from the last frame at which every card of every sheet was blank. @param {number} wanted */
 function seek(wanted) {
   const goal = Math.max(0, Math.min(wanted, frames.length - 1));
   const onward = goal === current() + 1;
   let from = goal;
-  while (!onward && !frames[from].drawings.every((drawing) => drawing?.fresh)) from--;
+  while (!onward && !frames[from].drawings.every(isWhole)) from--;
   for (const frame of frames.slice(from, goal + 1)) clock.show(frame, onward ? performance.now() : -Infinity);
   play(false);
   board.paint(performance.now(), true);
