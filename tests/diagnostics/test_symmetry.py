@@ -10,7 +10,6 @@ from tests.agreement import sampled
 from tests.diagnostics.shapes import Noise, by_code, causes_in, run_of, variables
 
 ORDERS = [[0, 1, 2], [1, 2, 0], [0, 1, 2], [2, 1, 0]]
-SYMMETRIES = {"label_switching", "sign_flip", "angle"}
 
 
 @pytest.fixture(params=range(3))
@@ -111,7 +110,15 @@ def test_chains_that_are_a_turn_apart(noise):
     turns = np.array([0, 1, 0, -2])[:, None]
     finding = run_of(a=noise(), w=0.15 + 0.2 * noise() + 2 * np.pi * turns).diagnose()[0]
     assert (finding.cause, finding.parameters[0]) == ("angle", "w")
-    assert not causes_in(run_of(w=0.15 + 0.2 * noise() + 5 * turns))
+
+
+@pytest.mark.parametrize(
+    ("here", "there", "sd"),
+    [(0, 6, 1), (0, 6, 0.3), (0, 6.5, 0.3), (5, -4.2, 1), ([1, 6], [6.3, 1], 0.3)],
+)
+def test_modes_that_are_only_nearly_symmetric_get_no_cause(noise, here, there, sd):
+    centres = np.array([here, here, there, there]).reshape(4, 1, -1)
+    assert not causes_in(run_of(x=centres + sd * noise(centres.shape[2])))
 
 
 def mirrored(weight):

@@ -117,15 +117,29 @@ def candidates(analysis: Analysis) -> list[Candidate]:
         return []
     # One chain in four may be somewhere else altogether, and it may be the first.
     for base in (clean[0], clean[-1]):
-        found = []
-        for each in matched(analysis, places, base, clean):
-            columns = [*each.symmetry.constrain, *each.symmetry.others]
-            moved = np.stack([move(parts[k])[:, columns] for k, move in each.to_base.items()])
-            if len(moved) > 2 / 3 * len(clean) and r_hat(np.moveaxis(moved, 2, 0)).max() < AGREED:
-                found.append(each)
+        found = [
+            each
+            for each in matched(analysis, places, base, clean)
+            if len(each.to_base) > 2 / 3 * len(clean) and _makes_agree(each, parts)
+        ]
         if found:
             return found
     return []
+
+
+def _makes_agree(candidate: Candidate, parts: Array) -> bool:
+    """Say whether the transformed stretches mix, and have the same means as those left alone."""
+    columns = [*candidate.symmetry.constrain, *candidate.symmetry.others]
+    moved = np.stack([move(parts[k])[:, columns] for k, move in candidate.to_base.items()])
+    changed = np.array([_changes(move)[columns] for move in candidate.to_base.values()])
+    means, groups = moved.mean(axis=1), (changed, ~changed)
+    one, other = (means.sum(axis=0, where=each) / each.sum(axis=0) for each in groups)
+    scatter = (means - np.where(changed, one, other)).std(axis=0, ddof=2)
+    error = scatter * np.sqrt(sum(1 / each.sum(axis=0) for each in groups))
+    allowed = NOISE / 3 * moved.std(axis=1).mean(axis=0) + 4 * error
+    return bool(
+        (abs(one - other) < allowed).all() and r_hat(np.moveaxis(moved, 2, 0)).max() < AGREED
+    )
 
 
 def matched(
@@ -162,7 +176,8 @@ def _flip(analysis: Analysis, places: Regions, region: int, base: int) -> Transf
 
 def _turn(analysis: Analysis, places: Regions, region: int, base: int) -> Transformation:
     turns = np.rint((places.centres[base] - places.centres[region]) / math.tau)
-    turns[(places.widths[base] > math.tau / APART) | label_columns(analysis)] = 0
+    # Two wide modes could be about a turn apart by chance.
+    turns[(places.widths[base] > math.tau / 10) | label_columns(analysis)] = 0
     return Transformation(np.arange(len(turns)), np.ones(len(turns)), math.tau * turns)
 
 
