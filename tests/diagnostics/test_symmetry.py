@@ -64,10 +64,10 @@ def test_sampled_labels_are_not_what_is_to_be_ordered(noise):
 
 
 @pytest.mark.parametrize(
-    ("walkers", "dim", "rho"), [(100, 40, 0.999), (16, 10, 0.9995), (4, 6, 0.999)]
+    ("walkers", "dim", "rho"), [(100, 40, 0.999), (16, 10, 0.9995), (4, 6, 0.997), (4, 20, 0.97)]
 )
 @pytest.mark.parametrize("seed", range(3))
-def test_chains_that_only_wander_have_no_symmetry(walkers, dim, rho, seed):
+def test_chains_that_only_wander_get_no_cause(walkers, dim, rho, seed):
     draws = np.concatenate([Noise([seed, k])(dim, rho=rho) for k in range(walkers // 4)])
     run = run_of(x=draws[:, ::2])
     assert "not_converged" in by_code(run)

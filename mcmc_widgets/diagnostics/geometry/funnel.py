@@ -137,7 +137,10 @@ def funnels_of_columns(analysis: Analysis, scales: Sequence[int]) -> Iterator[Fu
         columns = columns[np.argsort(-ratios[columns], kind="stable")]
         distances = np.abs(rows[columns[:1]] - np.median(rows[columns[0]]))
         funnel = Funnel(scale, columns, float(unit_scores(distances)[0] @ scores(analysis)[scale]))
-        if not _is_non_centred(analysis, funnel, rows[columns]):
+        # A column that has hardly mixed can take a weak shape of this kind by chance.
+        has_mixed = analysis.of_moving["ess_bulk"][columns[0]] > 8 * len(analysis.moving)
+        is_real = funnel.strength > RELATED or has_mixed
+        if is_real and not _is_non_centred(analysis, funnel, rows[columns]):
             yield _with_local_scales(analysis, funnel)
 
 

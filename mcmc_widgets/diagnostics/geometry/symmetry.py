@@ -131,6 +131,10 @@ def _makes_agree(candidate: Candidate, parts: Array) -> bool:
     """Say whether the transformed stretches mix, and have the same means as those left alone."""
     columns = [*candidate.symmetry.constrain, *candidate.symmetry.others]
     moved = np.stack([move(parts[k])[:, columns] for k, move in candidate.to_base.items()])
+    # A slow chain is narrow within a stretch, so moves are measured against all the stretches.
+    moves = np.abs((moved - parts[list(candidate.to_base)][..., columns]).mean(axis=1))
+    if np.count_nonzero((moves > APART * moved.std(axis=(0, 1))).any(axis=1)) < 2:
+        return False
     changed = np.array([_changes(move)[columns] for move in candidate.to_base.values()])
     means, groups = moved.mean(axis=1), (changed, ~changed)
     one, other = (means.sum(axis=0, where=each) / each.sum(axis=0) for each in groups)
@@ -156,8 +160,7 @@ def matched(
             move = matcher(analysis, places, region, base)
             if (places.distances(move(places.centres[region]), base)[far] < APART / 2).all():
                 to_base[region] = move
-        changed = np.array([_changes(move) & (gaps[k] > APART) for k, move in to_base.items()])
-        if symmetry := _described(analysis, name, to_base, np.where(changed, gaps[[*to_base]], 0)):
+        if symmetry := _described(analysis, name, places, base, to_base):
             yield Candidate(symmetry, base, to_base)
 
 
@@ -212,16 +215,28 @@ MATCHERS: dict[CauseName, Callable[[Analysis, Regions, int, int], Transformation
 
 
 def _described(
-    analysis: Analysis, name: CauseName, to_base: dict[int, Transformation], moves: Array
+    analysis: Analysis,
+    name: CauseName,
+    places: Regions,
+    base: int,
+    to_base: dict[int, Transformation],
 ) -> Symmetry | None:
-    """Choose the columns to constrain. `moves` holds how far each region's columns were moved."""
+    """Choose the columns to constrain. The result is None if no column was moved far."""
+    gaps = places.distances(places.centres[list(to_base)], base)
+    moves = np.where((gaps > APART) & [_changes(move) for move in to_base.values()], gaps, 0)
     # A constraint works best on the column whose shortest move is longest.
     shortest = np.where(moves > 0, moves, np.inf).min(axis=0)
     columns = [int(k) for k in np.lexsort([-shortest, ~sampled(analysis)]) if moves[:, k].any()]
     if name == "label_switching":
         sources = np.array([move.sources for move in to_base.values()])
-        swapped = (sorted({*sources[moves[:, k] > 0, k].tolist(), k}) for k in columns)
-        constrain = next((each for each in swapped if len(each) > 1), [])
+        groups = [sorted({*sources[moves[:, k] > 0, k].tolist(), k}) for k in columns]
+        # Entries of an array that lie close together may have been matched the wrong way round.
+        centres, variables = places.centres[base, columns], analysis.variable_of[columns]
+        gaps = np.abs(centres - centres[:, None]) / places.widths[base, columns, None]
+        gaps[(variables != variables[:, None]) | np.eye(len(columns), dtype=bool)] = np.inf
+        unsure = set(np.array(columns)[gaps.min(axis=1, initial=np.inf) < APART].tolist())
+        groups = [each for each in groups if len(each) > 1]
+        constrain = min(groups, key=lambda each: not unsure.isdisjoint(each), default=[])
     elif name == "sign_flip":
         # Groups of columns may flip independently, as the factors of a factor model do.
         signs = np.array([move.signs for move in to_base.values()])
@@ -241,6 +256,7 @@ def cause_of(analysis: Analysis, symmetry: Symmetry) -> Cause:
     proof = "the density stays the same" if is_exact else "the chains agree"
     all_changed = grouped(analysis, columns)
     if name == "label_switching":
+        columns += tuple(np.flatnonzero(label_columns(analysis)).tolist())
         entries = analysis.variables[analysis.variable_of[constrain[0]]].columns
         whole = variable_name(analysis, constrain[0]) if entries.tolist() == [*constrain] else ""
         words = (
