@@ -6,6 +6,7 @@ stretches agree. `invariance.py` then tests it against the density, where there 
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -230,13 +231,9 @@ def _described(
     if name == "label_switching":
         sources = np.array([move.sources for move in to_base.values()])
         groups = [sorted({*sources[moves[:, k] > 0, k].tolist(), k}) for k in columns]
-        # Entries of an array that lie close together may have been matched the wrong way round.
-        centres, variables = places.centres[base, columns], analysis.variable_of[columns]
-        gaps = np.abs(centres - centres[:, None]) / places.widths[base, columns, None]
-        gaps[(variables != variables[:, None]) | np.eye(len(columns), dtype=bool)] = np.inf
-        unsure = set(np.array(columns)[gaps.min(axis=1, initial=np.inf) < APART].tolist())
         groups = [each for each in groups if len(each) > 1]
-        constrain = min(groups, key=lambda each: not unsure.isdisjoint(each), default=[])
+        # Entries that lie close together may have been matched the wrong way round.
+        constrain = min(groups, key=lambda each: _axes_spanned(analysis, each), default=[])
     elif name == "sign_flip":
         # Groups of columns may flip independently, as the factors of a factor model do.
         signs = np.array([move.signs for move in to_base.values()])
@@ -246,6 +243,15 @@ def _described(
         constrain = columns
     others = tuple(k for k in columns if k not in constrain)
     return Symmetry(name, tuple(constrain), others) if constrain else None
+
+
+def _axes_spanned(analysis: Analysis, columns: list[int]) -> int:
+    """Count the indices in which the columns differ. Their variable counts as one more index."""
+    places = []
+    for column in columns:
+        variable = analysis.variable_of[column]
+        places.append([variable, *np.argwhere(analysis.variables[variable].columns == column)[0]])
+    return sum(len(set(indices)) > 1 for indices in zip_longest(*places))
 
 
 def cause_of(analysis: Analysis, symmetry: Symmetry) -> Cause:
