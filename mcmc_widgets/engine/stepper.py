@@ -11,7 +11,7 @@ from numpy.random import Generator, SeedSequence
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import RunError, SamplerError, SettingError
-from mcmc_widgets.engine.adaptation.recorded import Known, RecordedDensity
+from mcmc_widgets.engine.adaptation.recorded import Evaluations, RecordedDensity
 from mcmc_widgets.engine.adaptation.warm_up import Tuner
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
 from mcmc_widgets.engine.columns import Row, columns_of, count_columns
@@ -63,9 +63,11 @@ class ChainState(NamedTuple):
     streams: Sequence[StreamState]
     tuner: Tuner | None
     """What warm-up has learned so far, or None if nothing is being tuned."""
-    known: Known
     limit: float
     """The size of a position at which a chain counts as lost."""
+    known: Evaluations
+    repeatable: bool | None
+    """What `RecordedDensity` keeps from one step of tuning to the next."""
 
     @classmethod
     def at(
@@ -82,7 +84,7 @@ class ChainState(NamedTuple):
         points = [coordinates.from_user(x) for x in positions]
         limit = runaway_limit(coordinates.affine(np.array(points)), setup)
         saved, memories = [StreamState.of(each) for each in streams], [None] * len(points)
-        return cls(0, np.zeros(2), setup, points, memories, saved, tuner, Known({}, None), limit)
+        return cls(0, np.zeros(2), setup, points, memories, saved, tuner, limit, {}, None)
 
 
 def step_coordinates(target: Model, sampler: BoundSampler, setup: Setup) -> Coordinates:
@@ -133,7 +135,7 @@ class Stepper:
         self.failure: BaseException | None = None
         self._points, self._memories = state.points, state.memories
         self._streams = streams or [each.restored() for each in state.streams]
-        self._known, self._limit = state.known, state.limit
+        self._limit, self._known = state.limit, (state.known, state.repeatable)
         self._coordinates = step_coordinates(target, sampler, state.setup)
         self._size = 1
         self._rows: Iterator[Row] | None = None
@@ -154,8 +156,8 @@ class Stepper:
             self._memories,
             [StreamState.of(each) for each in self._streams],
             self.tuner and self.tuner.copy(),
-            self._known,
             self._limit,
+            *self._known,
         )
 
     @property
@@ -182,7 +184,7 @@ class Stepper:
         counts.examples.clear()
         rows: list[Row] = []
         setups: list[Setup] = []
-        totals = [(counts.densities, counts.gradients, counts.nans, counts.errors)]
+        totals = [counts.densities, counts.gradients, counts.nans, counts.errors]
         room = max(BLOCK_NUMBERS // (len(self._points) * self.target.dim), 1)
         began, wanted = time.perf_counter(), min(most, self._size, room)
         with np.errstate(all="ignore"):
@@ -190,15 +192,16 @@ class Stepper:
                 source = self._tuning(self.tuner, setups) if self.tuner else self._steady()
                 for row in itertools.islice(source, wanted):
                     rows.append(row)
-                    totals.append((counts.densities, counts.gradients, counts.nans, counts.errors))
+                    totals += counts.densities, counts.gradients, counts.nans, counts.errors
             except (Exception, KeyboardInterrupt) as error:
                 self.failure = self._blame(error, first + len(rows))
-            del rows[len(totals) - 1 :]
+            del rows[len(totals) // 4 - 1 :]
             if not rows:
                 return None
             affordable = BLOCK_SECONDS * len(rows) / (time.perf_counter() - began + 1e-9)
             self._size = max(int(min(affordable, 4 * self._size, BLOCK_STEPS)), 1)
-            columns = self._columns(rows, coordinates, np.diff(np.array(totals, float), axis=0))
+            spent = np.diff(np.fromiter(totals, float).reshape(-1, 4), axis=0)
+            columns = self._columns(rows, coordinates, spent)
             fault = first_fault(
                 columns, first, coordinates, self.target, self.sampler, self.setup, self._limit
             )
@@ -225,12 +228,13 @@ class Stepper:
     def _tuning(self, tuner: Tuner, setups: list[Setup]) -> Iterator[Row]:
         """Restart the generators with a new setup at every step, until the coordinates change."""
         coordinates = self.setup.coordinates
-        seen = RecordedDensity(self._moved, coordinates, self._known)
+        seen = RecordedDensity(self._moved, coordinates, *self._known)
         while self.tuner and self.setup.coordinates is coordinates:
             row = next(self._started(seen))
             self._move_to(row)
-            self.setup = tuner.update([own_step(step) for step in row], seen.evaluations)
-            self._known = seen.carry_over(self._points)
+            self.setup = tuner.update(list(map(own_step, row)), seen.evaluations)
+            seen.carry_over(self._points)
+            self._known = seen.known, seen.repeatable
             if self.setup.coordinates is not coordinates:
                 old, new = (
                     self._coordinates,
@@ -238,7 +242,7 @@ class Stepper:
                 )
                 self._coordinates = new
                 self._points = [new.whiten(old.affine(z)) for z in self._points]
-                self._known = self._known._replace(evaluations={})
+                self._known = {}, seen.repeatable
             self.tuner = None if tuner.done else tuner
             setups.append(self.setup)
             yield row

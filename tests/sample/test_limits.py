@@ -1,5 +1,6 @@
 """Sizes past a limit are refused before any work."""
 
+import numpy as np
 import pytest
 
 import mcmc_widgets as mw
@@ -21,3 +22,16 @@ from mcmc_widgets import samplers, targets
 def test_a_size_past_its_limit_is_refused_by_name(run, sampler, name, size):
     with pytest.raises(ValueError, match=name):
         run(targets.gaussian(), sampler, **{name: size})
+
+
+@pytest.mark.parametrize("run", [mw.sample, mw.explore])
+@pytest.mark.parametrize(
+    ("sampler", "name", "size", "dim"),
+    [(samplers.smc, "particles", 200_000, 2000), (samplers.stretch, "walkers", 10_000, 8000)],
+)
+def test_a_population_that_would_not_fit_in_memory_is_refused(run, sampler, name, size, dim):
+    calls = []
+    target = mw.Target(lambda x: calls.append(0) or -x.dot(x), np.zeros(dim))
+    with pytest.raises(ValueError, match=rf"{size:,} points in {dim:,} dimensions.*fewer"):
+        run(target, sampler, **{name: size})
+    assert len(calls) < 10

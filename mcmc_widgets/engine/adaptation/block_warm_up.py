@@ -8,7 +8,7 @@ from typing import NamedTuple
 from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Vector
-from mcmc_widgets.engine.adaptation.recorded import Evaluation, Evaluations
+from mcmc_widgets.engine.adaptation.recorded import Evaluations
 from mcmc_widgets.engine.adaptation.warm_up import WarmUp
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
 from mcmc_widgets.model.density import Density
@@ -58,7 +58,7 @@ class BlockWarmUp:
         latest = {update.name: update.step for update in row[0].updates}
         for block, sampler, warm_up in self._tuned:
             if not warm_up.done and (step := latest.get(block.name)):
-                there = {step.position.tobytes(): Evaluation(step.log_density, None)}
+                there: Evaluations = {step.position.tobytes(): (step.log_density, None)}
                 own = warm_up.update([step], there)
                 self.setup = with_block(self.setup, self._setting, block, sampler, own)
         return self.setup

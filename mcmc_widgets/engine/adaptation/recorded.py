@@ -1,7 +1,8 @@
 """Note what a sampler asks of its target, so that warm-up never has to ask again."""
 
+import math
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,58 +16,49 @@ ROUNDING = 1e-4
 """Two values at one point that differ by more than this show that the log-density is noisy."""
 
 
-class Evaluation(NamedTuple):
-    value: float
-    gradient: Vector | None
-
-
-Evaluations: TypeAlias = dict[bytes, Evaluation]
-"""By the bytes of the point."""
-
-
-class Known(NamedTuple):
-    """What one step of warm-up hands to the next. It is never edited."""
-
-    evaluations: Evaluations
-    """At the chains' positions."""
-    repeatable: bool | None
-    """Whether the density gives the same value twice. None until that has been tried."""
+Evaluations: TypeAlias = dict[bytes, tuple[float, Vector | None]]
+"""The log-density, and the gradient if it was asked for, by the bytes of the point."""
+UNKNOWN = (math.nan, None)
 
 
 class RecordedDensity(MappedDensity):
     """A mapped density that keeps one step's evaluations.
 
     Warm-up restarts a generator at every step, and the first thing that a generator does is to
-    evaluate where it stands. That is answered from the step before.
+    evaluate where it stands. That is answered from `known`, which the step before left.
     """
 
-    def __init__(self, base: Density, coordinates: Coordinates, known: Known) -> None:
+    def __init__(
+        self, base: Density, coordinates: Coordinates, known: Evaluations, repeatable: bool | None
+    ) -> None:
         super().__init__(base, coordinates)
-        self._known, self.evaluations = known, dict(known.evaluations)
+        self.known, self.evaluations = known, dict(known)
+        self.repeatable = repeatable
+        """Whether the density gives the same value twice. None until that has been tried."""
 
     def __call__(self, x: ArrayLike) -> float:
         key = np.asarray(x, float).tobytes()
-        if known := self._known.evaluations.get(key):
-            return known.value
+        if key in self.known:
+            return self.known[key][0]
         value = super().__call__(x)
-        self.evaluations.setdefault(key, Evaluation(value, None))
+        self.evaluations.setdefault(key, (value, None))
         return value
 
     def value_and_grad(self, x: ArrayLike) -> tuple[float, Vector]:
         key = np.asarray(x, float).tobytes()
-        value, gradient = self._known.evaluations.get(key, (0.0, None))
+        value, gradient = self.known.get(key, UNKNOWN)
         if gradient is None:
-            value, gradient = super().value_and_grad(x)
-            self.evaluations[key] = Evaluation(value, gradient)
+            value, gradient = self.evaluations[key] = super().value_and_grad(x)
         return value, gradient.copy()  # A student's sampler may edit it.
 
-    def carry_over(self, positions: Sequence[Vector]) -> Known:
+    def carry_over(self, positions: Sequence[Vector]) -> None:
         """End a step: forget all but the evaluations at `positions`."""
-        keys, repeatable = [z.tobytes() for z in positions], self._known.repeatable
-        kept = {key: self.evaluations[key] for key in keys if key in self.evaluations}
-        if repeatable is None and keys[0] in kept:
-            repeatable = abs(self.probe(positions[0]) - kept[keys[0]].value) < ROUNDING
+        kept = {}
+        for z in positions:
+            if found := self.evaluations.get(key := z.tobytes()):
+                kept[key] = found
+                if self.repeatable is None:
+                    self.repeatable = abs(self.probe(z) - found[0]) < ROUNDING
         # A chain sticks at a lucky value of a noisy density, and its step would be tuned to zero.
-        self._known = Known(kept if repeatable else {}, repeatable)
-        self.evaluations = dict(self._known.evaluations)
-        return self._known
+        self.known = kept if self.repeatable else {}
+        self.evaluations = dict(self.known)

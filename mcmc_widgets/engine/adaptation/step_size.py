@@ -56,5 +56,5 @@ class StepSearch:
         self._crossings += 1 if error * self._error < 0 else 0
         self._error, self._count, self._squares = error, self._count + 1, self._squares + error**2
         change = error / (self._slope * (4 + 1.5 * self._crossings))
-        self._log_step += min(max(change, -MAX_CHANGE), MAX_CHANGE)
-        self._log_step = min(max(self._log_step, -LOG_LIMIT), self._ceiling)
+        moved = self._log_step + min(max(change, -MAX_CHANGE), MAX_CHANGE)
+        self._log_step = min(max(moved, -LOG_LIMIT), self._ceiling)

@@ -8,7 +8,7 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.engine.adaptation.fisher import fit_to_gradients
-from mcmc_widgets.engine.adaptation.recorded import Evaluations
+from mcmc_widgets.engine.adaptation.recorded import UNKNOWN, Evaluations
 from mcmc_widgets.engine.adaptation.whitening import draws_misfit, fit_to_draws
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.samplers.protocol.step import Step
@@ -38,17 +38,17 @@ class Observation(NamedTuple):
 
     @classmethod
     def of(cls, row: Sequence[Step], evaluations: Evaluations) -> "Observation":
-        row = row[:MAX_CHAINS_WATCHED]
-        points, gradients = [], []
-        for point in (point for step in row for point in _typical_points(step)):
-            found = evaluations.get(point.tobytes())
-            if found and found.gradient is not None and found.value > -math.inf:
-                points.append(point)
-                gradients.append(found.gradient)
-        at = [evaluations.get(step.position.tobytes()) for step in row]
-        log_density = sum(each.value if each else math.nan for each in at) / len(row)
-        met_wall = any(step.blocked or step.log_ratio == -math.inf for step in row)
-        return cls([step.position for step in row], log_density, points, gradients, met_wall)
+        positions, points, gradients, total, met_wall = [], [], [], 0.0, False
+        for step in row[:MAX_CHAINS_WATCHED]:
+            positions.append(step.position)
+            met_wall |= step.blocked or step.log_ratio == -math.inf
+            total += evaluations.get(step.position.tobytes(), UNKNOWN)[0]
+            for point in _typical_points(step):
+                value, gradient = evaluations.get(point.tobytes(), UNKNOWN)
+                if gradient is not None and value > -math.inf:
+                    points.append(point)
+                    gradients.append(gradient)
+        return cls(positions, total / len(positions), points, gradients, met_wall)
 
 
 def _typical_points(step: Step) -> list[Vector]:

@@ -82,13 +82,13 @@ class Batch:
                 break
 
     def _run_to(self, draws: int, n_jobs: int, deadlines: Deadlines) -> None:
-        self._reserve(draws)
+        self.reserve(draws)
         if n_jobs != 1:
             return in_parallel(self.chains, draws, deadlines, n_jobs)
         for k, chunk in in_turn(dict(enumerate(self.chains)), draws, deadlines):
             self.chains[k].add(chunk)
 
-    def _reserve(self, draws: int) -> None:
+    def reserve(self, draws: int) -> None:
         """Make room for `draws` in every chain, whose own columns become views of the shared."""
         rows = 1 + self._room + draws
         if self._columns and self._columns["position"].shape[1] >= rows:
@@ -172,7 +172,7 @@ class Batch:
         for each in paused:
             each.chain.stepper = None  # The running generators can serve only one extension.
         batch = cls(chains, trace.info, trace.segment._replace(start=0, tuning=False))
-        batch._reserve(max(draws, *(chain.draws for chain in chains)))
+        batch.reserve(max(draws, *(chain.draws for chain in chains)))
         first, drawing = trace.segment.start + 1, (k for k, c in enumerate(chains) if c.draws)
         for row, k in enumerate(drawing):
             rows = row, None, slice(first, first + paused[k].shown)
