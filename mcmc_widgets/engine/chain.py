@@ -114,7 +114,7 @@ class Chain:
     @property
     def failure(self) -> BaseException | None:
         """What stopped the chain, if anything has."""
-        return self.stepper and self.stepper.failure
+        return self.stepper.failure if self.stepper else None
 
     @property
     def draws(self) -> int:

@@ -57,7 +57,7 @@ def first_fault(
         return None
     row, chain = np.argwhere(astray.T)[0].tolist()
     where = f"step {first + row:,}, {target.describe(x[chain, row])}"
-    return row, _astray(target, sampler, setup, where, bool(lost[chain, row]))
+    return row, _astray(target, sampler, setup, where, bool(np.asarray(lost)[chain, row]))
 
 
 def _astray(

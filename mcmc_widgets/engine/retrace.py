@@ -85,11 +85,12 @@ def retrace(trace: Trace, which: int) -> Retraced:
         return _as_taken(trace, chain, step)
     assert info.target is not None
     coordinates = (info.metrics and info.metrics[chain]) or _scaled_to_draws(trace)
-    density = reparameterised(coordinates, info.target.fork())
+    model = info.target.fork()
+    density = reparameterised(coordinates, model)
     with np.errstate(all="ignore"):
         start = at_rest(density, coordinates.from_user(info.space.positions(found.values[which])))
         rng = np.random.default_rng([chain, step])
-        tried = list(_attempts(density, start, info.step_sizes[chain], rng))
+        tried = list(_attempts(density, model.counts, start, info.step_sizes[chain], rng))
         worst = max(tried, key=lambda each: (each.divergent, not each.blocked, max(each.errors)))
         path = coordinates.to_user(np.array([each.position for each in worst.particles]))
         values = info.space.values(path)
@@ -97,7 +98,7 @@ def retrace(trace: Trace, which: int) -> Retraced:
 
 
 def _attempts(
-    density: Density, start: Particle, step_size: float, rng: Generator
+    density: Density, counts: Counts, start: Particle, step_size: float, rng: Generator
 ) -> Iterator[Trajectory]:
     for _ in range(MAX_TRIES):
         end = first = start.kicked(rng)
@@ -108,8 +109,7 @@ def _attempts(
             if not going or (end.position - first.position) @ end.momentum < 0:
                 break
         yield trajectory
-        spent = density.counts.densities + density.counts.gradients
-        if trajectory.divergent or spent > MAX_EVALUATIONS:
+        if trajectory.divergent or counts.densities + counts.gradients > MAX_EVALUATIONS:
             return
 
 

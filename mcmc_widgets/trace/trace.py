@@ -48,7 +48,7 @@ class Divergences(NamedTuple):
         return Divergences(self.chain[chosen], self.step[chosen], self.values[chosen])
 
     def joined(self, later: "Divergences") -> "Divergences":
-        return Divergences(*map(np.concatenate, zip(self, later, strict=True)))
+        return Divergences._make(map(np.concatenate, zip(self, later, strict=True)))
 
     @classmethod
     def of(cls, columns: Columns, space: Space, rows: Indices) -> "Divergences | None":

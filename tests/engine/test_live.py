@@ -1,4 +1,4 @@
-"""A live run after a change: it is the run that Show code makes, and Undo brings the old one back."""
+"""After a change, a live run is the one that Show code makes, and Undo restores the old one."""
 
 import numpy as np
 import pytest

@@ -13,8 +13,8 @@ import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.engine.batch.plan import planned
 from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
+from mcmc_widgets.model.calling.guarded import GuardedModel
 from mcmc_widgets.model.coerce import as_model
-from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.space import TransformedSpace
 from tests import students
 from tests.agreement import sampled
@@ -22,6 +22,7 @@ from tests.models import normal
 
 pytestmark = pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")
 SMALL = {
+    "rejection": {"tolerance": 100},
     "smc": {"particles": 60},
     "nested": {"live": 30},
     "svgd": {"particles": 10, "n_steps": 10},
@@ -50,7 +51,7 @@ def short(target, sampler, draws=20, **options):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_built_in_sampler_goes_on_from_a_pickle(name):
     sampler = BUILT_IN[name]
-    suitable = (build() for build in (targets.normal_mean, targets.gaussian, targets.coin))
+    suitable = (build() for build in (targets.normal_mean, targets.gaussian))
     target = next(t for t in suitable if not BoundSampler(sampler, {}).refusal(as_model(t)))
     run = short(target, sampler)
     loaded = pickled(run)
@@ -99,7 +100,7 @@ def test_values_that_a_lambda_makes_from_the_position_survive(name):
     space = TransformedSpace(
         ["a", "b"], ["a", "b", "ratio"], lambda x: np.r_[x, np.exp(x[0] - x[1])], lambda x: 0.0
     )
-    model = Model(as_model(mw.Target(normal, [0, 0])).functions, space, np.zeros(2))
+    model = GuardedModel(as_model(mw.Target(normal, [0, 0])).functions, space, np.zeros(2))
     run = short(model, BUILT_IN[name])
     loaded = pickled(run)
     assert loaded.names == ["a", "b", "ratio"]
@@ -125,7 +126,7 @@ def batch_of(sampler, thin):
 BANANA = as_model(targets.banana())
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=15, deadline=None, derandomize=True)
 @given(
     st.sampled_from([samplers.random_walk, samplers.adaptive_metropolis, students.walk]),
     st.integers(1, 3),

@@ -56,7 +56,7 @@ def test_most_of_the_calls_make_draws(slow):
 
 def test_a_long_climb_from_the_start_is_cut_too(slow):
     run = sampled(slow.log_density, WALK, start=np.ones(30), seconds=6)
-    assert run.trace.info.search_cut_at == 0
+    assert run.trace.info.survey.unfinished
     assert "cut_short" in findings(run)
     assert slow.now() < 1.15 * 6
 
@@ -109,3 +109,13 @@ def test_chains_that_are_run_again_repeat_the_cut_of_their_warm_up(slow):
     slow.density = interrupted_once
     assert run.extend(10).trace.info.interrupted
     assert np.array_equal(run.extend(10).draws[:, :-10], run.draws)
+
+
+@pytest.mark.parametrize("sampler", [None, WALK])
+def test_a_run_whose_warm_up_was_cut_is_not_told_to_extend(slow, sampler):
+    """Extending would only add draws at the untuned step size."""
+    slow.density = lambda x: -x @ (x * [1, 100]) / 2
+    cut = sampled(slow.log_density, sampler, start=[1, 1], seconds=1.2)
+    assert {"cut_short", "low_ess"} <= findings(cut).keys()
+    assert not any("extend(" in message for message in findings(cut).values())
+    assert not findings(sampled(slow.log_density, sampler, start=[1, 1], seconds=1e3, ess=400))

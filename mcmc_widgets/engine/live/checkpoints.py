@@ -150,7 +150,7 @@ class Checkpoints(StepSource):
         return self._saved[: bisect.bisect_left(self._saved, step, key=lambda c: c.state.step)]
 
     def _last_restart(self, step: int) -> Checkpoint:
-        return next(each for each in reversed(self._before(step)) if each.is_restart)
+        return [each for each in self._before(step) if each.is_restart][-1]
 
     def _origins(self, step: int) -> list[Checkpoint]:
         """List the checkpoints from which to try to repeat `step`, the nearest first.
