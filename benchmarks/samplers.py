@@ -10,6 +10,8 @@ from benchmarks.table import Row
 from mcmc_widgets import targets
 from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
 from mcmc_widgets.engine.planning import untuned_setup
+from mcmc_widgets.model.coerce import as_model
+from mcmc_widgets.run import analysis_of
 
 SECONDS = 0.4
 """How long each run should take, which sets its number of steps."""
@@ -18,7 +20,7 @@ SECONDS = 0.4
 def measured(name: str) -> Row:
     target, sampler = targets.gaussian_mixture(), BUILT_IN[name]
     method = BoundSampler(sampler, {"tolerance": 0.5} if name == "rejection" else {})
-    settings = untuned_setup(target, method).settings
+    settings = untuned_setup(as_model(target), method).settings
     steps = sampler(target, target.start, np.random.default_rng(1), **settings)
     next(steps)
     count = int(200 * SECONDS / timed(partial(drain, steps, 200))[0])
@@ -29,7 +31,7 @@ def measured(name: str) -> Row:
         else 1
     )
     run = partial(one_chain, target, sampler, int(count * share), **settings)
-    taken = run().trace.total("steps")
+    taken = analysis_of(run()).trace.total("steps")
     whole, bare = best_times(run, partial(drain, steps, taken), rounds=2)
     return Row(
         f"`{name}`, mixture: `sample`", taken / whole, "steps/s", "its generator", taken / bare

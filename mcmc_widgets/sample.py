@@ -33,7 +33,7 @@ from mcmc_widgets.model.coerce import ModelKeywords, TargetLike
 from mcmc_widgets.model.maps.conditional import continuous_part
 from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.ranges import Bounds, Integers
-from mcmc_widgets.run import Run
+from mcmc_widgets.run import Run, analysis_of
 from mcmc_widgets.samplers import nuts, random_walk
 from mcmc_widgets.samplers.protocol.declaration import Sampler
 from mcmc_widgets.survey.survey import survey_of
@@ -233,30 +233,34 @@ class Sampling:
     def run(self) -> Run:
         run, failure = None, cast(BaseException | None, None)
         try:
-            with progress_bar(self._reading, self._progress):
-                try:
-                    self._draw()
-                except (Exception, KeyboardInterrupt) as error:
-                    failure = error
-                run = self._result(failure)
-            return _handed_over(run, failure)
+            try:
+                with progress_bar(self._reading, self._progress):
+                    run = self._result(self._draw(), closing=True)
+            except (Exception, KeyboardInterrupt) as error:
+                failure = error
+            return _handed_over(run or self._result(failure), failure)
         except (KeyboardInterrupt, MemoryError) as error:
             failure = failure or error
-            return _handed_over(self._result(failure, calling=False), failure, judged=False)
+            return _handed_over(self._result(failure), failure, judged=False)
 
-    def _draw(self) -> None:
+    def _draw(self) -> Runaway | None:
+        """Run to the goal or the deadline. A chain that runs off is a finding, and no error."""
         batch, deadlines = self._batch, self._deadlines
         while True:
-            batch.run(self._length, self._n_jobs, deadlines)
-            if self._goal.ess is None or time.time() > deadlines.drawing:
-                return
-            trace = batch.trace(self._length)
+            try:
+                batch.run(self._length, self._n_jobs, deadlines)
+            except Runaway as runaway:
+                if batch.trace() is None:
+                    raise
+                return runaway
+            go_on = self._goal.ess is not None and time.time() < deadlines.drawing
+            trace = batch.trace(self._length) if go_on else None
             if not (longer := trace and self._goal.next_length(_analysis(trace))):
-                return
+                return None
             self._length = longer
 
-    def _result(self, failure: BaseException | None, *, calling: bool = True) -> Run | None:
-        """Gather the draws so far, with the results of the survey's closing pass."""
+    def _result(self, failure: BaseException | None, *, closing: bool = False) -> Run | None:
+        """Gather the draws so far. Only with `closing` does the survey call the model again."""
         if (trace := self._batch.trace(self._length)) is None:
             return None
         trace.info = replace(
@@ -264,18 +268,15 @@ class Sampling:
             wanted_ess=self._goal.ess,
             resampled=None if self._goal.is_default else self._goal.draws,
             paused=PausedRun(self._batch.paused(trace), self._n_jobs, self._progress),
+            survey=survey_of(self._batch.chains[0].target).known(),
             interrupted=isinstance(failure, KeyboardInterrupt),
             runaway=str(failure) if isinstance(failure, Runaway) else "",
         )
-        # A model that has just failed, or a user who has stopped waiting, gets no more calls.
-        self._closing = calling and isinstance(failure, Runaway | None)
-        survey = survey_of(self._batch.chains[0].target).known()
-        if self._closing:
+        if closing:
+            self._closing = True
             survey = closing_pass(_analysis(trace), self._deadlines.checks)
-        trace.info = replace(trace.info, survey=survey)
-        return Run(
-            trace, trace.segment.start, lambda run, draws: trace.info.paused.extend(trace, draws)
-        )
+            trace.info = replace(trace.info, survey=survey)
+        return Run(trace, trace.segment.start)
 
     def _reading(self) -> Reading:
         chains = self._batch.chains
@@ -298,12 +299,12 @@ def _handed_over(run: Run | None, failure: BaseException | None, *, judged: bool
     """Return the run with a warning if it needs one, or raise `failure` with the run in it."""
     if run is None:
         raise failure or SamplerError("No draw was made in time. Allow more seconds.")
-    if failure and not isinstance(failure, Runaway | KeyboardInterrupt | MemoryError):
+    if failure and not isinstance(failure, KeyboardInterrupt | MemoryError):
         raise _carrying(failure, run)
     lines = []
     if isinstance(failure, KeyboardInterrupt | MemoryError):
         cause = "Interrupted" if isinstance(failure, KeyboardInterrupt) else "Out of memory"
-        kept = "steps of warm-up" if run.trace.segment.tuning else "draws"
+        kept = "steps of warm-up" if analysis_of(run).segment.tuning else "draws"
         lines.append(f"{cause}: keeping the {run.draws.shape[1]:,} {kept} a chain so far.")
     if judged and not isinstance(failure, MemoryError):
         lines += [f"- {finding}" for finding in run.diagnose()]

@@ -121,7 +121,6 @@ class BoundSampler:
             seed=seed,
             walkers=self.declaration.walkers(self.settings, target.dim),
             has_step_size="step_size" in self.signature,
-            has_hottest="hottest" in self.signature,  # SHIM
         )
 
     @property

@@ -12,6 +12,7 @@ from mcmc_widgets.base.formatting import count, number
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.model.model import Counts
 from mcmc_widgets.samplers.hamiltonian.leapfrog import Particle, at_rest, leapfrog
 from mcmc_widgets.samplers.hamiltonian.trajectory import Trajectory
 from mcmc_widgets.trace.statistics.analysis import pooled

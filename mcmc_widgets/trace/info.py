@@ -1,6 +1,5 @@
 """What a trace knows of how it was made, besides its columns."""
 
-import math
 import pickle
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
@@ -54,8 +53,6 @@ class RunInfo:
     target: Model | None = None
     seed: int | None = None
     has_step_size: bool = False
-    has_hottest: bool = False
-    """Whether the sampler tempers, up to a setting of that name."""
     walkers: int = 1
     """In each chain, at the start."""
     step_sizes: tuple[float, ...] = ()
@@ -73,8 +70,6 @@ class RunInfo:
     survey: SurveyResults = field(default_factory=SurveyResults)
     """What calls of the density outside the chains have shown."""
     interrupted: bool = False
-    search_cut_at: float = math.inf
-    """The evaluations that the search for modes had, if `seconds` left it short."""
     warm_up_cut_at: int | None = None
     """The fewest steps of warm-up that a chain had, if `seconds` left any short."""
     runaway: str = ""

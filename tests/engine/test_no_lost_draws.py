@@ -11,6 +11,7 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
+from mcmc_widgets.run import analysis_of
 from tests import students
 from tests.agreement import sampled
 from tests.interrupts import traced
@@ -61,7 +62,10 @@ def test_in_sample(build, options, error):
             chains, length, _ = run.draws.shape
             assert np.array_equal(run.draws, whole.draws[:chains, :length])
             assert run.summary()["mean"].tolist() == pytest.approx(run.draws.mean(axis=(0, 1)))
-            assert run.divergences == whole.trace.until(length).total("divergent") or chains == 1
+            assert (
+                run.divergences == analysis_of(whole).trace.until(length).total("divergent")
+                or chains == 1
+            )
     # Only before the first draw is there nothing to keep, and at the end nothing is missing.
     assert all(outcomes[np.flatnonzero(outcomes)[0] :])
     assert outcomes[-1] == whole.draws[..., 0].size
@@ -76,7 +80,7 @@ def counting(target, x, rng, state=0):
         yield mw.Step(x, proposal=proposal, accepted=accepted, state=state)
 
 
-@pytest.mark.parametrize("within", ["", "live_run.py", "trace.py"])
+@pytest.mark.parametrize("within", ["", "live_run.py", "chain.py", "trace.py"])
 @pytest.mark.parametrize(
     "sampler", [samplers.random_walk, samplers.stretch, counting, students.walk]
 )
@@ -98,7 +102,7 @@ def test_in_advance(sampler, within):
     explorer.advance(5)
     run, names = explorer.run, {"counting": counting, "walk": students.walk}
     stayed = (np.diff(run.draws[0], axis=0) == 0).all(axis=1)
-    assert np.array_equal(stayed, ~run.evidence.column("accepted")[0, 1:])
+    assert np.array_equal(stayed, ~analysis_of(run).column("accepted")[0, 1:])
     exec(explorer.code, names)
     assert np.array_equal(names["explorer"].run.draws, run.draws)
     if sampler is not students.walk:  # A generator's own locals cannot be brought back.

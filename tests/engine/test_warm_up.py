@@ -22,6 +22,7 @@ from mcmc_widgets.engine.planning import tuning_plan
 from mcmc_widgets.engine.stepper import Stepper
 from mcmc_widgets.model.coerce import as_model
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.run import analysis_of
 from tests import posteriors
 from tests.agreement import moments_miss, one_chain, sampled
 from tests.models import normal
@@ -101,7 +102,7 @@ def test_tuning_stops_when_warm_up_ends():
 
     run = one_chain(targets.gaussian(), noting, 1000, 500)
     assert len(set(used[:500])) > 400
-    assert set(used[500:]) == set(run.trace.info.step_sizes)
+    assert set(used[500:]) == set(analysis_of(run).trace.info.step_sizes)
     assert run.acceptance_rate == pytest.approx(0.4, abs=0.12)
 
 
@@ -233,7 +234,7 @@ def test_gradients_are_not_believed_between_walls():
 
 def test_crank_nicolson_stops_at_its_largest_step_and_draws_nearly_afresh():
     run = sampled(lambda x: normal(x - 1000), samplers.crank_nicolson, start=[0, 0, 0])
-    assert max(run.trace.info.step_sizes) == 1
+    assert max(analysis_of(run).trace.info.step_sizes) == 1
     assert moments_miss(run.draws, 1000, 1) < 4
     assert ess(run) > 2000
 
@@ -270,7 +271,9 @@ def test_target_accept_asks_for_smaller_steps():
     def tuned(**options):
         return mw.sample(mw.targets.gaussian(5), seed=1, progress=False, **options)
 
-    assert max(tuned(target_accept=0.97).trace.info.step_sizes) < min(tuned().trace.info.step_sizes)
+    assert max(analysis_of(tuned(target_accept=0.97)).trace.info.step_sizes) < min(
+        analysis_of(tuned()).trace.info.step_sizes
+    )
     for refused in ({"target_accept": 1}, {"target_accept": 0.9, "step_size": 0.1}):
         with pytest.raises(ValueError, match="target_accept"):
             tuned(**refused)

@@ -9,6 +9,7 @@ import mcmc_widgets as mw
 from mcmc_widgets import targets
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.model.coerce import as_model
+from mcmc_widgets.run import analysis_of
 from mcmc_widgets.samplers import declare
 from tests import students
 from tests.agreement import findings, moments_miss, sampled
@@ -116,4 +117,4 @@ def test_state_survives_tune():
     explorer = mw.explore(targets.gaussian(), counter(seen), seed=1)
     explorer.tune()
     explorer.advance(20)
-    assert max(seen) >= explorer.run.trace.steps > 100
+    assert max(seen) >= analysis_of(explorer.run).trace.steps > 100

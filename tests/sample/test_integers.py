@@ -10,6 +10,7 @@ import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.live.live_run import LiveRun, live_starts
+from mcmc_widgets.run import analysis_of
 from mcmc_widgets.targets.discrete.change_point import DISASTERS
 from tests.agreement import miss, sampled
 
@@ -53,7 +54,7 @@ def test_islands():
     assert set(np.unique(run.draws)) == set(range(1, 11))
     assert_mean(run.draws[..., 0], 7)
     assert_mean((run.draws[..., 0] - 7) ** 2, 6)
-    assert_mean(run.trace["accepted"][:, 1000:], 46 / 55)
+    assert_mean(analysis_of(run).trace["accepted"][:, 1000:], 46 / 55)
 
 
 @pytest.mark.slow
@@ -170,7 +171,8 @@ def test_a_widget_replays_tunes_and_repeats_the_same_steps():
     target, starts = live_starts(targets.coal_mining(), None, 2)
     live = LiveRun(target, BoundSampler(samplers.mala, {}), starts, 1)
     live.extend(live.tune() + 100)
-    trace = live.trace.copy(live._checkpoints.frozen())
+    live.cursor = live.trace.steps
+    trace = live.snapshot()
     for step in (3, 560):
         steps, coordinates = trace.full_step(step)
         moved, redrawn = steps[1].updates

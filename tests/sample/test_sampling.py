@@ -13,6 +13,7 @@ import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.engine.adaptation.warm_up import MAX_WARMUP
 from mcmc_widgets.engine.starts import stream
+from mcmc_widgets.run import analysis_of
 from tests.agreement import divergent_draws, one_chain, sampled, warm_up
 from tests.models import coin, failing_after, nan_outside, normal
 
@@ -30,7 +31,7 @@ def test_sample_drains_the_very_generator_that_a_student_reads():
     run = one_chain(target, samplers.nuts, 50, 30, step_size=0.2)
     assert np.array_equal(run.draws[0], positions[30:])
     assert np.array_equal(warm_up(run)[0], positions[:30])
-    assert run.trace.info.step_sizes == (0.2,)
+    assert analysis_of(run).trace.info.step_sizes == (0.2,)
 
 
 def test_a_run_without_a_seed_can_be_repeated_from_the_one_it_reports():
@@ -64,7 +65,7 @@ def test_thinning_keeps_every_nth_step_and_counts_them_all(thin, draws):
     thinned = sampled(nan_outside, WALK, draws=draws, thin=thin, **options)
     assert np.array_equal(thinned.draws, whole.draws[:, thin - 1 :: thin])
     assert thinned.acceptance_rate == whole.acceptance_rate
-    assert thinned.evidence.total("nans") == whole.evidence.total("nans")
+    assert analysis_of(thinned).total("nans") == analysis_of(whole).total("nans")
 
 
 def test_thinning_loses_no_divergence():
@@ -126,8 +127,8 @@ def test_without_warmup_it_lasts_as_long_as_tuning_does():
     tuned, plain = (
         sampled(targets.gaussian(), WALK, draws=10, **more) for more in ({}, {"step_size": 1})
     )
-    assert 0 < tuned.start <= MAX_WARMUP
-    assert plain.start == 1000
+    assert 0 < analysis_of(tuned).start <= MAX_WARMUP
+    assert analysis_of(plain).start == 1000
 
 
 @pytest.mark.parametrize("sampler", [samplers.nuts, WALK])

@@ -7,6 +7,7 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers
+from mcmc_widgets.run import analysis_of
 from tests.agreement import findings, sampled
 from tests.models import two_modes
 
@@ -43,7 +44,7 @@ def test_the_whole_call_keeps_to_the_time_and_every_chain_draws(slow, sampler, o
     run = sampled(slow.log_density, sampler, start=[1, 1, 1, 1], seconds=4, **options)
     said = findings(run)["cut_short"]
     assert slow.now() < 1.15 * 4
-    assert (run.trace.chains, run.trace.segment.tuning) == (4, False)
+    assert (analysis_of(run).trace.chains, analysis_of(run).trace.segment.tuning) == (4, False)
     assert slow.calls / 2 < run.evaluations < slow.calls
     assert "search for modes ran out of time" in said
     assert "Warm-up was cut" in said
@@ -56,7 +57,7 @@ def test_most_of_the_calls_make_draws(slow):
 
 def test_a_long_climb_from_the_start_is_cut_too(slow):
     run = sampled(slow.log_density, WALK, start=np.ones(30), seconds=6)
-    assert run.trace.info.survey.unfinished
+    assert analysis_of(run).trace.info.survey.unfinished
     assert "cut_short" in findings(run)
     assert slow.now() < 1.15 * 6
 
@@ -94,7 +95,7 @@ def test_a_given_warm_up_is_not_cut_and_the_advice_finishes_it(slow):
     run = sampled(slow.log_density, WALK, start=[1], warmup=500, seconds=2)
     assert "run = run.extend(1000)" in findings(run)["not_converged"]
     whole = run.extend(100)
-    assert (whole.start, whole.draws.shape) == (500, (4, 100, 1))
+    assert (analysis_of(whole).start, whole.draws.shape) == (500, (4, 100, 1))
 
 
 def test_chains_that_are_run_again_repeat_the_cut_of_their_warm_up(slow):
@@ -107,7 +108,7 @@ def test_chains_that_are_run_again_repeat_the_cut_of_their_warm_up(slow):
         return normal(x)
 
     slow.density = interrupted_once
-    assert run.extend(10).trace.info.interrupted
+    assert analysis_of(run.extend(10)).trace.info.interrupted
     assert np.array_equal(run.extend(10).draws[:, :-10], run.draws)
 
 

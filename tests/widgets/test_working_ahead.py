@@ -5,14 +5,14 @@ import numpy as np
 import mcmc_widgets as mw
 from mcmc_widgets import targets
 from mcmc_widgets.widgets import player
-from tests.widgets.screen import Screen
+from tests.widgets.screen import Screen, canvas_of
 
 
 def test_each_move_of_a_drag_gets_its_own_frame():
     def frames(*messages):
         explorer = mw.explore(targets.banana(), charts="surface", seed=1)
         screen, buffers = Screen(explorer), []
-        explorer._canvas.send = lambda message, sent: buffers.append((message["frames"], *sent))
+        canvas_of(explorer).send = lambda message, sent: buffers.append((message["frames"], *sent))
         for moves in messages:
             screen.say("drag", card=0, moves=moves)
         return [f for listed, _ in buffers for f in listed], b"".join(b for _, b in buffers)
