@@ -20,6 +20,10 @@ def started(target, sampler, **given):
     return live_run(model, BoundSampler(sampler, given), starts, 1)
 
 
+def normal_mean(prior_sd=10.0):
+    return targets.normal_mean(prior_sd=prior_sd)
+
+
 def play(live, until):
     live.extend(until)
     live.cursor = live.trace.steps
@@ -40,11 +44,11 @@ def test_show_code_repeats_the_draws_after_a_click(name):
 )
 @pytest.mark.parametrize("when", [3, 1000], ids=["on the way", "at the end"])
 def test_a_sampler_that_ends_runs_again_for_a_new_model(sampler, given, when):
-    live = started(targets.normal_mean(), sampler, **given)
+    live = started(mw.adjustable(normal_mean, prior_sd=(0.05, 20)), sampler, **given)
     play(live, when)
     live.adjust(live.target.at(prior_sd=0.3), {"prior_sd": 0.3})
     assert (live.trace.steps, live.ended) == (0, False)
-    model, _ = live_starts(targets.normal_mean(prior_sd=0.3), live.starts[0], 1)
+    model, _ = live_starts(normal_mean(0.3), live.starts[0], 1)
     fresh = started(model, sampler, **live.first_setup.settings)
     assert np.array_equal(play(live, 1000), play(fresh, 1000))
 

@@ -148,19 +148,22 @@ def test_chains_of_any_lengths_are_cut_to_the_shortest_and_lose_nothing(sampler,
 
 
 @pytest.mark.parametrize("name", ["smc", "nested"])
-@pytest.mark.parametrize("share", [0.02, 0.4, 0.8])
+@pytest.mark.parametrize("share", [0, 0.4, 0.8])
 def test_an_interrupted_population_loses_no_chain(name, share):
     calls, stop_at = [], []
 
-    def log_density(x):
+    def log_likelihood(x, rows):
         calls.append(0)
         if [len(calls)] == stop_at:
             raise KeyboardInterrupt
-        return normal(x)
+        return -10 * (rows - x[0]) ** 2
 
-    target = mw.Target(log_density, [0, 0])
+    target = mw.Target.from_data(
+        normal, log_likelihood, [1.0], start=0, sample_prior=lambda rng: rng.normal()
+    )
     whole = short(target, BUILT_IN[name], chains=4)
-    stop_at.append(len(calls) + round(share * whole.evaluations))
+    # After 100 calls, some chains have taken a step and others have not.
+    stop_at.append(len(calls) + 100 + round(share * whole.evaluations))
     broken = short(target, BUILT_IN[name], chains=4)
     assert broken.log_evidence is None
     mended = broken.extend(10)

@@ -46,7 +46,7 @@ def test_extending_keeps_what_was_derived_and_discarded():
 
 
 def test_an_imported_run_cannot_be_extended():
-    with pytest.raises(TypeError, match="that sample made"):
+    with pytest.raises(TypeError, match="cannot be extended"):
         mw.Run.from_draws(np.arange(20.0)).extend(10)
 
 

@@ -13,6 +13,7 @@ import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.engine.adaptation.warm_up import MAX_WARMUP
 from mcmc_widgets.engine.starts import stream
+from mcmc_widgets.model.coerce import as_model
 from mcmc_widgets.run import analysis_of
 from tests.agreement import divergent_draws, one_chain, sampled, warm_up
 from tests.models import coin, failing_after, nan_outside, normal
@@ -103,7 +104,7 @@ def test_an_interrupt_after_the_last_draw_loses_none():
 def test_an_unfinished_rejection_run_counts_every_candidate():
     """After ten candidates that all match, none does: the rate is not 100%."""
     calls = itertools.count()
-    target = coin()
+    target = as_model(coin())
     target.data_model.simulate = lambda p, rng: (
         [1] * 7 + [0] * 3 if (n := next(calls)) < 10 else [0] * 10 if n < 1000 else interrupt()
     )
