@@ -7,6 +7,7 @@ import warnings
 
 import numpy as np
 from arviz_stats.base import array_stats
+from scipy import special
 
 import mcmc_widgets as mw
 
@@ -41,6 +42,12 @@ def miss(values, expected, known_to=0):
 def moments_miss(draws, mean, sd):
     """`miss` for the means and the variances together."""
     return max(miss(draws, mean), miss((draws - np.asarray(mean)) ** 2, np.square(sd)))
+
+
+def assert_von_mises(angles, concentration):
+    """Check the first circular moments of angles that are measured from their mean direction."""
+    length = special.i1e(concentration) / special.i0e(concentration)
+    assert miss(np.dstack([np.cos(angles), np.sin(angles)]), [length, 0]) < 4
 
 
 def mutant(sampler, old, new):

@@ -1,8 +1,7 @@
 """Accept a `Target`, a function, a SciPy distribution or a PyMC model as a target."""
 
 import inspect
-from collections.abc import Iterable
-from typing import Protocol, TypeAlias, TypedDict, cast, runtime_checkable
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from numpy.typing import ArrayLike
 
@@ -12,8 +11,7 @@ from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.recognition import adapter_for, is_instance
 from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.calling.guarded import GuardedModel
-from mcmc_widgets.model.ranges import Bounds, Integers
-from mcmc_widgets.model.target import Target, model_of
+from mcmc_widgets.model.target import ProgramOptions, Target, TargetOptions, model_of
 
 
 class Distribution(Protocol):
@@ -39,27 +37,29 @@ class PyMCModel(Protocol):
 TargetLike: TypeAlias = Target | Distribution | DiscreteDistribution | PyMCModel | UserFunction
 
 
-class ModelKeywords(TypedDict, total=False):
-    """Those of `Target` that `sample` and the widgets take too, for a plain function."""
+class ModelKeywords(TargetOptions, total=False):
+    """The keywords of `Target`, which `sample` and the widgets take too."""
 
-    names: Iterable[str] | None
-    bounds: Bounds | None
-    integers: Integers | None
     grad: UserFunction | None
-    args: object
 
 
 def is_distribution(target: object) -> bool:
     return hasattr(target, "logpdf") or hasattr(target, "logpmf")
 
 
+def is_program(target: object) -> bool:
+    """Return whether `target` is a PyMC or Bambi model."""
+    return is_instance(target, "pymc", "Model") or is_instance(target, "bambi", "Model")
+
+
 def as_model(
     target: TargetLike, start: PointLike | None = None, model: ModelKeywords | None = None
 ) -> GuardedModel:
     """Return a new model for one run. It remembers nothing, and starts at `start` if given."""
-    given = cast(ModelKeywords, {k: v for k, v in (model or {}).items() if v is not None})
-    if is_instance(target, "pymc", "Model"):
-        target = Target.from_pymc(target)
+    given: dict[str, Any] = {k: v for k, v in (model or {}).items() if v is not None}
+    if is_program(target):
+        options = {key: given.pop(key) for key in ProgramOptions.__annotations__ if key in given}
+        target = Target.from_pymc(target, **options)
     elif is_distribution(target):
         from mcmc_widgets.model.adapters.scipy import from_scipy
 

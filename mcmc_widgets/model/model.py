@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self, TypeVar, cast
@@ -76,7 +76,7 @@ class Model(Density):
         """The conditional standard deviation along each axis, roughly, judged at the start."""
         return self.shared(_widths)
 
-    def shared(self, measure: Callable[..., T], *args: Hashable) -> T:
+    def shared(self, measure: Callable[..., T], *args: object) -> T:
         """Return `measure(self.fork(), *args)`, worked out once for all forks with this start."""
         if (key := (measure, *args)) not in self._shared:
             self._shared[key] = measure(self.fork(), *args)

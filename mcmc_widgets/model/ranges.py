@@ -1,4 +1,4 @@
-"""Where parameters may lie, read from `bounds=` and `integers=`."""
+"""Where parameters may lie, read from `bounds=`, `integers=`, `periodic=` and `ordered=`."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import suggestion
-from mcmc_widgets.base.arrays import Array, Flags, Vector
+from mcmc_widgets.base.arrays import Flags, Indices, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.names import columns_named
 
@@ -16,6 +16,9 @@ Ends: TypeAlias = tuple[ArrayLike | None, ArrayLike | None]
 """`(low, high)`, with None for an open end. For a vector, an end may differ by entry."""
 Bounds: TypeAlias = Mapping[str, Ends] | Sequence[Ends]
 Integers: TypeAlias = Mapping[str, Ends]
+Periodic: TypeAlias = Mapping[str, Ends]
+Ordered: TypeAlias = Sequence[str | Sequence[str]]
+"""Each item is a vector's name, or the names of several scalars. Their values increase."""
 
 LARGEST_INTEGER = 2.0**52
 """Past this, a float cannot hold an integer and the halves on either side of it."""
@@ -23,54 +26,65 @@ MAX_TABULATED = 10_000
 """Evaluations that may be spent, once, on listing the masses of wide integers at the start."""
 
 
-class IntegerRanges:
-    """The integers among a position's coordinates, as each call of a density checks them."""
-
-    def __init__(self, integers: Flags, ranges: Array) -> None:
-        self._integers, self._columns = integers, np.flatnonzero(integers)
-        self._first, self._last = ranges[integers].T.clip(-LARGEST_INTEGER, LARGEST_INTEGER).copy()
-
-    def hold_at(self, x: Vector) -> bool:
-        """Whether each is whole and within its range."""
-        values = x.take(self._columns)
-        nearest = np.minimum(np.maximum(np.rint(values), self._first), self._last)
-        return not np.count_nonzero(nearest != values)
-
-    def zeroed(self, gradient: Vector) -> Vector:
-        """A user's gradient, which may have anything for an integer, or leave integers out."""
-        full = np.zeros(self._integers.size)
-        if gradient.shape == full.shape:
-            return np.where(self._integers, full, gradient)
-        if gradient.shape != (full.size - self._columns.size,):
-            return gradient
-        full[~self._integers] = gradient
-        return full
-
-
 def limits_of(
-    names: Sequence[str], bounds: Bounds | None, integers: Integers | None
-) -> tuple[Vector, Vector, Flags]:
-    """What each parameter lies strictly between, and whether it is an integer.
+    names: Sequence[str],
+    bounds: Bounds | None,
+    integers: Integers | None,
+    periodic: Periodic | None,
+) -> tuple[Vector, Vector, Flags, Flags]:
+    """Return the two limits of each parameter, which are integers, and which are periodic.
 
     An integer's limits are half a unit outside its range: the edges of its first and last bars.
     """
     low, high = np.full(len(names), -math.inf), np.full(len(names), math.inf)
-    whole = np.zeros(len(names), bool)
-    for name, columns, lower, upper in _ends("bounds", _by_name(bounds, names), names):
-        if not (lower < upper).all():
+    keywords = np.full(len(names), "", object)
+    given = {"bounds": _by_name(bounds, names), "integers": integers, "periodic": periodic}
+    for keyword, ranges in given.items():
+        for name, columns, lower, upper in _ends(keyword, ranges, names):
+            if other := next((each for each in keywords[columns] if each not in ("", keyword)), ""):
+                raise TargetError(
+                    f"{name!r} is in both {other} and {keyword}. Keep it in {keyword} only."
+                )
+            if keyword == "integers":
+                _check_range(name, lower, upper)
+                lower, upper = lower - 0.5, upper + 0.5
+            if not (lower < upper).all():
+                said = _said(lower, upper)
+                raise TargetError(f"{keyword} for {name!r} need low < high, but they are {said}.")
+            if keyword == "periodic" and not np.isfinite(upper - lower).all():
+                raise TargetError(f"periodic for {name!r} needs two ends, such as (0, 2 * np.pi).")
+            low[columns], high[columns] = lower, upper
+            if keyword != "bounds" or np.isfinite([lower, upper]).any():
+                keywords[columns] = keyword
+    return low, high, keywords == "integers", keywords == "periodic"
+
+
+def ordered_columns(ordered: Ordered | None, names: Sequence[str]) -> list[Indices]:
+    """Return the columns of each increasing group, from the smallest value to the largest."""
+    if isinstance(ordered, str):
+        ordered = [ordered]
+    if not isinstance(ordered, list | tuple | None):
+        raise TargetError(f'ordered must be a list, such as ["mu"] or [("a", "b")], not {ordered}.')
+    groups, used = [], set[int]()
+    for item in ordered or ():
+        parts = item if isinstance(item, list | tuple) else [item]
+        columns = [column for part in parts for column in _columns("ordered", part, names)]
+        if len(columns) < 2:
             raise TargetError(
-                f"bounds for {name!r} need low < high, but they are {_said(lower, upper)}."
+                f"ordered has {item!r}, which is a single number. To order scalars, put them in "
+                'one tuple: ordered=[("a", "b")].'
             )
-        low[columns], high[columns] = lower, upper
-    if integers is not None and not isinstance(integers, Mapping):
-        raise TargetError(f"integers must map a name to (low, high): {{{names[0]!r}: (1, 10)}}.")
-    bounded = np.isfinite(low) | np.isfinite(high)
-    for name, columns, lower, upper in _ends("integers", integers or {}, names):
-        _check_range(name, lower, upper)
-        if bounded[columns].any():
-            raise TargetError(f"{name!r} is in both bounds and integers. Keep it in integers only.")
-        low[columns], high[columns], whole[columns] = lower - 0.5, upper + 0.5, True
-    return low, high, whole
+        if len(set(columns) - used) < len(columns):
+            raise TargetError(f"ordered has a parameter of {item!r} twice. Use one longer tuple.")
+        groups.append(np.array(columns))
+        used.update(columns)
+    return groups
+
+
+def _columns(keyword: str, name: str, names: Sequence[str]) -> list[int]:
+    if not (columns := columns_named(name, names)):
+        raise TargetError(f"{keyword} has {name!r}, not a parameter. {suggestion(name, names)}")
+    return columns
 
 
 def _by_name(bounds: Bounds | None, names: Sequence[str]) -> Mapping[str, Ends]:
@@ -86,12 +100,13 @@ def _by_name(bounds: Bounds | None, names: Sequence[str]) -> Mapping[str, Ends]:
 
 
 def _ends(
-    keyword: str, given: Mapping[str, Ends], names: Sequence[str]
+    keyword: str, given: Mapping[str, Ends] | None, names: Sequence[str]
 ) -> Iterator[tuple[str, list[int], Vector, Vector]]:
     """For each name that was given: its columns, and the two ends of each."""
-    for name, pair in given.items():
-        if not (columns := columns_named(name, names)):
-            raise TargetError(f"{keyword} has {name!r}, not a parameter. {suggestion(name, names)}")
+    if not isinstance(given, Mapping | None):
+        raise TargetError(f"{keyword} must map a name to (low, high): {{{names[0]!r}: (1, 10)}}.")
+    for name, pair in (given or {}).items():
+        columns = _columns(keyword, name, names)
         lower, upper = np.empty((2, len(columns)))
         try:
             first, last = pair

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypedDict, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +13,15 @@ from mcmc_widgets.base.arrays import Array, Flags, PointLike, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.formatting import describe
 from mcmc_widgets.base.names import Variable, as_names, columns_named, element_names, labels_of
+from mcmc_widgets.model.ranges import (
+    LARGEST_INTEGER,
+    Integers,
+    Ordered,
+    Periodic,
+    limits_of,
+    ordered_columns,
+)
 from mcmc_widgets.model.ranges import Bounds as Bounds
-from mcmc_widgets.model.ranges import Integers, limits_of
 
 REACHED = 1e-6
 """The share of a value's size, or of its move, by which a position may miss it."""
@@ -28,6 +35,15 @@ class Lattice(NamedTuple):
     """The inverse temperature. The log-density is this times the sum of neighbours' products."""
 
 
+class Constraints(TypedDict, total=False):
+    """The keywords of `Target` that say where its parameters may lie."""
+
+    bounds: Bounds | None
+    integers: Integers | None
+    periodic: Periodic | None
+    ordered: Ordered | None
+
+
 class Space:
     """The parameters of a target whose named values are the very coordinates of its positions.
 
@@ -39,12 +55,13 @@ class Space:
         names: Sequence[str],
         bounds: Bounds | None = None,
         variables: Sequence[Variable] = (),
-        default: Vector | None = None,
         *,
         integers: Integers | None = None,
+        periodic: Periodic | None = None,
+        ordered: Ordered | None = None,
         lattice: Lattice | None = None,
     ) -> None:
-        self.default = default
+        self.default: Vector | None = None
         """A position that supplies what a dict leaves out, if a dict may do so."""
         self.variables = tuple(variables)
         """The arrays that `names` are the entries of, where their source has said."""
@@ -53,11 +70,24 @@ class Space:
         self.coordinate_names = self.names
         """One for each coordinate of a position."""
         self.dim = len(self.names)
-        self.low, self.high, whole = limits_of(self.names, bounds, integers)
+        self.low, self.high, whole, circular = limits_of(self.names, bounds, integers, periodic)
         """What each coordinate lies strictly between: for an integer, its range widened by 1/2."""
         self.integers = whole
         """Which coordinates are integers."""
+        self.periodic = circular
+        """Which coordinates lie on a circle, so that `low` and `high` are the same point."""
+        self.circles = {
+            self.names[k]: (float(self.low[k]), float(self.high[k]))
+            for k in np.flatnonzero(circular)
+        }
+        """The range of each value that lies on a circle, by name."""
+        self.ordered = ordered_columns(ordered, self.names)
+        """The groups of coordinates that increase."""
         self.has_integers = bool(whole.any())
+        for k in (k for group in self.ordered for k in group if whole[k] or circular[k]):
+            raise TargetError(
+                f"ordered cannot take {self.names[k]}, which is an integer or periodic."
+            )
         self.sampled_values = np.ones(self.dim, bool)
         """Which of `names` are free parameters. The others are functions of those."""
         self.lattice = lattice
@@ -77,6 +107,75 @@ class Space:
     def rounded(self, positions: Array) -> Array:
         """With each integer made whole."""
         return np.where(self.integers, np.rint(positions), positions)
+
+    def contains(self, positions: Array) -> Flags:
+        """Return whether each position keeps to the bounds, the integers and the orders."""
+        inside = (self.low < positions) & (positions < self.high)
+        if self.has_integers:
+            whole = (np.rint(positions) == positions) & (np.abs(positions) <= LARGEST_INTEGER)
+            inside &= whole | ~self.integers
+        for group in self.ordered:
+            inside[..., group[1:]] &= np.diff(positions[..., group]) > 0
+        return np.asarray(inside.all(axis=-1))
+
+    def points_around(self, start: Vector, distances: Sequence[float]) -> Array:
+        """Return a pair of opposite points at each distance, in units of `1 + |start|`.
+
+        They are the same at every call. A coordinate that would break a constraint is not moved.
+        """
+        noise = np.random.default_rng(0).standard_normal((len(distances), 1, start.size))
+        sizes = np.reshape(distances, (-1, 1, 1)) * (1 + np.abs(start)) + self.integers
+        points = self.rounded((start + sizes * noise * [[1], [-1]]).reshape(-1, start.size))
+        points = np.where((self.low < points) & (points < self.high), points, start)
+        for group in self.ordered:
+            disordered = (np.diff(points[:, group]) <= 0).any(axis=1)
+            points[np.ix_(disordered, group)] = start[group]
+        return points
+
+    def wrapped(self, position: ArrayLike) -> ArrayLike:
+        """Move each periodic coordinate by whole turns, to just inside its range."""
+        if not self.periodic.any() or (x := np.array(position, float, ndmin=1)).size != self.dim:
+            return position
+        low, high = self.low[self.periodic], self.high[self.periodic]
+        given, margin = x[self.periodic], 1e-9 * (high - low)
+        turns = np.floor((given - low) / (high - low))
+        x[self.periodic] = np.clip(given - turns * (high - low), low + margin, high - margin)
+        return x
+
+    def circular_means(self, values: Array) -> dict[int, float]:
+        """Return the circular mean of each column of `values` that lies on a circle."""
+        means = {}
+        for name, (low, high) in self.circles.items():
+            column, radians = self.names.index(name), 2 * math.pi / (high - low)
+            angle = np.angle(np.exp(1j * radians * (values[..., column] - low)).sum())
+            means[column] = low + float(angle % (2 * math.pi)) / radians
+        return means
+
+    def unwrapped(self, values: Array) -> Array:
+        """Move each value that lies on a circle to within half a turn of its circular mean."""
+        values = values.copy() if self.circles else values
+        for column, mean in self.circular_means(values).items():
+            low, high = self.circles[self.names[column]]
+            values[..., column] -= (high - low) * np.rint(
+                (values[..., column] - mean) / (high - low)
+            )
+        return values
+
+    def start_fault(self, position: Vector) -> str:
+        """Say which constraint a start breaks. Return an empty string if it breaks none."""
+        if self.contains(position):
+            return ""
+        if fault := self.integer_fault(position):
+            return f"At the start, {fault}."
+        names, opening = self.coordinate_names, f"The start, {self.describe(position)}, is"
+        for k in np.flatnonzero(~((self.low < position) & (position < self.high))):
+            return (
+                f"{opening} outside the bounds: {names[k]} must lie strictly between "
+                f"{self.low[k]:g} and {self.high[k]:g}."
+            )
+        pairs = (pair for group in self.ordered for pair in itertools.pairwise(group))
+        i, j = next((i, j) for i, j in pairs if position[i] >= position[j])
+        return f"{opening} not in order: {names[i]} must be less than {names[j]}."
 
     def integer_fault(self, position: Vector) -> str:
         """In words, the first integer that is fractional or out of its range, if there is one."""
@@ -113,8 +212,10 @@ class Space:
     def position(self, point: PointLike) -> Vector:
         """The position that a user means by `point`."""
         if self.default is None or not _is_labelled(point, self.names):
-            return as_point(point, self.coordinate_names)
-        return self.moved(self.default, _entries(point, self.names))
+            position = as_point(point, self.coordinate_names)
+        else:
+            position = self.moved(self.default, _entries(point, self.names))
+        return np.asarray(self.wrapped(position))
 
     def moved(self, position: Vector, values: Mapping[str, float]) -> Vector:
         """`position`, changed so as to have these values."""
@@ -143,12 +244,11 @@ class TransformedSpace(Space):
         *,
         inverse: Callable[[Vector], Vector] | None = None,
         value_bounds: Array | None = None,
-        default: Vector | None = None,
-        integers: Integers | None = None,
         derived: int = 0,
+        **constraints: Unpack[Constraints],
     ) -> None:
         """The last `derived` values are functions of the others, and `inverse` ignores them."""
-        super().__init__(coordinate_names, variables=variables, default=default, integers=integers)
+        super().__init__(coordinate_names, variables=variables, **constraints)
         self.names, self._forward, self._log_jacobian = list(names), forward, log_jacobian
         self._inverse = inverse
         self.sampled_values = np.arange(len(self.names)) < len(self.names) - derived
@@ -157,6 +257,8 @@ class TransformedSpace(Space):
         # No transform touches an integer, so its value is its coordinate, in the same order.
         limits = np.column_stack([self.low, self.high])
         self._value_bounds[self.integer_values] = limits[self.integers]
+        for name, ends in self.circles.items():
+            self._value_bounds[self.names.index(name)] = ends
 
     @property
     def value_bounds(self) -> Array:
@@ -192,7 +294,7 @@ class TransformedSpace(Space):
         for name, value, (low, high) in zip(
             values, wanted, self.value_bounds[columns], strict=True
         ):
-            if not low < value < high:
+            if not low < value < high and name not in self.circles:
                 raise TargetError(
                     f"{name}={value:g} is outside the support: {name} must lie strictly between "
                     f"{low:g} and {high:g}."
@@ -259,12 +361,9 @@ def _entries(point: PointLike, names: Sequence[str] | None) -> dict[str, float]:
 
 
 def space_of(
-    start: PointLike,
-    names: Iterable[str] | None,
-    bounds: Bounds | None,
-    integers: Integers | None = None,
+    start: PointLike, names: Iterable[str] | None = None, **constraints: Unpack[Constraints]
 ) -> Space:
-    """From the arguments of `Target`. Without `names`, the labels of `start` serve."""
+    """Make the space that `Target` is given. Without `names`, the labels of `start` serve."""
     if names is None and labels_of(start):
         names = _entries(start, None)
-    return Space(as_names(names, as_point(start).size), bounds, integers=integers)
+    return Space(as_names(names, as_point(start).size), **constraints)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypedDict, Unpack
 
@@ -11,23 +12,32 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.base.arguments import as_args
 from mcmc_widgets.base.arrays import PointLike, Vector
 from mcmc_widgets.base.errors import TargetError
+from mcmc_widgets.model.adapters.recognition import is_instance
 from mcmc_widgets.model.calling.functions import Functions, UserFunction
 from mcmc_widgets.model.calling.guarded import GuardedModel
 from mcmc_widgets.model.calling.named import positional
-from mcmc_widgets.model.calling.vectorized import vectorized_functions
+from mcmc_widgets.model.calling.vectorized import OneRow, log_posteriors, vectorized_functions
 from mcmc_widgets.model.data import DataModel
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.fit import Fit
-from mcmc_widgets.model.ranges import Bounds, Integers
-from mcmc_widgets.model.space import space_of
+from mcmc_widgets.model.ranges import Bounds, Integers, Ordered, Periodic
+from mcmc_widgets.model.space import Constraints, space_of
 
 
-class TargetOptions(TypedDict, total=False):
-    """The keywords of `Target` that an adapter takes too."""
+class TargetOptions(Constraints, total=False):
+    """The keywords of `Target` that the adapters for functions take too."""
 
     names: Iterable[str] | None
-    bounds: Bounds | None
     args: object
+    fit: Fit | None
+    vectorized: bool | None
+
+
+class ProgramOptions(TypedDict, total=False):
+    """The keywords of `Target` that suit a model that has its own names, bounds and data."""
+
+    periodic: Periodic | None
+    ordered: Ordered | None
     fit: Fit | None
 
 
@@ -54,6 +64,12 @@ class Target:
     integers
         Likewise, for parameters that are whole numbers, with both ends included. A function
         that is called by name gets them as `int`.
+    periodic
+        Maps a name to `(low, high)`, for a parameter that lives on a circle, such as an angle.
+        Draws lie in that range, and chains can cross from one end to the other.
+    ordered
+        A list, in which each item is a vector's name or a tuple of scalars' names. Their values
+        increase: the density is `log_density`, restricted to that region.
     grad
         The gradient of `log_density`, called as that is, and flat. An integer's entry is
         ignored. Central differences by default.
@@ -85,6 +101,8 @@ class Target:
         names: Iterable[str] | None = None,
         bounds: Bounds | None = None,
         integers: Integers | None = None,
+        periodic: Periodic | None = None,
+        ordered: Ordered | None = None,
         grad: UserFunction | None = None,
         args: object = (),
         fit: Fit | None = None,
@@ -92,12 +110,14 @@ class Target:
     ) -> None:
         if not callable(log_density) or not (grad is None or callable(grad)):
             raise TargetError("log_density and grad must be functions: pass lp, not lp(x).")
-        space, extras = space_of(start, names, bounds, integers), as_args(args)
-        adapt = partial(
-            positional, start=start, space=space, extras=len(extras), vectorized=vectorized
+        extras = as_args(args)
+        space = space_of(
+            start, names, bounds=bounds, integers=integers, periodic=periodic, ordered=ordered
         )
         functions = Functions(
-            adapt(log_density, role="log_density"), adapt(grad, role="grad"), args=extras
+            positional(log_density, start, space, len(extras), "log_density", vectorized),
+            positional(grad, start, space, len(extras), "grad", vectorized),
+            args=extras,
         )
         if vectorized:
             functions = vectorized_functions(functions, space, space.position(start))
@@ -105,15 +125,15 @@ class Target:
 
     def __call__(self, x: ArrayLike) -> float:
         """Return the log-density at `x`: a finite float, or `-inf`."""
-        return self._model(x)
+        return self._model(self._model.space.wrapped(x))
 
     def grad(self, x: ArrayLike) -> Vector:
         """Return the gradient of the log-density at `x`. It is zero outside the support."""
-        return self._model.grad(x)
+        return self.value_and_grad(x)[1]
 
     def value_and_grad(self, x: ArrayLike) -> tuple[float, Vector]:
         """Return the log-density at `x`, and its gradient."""
-        return self._model.value_and_grad(x)
+        return self._model.value_and_grad(self._model.space.wrapped(x))
 
     def minibatch(self, size: int, rng: Generator) -> "Target":
         """Return an unbiased estimate of this target from `size` rows, drawn with replacement."""
@@ -160,12 +180,15 @@ class Target:
         names: Iterable[str] | None = None,
         bounds: Bounds | None = None,
         integers: Integers | None = None,
+        periodic: Periodic | None = None,
+        ordered: Ordered | None = None,
         grad: UserFunction | None = None,
         grad_log_prior: UserFunction | None = None,
         grad_log_likelihood: UserFunction | None = None,
         sample_prior: Callable[[Generator], ArrayLike] | None = None,
         simulate: UserFunction | None = None,
         fit: Fit | None = None,
+        vectorized: bool = False,
     ) -> "Target":
         """A posterior from a prior and a likelihood that gives one value a row.
 
@@ -176,7 +199,7 @@ class Target:
             In place of `x`, any of these functions may take parameters by name, as for `Target`.
         data
             An array, list, Series or DataFrame, or a dict or tuple of equally long arrays.
-        start, names, bounds, integers, grad, fit
+        start, names, bounds, integers, periodic, ordered, grad, fit
             As for `Target`. `grad(x)` is that of the whole log-posterior.
         grad_log_prior, grad_log_likelihood
             Gradients that also serve minibatches. The second takes `(x, rows)`, and gives the
@@ -184,6 +207,9 @@ class Target:
         sample_prior, simulate
             For `samplers.rejection`: `sample_prior(rng)` gives a point, and `simulate(x, rng)` a
             whole data set.
+        vectorized
+            Whether `log_prior` and `log_likelihood` take `(n, dim)`, a point a row. They then
+            return `(n,)` and `(n, rows)`. The other functions still take one point.
 
         Examples
         --------
@@ -193,20 +219,28 @@ class Target:
         >>> target([2.0])
         -1.0
         """
-        space = space_of(start, names, bounds, integers)
-        model = DataModel(
-            positional(log_prior, start, space, extras=0, role="log_prior"),
-            positional(log_likelihood, start, space, extras=1, role="log_likelihood"),
-            data,
-            positional(grad_log_prior, start, space, extras=0, role="grad_log_prior"),
-            positional(grad_log_likelihood, start, space, extras=1, role="grad_log_likelihood"),
-            sample_prior,
-            positional(simulate, start, space, extras=1, role="simulate"),
+        space = space_of(
+            start, names, bounds=bounds, integers=integers, periodic=periodic, ordered=ordered
         )
-        grad = positional(grad, start, space, extras=0, role="grad")
+        prior = positional(log_prior, start, space, 0, "log_prior", vectorized)
+        likelihood = positional(log_likelihood, start, space, 1, "log_likelihood", vectorized)
+        model = DataModel(
+            OneRow(prior) if vectorized else prior,
+            OneRow(likelihood) if vectorized else likelihood,
+            data,
+            positional(grad_log_prior, start, space, 0, "grad_log_prior"),
+            positional(grad_log_likelihood, start, space, 1, "grad_log_likelihood"),
+            sample_prior,
+            positional(simulate, start, space, 1, "simulate"),
+        )
+        grad = positional(grad, start, space, 0, "grad")
         functions = Functions(
             model.log_density, grad or (model.grad if model.has_gradient else None)
         )
+        if vectorized:
+            posterior = Functions(partial(log_posteriors, prior, likelihood, model.rows))
+            batch = vectorized_functions(posterior, space, space.position(start)).batch
+            functions = replace(functions, batch=batch)
         return as_public(GuardedModel(functions, space, start, data_model=model, fit=fit))
 
     @staticmethod
@@ -236,17 +270,26 @@ class Target:
 
     @staticmethod
     def from_numpyro(model: UserFunction, /, *args: object, **kwargs: object) -> "Target":
-        """A target from a NumPyro model and its arguments, with its own names and scale."""
+        """A target from a NumPyro model and its arguments, with its own names and scale.
+
+        It also takes `periodic`, `ordered` and `fit` as `Target` does, and `coords` and `dims` as
+        ArviZ does. Any of these that the model itself has as an argument goes to the model.
+        """
         from mcmc_widgets.model.adapters.numpyro import from_numpyro
 
         return as_public(from_numpyro(model, *args, **kwargs))
 
     @staticmethod
-    def from_pymc(model: object) -> "Target":
-        """A target from a PyMC model, with its own names and draws on the constrained scale."""
+    def from_pymc(model: object, **options: Unpack[ProgramOptions]) -> "Target":
+        """Make a target from a PyMC or Bambi model, with its own names and scale.
+
+        It takes `periodic`, `ordered` and `fit` as `Target` does.
+        """
+        from mcmc_widgets.model.adapters.bambi import from_bambi
         from mcmc_widgets.model.adapters.pymc import from_pymc
 
-        return as_public(from_pymc(model))
+        adapter = from_bambi if is_instance(model, "bambi", "Model") else from_pymc
+        return as_public(adapter(model, **options))
 
     def __repr__(self) -> str:
         return repr(self._model)

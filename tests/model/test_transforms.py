@@ -4,10 +4,12 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
+from scipy import special
 
 import mcmc_widgets as mw
+from mcmc_widgets.model.coerce import as_model
 from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates, LowRank
 from tests.models import gamma, normal
@@ -24,8 +26,14 @@ scales = st.sampled_from(
 def frames(draw):
     bounds = {name: draw(kinds) for name in "abc"}
     grad = draw(st.sampled_from([None, lambda x: -x]))
-    target = mw.Target(normal, [0.5] * 3, names=list("abc"), bounds=bounds, grad=grad)
+    ordered = draw(st.sampled_from([None, [("a", "b", "c")], [("c", "a")]]))
+    start = {"a": 0.5, "b": 0.6, "c": 0.4 if ordered == [("c", "a")] else 0.7}
+    if ordered:
+        bounds |= dict.fromkeys(ordered[0], bounds["a"])
+    target = as_model(mw.Target(normal, start, bounds=bounds, ordered=ordered, grad=grad))
     frame, scale = Coordinates.unbounded(target.space), draw(scales)
+    if ordered:  # A gap may be exponentiated twice, so long steps would overflow.
+        scale = (np.ones(3) if scale is None else scale) / 4
     if scale is not None and scale.ndim == 1 and draw(st.booleans()):
         low_rank = LowRank(np.array([[0.6, 0.8, 0], [0, 0, 1]]), np.array([1.5, 0.2]))
         return target, frame.with_affine(draw(points) / 4, scale, low_rank)
@@ -40,7 +48,7 @@ def derivative(function, z):
 def test_there_and_back(mapped, z):
     target, frame = mapped
     x = frame.to_user(z)
-    assert ((target.space.low < x) & (x < target.space.high)).all()
+    assert target.space.contains(x)
     assert frame.from_user(x) == pytest.approx(z, abs=1e-9)
     assert np.array_equal(frame.to_user(np.tile(z, (7, 2, 1)))[3, 1], x)
 
@@ -75,5 +83,38 @@ def test_the_affine_part_knows_its_volume_and_carries_gradients_both_ways(mapped
 
 
 def test_a_point_that_rounds_onto_its_bound_is_never_passed_on():
-    seen = reparameterised(Coordinates.unbounded(gamma().space), gamma())
+    model = as_model(gamma())
+    seen = reparameterised(Coordinates.unbounded(model.space), model)
     assert seen([-800]) == seen.value_and_grad([-800])[0] == -math.inf
+
+
+def on_a_circle():
+    def log_density(x):
+        return 2 * np.cos(x[0] - 0.3) + np.log(x[1]) - x[1]
+
+    def grad(x):
+        return [-2 * np.sin(x[0] - 0.3), 1 / x[1] - 1]
+
+    limits = {"periodic": {"w": (1, 1 + 2 * np.pi)}, "bounds": {"s": (0, None)}}
+    return as_model(mw.Target(log_density, {"w": 2, "s": 1}, grad=grad, **limits))
+
+
+@given(st.floats(-60, 60), st.floats(-2, 2))
+def test_a_map_around_a_circle_has_the_right_jacobian_and_gradient(angle, log_scale):
+    target, z = on_a_circle(), np.array([angle + 1e-3, log_scale])
+    frame = Coordinates.unbounded(target.space).around_circles(target.space)
+    seen, x = reparameterised(frame, target), frame.to_user(z)
+    assume(np.abs(x[0] - [1, 1 + 2 * np.pi]).min() > 1e-5)
+    log_jacobian = np.linalg.slogdet(derivative(frame.to_user, z))[1]
+    assert seen(z) == pytest.approx(target(x) + log_jacobian, abs=1e-4)
+    assert seen.grad(z) == pytest.approx(derivative(seen, z), abs=1e-5)
+    assert frame.to_user(frame.from_user(x)) == pytest.approx(x)
+
+
+def test_each_point_of_a_circle_keeps_its_share_of_the_mass():
+    target = on_a_circle()
+    frame = Coordinates().around_circles(target.space)
+    z = np.column_stack([np.linspace(-120, 120, 6000), np.ones(6000)])
+    masses, angles = np.exp(reparameterised(frame, target).batch(z)), frame.to_user(z)[:, 0]
+    resultant = np.average(np.exp(1j * angles), weights=masses)
+    assert resultant == pytest.approx(special.i1(2) / special.i0(2) * np.exp(0.3j), abs=1e-5)

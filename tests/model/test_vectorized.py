@@ -5,6 +5,7 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import targets
+from mcmc_widgets.model.coerce import as_model
 
 BUILT_IN = {
     name: getattr(targets, name)
@@ -122,3 +123,18 @@ def test_rows_that_affect_each_other_only_away_from_the_start_are_refused(functi
     target = mw.Target(function, 0, vectorized=True)
     with pytest.raises(mw.TargetError, match=words):
         mw.sample(target, sampler, seed=1, progress=False)
+
+
+def test_a_prior_and_a_likelihood_may_take_rows():
+    sizes = []
+
+    def log_likelihood(x, rows):
+        sizes.append(len(x))
+        return -((rows - x[:, :1]) ** 2) / 2
+
+    target = as_model(mw.Target.from_data(normal, log_likelihood, DATA, 0, vectorized=True))
+    points = np.arange(3.0)[:, None]
+    right = -(points[:, 0] ** 2) / 2 - ((DATA - points) ** 2).sum(axis=1) / 2
+    assert np.allclose([target.batch(points), list(map(target, points))], right)
+    assert 3 in sizes
+    assert np.isfinite(target.minibatch(1, np.random.default_rng(0)).grad([1]))

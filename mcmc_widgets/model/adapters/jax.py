@@ -13,7 +13,13 @@ from jax.experimental import checkify
 from mcmc_widgets.base.arguments import as_args
 from mcmc_widgets.base.arrays import Array, PointLike, Vector
 from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_model
-from mcmc_widgets.model.adapters.compiled.library import Evaluators, LibraryFunction, unpacked
+from mcmc_widgets.model.adapters.compiled.library import (
+    Evaluators,
+    LibraryFunction,
+    of_one_point,
+    pickled,
+    unpacked,
+)
 from mcmc_widgets.model.adapters.jax_precision import (
     UNTRACEABLE,
     ahead_of_time,
@@ -30,6 +36,7 @@ STATIC_INDICES = "jax_check_static_indices"
 
 def from_jax(fn: UserFunction, start: PointLike, args: object = (), **options: Any) -> GuardedModel:
     """In float64, or in float32 for a model that cannot be widened, such as by a loop's carry."""
+    fn = of_one_point(fn, options.pop("vectorized", None))
     precisions = [JaxFunction(fn, as_args(args), wide) for wide in (True, False)]
     return autodiff_model(precisions, start, **options)
 
@@ -101,13 +108,6 @@ class JaxFunction(LibraryFunction):
     def _packed(self, x: jax.Array) -> jax.Array:
         value, gradient = jax.value_and_grad(lambda x: jnp.reshape(self._value(x), ()))(x)
         return jnp.append(gradient, value)
-
-
-def pickled(state: dict[str, object]) -> bytes:
-    """As bytes, lambdas included, so that the other side can choose when to load them."""
-    from joblib import wrap_non_picklable_objects
-
-    return pickle.dumps(wrap_non_picklable_objects(state, keep_wrapper=False))
 
 
 def _may_overrun(equation: Any) -> bool:

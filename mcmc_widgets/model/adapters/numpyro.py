@@ -1,21 +1,24 @@
 """NumPyro models as targets."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, TypeAlias, cast
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from numpyro import handlers
-from numpyro.distributions import biject_to, constraints
+from numpyro.distributions import Distribution, biject_to, constraints
 from numpyro.infer import init_to_feasible
 from numpyro.infer.util import constrain_fn, log_density, potential_energy, unconstrain_fn
+from numpyro.primitives import Messenger
 
+from mcmc_widgets.base.arguments import signature, suggestion
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_model
-from mcmc_widgets.model.adapters.jax import JaxFunction, pickled
+from mcmc_widgets.model.adapters.compiled.library import pickled
+from mcmc_widgets.model.adapters.jax import JaxFunction
 from mcmc_widgets.model.adapters.jax_precision import (
     UNTRACEABLE,
     ahead_of_time,
@@ -23,43 +26,82 @@ from mcmc_widgets.model.adapters.jax_precision import (
     enable_x64,
 )
 from mcmc_widgets.model.adapters.variables import (
-    first_regular,
+    is_regular,
+    jittered,
     names_of,
-    refuse_discrete,
+    ordered_coordinates,
     variable_of,
+    whole_variables,
 )
 from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.calling.guarded import GuardedModel
-from mcmc_widgets.model.space import Space, TransformedSpace
+from mcmc_widgets.model.ranges import Ordered, Periodic
+from mcmc_widgets.model.space import Constraints, Space, TransformedSpace
 
 Shapes: TypeAlias = dict[str, tuple[int, ...]]
 Site: TypeAlias = dict[str, Any]
+
+OPTIONS = ("periodic", "ordered", "fit", "coords", "dims")
 
 
 def from_numpyro(model: UserFunction, /, *args: object, **kwargs: object) -> GuardedModel:
     """Samplers move in NumPyro's unconstrained coordinates; draws are reported on its own scale.
 
-    `args` and `kwargs` are the model's, as `MCMC.run` takes them.
+    `args` and `kwargs` are the model's, as `MCMC.run` takes them, except for those of `OPTIONS`
+    that the model does not name.
     """
     if not callable(model):
         raise TargetError(f"from_numpyro takes a model function, not {model!r}.")
+    own = signature(model).parameters
+    options: dict[str, Any] = {k: kwargs.pop(k) for k in OPTIONS if k in kwargs and k not in own}
     with enable_x64(True):
-        program = Program(model, args, kwargs)
+        program = Program(model, args, kwargs, options.get("periodic"))
     function = NumPyroFunction(program)
-    origin = np.zeros(sum(math.prod(shape) for shape in program.coordinates.values()))
+    space = function.space(options.get("ordered"), options.get("dims") or {}, options.get("coords"))
+    initial = cast(Vector, space.default)
     try:
-        evaluators = function.compiled("jax.jit", origin) or function.eager()
+        evaluators = function.compiled("jax.jit", initial) or function.eager()
     except Exception:  # The target will say why, if it cannot run eagerly either.
         evaluators = function.eager()
-    start = first_regular(evaluators.fused, origin)
-    return autodiff_model([function], start, space=function.space(start))
+    regular = (x for x in jittered(initial, space) if is_regular(evaluators.fused, x))
+    space.default = next(regular, initial)
+    return autodiff_model([function], space.default, space=space, fit=options.get("fit"))
+
+
+class Untransformed(Distribution):  # type: ignore[misc]
+    """`base` with a support that NumPyro takes as real, so that it adds no transform."""
+
+    support = constraints.real
+
+    def __init__(self, base: Any) -> None:
+        self._base = base
+        super().__init__(base.batch_shape, base.event_shape)
+
+    def log_prob(self, value: jax.Array) -> object:
+        return self._base.log_prob(value)
+
+
+class WithoutTransforms(Messenger):  # type: ignore[misc]
+    """`model`, in which each of the sites `names` is its own coordinate."""
+
+    def __init__(self, model: UserFunction, names: Collection[str]) -> None:
+        self._names = names
+        super().__init__(model)
+
+    def process_message(self, site: Site) -> None:
+        if site["type"] == "sample" and site["name"] in self._names:
+            site["fn"] = Untransformed(site["fn"])
 
 
 class Program:
     """A model with its arguments, as JAX functions of flat arrays."""
 
     def __init__(
-        self, model: UserFunction, args: tuple[object, ...], kwargs: Mapping[str, object]
+        self,
+        model: UserFunction,
+        args: tuple[object, ...],
+        kwargs: Mapping[str, object],
+        periodic: Periodic | None,
     ) -> None:
         self._model, self._args, self._kwargs = model, args, dict(kwargs)
         try:
@@ -69,7 +111,11 @@ class Program:
         free = {name: site for name, site in sites.items() if _is_free(site)}
         if not free:
             raise TargetError("from_numpyro takes a model with a sample site that is not observed.")
-        refuse_discrete([name for name, site in free.items() if site["fn"].support.is_discrete])
+        if discrete := [name for name, site in free.items() if site["fn"].support.is_discrete]:
+            raise TargetError(
+                f"from_numpyro takes only continuous parameters, and {', '.join(discrete)} is "
+                "discrete. Sum it out, or write the model in PyMC or as a function with integers=."
+            )
         for name, site in sites.items():
             if site["type"] == "plate" and site["args"][1] not in (None, site["args"][0]):
                 raise TargetError(
@@ -77,6 +123,13 @@ class Program:
                     "needs all the data: leave it out."
                 )
         derived = {name: site for name, site in sites.items() if site["type"] == "deterministic"}
+        # CircularReparam samples `w_unwrapped` on the real line, and makes `w` deterministic.
+        self.angles = [name for name in derived if f"{name}_unwrapped" in free]
+        circular = [name for name, site in free.items() if _is_circular(site["fn"].support)]
+        circular += [f"{name}_unwrapped" for name in self.angles]
+        self.periodic: Periodic = dict.fromkeys(circular, (-math.pi, math.pi))
+        self.periodic = {**self.periodic, **whole_variables(periodic, list(free))}
+        self._model = WithoutTransforms(model, self.periodic) if self.periodic else model
         self.shapes: Shapes = {
             name: np.shape(site["value"]) for name, site in (free | derived).items()
         }
@@ -87,6 +140,7 @@ class Program:
         }
         self.is_constrained = {
             name: _entrywise(site["fn"].support) is not constraints.real
+            and name not in self.periodic
             for name, site in free.items()
         }
 
@@ -149,27 +203,48 @@ class NumPyroFunction(JaxFunction):
     def begin_run(self, x: Vector) -> None:
         self._report = None  # A deterministic site may read data that the density does not.
 
-    def space(self, start: Vector) -> Space:
+    def space(
+        self,
+        ordered: Ordered | None,
+        dims: Mapping[str, Sequence[str]],
+        coords: Mapping[str, Sequence[object]] | None,
+    ) -> Space:
         program = self._program
-        variables = [variable_of(name, shape) for name, shape in program.shapes.items()]
-        coordinates = names_of(
-            variable_of(f"{name}_unconstrained" if program.is_constrained[name] else name, shape)
-            for name, shape in program.coordinates.items()
+        for name in dims.keys() - program.shapes.keys():
+            raise TargetError(f"dims has {name!r}, not a site. {suggestion(name, program.shapes)}")
+        variables = [
+            variable_of(name, shape, dims.get(name, ()), coords)
+            for name, shape in program.shapes.items()
+        ]
+        coordinates = [
+            variable_of(f"{name}_unconstrained", shape)
+            if program.is_constrained[name]
+            else variable
+            for variable, (name, shape) in zip(variables, program.coordinates.items(), strict=False)
+        ]
+        names, own = names_of(variables), names_of(coordinates)
+        ordered, start = ordered_coordinates(
+            ordered, variables, coordinates, np.zeros(len(own)), self._values
         )
-        names = names_of(variables)
-        if names == coordinates:
-            return Space(names, variables=variables, default=start)
-        return TransformedSpace(
-            coordinates,
-            names,
-            self._values,
-            self._log_jacobian,
-            variables,
-            inverse=self._position,
-            value_bounds=cast(Array, eagerly(program.value_bounds, True)(start)),
-            default=start,
-            derived=len(names_of(variables[len(program.coordinates) :])),
-        )
+        limits: Constraints = {"periodic": program.periodic, "ordered": ordered}
+        if names == own:
+            space = Space(names, variables=variables, **limits)
+        else:
+            space = TransformedSpace(
+                own,
+                names,
+                self._values,
+                self._log_jacobian,
+                variables,
+                inverse=self._position,
+                value_bounds=cast(Array, eagerly(program.value_bounds, True)(start)),
+                derived=len(names_of(variables[len(coordinates) :])),
+                **limits,
+            )
+        angles = names_of(each for each in variables if each.name in program.angles)
+        space.circles |= dict.fromkeys(angles, (-math.pi, math.pi))
+        space.default = space.position(start)
+        return space
 
     def _values(self, x: Vector) -> Vector:
         return self._reported(x)[:-1]
@@ -198,6 +273,10 @@ class NumPyroFunction(JaxFunction):
 
 def _is_free(site: Site) -> bool:
     return site["type"] == "sample" and not site["is_observed"]
+
+
+def _is_circular(support: Any) -> bool:
+    return isinstance(_entrywise(support), type(constraints.circular))
 
 
 def _entrywise(support: Any) -> object:

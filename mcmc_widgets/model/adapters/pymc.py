@@ -2,7 +2,8 @@
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+import pickle
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias, cast
 
@@ -12,6 +13,8 @@ import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 from pymc.data import MinibatchOp
+from pymc.distributions.simulator import SimulatorRV
+from pymc.model.transform.conditioning import remove_value_transforms
 from pymc.pytensorf import compile as compile_graph
 from pymc.pytensorf import join_nonshared_inputs, rewrite_pregrad
 from pytensor.compile import SharedVariable
@@ -22,18 +25,21 @@ from pytensor.tensor.random.type import RandomType
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_model
-from mcmc_widgets.model.adapters.compiled.library import Evaluators, LibraryFunction
+from mcmc_widgets.model.adapters.compiled.library import Evaluators, LibraryFunction, pickled
 from mcmc_widgets.model.adapters.pymc_integers import integer_ranges
 from mcmc_widgets.model.adapters.variables import (
     is_regular,
     jittered,
     names_of,
+    ordered_coordinates,
     variable_of,
+    whole_variables,
 )
 from mcmc_widgets.model.calling.functions import Functions, outcome
 from mcmc_widgets.model.calling.guarded import GuardedModel
-from mcmc_widgets.model.ranges import Integers
-from mcmc_widgets.model.space import Space, TransformedSpace
+from mcmc_widgets.model.fit import Fit
+from mcmc_widgets.model.ranges import Ordered, Periodic
+from mcmc_widgets.model.space import Constraints, Space, TransformedSpace
 
 Graph: TypeAlias = Any
 """A PyTensor variable."""
@@ -43,14 +49,38 @@ MONOTONE = ("log", "log_exp_m1", "logodds", "interval")
 FAR = 1e300
 """A coordinate at which such a transform has reached its limit."""
 SELDOM = "FAST_COMPILE"
-"""The mode for a graph that is run a few times, and so is not worth a C compiler."""
+"""The mode for a graph that is run a few times, and so is not worth a compiler."""
+REPEATABLE = {"numba__fastmath": False}
+"""With fast maths, code from Numba's cache rounds differently from code that it has just compiled.
+One seed would then give other draws in a worker process, or the next day."""
 
 
-def from_pymc(model: Any) -> GuardedModel:
-    """Samplers move in PyMC's unconstrained coordinates; draws are reported on its own scale."""
+Shifts: TypeAlias = Mapping[str, tuple[Sequence[str], Vector]]
+"""For a variable that is reported less a weighted sum of others: their names, and the weights."""
+
+
+def from_pymc(
+    model: Any,
+    *,
+    periodic: Periodic | None = None,
+    ordered: Ordered | None = None,
+    fit: Fit | None = None,
+    shifts: Shifts | None = None,
+    hidden: Collection[str] = (),
+) -> GuardedModel:
+    """Samplers move in PyMC's unconstrained coordinates; draws are reported on its own scale.
+
+    `hidden` names the deterministics to leave out of the draws.
+    """
     if not isinstance(model, pm.Model) or not model.free_RVs:
         raise TargetError(f"from_pymc takes a pm.Model with a free variable, not {model!r}.")
-    integers = integer_ranges(model)
+    for each in model.basic_RVs:
+        if isinstance(each.owner.op, SimulatorRV):
+            raise TargetError(
+                f"{each.name} is a pm.Simulator, so the log-density is random. Use pm.sample_smc, "
+                "or Target.from_data with simulate= and samplers.rejection."
+            )
+    model, periodic = _without_periodic_transforms(model, periodic)
     log_density = model.logp()
     graphs = ancestors([*model.basic_RVs, *model.potentials, *model.deterministics, log_density])
     if any(each.owner and isinstance(each.owner.op, MinibatchOp) for each in graphs):
@@ -58,27 +88,43 @@ def from_pymc(model: Any) -> GuardedModel:
             "The model has a pm.Minibatch, so its log-density is random, and MCMC needs all the "
             "data. Observe them whole, or use Target.from_data with samplers.sgld."
         )
-    flat = FlatModel(model, log_density)
-    value = flat.compiled(flat.log_density)
-    tries = jittered(flat.initial, flat.integers)
-    starts = [x for x in tries if outcome(value, x) > -math.inf] or [flat.initial]
-    function = None if flat.integers.all() else _with_gradient(flat, value)
+    flat = FlatModel(model, log_density, shifts or {}, hidden)
+    space, value = _space(model, flat, periodic, ordered), flat.compiled(flat.log_density)
+    initial = cast(Vector, space.default)
+    starts = [x for x in jittered(initial, space) if outcome(value, x) > -math.inf] or [initial]
+    function = None if space.integers.all() else _with_gradient(flat, value)
     regular = [x for x in starts if function and is_regular(function.eager().fused, x)]
     # A NaN gradient at the initial point is an accident of symmetry. Elsewhere, chains meet it.
-    if function is None or not regular or len(regular) < sum(x is not flat.initial for x in starts):
-        return GuardedModel(Functions(value), _space(model, flat, starts[0], integers), starts[0])
-    return autodiff_model([function], regular[0], space=_space(model, flat, regular[0], integers))
+    if function is None or not regular or len(regular) < sum(x is not initial for x in starts):
+        space.default = starts[0]
+        return GuardedModel(Functions(value), space, space.default, fit=fit)
+    space.default = regular[0]
+    return autodiff_model([function], space.default, space=space, fit=fit)
+
+
+def _without_periodic_transforms(model: Any, given: Periodic | None) -> tuple[Any, Periodic]:
+    """Find the circular variables, and make every periodic variable its own coordinate."""
+    periodic: Periodic = {
+        each.name: (-math.pi, math.pi)
+        for each in model.free_RVs
+        if getattr(model.rvs_to_transforms[each], "name", None) == "circular"
+    }
+    names = [each.name for each in model.free_RVs]
+    periodic = {**periodic, **whole_variables(given, names)}
+    return remove_value_transforms(model, list(periodic)) if periodic else model, periodic
 
 
 class FlatModel:
     """A model's graphs, with its data as they are now, as functions of one flat position."""
 
-    def __init__(self, model: Any, log_density: Graph) -> None:
-        self.named = [*model.free_RVs, *model.deterministics]
+    def __init__(
+        self, model: Any, log_density: Graph, shifts: Shifts, hidden: Collection[str]
+    ) -> None:
+        self.free, self.shifts = [model.values_to_rvs[each] for each in model.value_vars], shifts
+        self.named = [*self.free, *(v for v in model.deterministics if v.name not in hidden)]
         self.point = model.initial_point(random_seed=0)
         parts = [self.point[each.name].ravel() for each in model.value_vars]
         self.initial = np.concatenate(parts, dtype=float)
-        self.integers = np.concatenate([np.full(p.size, p.dtype.kind in "biu") for p in parts])
         graphs = [
             log_density,
             model.logp(jacobian=False),
@@ -87,24 +133,52 @@ class FlatModel:
         joined, self.input = join_nonshared_inputs(
             self.point, _frozen([_tensor(graph) for graph in graphs]), model.value_vars
         )
-        self.log_density, self.without_jacobian, *self.values = joined
+        self.log_density, self.without_jacobian, *values = joined
+        self.values = self.shifted(values, -1)
 
-    def compiled(self, outputs: Graph, mode: str | None = None) -> Callable[[Vector], Any]:
-        return _compiled(self.input, outputs, mode)
+    def shifted(self, values: Sequence[Graph], sign: int) -> list[Graph]:
+        """Add `sign` times its shift to each of `values`, which are in the order of `named`."""
+        by_name = {each.name: value for each, value in zip(self.named, values, strict=False)}
+        for name, (terms, weights) in self.shifts.items():
+            own = by_name[name]
+            rows = pt.concatenate([by_name[term].reshape((-1, own.size)) for term in terms])
+            by_name[name] = own + sign * pt.dot(weights, rows).reshape(own.shape, ndim=own.ndim)
+        return list(by_name.values())
+
+    def compiled(self, outputs: Graph, mode: str | None = None) -> "CompiledGraph":
+        return CompiledGraph(self.input, outputs, mode)
 
 
-class CompiledOnUse:
-    """A graph that most runs never call, and that would be a third of the wait for compiling."""
+class CompiledGraph:
+    """A graph as a function. It is compiled at its first call, since some are never called."""
 
-    def __init__(self, argument: Graph, output: Graph) -> None:
-        self._argument, self._output = argument, output
+    def __init__(self, argument: Graph, outputs: Graph, mode: str | None) -> None:
+        self._argument, self._outputs, self._mode = argument, outputs, mode
+        self._dtype = argument.dtype
+
+    def __getstate__(self) -> bytes:
+        return pickled(vars(self))
+
+    def __setstate__(self, state: bytes) -> None:
+        with pytensor.config.change_flags(**REPEATABLE):  # Loading compiles it again.
+            vars(self).update(pickle.loads(state))
 
     @cached_property
-    def _function(self) -> Callable[[Vector], Any]:
-        return _compiled(self._argument, self._output, None)
+    def _function(self) -> Any:
+        with pytensor.config.change_flags(**REPEATABLE):
+            function = compile_graph(
+                [self._argument],
+                self._outputs,
+                on_unused_input="ignore",
+                mode=self._mode,
+                random_seed=0,
+            )
+        function.trust_input = True
+        function.vm.allow_gc = False  # Freeing scratch arrays is a fifth of a small model's call.
+        return function
 
     def __call__(self, x: Vector) -> Any:
-        return self._function(x)
+        return self._function(np.asarray(x, self._dtype))
 
 
 class PyTensorFunction(LibraryFunction):
@@ -134,35 +208,44 @@ def _with_gradient(flat: FlatModel, value: Callable[[Vector], Any]) -> PyTensorF
     return PyTensorFunction(value, flat.compiled([stable, gradient]))
 
 
-def _space(model: Any, flat: FlatModel, start: Vector, integers: Integers) -> Space:
+def _space(model: Any, flat: FlatModel, periodic: Periodic, ordered: Ordered | None) -> Space:
     coords = {dim: _labels(labels) for dim, labels in model.coords.items() if labels is not None}
-    shapes = [
-        tuple(each) for each in flat.compiled([each.shape for each in flat.values], SELDOM)(start)
-    ]
+    sizes = flat.compiled([each.shape for each in flat.values], SELDOM)(flat.initial)
+    shapes = [tuple(each) for each in sizes]
     variables = [
         variable_of(each.name, shape, model.named_vars_to_dims.get(each.name, ()), coords)
         for each, shape in zip(flat.named, shapes, strict=True)
     ]
-    own = {variable.name: variable for variable in variables}
-    coordinates = names_of(
-        own.get(each.name) or variable_of(each.name, flat.point[each.name].shape)
-        for each in model.value_vars
-    )
+    coordinates = [
+        variable._replace(name=value.name)
+        if variable.shape == flat.point[value.name].shape
+        else variable_of(value.name, flat.point[value.name].shape)
+        for variable, value in zip(variables, model.value_vars, strict=False)
+    ]
+    forward = flat.compiled(_joined(flat.values))
+    ordered, start = ordered_coordinates(ordered, variables, coordinates, flat.initial, forward)
+    constraints: Constraints = {
+        "integers": integer_ranges(model),
+        "periodic": periodic,
+        "ordered": ordered,
+    }
     names = names_of(variables)
-    if names == coordinates:
-        return Space(names, variables=variables, default=start, integers=integers)
-    return TransformedSpace(
-        coordinates,
-        names,
-        flat.compiled(_joined(flat.values)),
-        CompiledOnUse(flat.input, flat.log_density - flat.without_jacobian),
-        variables,
-        inverse=_inverse(model, shapes),
-        value_bounds=_value_bounds(model, flat, shapes),
-        default=start,
-        integers=integers,
-        derived=len(names_of(variables[len(model.free_RVs) :])),
-    )
+    if names == names_of(coordinates) and not flat.shifts:
+        space = Space(names, variables=variables, **constraints)
+    else:
+        space = TransformedSpace(
+            names_of(coordinates),
+            names,
+            forward,
+            flat.compiled(flat.log_density - flat.without_jacobian),
+            variables,
+            inverse=_inverse(model, flat, shapes),
+            value_bounds=_value_bounds(model, flat, shapes),
+            derived=len(names_of(variables[len(flat.free) :])),
+            **constraints,
+        )
+    space.default = space.position(start)
+    return space
 
 
 def _labels(labels: Sequence[object]) -> list[object]:
@@ -171,30 +254,31 @@ def _labels(labels: Sequence[object]) -> list[object]:
     return list(index.to_numpy() if index.dtype.kind in "mM" else index)
 
 
-def _inverse(model: Any, shapes: Sequence[tuple[int, ...]]) -> Callable[[Vector], Vector]:
-    """From all the values, of which the free variables' come first, to a position."""
-    values, given, used = pt.dvector("values"), {}, 0
-    for variable, shape in zip(model.free_RVs, shapes, strict=False):
-        part = values[used : used + math.prod(shape)].reshape(shape).astype(variable.dtype)
-        given[variable] = variable.type.filter_variable(part)
+def _inverse(model: Any, flat: FlatModel, shapes: Sequence[tuple[int, ...]]) -> "CompiledGraph":
+    """Return the map from all the values, with the free variables' first, to a position."""
+    values, parts, used = pt.dvector("values"), [], 0
+    for variable, shape in zip(flat.free, shapes, strict=False):
+        parts.append(values[used : used + math.prod(shape)].reshape(shape).astype(variable.dtype))
         used += math.prod(shape)
+    pairs = zip(flat.free, flat.shifted(parts, 1), strict=True)
+    given = {variable: variable.type.filter_variable(part) for variable, part in pairs}
     coordinates = []
-    for variable in (model.values_to_rvs[each] for each in model.value_vars):
+    for variable in flat.free:
         transform = model.rvs_to_transforms[variable]
         moved = transform.forward(variable, *variable.owner.inputs) if transform else variable
         coordinates.append(_tensor(moved))
     position = clone_replace(_joined(coordinates), given, rebuild_strict=False)
-    return _compiled(values, _frozen([position])[0], SELDOM)
+    return CompiledGraph(values, _frozen([position])[0], SELDOM)
 
 
 def _value_bounds(model: Any, flat: FlatModel, shapes: Sequence[tuple[int, ...]]) -> Array:
     """The limits of each transform, unless they move with another parameter."""
     bounds = [np.tile([-math.inf, math.inf], (math.prod(shape), 1)) for shape in shapes]
-    for index, variable in enumerate(model.free_RVs):
+    for index, variable in enumerate(flat.free):
         kind = getattr(model.rvs_to_transforms[variable], "name", None)
         if kind == "simplex":
             bounds[index][:] = 0, 1
-        elif kind in MONOTONE:
+        elif kind in MONOTONE and variable.name not in flat.shifts:
             inputs = set(ancestors(model.replace_rvs_by_values([variable])))
             if len(inputs.intersection(model.value_vars)) == 1:
                 limit = flat.compiled(flat.values[index].ravel(), SELDOM)
@@ -204,16 +288,6 @@ def _value_bounds(model: Any, flat: FlatModel, shapes: Sequence[tuple[int, ...]]
                     )
                     bounds[index] = np.where(np.abs(ends.T) < FAR, ends.T, bounds[index])
     return np.vstack(bounds)
-
-
-def _compiled(argument: Graph, outputs: Graph, mode: str | None) -> Callable[[Vector], Any]:
-    function = compile_graph(
-        [argument], outputs, on_unused_input="ignore", mode=mode, random_seed=0
-    )
-    function.trust_input = True
-    function.vm.allow_gc = False  # To free its scratch arrays is a fifth of a small model's call.
-    dtype = argument.dtype
-    return lambda x: function(np.asarray(x, dtype))
 
 
 def _frozen(graphs: list[Graph]) -> list[Graph]:

@@ -126,4 +126,4 @@ def _multivariate(distribution: Any, name: str, draws: Array) -> GuardedModel:
         Functions(lambda x: distribution.logpdf(x.reshape(shape))),
         np.median(draws, 0),
     )
-    return GuardedModel(functions, space_of(start, None, None), start)
+    return GuardedModel(functions, space_of(start), start)

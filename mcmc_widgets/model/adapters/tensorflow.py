@@ -14,6 +14,7 @@ from mcmc_widgets.model.adapters.compiled.library import (
     NOT_CONNECTED,
     Evaluators,
     LibraryFunction,
+    of_one_point,
     unpacked,
 )
 from mcmc_widgets.model.calling.functions import UserFunction
@@ -30,6 +31,7 @@ def from_tensorflow(
 
     `fn` takes one 1-D tensor or, as TensorFlow Probability has it, one scalar a parameter.
     """
+    fn = of_one_point(fn, options.pop("vectorized", None))
     precisions = [TensorFlowFunction(fn, as_args(args), each) for each in ("float64", "float32")]
     return autodiff_model(precisions, start, **options)
 

@@ -12,7 +12,12 @@ from mcmc_widgets.base.arguments import as_args
 from mcmc_widgets.base.arrays import Array, PointLike, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.compiled.autodiff import autodiff_model
-from mcmc_widgets.model.adapters.compiled.library import NOT_CONNECTED, Evaluators, LibraryFunction
+from mcmc_widgets.model.adapters.compiled.library import (
+    NOT_CONNECTED,
+    Evaluators,
+    LibraryFunction,
+    of_one_point,
+)
 from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.calling.guarded import GuardedModel
 
@@ -24,6 +29,7 @@ def from_torch(
 ) -> GuardedModel:
     """In float64, or in float32 for a model whose own tensors will not mix with that."""
     start = start.detach().numpy() if isinstance(start, torch.Tensor) else start
+    fn = of_one_point(fn, options.pop("vectorized", None))
     precisions = [TorchFunction(fn, as_args(args), each) for each in (torch.float64, torch.float32)]
     return autodiff_model(precisions, start, **options)
 

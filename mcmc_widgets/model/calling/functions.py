@@ -14,6 +14,8 @@ UserFunction: TypeAlias = Callable[..., Any]
 
 ABSOLUTE, RELATIVE = 1e-3, 2e-6
 """How far rounding moves a log-density, when a compiler reorders its sums in float32."""
+LEEWAY = 10.0
+"""The factor on both once a run has begun, so that a rounding error cannot stop it."""
 
 
 class AdaptedFunction:

@@ -4,14 +4,14 @@ import contextlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self, cast
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from mcmc_widgets.base.arrays import Array, PointLike, Vector
+from mcmc_widgets.base.arrays import Array, Flags, PointLike, Vector
 from mcmc_widgets.base.errors import RunError, TargetError
 from mcmc_widgets.model.calling import messages
 from mcmc_widgets.model.calling.far_out import (
@@ -27,7 +27,6 @@ from mcmc_widgets.model.data import DataModel
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.model.model import Counts, Model
-from mcmc_widgets.model.ranges import IntegerRanges
 from mcmc_widgets.model.space import Space
 
 INF = math.inf
@@ -59,13 +58,7 @@ class GuardedModel(Model):
         self.fit = fit and fit.checked(space)
         self.counts = Counts()
         self._weight: float = 1
-        ends = zip(space.low.tolist(), space.high.tolist(), strict=True)
-        self._walls = [
-            (i, low, high)
-            for i, (low, high) in enumerate(ends)
-            if (low > -INF or high < INF) and not space.integers[i]
-        ]
-        self._integers = IntegerRanges(space.integers, space.ranges) if space.has_integers else None
+        self._is_inside = _support_test(space)
         self._use(functions)
         self._move_start(space.position(start))
 
@@ -112,7 +105,7 @@ class GuardedModel(Model):
         if not self.has_gradient:
             return self._by_differences(x)
         gradient, grad, fused = None, self.functions.grad, self.functions.fused
-        if fused is not None and self._inside(x):
+        if fused is not None and (not self._is_inside or self._is_inside(np.asarray(x, float))):
             self.counts.densities += 1
             try:
                 value, gradient = self._differentiate("log_density", fused, x)
@@ -182,15 +175,8 @@ class GuardedModel(Model):
     def _start_value(self, x: Vector) -> float:
         if x.size != self.dim:
             raise TargetError(f"start has {x.size} values, but there are {self.dim} parameters.")
-        if self._integers and (fault := self.space.integer_fault(x)):
-            raise TargetError(f"At the start, {fault}.")
-        for i, low, high in self._walls:
-            if not low < x[i] < high:
-                raise TargetError(
-                    f"The start, {self.describe(x)}, is outside the bounds: "
-                    f"{self.space.coordinate_names[i]} must lie strictly between {low:g} and "
-                    f"{high:g}."
-                )
+        if fault := self.space.start_fault(x):
+            raise TargetError(fault)
         with np.errstate(all="ignore"):
             value = self._evaluate(x)
         if not value > -INF:
@@ -238,7 +224,7 @@ class GuardedModel(Model):
 
     def without_range_checks(self) -> Self:
         copy = self._copy()
-        copy._walls, copy._integers = [], None
+        copy._is_inside = None
         return copy
 
     def _copy(self) -> Self:
@@ -246,21 +232,12 @@ class GuardedModel(Model):
         copy.__dict__ = self.__dict__.copy()
         return copy
 
-    def _inside(self, x: ArrayLike) -> bool:
-        point = cast(Vector, x)
-        if self._integers and not self._integers.hold_at(np.asarray(x, float)):
-            return False
-        return not self._walls or all(low < point[i] < high for i, low, high in self._walls)
-
     def _evaluate(self, x: ArrayLike) -> float:
         """The user's value as a float, which may be NaN or infinite. This is the hot path."""
         point = np.array(x, float, ndmin=1)  # A copy, since some functions edit their argument.
         if len(point) != self.dim or point.ndim != 1:
             raise TargetError(f"The target takes {self.dim} numbers, not shape {point.shape}.")
-        for i, low, high in self._walls:
-            if not low < point[i] < high:
-                return -INF
-        if self._integers and not self._integers.hold_at(point):
+        if self._is_inside and not self._is_inside(point):
             return -INF
         self.counts.densities += self._weight
         try:
@@ -283,13 +260,9 @@ class GuardedModel(Model):
         """Return the user's values from one call, or None to have the rows taken one at a time."""
         if self.functions.batch is None or not len(points):
             return None
-        if not (self._walls or self._integers):
+        if not self._is_inside:
             return self._call_batch(self.functions.batch, points.astype(float))
-        values, inside = np.full(len(points), -INF), np.ones(len(points), bool)
-        for i, low, high in self._walls:
-            inside &= (low < points[:, i]) & (points[:, i] < high)
-        if self._integers:
-            inside &= [self._integers.hold_at(point) for point in points]
+        values, inside = np.full(len(points), -INF), self.space.contains(points)
         if not len(rows := points[inside].astype(float, copy=False)):
             return values
         if (called := self._call_batch(self.functions.batch, rows)) is None:
@@ -385,8 +358,8 @@ class GuardedModel(Model):
             gradient = np.array(raw, float, ndmin=1)  # A copy: some functions reuse their buffer.
         except (TypeError, ValueError) as error:
             raise TargetError(f"grad returned {raw!r} at {self.describe(x)}.") from error
-        if self._integers and raw is not None:
-            gradient = self._integers.zeroed(gradient)
+        if self.space.has_integers and raw is not None:
+            gradient = _without_integers(gradient, self.space.integers)
         if raw is None or gradient.shape != self.start.shape:
             got = None if raw is None else f"shape {gradient.shape}"
             raise TargetError(
@@ -408,6 +381,33 @@ class GuardedModel(Model):
         A gradient of zero there is still a function of position, so samplers stay exact.
         """
         return value < self._peak.height - negligible(self.dim) or bool(np.abs(x).max() > 1e100)
+
+
+def _support_test(space: Space) -> Callable[[Vector], object] | None:
+    """Return the fastest form of `space.contains` for one point, or None if all points pass."""
+    bounded = np.flatnonzero(np.isfinite(space.low) | np.isfinite(space.high)).tolist()
+    if space.has_integers or space.ordered:
+        return space.contains
+    walls = [(i, float(space.low[i]), float(space.high[i])) for i in bounded]
+    return partial(_is_between, walls) if walls else None
+
+
+def _is_between(walls: list[tuple[int, float, float]], x: Vector) -> bool:
+    for i, low, high in walls:  # noqa: SIM110 (a generator takes twice as long)
+        if not low < x[i] < high:
+            return False
+    return True
+
+
+def _without_integers(gradient: Vector, integers: Flags) -> Vector:
+    """Set each integer's entry to zero. A user may put anything there, or leave those out."""
+    if gradient.shape == integers.shape:
+        return np.where(integers, 0.0, gradient)
+    if gradient.shape != (np.count_nonzero(~integers),):
+        return gradient
+    full = np.zeros(integers.size)
+    full[~integers] = gradient
+    return full
 
 
 def _is_numerical(error: TargetError) -> bool:

@@ -70,7 +70,6 @@ def positional(
     function: Optional,
     start: PointLike,
     space: Space,
-    *,
     extras: int,
     role: str,
     vectorized: bool = False,

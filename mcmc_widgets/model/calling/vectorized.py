@@ -6,12 +6,17 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.base.errors import TargetError
-from mcmc_widgets.model.calling.functions import Functions, UserFunction, differ, outcome
+from mcmc_widgets.model.calling.functions import (
+    LEEWAY,
+    RELATIVE,
+    Functions,
+    UserFunction,
+    differ,
+    outcome,
+)
 from mcmc_widgets.model.space import Space
 
 CONTRACT = "With vectorized=True it takes an array (n, dim), a point a row, and returns (n,)."
-ROUNDING = 1e-5
-"""Relative. A batch may add its terms in another order, and in single precision."""
 
 
 class BatchMismatch(TargetError):
@@ -53,7 +58,7 @@ class CheckedBatch:
         for row in range(0, len(points), 1 + len(points) // 8):
             x, together = points[row], np.fmax(values[row], -np.inf)
             # A function that is random, or that fails on the point alone, shows nothing.
-            if (own := alone(x)) > -np.inf and differ(own, together) and own == alone(x):
+            if (own := alone(x)) > -np.inf and differ(own, together, LEEWAY) and own == alone(x):
                 cause = (
                     "Does a sum or a mean lack its axis?"
                     if together > -np.inf
@@ -65,9 +70,19 @@ class CheckedBatch:
                 )
 
 
+def log_posteriors(prior: UserFunction, likelihood: UserFunction, rows: object, x: Array) -> Array:
+    """Add up a vectorised prior and likelihood at each row of `x`."""
+    log_priors = np.asarray(prior(x.copy()))
+    with np.errstate(all="ignore"):  # The likelihood need not be defined where the prior is zero.
+        total = log_priors + np.sum(likelihood(x, rows), axis=1)
+    return np.where(log_priors == -np.inf, -np.inf, total)
+
+
 def vectorized_functions(given: Functions, space: Space, start: Vector) -> Functions:
     """Adapt functions whose log-density takes rows. The gradient may take rows, or one point."""
-    points, batch = _trial_points(space, start), CheckedBatch(given.log_density, space)
+    # Never as many points as parameters, which would hide a mix-up of the two axes.
+    points = space.points_around(start, [0.01] * (3 if start.size == 4 else 2))
+    batch = CheckedBatch(given.log_density, space)
     with np.errstate(all="ignore"):
         if fault := _fault(given.log_density, points, given.args, (len(points),)):
             raise TargetError(f"log_density {fault} {CONTRACT}")
@@ -75,14 +90,6 @@ def vectorized_functions(given: Functions, space: Space, start: Vector) -> Funct
         if given.grad is None or _fault(given.grad, points, given.args, points.shape):
             return functions
     return replace(functions, grad=OneRow(given.grad), batch_grad=given.grad)
-
-
-def _trial_points(space: Space, start: Vector) -> Array:
-    """Never as many as there are parameters, which would hide a mix-up of the two axes."""
-    noise = np.random.default_rng(0).standard_normal((5 if start.size == 4 else 4, start.size))
-    points = space.rounded(start + ((np.abs(start) + 1) / 100 + space.integers) * noise)
-    points[0] = start
-    return np.where((space.low < points) & (points < space.high), points, start)
 
 
 def _fault(
@@ -101,7 +108,7 @@ def _fault(
         said = str(error).rstrip(".")
         return f"raised {type(error).__name__} on {len(points)} points, or on one of them: {said}."
     is_noisy = not np.array_equal(alone, again, equal_nan=True)
-    if is_noisy or np.allclose(together, alone, rtol=ROUNDING, atol=1e-9, equal_nan=True):
+    if is_noisy or np.allclose(together, alone, rtol=LEEWAY * RELATIVE, atol=1e-9, equal_nan=True):
         return ""
     return (
         f"gives a point one value alone, and another among {len(points)} points. Does a sum or a "

@@ -1,6 +1,5 @@
 """The density of some coordinates, while the others are held where they are."""
 
-import math
 from collections.abc import Callable
 from typing import Self, cast
 
@@ -21,7 +20,10 @@ class BlockSpace(Space):
         super().__init__([whole.coordinate_names[column] for column in columns])
         self.low, self.high = whole.low[columns], whole.high[columns]
         self.integers = whole.integers[columns]
-        self.has_integers = bool(self.integers.any())
+        self.has_integers, self.periodic = bool(self.integers.any()), whole.periodic[columns]
+        place = {column: k for k, column in enumerate(columns.tolist())}
+        groups = ([place[k] for k in group.tolist() if k in place] for group in whole.ordered)
+        self.ordered = [np.array(group) for group in groups if len(group) > 1]
 
 
 class ConditionalDensity(Model):
@@ -86,27 +88,50 @@ class HeldCoordinates(Coordinates):
     """`inner` for the continuous coordinates of `space`, with its integers left as they are."""
 
     def __init__(self, inner: Coordinates, space: Space) -> None:
-        low, high = np.where(space.integers, [[-math.inf], [math.inf]], [space.low, space.high])
-        super().__init__(inner.bounds and BoundsMap(low, high), jacobian=inner.jacobian)
-        self.inner, self.is_identity = inner, inner.is_identity
         self._columns = np.flatnonzero(~space.integers)
+        super().__init__(
+            inner.bounds and HeldMap(inner.bounds, self._columns), jacobian=inner.jacobian
+        )
+        self.inner, self.is_identity = inner, inner.is_identity
 
     def affine(self, z: Array) -> Array:
-        return self._on_block(self.inner.affine, z)
+        return _on_block(self._columns, self.inner.affine, z)
 
     def whiten(self, u: Array) -> Array:
-        return self._on_block(self.inner.whiten, u)
+        return _on_block(self._columns, self.inner.whiten, u)
 
     def gradient_in_z(self, gradient: Array) -> Array:
-        return self._on_block(self.inner.gradient_in_z, gradient)
+        return _on_block(self._columns, self.inner.gradient_in_z, gradient)
 
     def gradient_in_u(self, gradient: Array) -> Array:
-        return self._on_block(self.inner.gradient_in_u, gradient)
+        return _on_block(self._columns, self.inner.gradient_in_u, gradient)
 
-    def _on_block(self, function: Callable[[Array], Array], whole: Array) -> Array:
-        result = whole.astype(float)
-        result[..., self._columns] = function(result.take(self._columns, -1))
-        return result
+
+class HeldMap(BoundsMap):
+    """`inner` for `columns`, with the other coordinates left as they are."""
+
+    def __init__(self, inner: BoundsMap, columns: Indices) -> None:
+        self._inner, self._columns, self.wraps = inner, columns, inner.wraps
+
+    def constrain(self, u: Array) -> Array:
+        return _on_block(self._columns, self._inner.constrain, u)
+
+    def unconstrain(self, x: Array) -> Array:
+        return _on_block(self._columns, self._inner.unconstrain, x)
+
+    def log_jacobian(self, u: Array) -> Array:
+        return self._inner.log_jacobian(u.take(self._columns, -1))
+
+    def pull_back(self, u: Vector, gradient: Vector, jacobian: bool) -> Vector:
+        columns = self._columns
+        gradient[columns] = self._inner.pull_back(u[columns], gradient[columns], jacobian)
+        return gradient
+
+
+def _on_block(columns: Indices, function: Callable[[Array], Array], whole: Array) -> Array:
+    result = whole.astype(float)
+    result[..., columns] = function(result.take(columns, -1))
+    return result
 
 
 def continuous_part(target: Model) -> Model:

@@ -119,9 +119,12 @@ def exact_update(
 ) -> tuple[Vector, float]:
     """The kit's own update of each of `columns`. `log_p` is NaN if it is not known."""
     log_p = target(x) if math.isnan(log_p) else log_p
-    whole = target.space.integers[columns]
+    space = target.space
+    whole = space.integers[columns]
     for axis in columns[~whole].tolist():
-        x, log_p = slice_along(target, x, log_p, axis, width, rng)[:2]
+        # A bracket that covers a circle reaches both sides of the point where its ends meet.
+        own = 2 * (space.high[axis] - space.low[axis]) if space.periodic[axis] else width
+        x, log_p = slice_along(target, x, log_p, axis, own, rng)[:2]
     return redraw_integers(target, x, log_p, columns[whole], rng) if whole.any() else (x, log_p)
 
 

@@ -110,6 +110,12 @@ class declare:  # In lower case because it is used as a decorator.
     labels: Mapping[str, str] = field(default_factory=dict)
     """The legend's names for fields of `Step`, such as `{"others": "walkers"}`."""
 
+    @property
+    def crosses_circles(self) -> bool:
+        """Whether the kit may run it in coordinates that wrap around periodic parameters."""
+        local = self.kind in ("markov_chain", "ensemble", "optimiser") and not self.move_settings
+        return local and (self.strict or self.gradient or self.target_accept is not None)
+
     def __call__(self, function: SamplerT) -> SamplerT:
         """Attach this to `function`, and check its arguments when it is called directly."""
         signature = Settings(function)

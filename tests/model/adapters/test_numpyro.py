@@ -5,14 +5,13 @@ import pytest
 from scipy import stats
 
 import mcmc_widgets as mw
-from tests.agreement import moments_miss, sampled
+from tests.agreement import assert_von_mises, moments_miss, sampled
 
 pytestmark = [pytest.mark.integration, pytest.mark.slow]
 numpyro = pytest.importorskip("numpyro")
 dist = numpyro.distributions
 
-from mcmc_widgets.model.adapters.numpyro import from_numpyro  # noqa: E402
-
+from_numpyro = mw.Target.from_numpyro
 COUNTS = np.array([2.0, 4.0, 3.0])
 
 
@@ -67,3 +66,20 @@ def test_models_that_cannot_be_sampled():
     ]:
         with pytest.raises(mw.TargetError, match=words):
             from_numpyro(model)
+
+
+def test_circular_ordered_and_labelled_sites():
+    @numpyro.handlers.reparam(config={"v": numpyro.infer.reparam.CircularReparam()})
+    def model(fit):
+        numpyro.sample("w", dist.VonMises(fit, 25.0))
+        numpyro.sample("v", dist.VonMises(-3.1, 25.0))
+        with numpyro.plate("parts", 2):
+            numpyro.sample("rate", dist.Exponential(1.0))
+
+    labels = {"dims": {"rate": ["part"]}, "coords": {"part": ["low", "high"]}}
+    run = sampled(from_numpyro(model, fit=3.0, ordered=["rate"], **labels), draws=500)
+    assert run.diagnose() == []
+    assert {"rate[low]", "rate[high]"} < set(run.names)
+    assert_von_mises(run["w"] - 3, 25)
+    assert_von_mises(run["v"] + 3.1, 25)
+    assert moments_miss(run["rate"], [0.5, 1.5], [0.5, 1.25**0.5]) < 4

@@ -8,7 +8,7 @@ from scipy import stats
 import mcmc_widgets as mw
 from mcmc_widgets import targets
 from mcmc_widgets.targets.schools import EFFECTS, VARIANCES
-from tests.agreement import divergent_draws, findings, moments_miss, sampled
+from tests.agreement import assert_von_mises, divergent_draws, findings, moments_miss, sampled
 
 pytestmark = pytest.mark.integration
 pm = pytest.importorskip("pymc")
@@ -83,6 +83,31 @@ def test_a_minibatch_is_refused_by_name(observed):
         pm.Normal("y", mu if observed else mu * batch, observed=batch if observed else np.ones(5))
     with pytest.raises(mw.TargetError, match=r"pm\.Minibatch"):
         mw.Target.from_pymc(model)
+
+
+@pytest.mark.parametrize("observed", [np.ones(5), None])
+def test_a_simulator_is_refused_by_name(observed):
+    with pm.Model() as model:
+        mu = pm.Normal("mu")
+        pm.Simulator("s", lambda rng, mu, size: rng.normal(mu, 1, size), mu, observed=observed)
+    with pytest.raises(mw.TargetError, match=r"s is a pm\.Simulator"):
+        mw.sample(model)
+
+
+def test_circular_and_ordered_variables():
+    with pm.Model(coords={"part": ["low", "high"]}) as model:
+        pm.VonMises("w", 3, 25)
+        phase = pm.Uniform("phase", 0, 360)
+        pm.Potential("pull", 25 * pm.math.cos((phase - 5) * np.pi / 180))
+        pm.Exponential("rate", 1, dims="part")
+    target = mw.Target.from_pymc(model, periodic={"phase": (0, 360)}, ordered=["rate"])
+    run = sampled(target, draws=500)
+    assert run.diagnose() == []
+    assert_von_mises(run["w"] - 3, 25)
+    assert_von_mises(np.radians(run["phase"] - 5), 25)
+    assert moments_miss(run["rate"], [0.5, 1.5], [0.5, 1.25**0.5]) < 4
+    with pytest.raises(mw.TargetError, match="share one increasing transform"):
+        mw.Target.from_pymc(model, ordered=[("phase", "rate")])
 
 
 def test_an_op_with_no_gradient():

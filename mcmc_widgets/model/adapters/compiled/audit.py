@@ -1,6 +1,7 @@
 """`AuditedFunction`: a compiled function that is held against the user's own as a run goes."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,15 +10,12 @@ from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.compiled.compilation import Compilation
 from mcmc_widgets.model.adapters.compiled.precision import require_precision
-from mcmc_widgets.model.calling.functions import AdaptedFunction, differ, outcome
+from mcmc_widgets.model.calling.far_out import negligible
+from mcmc_widgets.model.calling.functions import LEEWAY, AdaptedFunction, differ, outcome
 from mcmc_widgets.model.space import Space
 
 FIRST_AUDIT, GROWTH = 16, 1.5
 """In calls. An eager call can cost a thousand compiled ones, so 100,000 calls get 22 audits."""
-LEEWAY = 10.0
-"""A run is not stopped for rounding that only just passed when the compiler was chosen."""
-DEPTH = 20.0
-"""This far below the highest value, and one more for each parameter, there are no draws."""
 
 
 class AuditedFunction(AdaptedFunction):
@@ -43,35 +41,29 @@ class AuditedFunction(AdaptedFunction):
         self._remedy = "Use n_jobs=1, where a target learns to do without that compiler."
 
     def value(self, x: Vector) -> ArrayLike:
-        compilation = self._compilation
-        evaluators = compilation.evaluators
-        try:
-            value = evaluators.value(x)
-        except Exception:
-            if evaluators is compilation.eager:
-                raise
-        else:
-            self._note(x, value)
-            return value
-        return compilation.eager.value(x)  # Its traceback shows the user's own line.
+        value: ArrayLike = self._call("value", x)
+        self._note(x, value)
+        return value
 
     def fused(self, x: Vector) -> tuple[ArrayLike, ArrayLike | None]:
-        compilation = self._compilation
-        evaluators = compilation.evaluators
+        value, gradient = self._call("fused", x)
+        self._note(x, value)
+        return value, gradient
+
+    def _call(self, form: str, x: Vector) -> Any:
+        """Call the compiled form. If that fails call the eager one, which shows the user's line."""
+        compiled, eager = self._compilation.evaluators, self._compilation.eager
         try:
-            both = evaluators.fused(x)
+            return getattr(compiled, form)(x)
         except Exception:
-            if evaluators is compilation.eager:
+            if compiled is eager:
                 raise
-        else:
-            self._note(x, both[0])
-            return both
-        return compilation.eager.fused(x)
+        return getattr(eager, form)(x)
 
     def _note(self, x: Vector, value: ArrayLike) -> None:
         if isinstance(value, float) and self._floor < value < math.inf:
             if value > self._highest:
-                self._highest, self._peak, self._floor = value, x, value - DEPTH - x.size
+                self._highest, self._peak, self._floor = value, x, value - negligible(x.size)
             axis = self._axis
             if x[axis] < self._least[axis]:
                 self._least = x

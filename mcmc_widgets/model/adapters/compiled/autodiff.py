@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Unpack
 
 import numpy as np
 
+from mcmc_widgets.base.arguments import suggestion
 from mcmc_widgets.base.arrays import PointLike, Vector
 from mcmc_widgets.model.adapters.compiled.audit import AuditedFunction
 from mcmc_widgets.model.adapters.compiled.batches import Batches
@@ -17,8 +19,8 @@ from mcmc_widgets.model.calling.gradient_faults import WrongGradient, gradient_f
 from mcmc_widgets.model.calling.guarded import GuardedModel
 from mcmc_widgets.model.calling.messages import calls_of
 from mcmc_widgets.model.fit import Fit
-from mcmc_widgets.model.ranges import Bounds
-from mcmc_widgets.model.space import Space, space_of
+from mcmc_widgets.model.space import Constraints, Space, space_of
+from mcmc_widgets.model.target import TargetOptions
 
 
 @dataclass
@@ -68,15 +70,18 @@ def autodiff_model(
     start: PointLike,
     *,
     names: Iterable[str] | None = None,
-    bounds: Bounds | None = None,
     space: Space | None = None,
     grad: None = None,
     fit: Fit | None = None,
+    **constraints: Unpack[Constraints],
 ) -> GuardedModel:
     """A target on the first of `precisions` that runs at the start."""
+    for name in constraints.keys() - Constraints.__annotations__.keys():
+        hint = suggestion(name, [*TargetOptions.__annotations__])
+        raise TypeError(f"{name!r} is not a keyword of Target. {hint}")
     if grad is not None:
         raise TypeError("The library's autodiff gives the gradient: leave grad out.")
-    space = space or space_of(start, names, bounds)
+    space = space or space_of(start, names, **constraints)
     trial = _Trial(precisions)
     x = GuardedModel(Functions(trial.value), space, start).start
     source = Source(space, Compilation(trial.function, space, x))

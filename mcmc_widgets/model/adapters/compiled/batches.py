@@ -6,14 +6,12 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.model.adapters.compiled.library import LibraryFunction, Value
-from mcmc_widgets.model.calling.functions import differ
+from mcmc_widgets.model.calling.functions import LEEWAY, differ
 
 ROWS = 128
 """In each call, the last being padded, so that there is one shape to compile."""
 FEWEST = 32
 """Fewer points than this do not repay the compiling and the padding."""
-LEEWAY = 10.0
-"""A batch adds its terms in another order, so it rounds differently."""
 
 
 class Batches:

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-import numpy as np
-
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.compiled.library import Evaluators, LibraryFunction
@@ -30,7 +28,7 @@ class Compilation:
         self.function = function
         self.doubted = list(doubted)
         """Points at which a run has found a compiled form wrong."""
-        self._points = [start, *doubted, *_around(start, space)]
+        self._points = [start, *doubted, *space.points_around(start, DISTANCES)]
         self._expected = [outcome(self.eager.value, x) for x in self._points]
         self._repeatable = not differ(outcome(self.eager.value, start), self._expected[0])
         self.compiler: str | None = None
@@ -83,11 +81,3 @@ class Compilation:
         floor = self._expected[0] - OVERFLOWING
         pairs = zip((outcome(value, x) for x in self._points), self._expected, strict=True)
         return not any(max(pair) > floor and differ(*pair) for pair in pairs)
-
-
-def _around(start: Vector, space: Space) -> list[Vector]:
-    """Points in opposite pairs, so that both sides of a nearby branch are tried."""
-    rng = np.random.default_rng(0)
-    steps = [each * (1 + np.abs(start)) * rng.standard_normal(start.size) for each in DISTANCES]
-    points = [start + sign * step for step in steps for sign in (1, -1)]
-    return [np.where((space.low < x) & (x < space.high), x, start) for x in points]

@@ -1,5 +1,7 @@
 """`LibraryFunction`: all that an adapter has to say about its library."""
 
+import functools
+import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
@@ -8,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.model.calling.functions import UserFunction
 
 NOT_CONNECTED = "The result is not connected to the parameters, so autodiff finds no gradient."
 
@@ -37,6 +40,20 @@ def unpacked(value: Callable[[Vector], object], packed: Callable[[Vector], objec
         return float(array[-1]), array[:-1]
 
     return Evaluators(plain, fused)
+
+
+def pickled(state: dict[str, object]) -> bytes:
+    """As bytes, lambdas included, so that the other side can choose when to load them."""
+    from joblib import wrap_non_picklable_objects
+
+    return pickle.dumps(wrap_non_picklable_objects(state, keep_wrapper=False))
+
+
+def of_one_point(fn: UserFunction, vectorized: bool | None) -> UserFunction:
+    """Return `fn` as a function of one point. The library's own `vmap` then makes the batches."""
+    if not vectorized:
+        return fn
+    return functools.wraps(fn)(lambda x, *args: fn(x[None], *args)[0])
 
 
 class LibraryFunction(ABC):

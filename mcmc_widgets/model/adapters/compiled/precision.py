@@ -21,7 +21,7 @@ def require_precision(fused: Fused, space: Space, x: Vector, reach: float = NEAR
     """Raise `TargetError` if `x` is within `reach` of a peak that is a coarse staircase."""
 
     def at(point: Vector) -> tuple[float, Vector]:
-        if np.all((space.low < point) & (point < space.high)):
+        if space.contains(point):
             try:
                 value, gradient = fused(point)
                 return float(np.asarray(value).item()), np.asarray(gradient, float).reshape(x.shape)
@@ -30,8 +30,8 @@ def require_precision(fused: Fused, space: Space, x: Vector, reach: float = NEAR
         return math.nan, np.full(x.size, math.nan)
 
     with np.errstate(all="ignore"):
-        centre = x.astype(np.float32).astype(float)
-        spacing = np.spacing(np.abs(x).astype(np.float32)).astype(float)
+        centre = np.where(space.integers, x, x.astype(np.float32))
+        spacing = np.spacing(np.abs(x).astype(np.float32)).astype(float) * ~space.integers
         bends = np.nan_to_num(
             np.abs(at(centre + spacing)[1] - at(centre - spacing)[1]) * spacing / 2
         )
