@@ -32,8 +32,6 @@ def frames(draw):
         bounds |= dict.fromkeys(ordered[0], bounds["a"])
     target = as_model(mw.Target(normal, start, bounds=bounds, ordered=ordered, grad=grad))
     frame, scale = Coordinates.unbounded(target.space), draw(scales)
-    if ordered:  # A gap may be exponentiated twice, so long steps would overflow.
-        scale = (np.ones(3) if scale is None else scale) / 4
     if scale is not None and scale.ndim == 1 and draw(st.booleans()):
         low_rank = LowRank(np.array([[0.6, 0.8, 0], [0, 0, 1]]), np.array([1.5, 0.2]))
         return target, frame.with_affine(draw(points) / 4, scale, low_rank)

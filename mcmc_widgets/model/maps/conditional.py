@@ -111,7 +111,7 @@ class HeldMap(BoundsMap):
     """`inner` for `columns`, with the other coordinates left as they are."""
 
     def __init__(self, inner: BoundsMap, columns: Indices) -> None:
-        self._inner, self._columns, self.wraps = inner, columns, inner.wraps
+        self._inner, self._columns = inner, columns
 
     def constrain(self, u: Array) -> Array:
         return _on_block(self._columns, self._inner.constrain, u)

@@ -16,15 +16,12 @@ from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.model.space import Space
 
 PLAIN_TURNS, SQUEEZED_TURNS = 2.5, 2.0
-"""On each side of its middle, the turns of a circle that `ConstraintMap` lays out unchanged, and
+"""On each side of its middle, the turns of a circle that `CircleMap` lays out unchanged, and
 the further turns that it squeezes into the rest of the line."""
 
 
 class BoundsMap:
     """From the whole real line to each parameter's interval. Works on one point or many."""
-
-    wraps = False
-    """Whether it goes around circles, so that several points give the same position."""
 
     def __init__(self, low: Vector, high: Vector) -> None:
         has_low, has_high = np.isfinite(low), np.isfinite(high)
@@ -68,87 +65,116 @@ class BoundsMap:
         return gradient
 
 
-class ConstraintMap(BoundsMap):
-    """A `BoundsMap` that also keeps groups in order, and that can wrap around circles.
+class OrderedMap(BoundsMap):
+    """A `BoundsMap` that also keeps groups in order. As in Stan, a sampler moves the log gaps.
 
-    An ordered group is its first value and the logs of its gaps, before its bounds are applied.
+    In a group with bounds, the first gap is measured from the bound. In any other group, the first
+    value is its own coordinate.
+    """
+
+    def __init__(self, low: Vector, high: Vector, ordered: Sequence[Indices]) -> None:
+        low, high = low.copy(), high.copy()
+        self._free, self._bounded = list[Indices](), list[Indices]()
+        for group in ordered:
+            # One map must serve the whole group. A tighter bound on a member is met as a wall.
+            first, last = low[group], high[group] = low[group[0]], high[group[-1]]
+            if first > -math.inf or last < math.inf:
+                self._bounded.append(group if first > -math.inf else group[::-1])
+            else:
+                self._free.append(group)
+        super().__init__(low, high)
+
+    def constrain(self, u: Array) -> Array:
+        return super().constrain(self._in_order(u))
+
+    def unconstrain(self, x: Array) -> Array:
+        u = super().unconstrain(x)
+        for group in self._free:
+            u[..., group[1:]] = np.log(np.diff(u[..., group]))
+        for group in self._bounded:
+            u[..., group[1:]] += np.log(-np.expm1(-np.diff(u[..., group])))
+        return u
+
+    def log_jacobian(self, u: Array) -> Array:
+        v = self._in_order(u)
+        gaps = [u[..., group[1:]] for group in self._free]
+        gaps += [u[..., group] - v[..., group] for group in self._bounded]
+        return np.asarray(super().log_jacobian(v) + sum(each.sum(axis=-1) for each in gaps))
+
+    def pull_back(self, u: Vector, gradient: Vector, jacobian: bool) -> Vector:
+        v = self._in_order(u)
+        gradient = super().pull_back(v, gradient, jacobian)
+        for group in self._free:  # A gap moves its own value and all the later ones.
+            gradient[group] = gradient[group][::-1].cumsum()[::-1]
+            gradient[group[1:]] = gradient[group[1:]] * np.exp(u[group[1:]]) + jacobian
+        for group in self._bounded:
+            later = ((gradient[group] - jacobian) * np.exp(-v[group]))[::-1].cumsum()[::-1]
+            gradient[group] = later * np.exp(u[group]) + jacobian
+        return gradient
+
+    def _in_order(self, u: Array) -> Array:
+        """Add up the gaps of each group, giving increasing inputs for the map of the bounds."""
+        v = u.copy()
+        for group in self._free:
+            v[..., group[1:]] = u[..., group[:1]] + np.exp(u[..., group[1:]]).cumsum(axis=-1)
+        for group in self._bounded:
+            v[..., group] = np.logaddexp.accumulate(u[..., group], axis=-1)
+        return v
+
+
+class CircleMap(BoundsMap):
+    """A map that wraps the periodic coordinates of `space`, and leaves the others to `inner`.
 
     A circle is unrolled for a few turns each way, so a chain can cross the point where its ends
     meet. The number of turns is finite, which keeps the density proper: on endless turns of a flat
     density, NUTS would never make a U-turn. Each turn holds the same mass, so the draws are exact.
     """
 
-    def __init__(
-        self, low: Vector, high: Vector, ordered: Sequence[Indices], circles: Flags
-    ) -> None:
-        self._circles = np.flatnonzero(circles)
-        self._middle, self._turn = (low[circles] + high[circles]) / 2, high[circles] - low[circles]
-        low, high = np.where(circles, -math.inf, low), np.where(circles, math.inf, high)
-        self._groups = []
-        for group in ordered:
-            # One map must serve the whole group. A tighter bound on a member is met as a wall.
-            low[group], high[group] = low[group[0]], high[group[-1]]
-            decreasing = low[group[0]] == -math.inf and high[group[0]] < math.inf
-            self._groups.append(group[::-1] if decreasing else group)
-        self.wraps = bool(circles.any())
-        super().__init__(low, high)
+    def __init__(self, space: Space, inner: BoundsMap) -> None:
+        self._inner, self._circles = inner, _selector(space.periodic)
+        low, high = space.low[self._circles], space.high[self._circles]
+        self._middle, self._turn = (low + high) / 2, high - low
 
     def constrain(self, u: Array) -> Array:
-        x = super().constrain(self._in_order(u))
-        turns = u[..., self._circles] / self._turn
-        plain = turns.clip(-PLAIN_TURNS, PLAIN_TURNS)
-        turns = plain + SQUEEZED_TURNS * np.tanh(self._excess(u))
+        x, turns = self._inner.constrain(u), u[..., self._circles] / self._turn
+        if (excess := self._excess(u)) is not None:
+            turns = turns.clip(-PLAIN_TURNS, PLAIN_TURNS) + SQUEEZED_TURNS * np.tanh(excess)
         x[..., self._circles] = self._middle + self._turn * (turns - np.rint(turns))
         return x
 
     def unconstrain(self, x: Array) -> Array:
-        u = super().unconstrain(x)
+        u = self._inner.unconstrain(x)
         u[..., self._circles] -= self._middle
-        for group in self._groups:
-            u[..., group[1:]] = np.log(np.diff(u[..., group]))
         return u
 
     def log_jacobian(self, u: Array) -> Array:
-        excess = self._excess(u)
-        total = super().log_jacobian(self._in_order(u))
-        total = total - 2 * (np.logaddexp(excess, -excess) - math.log(2)).sum(axis=-1)
-        return np.asarray(total + sum(u[..., group[1:]].sum(axis=-1) for group in self._groups))
+        total = self._inner.log_jacobian(u)
+        if (excess := self._excess(u)) is None:
+            return total
+        return np.asarray(total - 2 * (np.logaddexp(excess, -excess) - math.log(2)).sum(axis=-1))
 
     def pull_back(self, u: Vector, gradient: Vector, jacobian: bool) -> Vector:
-        gradient = super().pull_back(self._in_order(u), gradient, jacobian)
-        for group in self._groups:
-            gradient[group] = np.cumsum(gradient[group][::-1])[::-1]
-            gradient[group[1:]] = gradient[group[1:]] * np.exp(u[group[1:]]) + jacobian
-        squeeze = np.tanh(self._excess(u))
-        gradient[self._circles] *= 1 - squeeze**2
-        gradient[self._circles] -= jacobian * 2 * squeeze / (SQUEEZED_TURNS * self._turn)
+        gradient = self._inner.pull_back(u, gradient, jacobian)
+        if (excess := self._excess(u)) is not None:
+            squeeze = np.tanh(excess)
+            gradient[self._circles] *= 1 - squeeze**2
+            gradient[self._circles] -= jacobian * 2 * squeeze / (SQUEEZED_TURNS * self._turn)
         return gradient
 
-    def _in_order(self, u: Array) -> Array:
-        """Turn the first value and the log gaps of each group into increasing values."""
-        values = u.copy()
-        for group in self._groups:
-            values[..., group[1:]] = u[..., group[:1]] + np.exp(u[..., group[1:]]).cumsum(axis=-1)
-        return values
-
-    def _excess(self, u: Array) -> Array:
-        """Return how far each circle's coordinate lies beyond its plain turns."""
+    def _excess(self, u: Array) -> Array | None:
+        """Return how far each coordinate lies beyond its plain turns, or None if none does."""
         turns = u[..., self._circles] / self._turn
+        if not np.count_nonzero(np.abs(turns) > PLAIN_TURNS):
+            return None
         return np.asarray((turns - turns.clip(-PLAIN_TURNS, PLAIN_TURNS)) / SQUEEZED_TURNS)
 
 
-def bounds_map(space: Space, *, mapped: bool = True, wraps: bool = False) -> BoundsMap | None:
-    """Return the map that removes the constraints of `space`, or None if it has none.
-
-    With `wraps` it goes around each circle. Otherwise the ends of a circle count as bounds. With
-    `mapped=False` all other constraints are left as walls.
-    """
-    circles = space.periodic & wraps
-    low, high = np.where(mapped | circles, [space.low, space.high], [[-math.inf], [math.inf]])
-    ordered = space.ordered if mapped else []
-    if ordered or circles.any():
-        return ConstraintMap(low, high, ordered, circles)
-    return BoundsMap(low, high) if np.isfinite([low, high]).any() else None
+def _bounds_map(space: Space, mapped: Flags | bool = True) -> BoundsMap:
+    """Return the map that removes the constraints on the `mapped` coordinates."""
+    low, high = np.where(mapped, [space.low, space.high], [[-math.inf], [math.inf]])
+    if space.ordered and np.any(mapped):
+        return OrderedMap(low, high, space.ordered)
+    return BoundsMap(low, high)
 
 
 def _selector(chosen: NDArray[np.bool_]) -> slice | NDArray[np.intp]:
@@ -196,18 +222,18 @@ class Coordinates:
 
     @classmethod
     def unbounded(cls, space: Space, jacobian: bool = True) -> "Coordinates":
-        """Coordinates in which the bounds lie at infinity."""
-        return cls(bounds_map(space), jacobian=jacobian)
+        """Return coordinates with no constraints. The two ends of a circle count as bounds."""
+        constrained = space.ordered or np.isfinite([space.low, space.high]).any()
+        return cls(_bounds_map(space) if constrained else None, jacobian=jacobian)
 
     def around_circles(self, space: Space) -> "Coordinates":
         """Return coordinates for a chain that may cross the ends of each periodic parameter.
 
         They keep the centre of these coordinates, and their scale at that centre.
         """
-        if not space.periodic.any() or (self.bounds and self.bounds.wraps):
+        if not space.periodic.any() or isinstance(self.bounds, CircleMap):
             return self
-        bounds = bounds_map(space, mapped=self.bounds is not None, wraps=True)
-        assert bounds is not None
+        bounds = CircleMap(space, _bounds_map(space, ~space.periodic & (self.bounds is not None)))
         if self.scale is None:
             return Coordinates(bounds, jacobian=self.jacobian)
         centre, slopes = self.to_user(np.zeros(space.dim)), np.ones(space.dim)
