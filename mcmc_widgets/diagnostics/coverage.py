@@ -1,16 +1,18 @@
 """Findings on whether the draws cover the mass that the survey found, and whether it is finite."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mcmc_widgets.base.formatting import percent
+from mcmc_widgets.base.formatting import number, percent
 from mcmc_widgets.diagnostics.finding import Severity, Symptom, check
 from mcmc_widgets.diagnostics.focus import worst_first
+from mcmc_widgets.diagnostics.geometry import causes
 from mcmc_widgets.diagnostics.limits import low_ess_columns
 from mcmc_widgets.diagnostics.mode_visits import ModeVisits
 from mcmc_widgets.survey.improper import IMPROPER, eighths
-from mcmc_widgets.survey.results import Region, SurveyResults
+from mcmc_widgets.survey.results import Region, SurveyResults, Unreached
 from mcmc_widgets.survey.search import LEAST_SHARE
 from mcmc_widgets.trace.kinds.particles import last_rows
 from mcmc_widgets.trace.statistics.analysis import Analysis, once, pooled
@@ -26,17 +28,36 @@ FEWEST_VISITS = 10
 
 @check("multimodal", Severity.MISSED)
 def missed_modes(analysis: Analysis) -> Iterator[Symptom]:
-    survey, advice = results_of(analysis), analysis.info.declaration.mode_advice
+    survey = results_of(analysis)
     if not analysis.draws.size:
         return
-    if survey.modes and (fault := _misweighed_mode(analysis)):
-        yield Symptom(
-            f"{fault} {advice}. If the modes only swap labels or signs, order or bound the "
-            "parameters.",
-            _farthest_apart(analysis, survey.modes),
-        )
+    if survey.unreached:
+        yield from _unreached_states(analysis, survey.unreached)
+    elif survey.modes and (fault := _misweighed_mode(analysis)):
+        cause, advice = causes.of_modes(analysis), analysis.info.declaration.mode_advice
+        apart = _farthest_apart(analysis, survey.modes)
+        yield Symptom(fault if cause else f"{fault} {advice}.", apart, cause=cause)
     elif survey.regions and not analysis.segment.bias:
         yield from _missed_region(analysis)
+
+
+def _smallest_ess(analysis: Analysis) -> float:
+    """Return the smallest bulk ESS. If nothing ever moved, return the number of draws."""
+    return float(
+        np.fmin.reduce(analysis.convergence["ess_bulk"], initial=analysis.draws[..., 0].size)
+    )
+
+
+def _unreached_states(analysis: Analysis, missed: Unreached) -> Iterator[Symptom]:
+    is_beyond_chance = missed.share**2 * _smallest_ess(analysis) > FEWEST_VISITS * missed.variance
+    if missed.share > LEAST_SHARE and is_beyond_chance and not analysis.segment.bias:
+        yield Symptom(
+            f"The draws miss states such as {missed.label}, which together may hold "
+            f"{percent(missed.share)} of the mass that was found. A chain that changes one "
+            "parameter at a time cannot get there. Sum the integers out of the model, or use gibbs "
+            "to draw the parameters that depend on each other as one block.",
+            _farthest_apart(analysis, [missed]),
+        )
 
 
 def _misweighed_mode(analysis: Analysis) -> str:
@@ -77,7 +98,7 @@ def _missed_region(analysis: Analysis) -> Iterator[Symptom]:
             return
 
 
-def _farthest_apart(analysis: Analysis, regions: Sequence[Region]) -> tuple[str, ...]:
+def _farthest_apart(analysis: Analysis, regions: Sequence[Region | Unreached]) -> tuple[str, ...]:
     """Name the two columns in which the regions and the draws differ most, in the chains' sds."""
     draws = analysis.draws[..., : len(regions[0].values)]
     places = np.vstack([*(region.values for region in regions), np.median(pooled(draws), axis=0)])
@@ -110,6 +131,17 @@ def endless(analysis: Analysis) -> Iterator[Symptom]:
         yield Symptom(f"The density does not fall off {direction}. {IMPROPER}")
 
 
+@check("not_converged", Severity.MISSED)
+def misplaced_approximation(analysis: Analysis) -> Iterator[Symptom]:
+    """Report a fit that would be closer to the target, in Kullback-Leibler divergence, if moved."""
+    if (gain := results_of(analysis).gain_at_mode) > math.log(1 / MISSED):
+        yield Symptom(
+            "The fit has not reached its optimum: if it were centred on the mode that find_map "
+            f"gives, its mean log-density would be higher by {number(gain)}. Start from that mode. "
+            "If the parameters are strongly correlated, centre and scale the predictors.",
+        )
+
+
 @check("weights", Severity.MISSED)
 def narrow_source(analysis: Analysis) -> Iterator[Symptom]:
     trace = analysis.trace
@@ -129,12 +161,3 @@ def results_of(analysis: Analysis) -> SurveyResults:
     from mcmc_widgets.engine.closing import closing_pass
 
     return analysis.info.survey if analysis.info.survey.names else closing_pass(analysis)
-
-
-def search_allowance(analysis: Analysis) -> None:
-    """Replaced by `closing_steps`."""
-
-
-def may_follow_drift(analysis: Analysis) -> bool:
-    """Replaced by `SurveyResults.unfinished`."""
-    return not any("proper" in each for each in analysis.info.survey.unfinished)

@@ -87,6 +87,3 @@ def unnormalised_prior(analysis: Analysis) -> Iterator[Symptom]:
             "as written, and so differs by that much. Put the constant into log_prior, or widen "
             "sample_prior if it leaves part of the prior out."
         )
-
-
-known_roughness = rough_density

@@ -1,8 +1,12 @@
 """The survey's closing pass over a run, whose results the diagnostics then read."""
 
 import math
+import time
+
+import numpy as np
 
 from mcmc_widgets.diagnostics.diagnose import uses_survey
+from mcmc_widgets.diagnostics.geometry.invariance import tested_symmetries
 from mcmc_widgets.survey.ascent import Pausable, completed
 from mcmc_widgets.survey.results import Draws, SurveyResults
 from mcmc_widgets.survey.survey import survey_of
@@ -31,7 +35,13 @@ def closing_steps(analysis: Analysis, deadline: float = math.inf) -> Pausable[Su
         analysis.by_chain.column("log_density"),
         0 if analysis.segment.tuning else cost,  # The steps of warm-up are compared with nothing.
         in_order=analysis.kind.warms_up,
+        approximate=info.declaration.kind == "approximation",
         by_gradient=info.declaration.gradient,
         from_prior="from_prior" in trace and bool((trace["from_prior"] == 1).any()),
     )
-    return (yield from survey.close(draws, deadline))
+    found = yield from survey.close(draws, deadline)
+    if draws.evaluations and time.time() < deadline:
+        modes = np.reshape([each.mode.position for each in found.modes], (-1, info.target.dim))
+        symmetries = tested_symmetries(analysis, survey.target.probe, modes)
+        found = found._replace(symmetries=symmetries, evaluations=survey.evaluations)
+    return found

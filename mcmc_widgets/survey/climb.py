@@ -45,6 +45,12 @@ class Mode(NamedTuple):
         return self.coordinates.to_user(np.zeros_like(self.coordinates.shift))
 
     @property
+    def tidy_position(self) -> Vector:
+        """The position without the digits that are only the error of the climb."""
+        tidy = np.round(self.position, 3)
+        return tidy if self.squared_distance(tidy) < 0.01 else self.position
+
+    @property
     def log_volume(self) -> float:
         return self.coordinates.log_volume
 

@@ -30,6 +30,8 @@ class Draws(NamedTuple):
     """The calls that the chains made. This is infinite for draws from another library."""
     in_order: bool
     """Whether they are the steps of Markov chains, so that a drift can be seen in them."""
+    approximate: bool = False
+    """Whether they are from a distribution that was fitted to the target."""
     by_gradient: bool = False
     """Whether the sampler follows the gradient."""
     from_prior: bool = False
@@ -44,6 +46,17 @@ class Region(NamedTuple):
     """The values of the parameters there."""
     label: str
     """The place in words."""
+
+
+class Unreached(NamedTuple):
+    """The mass in states of the integers that the draws visit too seldom."""
+
+    share: float
+    variance: float
+    """The variance of `share`, times the ESS."""
+    values: Vector
+    """The values of the parameters in the heaviest of those states."""
+    label: str
 
 
 class PriorCheck(NamedTuple):
@@ -71,6 +84,9 @@ class SurveyResults(NamedTuple):
     """Every optimum, including a lone mode, a plateau and a peak against a wall."""
     typical_log_density: float = math.nan
     """The mean log-density of the draws, with the bounds mapped away."""
+    unreached: Unreached | None = None
+    gain_at_mode: float = 0.0
+    """How much higher an approximation's mean log-density would be if it were moved to the mode."""
     roughness: str = ""
     """How the log-density is rough, as in "jumps by 2 at a=0"."""
     ignored: tuple[int, ...] = ()

@@ -2,11 +2,12 @@
 
 import math
 import time
+from collections import Counter
 from functools import cached_property
 
 import numpy as np
 
-from mcmc_widgets.base.arrays import Array, Indices, Vector
+from mcmc_widgets.base.arrays import Array, Indices
 from mcmc_widgets.model.maps.conditional import ConditionalDensity, continuous_part
 from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates
@@ -17,9 +18,18 @@ from mcmc_widgets.survey.fit import matched_to_moments
 from mcmc_widgets.survey.formula import edge_of_zeros, ignored_axes
 from mcmc_widgets.survey.improper import drift_directions, endless_direction, tail_directions
 from mcmc_widgets.survey.prior import check_prior
-from mcmc_widgets.survey.results import Draws, PriorCheck, Region, SurveyResults, stride
+from mcmc_widgets.survey.results import (
+    FEWEST_A_CHAIN,
+    Draws,
+    PriorCheck,
+    Region,
+    SurveyResults,
+    Unreached,
+    stride,
+)
 from mcmc_widgets.survey.roughness import describe_roughness
 from mcmc_widgets.survey.search import BUDGET, ModeSearch, Optima, calls_made, gradient_cost
+from mcmc_widgets.survey.states import Cell, StateSearch, states_of, unreached
 
 SHORT_WARMUP = 200
 """With this many steps of warm-up or fewer, the budget is in calls, and not in gradients."""
@@ -31,6 +41,8 @@ FEWEST_CALLS = 50
 """A run that made fewer calls than this is not worth a single check that follows its draws."""
 DRIFT_LENGTH = 500
 """A drift is looked for in the first 500 draws, or 1,000, 2,000, ..., so that it can be cached."""
+NO_TIME_FOR_MODES = "The search for modes ran out of time, so there may be modes that it missed."
+NO_TIME_FOR_DRIFT = "There was no time to check that the posterior is proper."
 
 
 def survey_of(target: Model) -> "Survey":
@@ -42,11 +54,11 @@ class Allowance:
     """The calls and the time that some pieces of work may take between them."""
 
     def __init__(self, target: Model, evaluations: float, deadline: float) -> None:
-        self._target, self._left, self._deadline = target, evaluations, deadline
+        self._target, self._left, self.deadline = target, evaluations, deadline
 
     @property
     def is_late(self) -> bool:
-        return self._deadline < math.inf and time.time() >= self._deadline
+        return self.deadline < math.inf and time.time() >= self.deadline
 
     def spend(self, work: Pausable[T]) -> Pausable[T | None]:
         """Do `work` and return its result, or return None if the calls or the time run out."""
@@ -84,6 +96,8 @@ class Survey:
         self._endless: tuple[bytes, str | None] = (b"", None)
         """The point and the directions that were last followed, and the result."""
         self._weighed: dict[bytes, Mode] = {}
+        self._cells: tuple[object, list[Cell]] = (None, [])
+        """What the last search of the integers' states was given, and what it found."""
         self.set_budget(None)
 
     @property
@@ -157,90 +171,135 @@ class Survey:
     def close(self, draws: Draws, deadline: float = math.inf) -> Pausable[SurveyResults]:
         """Examine the function and `draws`, until `time.time()` is `deadline` at the latest."""
         target, cost = self.target, draws.evaluations
-        limit, wanted = max(self.budget, cost), max(self._wanted, SEARCH_SHARE * cost)
+        earned = min(SEARCH_SHARE * cost, BUDGET * gradient_cost(target))
         opened = min(self.evaluations, SEARCH_SHARE * self.budget)
-        left = limit - max(wanted, opened) - RESERVE if limit < math.inf else limit
+        left = max(self.budget, cost) - max(self._wanted, earned, opened) - RESERVE
         checks = Allowance(target, min(left, self.search.budget), deadline)
         if self._ignored is None and not (target.data_model or target.exact):
             self._ignored = yield from checks.spend(ignored_axes(target))
+        found = self.known()
         if not draws.positions.size:
-            return self.known()
-        found, unfinished = self.known(), []
+            return found
         some = _selection(draws.positions)
         if not target.space.has_integers:
             heights = draws.log_densities[:, :: stride(draws.positions)].ravel()
-            zeros = edge_of_zeros(target, some, heights)
-            found = found._replace(zero_beyond=(yield from checks.spend(zeros)) or "")
-        if cost >= FEWEST_CALLS:
-            found = found._replace(endless=(yield from checks.spend(self._follow(draws, some))))
+            edge = yield from checks.spend(edge_of_zeros(target, some, heights))
+            found = found._replace(zero_beyond=edge or "")
+        if cost >= FEWEST_CALLS and not draws.approximate:
+            found = found._replace(endless=(yield from checks.spend(self._follow(draws))))
             if found.endless is None and checks.is_late:
-                unfinished.append("There was no time to check that the posterior is proper.")
-        if cost >= FEWEST_CALLS * target.dim and not target.space.has_integers:
-            # A short extension of a run that ran out of time must not set off the whole search.
-            goal = wanted if deadline < math.inf else SEARCH_SHARE * cost
-            yield from Allowance(target, math.inf, deadline).spend(self.search.until(goal))
-            if not self.search.has_reached(wanted):
-                unfinished.append(
-                    "The search for modes ran out of time, so there may be modes that it missed."
-                )
-            comparison = self._compare(found, self.search.known(wanted), some, draws.by_gradient)
-            found = (yield from checks.spend(comparison)) or found
+                found = found._replace(unfinished=(NO_TIME_FOR_DRIFT,))
+        if cost >= FEWEST_CALLS * target.dim:
+            found = yield from self._compare(found, draws, earned, checks)
         prior = self._prior if draws.from_prior else PriorCheck()
-        return found._replace(
-            evaluations=self.evaluations, unfinished=tuple(unfinished), prior=prior
-        )
+        return found._replace(evaluations=self.evaluations, prior=prior)
 
     @cached_property
     def _prior(self) -> PriorCheck:
         with np.errstate(all="ignore"):
             return check_prior(self.target)
 
-    def _follow(self, draws: Draws, some: Array) -> Pausable[str | None]:
+    def _follow(self, draws: Draws) -> Pausable[str | None]:
         """Look for a direction of the draws in which the density never falls."""
         positions, names = draws.positions, self.target.space.coordinate_names
-        if (length := positions.shape[1]) > DRIFT_LENGTH and draws.in_order:
-            positions = positions[:, : DRIFT_LENGTH * 2 ** int(math.log2(length / DRIFT_LENGTH))]
-            some = _selection(positions)
-        if draws.in_order and length < 8:
+        if (length := positions.shape[1]) < 8:
             return ""
-        here, directions = (
-            drift_directions(positions, some, names)
-            if draws.in_order
-            else tail_directions(some, names)
-        )
+        if draws.in_order:
+            doublings = int(math.log2(max(length / DRIFT_LENGTH, 1)))
+            positions = positions[:, : DRIFT_LENGTH * 2**doublings]
+            here, directions = drift_directions(positions, _selection(positions), names)
+        else:
+            here, directions = tail_directions(_selection(positions), names)
         if (key := np.array([here, *directions.values()]).tobytes()) != self._endless[0]:
             self._endless = key, (yield from endless_direction(self.target, here, directions))
         return self._endless[1]
 
     def _compare(
-        self, found: SurveyResults, optima: Optima, some: Array, by_gradient: bool
+        self, found: SurveyResults, draws: Draws, earned: float, checks: Allowance
     ) -> Pausable[SurveyResults]:
-        """Measure what is needed to compare the draws `some` with the optima."""
+        """Search with the `earned` calls, and measure what the draws are to be compared with."""
+        searching = Allowance(self.target, math.inf, checks.deadline)
+        if self.target.space.has_integers:
+            missed = yield from searching.spend(self._compare_states(draws.positions, earned))
+            found, is_done = found._replace(unreached=missed), not searching.is_late
+        elif draws.approximate:
+            gain = yield from checks.spend(self._gain_at_mode(_selection(draws.positions)))
+            found, is_done = found._replace(gain_at_mode=gain or 0.0), True
+        else:
+            wanted = max(self._wanted, earned)
+            # A short extension of a run that ran out of time must not set off the whole search.
+            goal = wanted if checks.deadline < math.inf else earned
+            yield from searching.spend(self.search.until(goal))
+            if self.search.history:
+                measuring = self._measure(found, self.search.known(wanted), draws)
+                found = (yield from checks.spend(measuring)) or found
+            is_done = self.search.has_reached(wanted)
+        return (
+            found if is_done else found._replace(unfinished=(NO_TIME_FOR_MODES, *found.unfinished))
+        )
+
+    def _measure(
+        self, found: SurveyResults, optima: Optima, draws: Draws
+    ) -> Pausable[SurveyResults]:
+        """Measure the mass around each optimum, and the typical height of the draws."""
         peaks = [mode for mode, _ in optima.modes] if len(optima.optima) > 1 else []
-        if self.search.history and (by_gradient or peaks):
+        if draws.by_gradient or peaks:
             found = found._replace(roughness=self.roughness)
-        places = [mode for mode in optima.optima if not mode.rising]
-        has_yardstick = any(mode.core_share(some) >= WELL_VISITED for mode in places)
-        if not self.search.history or not places or (has_yardstick and len(optima.optima) == 1):
+        places, some = [m for m in optima.optima if not m.rising], _selection(draws.positions)
+        if not places or (len(optima.optima) == 1 and places[0].core_share(some) >= WELL_VISITED):
             return found
         regions = []
         for mode in places:
-            if (key := mode.position.tobytes()) not in self._weighed or mode.correction is not None:
+            if mode.correction is None and (key := mode.position.tobytes()) not in self._weighed:
                 self._weighed[key] = yield from weighed(self.target, mode, [])
-            regions.append(self._region(self._weighed[key]))
-        plain = Coordinates.unbounded(self.target.space)
-        u = plain.from_user(some[:: max(len(some) // 32, 1)])
+            regions.append(self._weighed[key] if mode.correction is None else mode)
         return found._replace(
             modes=tuple(map(self._region, peaks)),
-            regions=tuple(regions),
-            typical_log_density=float(np.mean(reparameterised(plain, self.target).try_batch(u))),
+            regions=tuple(map(self._region, regions)),
+            typical_log_density=self._mean_log_density(self._unbounded(some)),
         )
 
+    def _gain_at_mode(self, some: Array) -> Pausable[float]:
+        """Return what the mean log-density of `some` gains if their mean is moved to the mode."""
+        (mode, *_), u = (yield from self.search.first_climb()).optima, self._unbounded(some)
+        if not mode.trusted:
+            return 0.0
+        moved = u - u.mean(axis=0) + self._unbounded(mode.position)
+        return self._mean_log_density(moved) - self._mean_log_density(u)
+
+    def _compare_states(self, positions: Array, earned: float) -> Pausable[Unreached | None]:
+        """Look for states of the integers that have mass, and that the draws do not reach."""
+        target = self.target
+        if target.exact or positions.shape[1] < 2 * FEWEST_A_CHAIN:
+            return None
+        early, late = map(_selection, np.array_split(positions, 2, axis=1))
+        counts = Counter(states_of(target, early))
+        # Among countless states, hardly any is visited twice, and nothing can be compared.
+        if np.mean([state in counts for state in states_of(target, late)]) < WELL_VISITED:
+            return None
+        # With a power of 2, a widget need not search again whenever its run has grown.
+        share = 2 ** int(math.log2(earned - min(self.search.spent, self._wanted, earned / 2)))
+        seeds = (counts.most_common(1)[0][0], *states_of(target, target.start[None]))
+        if self._cells[0] != (share, seeds):
+            modes: list[Mode] = []
+            if self.continuous.dim:
+                optima = yield from self.search.until(max(self._wanted, share / 3))
+                modes = [mode for mode, _ in optima.modes] or optima.optima[:1]
+            search = StateSearch(target, 2 * share / 3)
+            self._cells = (share, seeds), (yield from search.run([*dict.fromkeys(seeds)], modes))
+        return unreached(target, self._cells[1], early, late) if self._cells[1] else None
+
+    def _unbounded(self, positions: Array) -> Array:
+        return Coordinates.unbounded(self.target.space).from_user(positions)
+
+    def _mean_log_density(self, u: Array) -> float:
+        """Return the mean over a few of the rows of `u`, in which the bounds are mapped away."""
+        density = reparameterised(Coordinates.unbounded(self.target.space), self.target)
+        return float(np.mean(density.try_batch(u[:: max(len(u) // 32, 1)])))
+
     def _region(self, mode: Mode) -> Region:
-        # The last digits of the position are only the error of the climb.
-        tidy: Vector = np.round(mode.position, 3)
-        label = self.target.describe(tidy if mode.squared_distance(tidy) < 0.01 else mode.position)
-        return Region(mode, self.target.space.values(mode.position), label)
+        values = self.target.space.values(mode.position)
+        return Region(mode, values, self.target.describe(mode.tidy_position))
 
 
 def _selection(positions: Array) -> Array:
