@@ -4,11 +4,19 @@ from mcmc_widgets.engine.adaptation.block_warm_up import BlockWarmUp, Tuned, wit
 from mcmc_widgets.engine.adaptation.warm_up import WarmUp
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
 from mcmc_widgets.engine.pairing import block_samplers
+from mcmc_widgets.model.maps.conditional import continuous_part
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.protocol.settings import SettingValues
 from mcmc_widgets.survey.search import narrowest
 from mcmc_widgets.survey.survey import Survey, survey_of
+
+
+def _for_chains(coordinates: Coordinates, target: Model, sampler: BoundSampler) -> Coordinates:
+    """Let a chain cross the ends of a periodic parameter, which the survey treats as bounds."""
+    if not (target.space.periodic.any() and sampler.declaration.crosses_circles):
+        return coordinates
+    return coordinates.around_circles(continuous_part(target).space)
 
 
 def suitable_step(target: Model, sampler: BoundSampler, settings: SettingValues) -> float:
@@ -24,6 +32,7 @@ def _suitable_step(survey: Survey, sampler: BoundSampler, settings: SettingValue
         return sampler.step_size_for(target, target.exact.narrowest, settings)
     at_start, (nearest, *_) = survey.nearest
     coordinates = nearest.coordinates if nearest.trusted else at_start
+    coordinates = _for_chains(coordinates, target, sampler)
     width = narrowest(coordinates, in_user_coordinates=not sampler.declaration.gradient)
     return sampler.step_size_for(target, width, settings)
 
@@ -35,9 +44,8 @@ def untuned_setup(target: Model, sampler: BoundSampler) -> Setup:
 
 def _untuned_setup(survey: Survey, sampler: BoundSampler) -> Setup:
     centred, target = sampler.declaration.centred, survey.target
-    setup = Setup(
-        sampler.settings, survey.nearest.guess if centred else sampler.coordinates(target)
-    )
+    coordinates = survey.nearest.guess if centred else sampler.coordinates(target)
+    setup = Setup(sampler.settings, _for_chains(coordinates, target, sampler))
     for block, inner in block_samplers(sampler, target):
         own = _untuned_setup(survey.of_block(block.columns), inner)
         setup = with_block(setup, sampler.declaration.blocks, block, inner, own)
@@ -57,6 +65,7 @@ def tuning_plan(
 
     A `length` is honoured exactly. None means as long as it takes, up to `MAX_WARMUP` steps.
     """
+    guess = _for_chains(guess, target, sampler)
     setup = Setup(settings, guess).changed(step_size=sampler.step_size_for(target, 1.0, settings))
     if not sampler.declaration.target_accept or (length is not None and length < WarmUp.SHORTEST):
         return setup, None

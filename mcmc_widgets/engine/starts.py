@@ -10,9 +10,14 @@ from numpy.random import Generator
 from mcmc_widgets.base.arrays import Array, PointLike, StartLike, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.engine.bound_sampler import BoundSampler
-from mcmc_widgets.model.adapters.recognition import is_instance
 from mcmc_widgets.model.calling.far_out import negligible
-from mcmc_widgets.model.coerce import ModelKeywords, TargetLike, as_model, is_distribution
+from mcmc_widgets.model.coerce import (
+    ModelKeywords,
+    TargetLike,
+    as_model,
+    is_distribution,
+    is_program,
+)
 from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.model import Model
@@ -29,8 +34,8 @@ def resolve_starts(
     target: TargetLike, start: StartLike | None, chains: int, model: ModelKeywords | None = None
 ) -> tuple[Model, Array | None]:
     """The target at its start and, if `start` has one point a chain, those points."""
-    if is_distribution(target) or is_instance(target, "pymc", "Model"):
-        target = as_model(target, None, model)
+    if is_distribution(target) or is_program(target):
+        target, model = as_model(target, None, model), None
     rows = _one_a_chain(start, chains, getattr(target, "dim", None))
     if rows is None:
         return as_model(target, cast(PointLike | None, start), model), None

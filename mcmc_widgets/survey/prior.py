@@ -47,7 +47,7 @@ def supported_draws(target: Model, rng: Generator, size: int) -> Array:
     draws, redo = np.empty((size, target.dim)), np.arange(size)
     for _ in range(DRAWS):
         draws[redo] = prior_draws(target, rng, len(redo))
-        redo = redo[((target.space.low < draws[redo]) & (draws[redo] < target.space.high)).all(1)]
+        redo = redo[target.space.contains(draws[redo])]
         redo = redo[log_priors(target, draws[redo]) == -math.inf] if len(redo) else redo
         if len(redo) in (0, size):
             break
@@ -58,7 +58,7 @@ def _usable_draws(target: Model, rng: Generator) -> Array:
     """Return the draws that are clear of the bounds, with the bounds mapped away."""
     draws, space = supported_draws(target, rng, DRAWS), target.space
     margin = np.maximum(ROUNDING[0] * np.abs(draws), ROUNDING[1])
-    draws = draws[((draws - space.low > margin) & (space.high - draws > margin)).all(axis=1)]
+    draws = draws[space.contains(draws - margin) & space.contains(draws + margin)]
     return Coordinates.unbounded(space).from_user(draws[np.isfinite(log_priors(target, draws))])
 
 

@@ -69,12 +69,6 @@ def _jump_along(density: Density, way: Vector, harmless: float) -> tuple[float, 
 
 def roughness(target: Model) -> str:
     """The name that `Survey.roughness` replaces, until its last user has moved."""
-    from mcmc_widgets.survey.search import search_of
     from mcmc_widgets.survey.survey import survey_of
 
-    survey = survey_of(target)
-    search_of(target).within(0)
-    if survey.continuous.dim and not survey.search.history:
-        return ""
-    target.memo["roughness"] = survey.roughness
-    return survey.roughness
+    return survey_of(target).roughness

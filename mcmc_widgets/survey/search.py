@@ -1,12 +1,9 @@
 """The search for modes: a climb from the start, then probes and more climbs in turn."""
 
-import contextlib
 import itertools
 import math
-import time
 from bisect import bisect_left
 from collections.abc import Iterator
-from contextvars import ContextVar
 from functools import cached_property
 from typing import NamedTuple
 
@@ -241,43 +238,3 @@ def narrowest(coordinates: Coordinates, *, in_user_coordinates: bool) -> float:
     scale = _user_scale(coordinates) if in_user_coordinates else coordinates.scale
     assert scale is not None
     return float((scale if scale.ndim == 1 else np.linalg.svd(scale, compute_uv=False)).min())
-
-
-_deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
-
-
-@contextlib.contextmanager
-def searching_until(deadline: float) -> Iterator[None]:
-    token = _deadline.set(deadline)
-    try:
-        yield
-    finally:
-        _deadline.reset(token)
-
-
-class FormerSearch:
-    """The interface that `Survey` replaces, until its last user has moved."""
-
-    def __init__(self, target: Model) -> None:
-        from mcmc_widgets.survey.survey import survey_of
-
-        self._search, self.used_for_starts = survey_of(target).search, 0.0
-
-    finished = property(lambda self: self._search.finished)
-    spent = property(lambda self: self._search.spent if self._search.history else 0)
-    at_start = property(lambda self: self._search.at_start)
-
-    def has_reached(self, evaluations: float) -> bool:
-        return bool(self._search.history) and self._search.has_reached(evaluations)
-
-    def work(self) -> None:
-        self._search._step()
-
-    def within(self, evaluations: float) -> Optima:
-        while not self.has_reached(evaluations) and time.time() < _deadline.get():
-            self.work()
-        return self._search.known(evaluations)
-
-
-def search_of(target: Model) -> FormerSearch:
-    return target.shared(FormerSearch)
