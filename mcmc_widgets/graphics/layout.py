@@ -12,15 +12,16 @@ from mcmc_widgets.graphics.marks import Box, Card, Edge, Plot
 
 GUTTER, PADDING, HEADING = 0.6, 0.5, 2.1
 """In font sizes: between cards, inside one, and for its title."""
-MAX_IN_COLUMN = 3
 LEAD_SHARES = (1, 0.6, 0.46, 0.38)
 """Of the width, for the leading card, by the number of columns beside it."""
 SQUARE_SHARE = 0.52
 """The most that it takes if it has no use for more width than height."""
 TALL = 1.1
 """A sheet that is less than so many times as wide as high has its cards one above another."""
-FLAT, FLAT_COLUMN = 2.5, 4.0
-"""One that is more than so many times as wide has more columns, each of about this much height."""
+FLAT = 2.5
+"""A sheet whose width is more than this many times its height has more columns."""
+COLUMN, FLAT_COLUMN = 5.6, 4.0
+"""The sum of the groups' heights that one column holds, on a usual sheet and on a flat one."""
 
 
 class Group(NamedTuple):
@@ -37,7 +38,7 @@ class Group(NamedTuple):
 def beside(groups: Sequence[Group], share: float | None = None) -> tuple[list[Card], list[Plot]]:
     """The first group at the left, with `share` of the width, and the others in columns by it."""
     others = groups[1:]
-    wide = _in_columns(groups, math.ceil(len(others) / MAX_IN_COLUMN), share)
+    wide = _in_columns(groups, math.ceil(_height(others) / COLUMN), share)
     flat = _in_columns(groups, math.ceil(_height(others) / FLAT_COLUMN), share)
     tall = _column([2, *[1] * len(others)], 0, 1)
     cards = [

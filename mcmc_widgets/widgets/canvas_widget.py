@@ -3,6 +3,7 @@
 import sys
 import threading
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import ipywidgets as widgets
@@ -10,8 +11,8 @@ import ipywidgets as widgets
 from mcmc_widgets.graphics.canvas.canvas import Canvas
 from mcmc_widgets.graphics.marks import Frame
 from mcmc_widgets.view.export import REFERENCE_SECONDS
-from mcmc_widgets.widgets.controls.echo import EchoProof
-from mcmc_widgets.widgets.saved_still import SavedStill
+from mcmc_widgets.widgets.controls.sliders import EchoProof
+from mcmc_widgets.widgets.saved_still import SavedStill, still_png
 
 if TYPE_CHECKING:
     from mcmc_widgets.graphics.mpl.figures import Picture
@@ -21,17 +22,17 @@ STILL_SECONDS = 2
 """How long the still that is saved with a notebook waits for the reference density."""
 
 
-def box(children: list[Any], classes: str, kind: Any = widgets.Box) -> Any:
-    return kind(children, _dom_classes=classes.split())
+def box(children: list[Any], classes: str) -> Any:
+    return widgets.Box(children, _dom_classes=classes.split())
 
 
 def view_of(widget: Any) -> dict[str, object]:
-    """The output that shows a widget."""
+    """Return the output that shows a widget."""
     return {WIDGET_VIEW: {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}}
 
 
 def close_all(widget: Any) -> None:
-    """Closing a widget leaves open its layout, its style and its children."""
+    """Close a widget together with its layout, its style and its children."""
     for part in list(_parts(widget)):
         widgets.Widget.close(part)
         part.unobserve_all()
@@ -96,7 +97,7 @@ class CanvasWidget(widgets.Box):  # type: ignore[misc]
         if message["kind"] == "touch":
             for part in _parts(self):
                 if isinstance(part, EchoProof) and part.description == message["slider"]:
-                    part.touched()
+                    part.touched = True
         elif message["kind"] == "rest" and self._still.is_shown:
             self._still.renew(self._png(patience=0))
 
@@ -107,11 +108,8 @@ class CanvasWidget(widgets.Box):  # type: ignore[misc]
     def _raise_failure(self) -> None:
         """That of any part of the last picture. On screen, it is only shown."""
 
-    def _png(self, patience: float = STILL_SECONDS) -> bytes:
-        from mcmc_widgets.graphics.mpl.still import Size, still
-
-        with self._lock:
-            return still(self._picture(patience).drawings, Size()).png(tinted=True)
+    def _png(self, patience: float = STILL_SECONDS) -> bytes | None:
+        return still_png(partial(self.frame, patience))
 
     def _ipython_display_(self, **_: Any) -> None:
         from IPython import get_ipython
@@ -127,7 +125,7 @@ class CanvasWidget(widgets.Box):  # type: ignore[misc]
         # one, which the style sheet hides. Colab and VS Code are out of that style sheet's reach.
         names = getattr(get_ipython(), "user_ns", {})
         if "google.colab" in sys.modules or "__vsc_ipynb_file__" in names:
-            display(live | {"image/png": self._png()}, raw=True)
+            display(live | ({"image/png": png} if (png := self._png()) else {}), raw=True)
         else:
             self.add_class("mcmc-with-still")
             display(live, raw=True)

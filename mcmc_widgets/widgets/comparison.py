@@ -21,14 +21,14 @@ from mcmc_widgets.run import Run
 from mcmc_widgets.samplers.protocol.declaration import Sampler
 from mcmc_widgets.view.adjustable_animation import animation_of
 from mcmc_widgets.view.options import Estimate, Limits, Truth, ViewKeywords
-from mcmc_widgets.widgets.controls.transport import FASTEST, as_speed
-from mcmc_widgets.widgets.steering import SteeredWidget
+from mcmc_widgets.widgets.controls.play_bar import FASTEST, as_speed
+from mcmc_widgets.widgets.playback import PlaybackWidget
 from mcmc_widgets.widgets.waiting import DRAWING, SCALING, waiting
 
 SPEEDS = {"cost": 200, "step": 10}
 
 
-class Comparison(SteeredWidget):
+class Comparison(PlaybackWidget):
     """What `compare` gives. `advance` and `seek` count evaluations or steps, as it is paced."""
 
     @property
@@ -56,12 +56,12 @@ class Comparison(SteeredWidget):
                     "A comparison's set changes the model, and this one is not adjustable. For "
                     "a sampler's setting, use controls[label][name].value."
                 )
-            self._set(None, values)
+            self._steering.set(None, values)
 
-    def _place_controls(self) -> None:
+    def _place_sliders(self, buttons: list[Any]) -> None:
         for holder, sliders in zip(self._settings, self._sliders, strict=True):
             holder.children = list(sliders.values())
-        self._transport.box.children += (*self._model_sliders.values(), *self._tune_buttons())
+        self._bar_box.children += (*self._model_sliders.values(), *buttons)
 
     def __repr__(self) -> str:
         return f"<Comparison of {[panel.title for panel in self.animation.panels]}>"
@@ -139,7 +139,7 @@ def compare(
         animation = animation_of(runs, axes, charts, view, by_cost=pace == "cost")
     # Every chain's evaluations count, so at the speed for one, a cloud would hardly move.
     usual = min(SPEEDS[pace] * (len(starts) if animation.by_cost else 1), FASTEST / 5)
-    return Comparison(animation, as_speed(speed, usual), autoplay, [None] * len(runs))
+    return Comparison(animation, as_speed(speed, usual), autoplay)
 
 
 def _labelled(samplers: Sequence[Sampler] | Mapping[str, Sampler]) -> dict[str, Sampler]:

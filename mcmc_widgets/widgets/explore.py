@@ -2,24 +2,26 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from mcmc_widgets.base.arguments import as_seed
+from mcmc_widgets.base.arguments import as_seed, suggestion
 from mcmc_widgets.base.arrays import AxesChoice, StartLike
 from mcmc_widgets.checks.conditionals import require_right_conditionals
 from mcmc_widgets.checks.gradient import require_right_gradient
-from mcmc_widgets.engine.bound_sampler import BoundSampler, share_out
+from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler, share_out
 from mcmc_widgets.engine.live.adjustable_run import live_run
 from mcmc_widgets.engine.live.live_run import live_starts
 from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.coerce import Distribution, ModelKeywords, TargetLike
 from mcmc_widgets.model.ranges import Bounds, Integers
 from mcmc_widgets.samplers.protocol.declaration import Sampler
+from mcmc_widgets.view.adjustable_animation import animation_of
 from mcmc_widgets.view.options import Estimate, Limits, Truth, ViewKeywords
 from mcmc_widgets.widgets.explorer import Explorer
 from mcmc_widgets.widgets.gallery import Gallery
-from mcmc_widgets.widgets.presets import DEFAULT_SAMPLER, TARGETS
+from mcmc_widgets.widgets.presets import DEFAULT_SAMPLER, PRESETS, TARGETS
 from mcmc_widgets.widgets.waiting import DRAWING, SCALING, waiting
 
 OPTIONS = (
+    "preset",
     "start",
     "chains",
     "seed",
@@ -37,6 +39,7 @@ def explore(
     target: TargetLike | None = None,
     sampler: Sampler = DEFAULT_SAMPLER,
     *,
+    preset: str | None = None,
     start: StartLike | None = None,
     chains: int = 1,
     seed: int | None = None,
@@ -66,6 +69,9 @@ def explore(
         `adjustable` brings its own sliders.
     sampler
         One of `samplers`, by default the random walk, or a generator function of your own.
+    preset
+        Open the gallery on one of its presets, such as `"step too small"`. A preset chooses the
+        target, the sampler, its settings, the start and the number of chains.
     start
         One point for all the chains, or one point each.
     chains
@@ -107,6 +113,25 @@ def explore(
     keywords = ModelKeywords(names=names, bounds=bounds, integers=integers, grad=grad, args=args)
     (of_view, view), (of_model, keywords) = share_out(sampler, view), share_out(sampler, keywords)
     settings |= of_view | of_model
+    is_gallery = target is None
+    if preset is not None:
+        if not isinstance(preset, str) or preset not in PRESETS:
+            raise ValueError(f"preset={preset!r} is not a preset. {suggestion(preset, PRESETS)}")
+        if (
+            not is_gallery
+            or sampler is not DEFAULT_SAMPLER
+            or start is not None
+            or chains != 1
+            or settings
+        ):
+            raise TypeError(
+                "A preset chooses the target, the sampler, its settings, the start and the "
+                "chains. Give either preset= or those."
+            )
+        chosen = PRESETS[preset]
+        target, sampler = TARGETS[chosen.target](), BUILT_IN[chosen.sampler]
+        settings, start, chains = dict(chosen.settings), chosen.start, chosen.chains
+        speed = chosen.speed if speed is None else speed
     bound = BoundSampler(sampler, settings, OPTIONS)
     with waiting() as stage:
         model, starts = live_starts(
@@ -117,13 +142,7 @@ def explore(
         stage(SCALING)
         live = live_run(model, bound, starts, as_seed(seed))
         stage(DRAWING)
-        kind = Gallery if target is None else Explorer
-        return kind(
-            live,
-            speed=speed,
-            autoplay=autoplay,
-            axes=axes,
-            charts=charts,
-            controls=controls,
-            view=view,
-        )
+        options = animation_of({"": live}, axes, charts, view), speed, autoplay, controls
+        if is_gallery:
+            return Gallery(*options, preset=preset, usual_charts=charts is None)
+        return Explorer(*options)

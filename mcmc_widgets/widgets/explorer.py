@@ -1,28 +1,26 @@
 """`Explorer`: one sampler on one target, live."""
 
 import html
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
 
 from mcmc_widgets.base.arguments import as_count
-from mcmc_widgets.base.arrays import AxesChoice
 from mcmc_widgets.engine.live.live_run import LiveRun
-from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.run import Run
-from mcmc_widgets.view.adjustable_animation import animation_of
 from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.view.caption import caption_of
-from mcmc_widgets.view.options import ViewKeywords
 from mcmc_widgets.widgets.controls.code import reproduction, sampler_source
-from mcmc_widgets.widgets.controls.transport import as_speed
-from mcmc_widgets.widgets.steering import REPLAY, SteeredWidget
+from mcmc_widgets.widgets.controls.play_bar import as_speed
+from mcmc_widgets.widgets.playback import PlaybackWidget
+from mcmc_widgets.widgets.steering import REPLAY
 
 SPEED = 10
 
 
-class Explorer(SteeredWidget):
+class Explorer(PlaybackWidget):
     """What `explore` gives: an ipywidgets `Box`. Its methods do what its controls do.
 
     Examples
@@ -37,23 +35,14 @@ class Explorer(SteeredWidget):
 
     def __init__(
         self,
-        recording: Recording,
-        *,
+        animation: Animation,
         speed: float | None = None,
         autoplay: bool = False,
-        axes: AxesChoice | None = None,
-        charts: str | Sequence[str] | None = None,
         controls: Mapping[str, tuple[float, float]] | None = None,
-        view: ViewKeywords | None = None,
     ) -> None:
         self._code_shown = False
-        super().__init__(
-            self._animation_of(recording, axes, charts, view),
-            as_speed(speed, SPEED),
-            autoplay,
-            [controls],
-        )
         self._listing = widgets.HTML(_dom_classes=["mcmc-code"])
+        super().__init__(animation, as_speed(speed, SPEED), autoplay, controls)
         self.children[0].children += (self._listing,)
 
     @property
@@ -89,7 +78,7 @@ class Explorer(SteeredWidget):
     def set(self, **settings: object) -> None:
         """Change settings, or an adjustable model, from the step on screen. Later steps go."""
         with self._player.changing():
-            self._set(self._live, settings)
+            self._steering.set(self._live, settings)
 
     def show_finding(self, number: int = 0) -> None:
         """Show one of `status["findings"]`, as a click on it does: its pair, scales and chain."""
@@ -105,38 +94,22 @@ class Explorer(SteeredWidget):
         names = names if len(names) <= 4 else [*names[:3], "..."]
         return f"<Explorer of {sampler} on {', '.join(names)}, at step {recording.cursor:,}>"
 
-    def _animation_of(
-        self,
-        recording: Recording,
-        axes: AxesChoice | None,
-        charts: str | Sequence[str] | None,
-        view: ViewKeywords | None,
-    ) -> Animation:
-        return animation_of({"": recording}, axes, charts, view)
-
     @property
     def _live(self) -> LiveRun:
-        if not self._live_runs:
+        if not self._steering.runs:
             raise TypeError(REPLAY)
-        return self._live_runs[0]
+        return self._steering.runs[0]
 
-    def _place_controls(self) -> None:
-        if not self._live_runs:
-            return
-        toggle = widgets.ToggleButton(self._code_shown, description="Show code")
-        toggle.add_class("mcmc-show-code")
-        toggle.observe(
-            self._by_hand(lambda change: setattr(self, "_code_shown", change.new)), "value"
-        )
-        buttons = widgets.HBox([*self._tune_buttons(), toggle])
-        self._settings[0].children = [*self.controls.values(), buttons]
+    def _place_sliders(self, buttons: list[Any]) -> None:
+        if self._steering.runs:
+            toggle = widgets.ToggleButton(self._code_shown, description="Show code")
+            self._bind(toggle.add_class("mcmc-show-code"), partial(setattr, self, "_code_shown"))
+            self._settings[0].children = [*self.controls.values(), widgets.HBox([*buttons, toggle])]
 
-    def _show(self, everything: bool) -> None:
-        super()._show(everything)
-        if not self._code_shown:
-            self._listing.value = ""
-        else:
-            parts = (self.code, sampler_source(self._live.sampler))
+    def _refresh(self, *, scrubber: bool = False) -> None:
+        super()._refresh(scrubber=scrubber)
+        if scrubber:
+            texts = (self.code, sampler_source(self._live.sampler)) if self._code_shown else ()
             self._listing.value = "".join(
-                f'<pre tabindex="0">{html.escape(p)}</pre>' for p in parts
+                f'<pre tabindex="0">{html.escape(t)}</pre>' for t in texts
             )

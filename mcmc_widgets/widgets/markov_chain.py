@@ -12,6 +12,7 @@ from mcmc_widgets.model.finite_chain import FiniteChain
 from mcmc_widgets.samplers.discrete import transition
 from mcmc_widgets.targets.discrete.states import finite_target
 from mcmc_widgets.trace.kinds.finite_chain import state_space
+from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.widgets.explorer import Explorer
 
 SPEED = 2
@@ -98,4 +99,4 @@ def markov_chain(
     row = 0 if start is None else chain.row_of(start)
     target, starts = live_starts(finite_target(chain, row), None, chains)
     live = LiveRun(target, BoundSampler(transition.markov_chain, {}), starts, as_seed(seed))
-    return ChainExplorer(live, speed=speed, autoplay=autoplay)
+    return ChainExplorer(Animation({"": live}), speed, autoplay)

@@ -1,11 +1,14 @@
 """What the gallery offers: its targets, and set-ups that each make one point."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from mcmc_widgets import samplers, targets
-from mcmc_widgets.base.arrays import StartLike
+from mcmc_widgets.base.arrays import Array, StartLike
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.protocol.settings import SettingValues
 from mcmc_widgets.targets.adjustable import adjustable
@@ -14,7 +17,7 @@ from mcmc_widgets.targets.adjustable import adjustable
 def with_sliders(
     build: Callable[..., Target], start: Mapping[str, float], **ranges: tuple[float, float]
 ) -> Callable[[], Target]:
-    """What makes a built-in target adjustable, from the values `start`."""
+    """Return a function that builds an adjustable built-in target, at the values `start`."""
 
     def make() -> Target:
         target = adjustable(build, **ranges)
@@ -49,69 +52,76 @@ TARGETS: dict[str, Callable[[], Target]] = {
 }
 
 
+@dataclass(frozen=True)
+class NormalProposal:
+    """The part of `scipy.stats.norm` that a proposal needs. The gallery does not import SciPy."""
+
+    mean: float
+    sd: float
+
+    def rvs(self, size: int, random_state: np.random.Generator) -> Array:
+        return random_state.standard_normal(size) * self.sd + self.mean
+
+    def logpdf(self, x: Array) -> Array:
+        z = (x - self.mean) / self.sd
+        return np.asarray(-(z**2) / 2 - np.log(np.sqrt(2 * np.pi)) - np.log(self.sd))
+
+
 class Preset(NamedTuple):
     watch: str
+    """What to look for, in a sentence or two."""
     target: str
     sampler: str
     settings: SettingValues
     speed: float
     start: StartLike | None = None
     chains: int = 1
-    proposal: tuple[float, float] | None = None
-    """The mean and sd of a Normal. It is made when it is wanted, as SciPy is slow to import."""
-
-    def all_settings(self) -> SettingValues:
-        if self.proposal is None:
-            return self.settings
-        from scipy import stats
-
-        return {**self.settings, "proposal": stats.norm(*self.proposal)}
 
 
 PRESETS = {
     "step too small": Preset(
-        "Nearly every proposal is accepted, yet the chain only crawls: the traces drift, and the "
-        "ESS stays in single figures.",
+        "Nearly every proposal is accepted, but each step is tiny. The traces change slowly, and "
+        "the ESS stays below 10.",
         "banana", "random_walk", {"step_size": 0.03}, speed=200,
     ),
     "step too large": Preset(
-        "Nearly every proposal lands where there is no mass, so the chain stands still: the traces "
-        "are staircases.",
+        "Nearly every proposal has a very low density and is rejected. The chain rarely moves, so "
+        "the traces have long flat parts.",
         "banana", "random_walk", {"step_size": 12.0}, speed=25,
     ),
     "stuck in one mode": Preset(
-        "The chain looks healthy where it is, but the histograms cover only one of the three "
-        "modes. Then raise step_size to 8, or lower spread.",
+        "The traces look healthy, but the histograms cover only one of the three modes. To reach "
+        "the others, raise step_size to 8 or lower spread.",
         "multimodal, far apart", "random_walk", {"step_size": 0.5}, speed=150,
     ),
     "divergences in the funnel": Preset(
-        "Diamonds gather at the neck, where the step is too long for the curvature, and the "
-        "histogram of v falls short on the left.",
+        "Divergences (diamonds) appear in the narrow part of the funnel, where the step size is "
+        "too large. The histogram of v misses its left tail.",
         "funnel", "nuts", {"step_size": 0.6}, speed=100,
     ),
     "ULA's bias": Preset(
-        "A thousand chains spread from one point and settle, but wider than the exact curves: "
-        "their sd is 1.29, not 1. Then lower step_size.",
+        "1,000 chains start at one point. They converge to a distribution that is too wide: its "
+        "sd is 1.29, not 1. To reduce this bias, lower step_size.",
         "gaussian", "ula", {"step_size": 0.8}, speed=4, start=[3.0, 3.0], chains=1000,
     ),
     "a poor proposal": Preset(
-        "The proposal lies to the right of the posterior, so a few stray candidates carry nearly "
-        "all the weight. After 1,000 steps the ESS is still under 60.",
-        "normal_mean", "importance", {}, speed=25, proposal=(0.5, 0.2),
+        "The proposal lies to the right of the posterior, so a few draws have nearly all the "
+        "weight. After 1,000 steps the ESS is still below 60.",
+        "normal_mean", "importance", {"proposal": NormalProposal(0.5, 0.2)}, speed=50,
     ),
     "particles find both modes": Preset(
-        "Particles from the prior are weighed, culled and moved as the likelihood's power rises "
-        "to 1. Each mode ends with its right share, about half.",
+        "Particles from the prior are reweighted, resampled and moved while the likelihood's "
+        "power rises to 1. Each mode ends with about half of them.",
         "gaussian_mixture", "smc", {}, speed=1,
     ),
     "mean field is too narrow": Preset(
-        "A Normal with no correlation settles inside the ridge: its sds are 0.31, not 1. Then tick "
-        "full_rank, and press Reset.",
+        "The best Normal with no correlation is too narrow: its sds are 0.31, not 1. When it has "
+        "finished, tick full_rank and press Play.",
         "gaussian, correlated", "advi", {"n_steps": 300}, speed=25, start=[2.0, -2.0],
     ),
     "annealing freezes": Preset(
-        "While it is hot, the walk visits all three modes. As it cools it freezes on one peak, "
-        "which need not be the highest.",
+        "At a high temperature the chain visits all three modes. As the temperature falls it "
+        "stops at one peak, which may not be the highest.",
         "multimodal", "annealing", {}, speed=60,
     ),
 }  # fmt: skip

@@ -30,16 +30,14 @@ class Replay(Explorer):
         charts: str | Sequence[str] | None,
         view: ViewKeywords,
     ) -> None:
-        self._finished = run
-        super().__init__(
-            recording, speed=speed, autoplay=autoplay, axes=axes, charts=charts, view=view
-        )
-        self._divergence, self._trace = -1, recording.trace
-        self._player.handlers["start"] = lambda message: self._click(message["point"])
+        self._finished, self._divergence, self._trace = run, -1, recording.trace
+        self._replay = ReplayAnimation(recording, axes, charts, view)
+        self._replay.open_on(run.evidence, run.diagnose(), axes=axes is None, charts=charts is None)
+        super().__init__(self._replay, speed, autoplay)
         if not why_not_retraced(self._trace):
             tip = "Watch a trajectory go wrong. A click on a divergence does the same"
             watch = widgets.Button(description="Watch a divergence", tooltip=tip)
-            watch.add_class("mcmc-retrace").on_click(lambda _: self._by_hand(self._show_next)())
+            self._bind(watch.add_class("mcmc-retrace"), self._show_next)
             self._pickers.children = [watch, *self._pickers.children]
         self.seek(0 if autoplay else recording.trace.steps)
 
@@ -58,29 +56,17 @@ class Replay(Explorer):
         tick = max(self._player.tick, int(self._trace.divergences().step[which]))
         self._canvas.playing, self._divergence = False, which
         self._replay.retrace(which, tick)
-        self._show_axes()
         self._go(tick, tween=True)
 
     def _show_next(self) -> None:
         self._retrace((self._divergence + 1) % len(self._trace.divergences().step))
 
-    def _click(self, even: Sequence[float]) -> None:
-        """One beside the divergences puts any trajectory away."""
-        self._say("")
-        if (which := self._replay.divergence_near(even, self._player.tick)) is None:
+    def _click(self, point: Sequence[float]) -> None:
+        """Retrace the divergence that was clicked. A click elsewhere hides the trajectory."""
+        self._steering.remark = ""
+        if (which := self._replay.divergence_near(point, self._player.tick)) is None:
             self._replay.focus(Focus(chain=self.chain))
         elif reason := why_not_retraced(self._trace):
-            self._say(reason)
+            self._steering.remark = reason
         else:
             self._retrace(which)
-
-    def _animation_of(
-        self,
-        recording: Recording,
-        axes: AxesChoice | None,
-        charts: str | Sequence[str] | None,
-        view: ViewKeywords | None,
-    ) -> ReplayAnimation:
-        self._replay, run = ReplayAnimation(recording, axes, charts, view), self._finished
-        self._replay.open_on(run.evidence, run.diagnose(), axes=axes is None, charts=charts is None)
-        return self._replay

@@ -1,257 +1,204 @@
 """What changes a widget's chains: Reset, a click, the sliders and Tune, and Undo for them all."""
 
 import contextlib
-import html
-import math
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
 
-import ipywidgets as widgets
 import numpy as np
 
 from mcmc_widgets.base.arrays import Vector
+from mcmc_widgets.base.limits import MAX_HISTORY_BYTES
 from mcmc_widgets.engine.live.adjustable_run import AdjustableRun
 from mcmc_widgets.engine.live.live_run import LiveRun
-from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.engine.live.saved_run import SavedRun
 from mcmc_widgets.engine.pairing import block_samplers, ignores_step_size
 from mcmc_widgets.samplers.protocol.settings import SettingValues
-from mcmc_widgets.view.adjustable_animation import AdjustableAnimation
 from mcmc_widgets.view.animation import Animation
-from mcmc_widgets.widgets.canvas_widget import box, close_all
-from mcmc_widgets.widgets.controls.sliders import Sliders, model_sliders, setting_sliders
-from mcmc_widgets.widgets.controls.transport import button
-from mcmc_widgets.widgets.controls.undo import Saved, UndoStack
-from mcmc_widgets.widgets.playback import PlaybackWidget
+from mcmc_widgets.widgets.player import Player
 
 REPLAY = "This is a replay of a finished run: it has no sampler to change."
+NO_PRESET = "none"
+UNDO_DEPTH = 10
 
 
-class SteeredWidget(PlaybackWidget):
-    """A playback widget whose live runs can be changed. Subclasses give `_place_controls`."""
+class Picks(NamedTuple):
+    """The choices in the gallery's pickers that describe the run on screen."""
 
-    _standing_words = ""
-    """What the hint goes back to saying at each change."""
+    target: str = ""
+    sampler: str = ""
+    preset: str = NO_PRESET
 
-    def __init__(
-        self,
-        animation: Animation,
-        speed: float,
-        autoplay: bool,
-        ranges: list[Mapping[str, Any] | None],
-    ) -> None:
-        self._undo_stack = UndoStack()
-        self._make_sliders(animation, ranges)
-        self._settings = [box([], f"mcmc-settings mcmc-settings-{k}") for k in range(len(ranges))]
-        self._hint = widgets.HTML(_dom_classes=["mcmc-watch"])
-        super().__init__(animation, speed, autoplay, [*self._settings, self._hint])
-        self._transport.reset.on_click(lambda _: self._by_hand(self.reset)())
-        self._transport.undo.on_click(lambda _: self._by_hand(self.undo)())
-        self._player.handlers |= {
-            "start": lambda message: self._start_at(self._plain(message["point"])),
-            "undo": lambda _: self.undo() if self._undo_stack else None,
-        }
-        self._build_controls()
 
-    def reset(self) -> None:
-        """Go back to the start, keeping the seed and the settings, and undoing any tuning."""
-        with self._player.changing():
-            self._canvas.playing = False
-            self._restart(None)
+class UndoEntry(NamedTuple):
+    restore: Callable[[], None]
+    nbytes: float = 0
+
+
+class Steering:
+    """Changes the runs that a player shows, and takes the changes back. It has no controls."""
+
+    def __init__(self, player: Player) -> None:
+        self._player = player
+        self.history: list[UndoEntry] = []
+        self.picks = Picks()
+        self.remark = ""
+        """A sentence about the last change, which goes at the next one."""
+        self._slider: Hashable = None
+        """The slider that made the last change, if one did."""
+        self._slider_tick = 0
+        self._still_held = False
+        """Whether no control has been pressed since that change."""
+
+    @property
+    def runs(self) -> list[LiveRun]:
+        return [each for each in self._player.animation.recordings if isinstance(each, LiveRun)]
+
+    @property
+    def adjustable_runs(self) -> list[AdjustableRun]:
+        return [run for run in self.runs if isinstance(run, AdjustableRun)]
+
+    @property
+    def tunable_runs(self) -> list[LiveRun]:
+        return [run for run in self.runs if _gains_from_tuning(run)]
+
+    def restart(self, start: Vector | None = None) -> None:
+        """Go back to step 0, at `start` if it is given."""
+        player = self._player
+        if not self.runs or (start is None and not player.reached):
+            player.animation.burn_in = 0
+            player.place(0)
+            return
+        with self._undoable():
+            self._agree_on_model()
+            for run in self.runs:
+                run.reset(None if start is None else np.tile(start, (run.trace.chains, 1)))
+
+    def restart_at(self, values: Mapping[str, float]) -> None:
+        """Restart from these values. The other parameters keep their present values."""
+        run = self.runs[0]
+        space, here = run.target.space, run.trace["position"][0, run.cursor].astype(float)
+        start = space.rounded(space.moved(here, values))
+        run.target.check_start(start)
+        self.restart(start)
+
+    def set(self, run: LiveRun | None, given: SettingValues) -> None:
+        """Change the model for every run, and any other settings for `run` alone."""
+        adjustable = self.adjustable_runs
+        of_model = adjustable[0].model.target.ranges if adjustable else {}
+        values = {name: each for name, each in given.items() if run is None or name in of_model}
+        settings = {name: each for name, each in given.items() if name not in values}
+        with self._undoable(slider=(id(run) if settings else 0, *given)):
+            self.picks = self.picks._replace(preset=NO_PRESET)
+            if values:
+                target = adjustable[0].model.target.at(**values)
+                for each in adjustable:
+                    each.adjust(target, {name: target.values[name] for name in values})
+            if run is not None and (settings or not values):
+                self._agree_on_model()
+                run.set(**settings)
+
+    def tune(self) -> dict[LiveRun, int]:
+        """Begin tuning, and return for each run the step at which tuning will end."""
+        if not self.runs:
+            raise TypeError(REPLAY)
+        before = {run: run.settings for run in self.runs}
+        with self._undoable():
+            self.picks = self.picks._replace(preset=NO_PRESET)
+            self._agree_on_model()
+            ends = {run: run.tune() for run in self.tunable_runs or self.runs[:1]}
+        self.remark = " ".join(
+            f"{run.sampler.name} has no acceptance rate to tune on. Tune set step_size to "
+            f"{run.settings['step_size']:g}, to suit the target's scale (it was "
+            f"{before[run]['step_size']:.3g}), and the statistics begin again here."
+            for run, end in ends.items()
+            if end == run.cursor
+        )
+        return ends
+
+    def load(self, animation: Animation, picks: Picks) -> None:
+        """Show another animation in place of this one."""
+        with self._undoable():
+            self.picks = picks
+            self._player.load(animation)
+
+    def set_burn_in(self, tick: int) -> None:
+        animation = self._player.animation
+        if not self._continues("burn-in"):
+            self._remember(UndoEntry(partial(setattr, animation, "burn_in", animation.burn_in)))
+        animation.burn_in = tick
+        self._note_change("burn-in")
 
     def undo(self) -> None:
-        """Take back the last change that dropped steps, and so bring them back."""
-        with self._player.changing():
-            if not self._undo_stack:
-                raise ValueError("There is nothing to undo: no steps have been dropped.")
-            self._canvas.playing = False
-            self._undo_stack.pop().restore()
-            self._transport.undo.disabled = not self._undo_stack
+        if not self.history:
+            raise ValueError("There is nothing to undo: nothing has been changed.")
+        self.history.pop().restore()
+        self.remark, self._slider = "", None
 
-    def tune(self) -> None:
-        """Run warm-up from the step on screen, to fit the step size and the proposal."""
-        with self._player.changing():
-            ends = self._begin_tuning()
-            if not self.animation.by_cost:
-                self._go(max(ends.values()))
-                return
-            for live, end in ends.items():
-                live.extend(end)
-            costs = (live.spent(min(end, live.trace.steps)) for live, end in ends.items())
-            self._go(max(self._player.tick, *map(math.ceil, costs)))
-
-    @property
-    def _adjustable_runs(self) -> list[AdjustableRun]:
-        return [live for live in self._live_runs if isinstance(live, AdjustableRun)]
-
-    @property
-    def _tunable_runs(self) -> list[LiveRun]:
-        return [run for run in self._live_runs if _gains_from_tuning(run)]
+    def release_slider(self) -> None:
+        """Note that a control was pressed, so that any drag is over."""
+        self._still_held = False
 
     @contextlib.contextmanager
-    def _dropping_steps(self) -> Iterator[None]:
-        """Around a change to the runs. It can be undone, and if it fails, it is."""
-        player = self._player
-        saved = Saved([SavedRun(live) for live in self._live_runs], self._screen_saver())
-        animation, reached = self.animation, player.reached
-        traces = [each.trace for each in animation.recordings]
+    def _undoable(self, slider: Hashable = None) -> Iterator[None]:
+        """Save the runs before a change. If the change fails, restore them at once."""
+        player, runs = self._player, self.runs
+        animation, picks, continues = player.animation, self.picks, self._continues(slider)
+        tick, reached, burn_in = player.tick, player.reached, animation.burn_in
+        saved, traces = [SavedRun(run) for run in runs], [run.trace for run in runs]
+
+        def restore() -> None:
+            for each in saved:
+                each.restore()
+            if animation is not player.animation:
+                player.load(animation)
+            self.picks, player.reached, animation.burn_in = picks, reached, burn_in
+            player.place(tick)
+
         try:
-            self._say(self._standing_words)
             yield
-            pairs = zip(self.animation.recordings, traces, strict=False)
-            if any(each.trace is not trace for each, trace in pairs):
-                self.animation.burn_in = player.tick = 0
+            going_on = [run for run, old in zip(runs, traces, strict=True) if run.trace is old]
+            if len(going_on) < len(runs):  # In a race, all start again if one does.
+                for run in going_on:
+                    run.reset()
+                animation.burn_in = player.tick = 0
             player.reached = player.tick
             player.place(player.tick)
         except Exception:
-            saved.restore()
+            restore()
             raise
-        if player.reached < reached:
-            self._undo_stack.push(saved)
-            self._transport.undo.disabled = False
-        self._show_settings()
+        if not continues:
+            for each in saved if animation is player.animation else ():
+                each.detach()
+            self._remember(UndoEntry(restore, sum(each.nbytes for each in saved)))
+        self._note_change(slider)
 
-    def _screen_saver(self) -> Callable[[], None]:
-        """A function that puts the screen back as it is now."""
-        player, animation = self._player, self.animation
-        tick, reached, burn_in = player.tick, player.reached, animation.burn_in
+    def _continues(self, slider: Hashable) -> bool:
+        """Return whether a move of `slider` belongs to the last change, as a drag's moves do."""
+        dragging = self._still_held and self._player.transport.playing
+        unmoved = self._player.tick == self._slider_tick
+        return slider is not None and slider == self._slider and (unmoved or dragging)
 
-        def show() -> None:
-            player.reached, animation.burn_in = reached, burn_in
-            player.place(tick)
-            self._show_settings()
+    def _note_change(self, slider: Hashable) -> None:
+        self._slider, self._slider_tick, self._still_held = slider, self._player.tick, True
+        self.remark = ""
 
-        return show
-
-    def _restart(self, start: Vector | None) -> None:
-        if not self._live_runs:
-            self.animation.burn_in = 0
-            self._player.place(0)
-            return
-        with self._dropping_steps():
-            self._agree_on_model()
-            for live in self._live_runs:
-                live.reset(None if start is None else np.tile(start, (live.trace.chains, 1)))
-
-    def _start_at(self, point: list[float]) -> None:
-        """Parameters that are not on the axes keep their present values."""
-        if not self._live_runs:
-            return
-        live = self._live_runs[0]
-        values = dict(zip(self.axes, point, strict=False))
-        space, here = live.target.space, live.trace["position"][0, live.cursor].astype(float)
-        start = space.rounded(space.moved(here, values))
-        live.target.check_start(start)
-        self._restart(start)
-
-    def _set(self, live: LiveRun | None, given: SettingValues) -> None:
-        """Change the model for every run, and any other settings for `live` alone."""
-        values = {k: v for k, v in given.items() if live is None or k in self._model_sliders}
-        settings = {k: v for k, v in given.items() if k not in values}
-        with self._dropping_steps():
-            if values:
-                target = self._adjustable_runs[0].model.target.at(**values)
-                for run in self._adjustable_runs:
-                    run.adjust(target, {name: target.values[name] for name in values})
-            if live is not None and (settings or not values):
-                self._agree_on_model()
-                live.set(**settings)
+    def _remember(self, entry: UndoEntry) -> None:
+        """Add an entry, and forget the oldest ones if there are too many or they are too large."""
+        kept = self.history = [*self.history, entry][-UNDO_DEPTH:]
+        while len(kept) > 1 and sum(each.nbytes for each in kept) > MAX_HISTORY_BYTES / 2:
+            del kept[0]
 
     def _agree_on_model(self) -> None:
-        """A change to one run drops its later models, so the others must drop them too."""
-        runs = self._adjustable_runs
+        """Drop the later models of every run, since a change to one run drops its own."""
+        runs = self.adjustable_runs
         for run in runs if len(runs) > 1 else ():
             target = runs[0].model.target
             if run.model is not run.models[-1] or run.model.target.values != target.values:
                 run.adjust(target, target.values)
-
-    def _begin_tuning(self) -> dict[LiveRun, int]:
-        """For each run, the step at which tuning will end."""
-        if not self._live_runs:
-            raise TypeError(REPLAY)
-        with self._dropping_steps():
-            self._agree_on_model()
-            return {live: live.tune() for live in self._tunable_runs or self._live_runs[:1]}
-
-    def _tune_on_screen(self) -> None:
-        before = [live.settings for live in self._live_runs]
-        ends = self._begin_tuning()
-        self._say(
-            " ".join(
-                f"{live.sampler.name} has no acceptance rate to tune on. Tune set step_size to "
-                f"{live.settings['step_size']:g}, to suit the target's scale (it was "
-                f"{old['step_size']:.3g}), and the statistics begin again here."
-                for live, old in zip(self._live_runs, before, strict=True)
-                if ends.get(live) == live.cursor
-            )
-        )
-        if any(end > live.cursor for live, end in ends.items()):
-            # What warm-up will cost is not known until it has run.
-            self._player.play_until(None if self.animation.by_cost else max(ends.values()))
-
-    def _tune_buttons(self) -> list[Any]:
-        tip, act = "Fit the settings to the posterior", self._by_hand(self._tune_on_screen)
-        return [button("Tune", tip, act)] if self._tunable_runs else []
-
-    def _say(self, words: str) -> None:
-        self._hint.value = f'<div class="mcmc-hint">{html.escape(words)}</div>' if words else ""
-
-    def _first_draw(self, recording: Recording) -> int:
-        first = super()._first_draw(recording)
-        return max(first, recording.model.start) if isinstance(recording, AdjustableRun) else first
-
-    def _moved(self, tick: int) -> None:
-        if isinstance(animation := self.animation, AdjustableAnimation):
-            animation.follow(tick)
-            if animation.projection.names != self._names:
-                self._build_view_controls()
-        super()._moved(tick)
-
-    def _make_sliders(self, animation: Animation, ranges: list[Mapping[str, Any] | None]) -> None:
-        def wired(live: LiveRun | None) -> Callable[..., None]:
-            return self._by_hand(lambda name, value: self._set(live, {name: value}))
-
-        self._sliders = [
-            setting_sliders(live.sampler, _settings_in_use(live, ends), ends, wired(live))
-            for live, ends in zip(animation.recordings, ranges, strict=True)
-            if isinstance(live, LiveRun)
-        ]
-        first = animation.recordings[0]
-        self._model_sliders = Sliders({}, wired(None))
-        if isinstance(first, AdjustableRun):
-            self._model_sliders = model_sliders(first.model.target, wired(None))
-
-    def _build_controls(self) -> None:
-        """Put in the controls that depend on the target and the sampler."""
-        old = [child for each in self._settings for child in each.children]
-        self._place_controls()
-        for widget in old:
-            close_all(widget)
-
-    def _place_controls(self) -> None:
-        raise NotImplementedError
-
-    def _show_settings(self) -> None:
-        for sliders, live in zip(self._sliders, self._live_runs, strict=True):
-            sliders.show(live.settings)
-        for run in self._adjustable_runs[:1]:
-            self._model_sliders.show(run.model.target.values)
-
-    def _show(self, everything: bool) -> None:
-        super()._show(everything)
-        for sliders in (*self._sliders, self._model_sliders) if everything else ():
-            for slider in sliders.values():
-                slider.send_state()
 
 
 def _gains_from_tuning(run: LiveRun) -> bool:
     if ignores_step_size(run.sampler, run.target):
         return any(inner.tunable for _, inner in block_samplers(run.sampler, run.target))
     return run.sampler.tunable or run.sampler.scales_itself
-
-
-def _settings_in_use(run: LiveRun, ranges: Mapping[str, Any] | None) -> SettingValues:
-    """With `ranges`, which may name any of them, they all count."""
-    if ranges or not ignores_step_size(run.sampler, run.target):
-        return run.settings
-    return {name: value for name, value in run.settings.items() if name != "step_size"}

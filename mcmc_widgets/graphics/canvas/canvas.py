@@ -1,21 +1,37 @@
-"""The live painter: an anywidget that plays frames in the browser."""
+"""The live painter: a widget that plays frames in the browser."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import anywidget
+import ipywidgets as widgets
 import traitlets
 
 from mcmc_widgets.graphics.canvas.assets import script, style_sheet
 from mcmc_widgets.graphics.canvas.wire import LOOKS, pack
 from mcmc_widgets.graphics.marks import Frame
 
+NOT_LOADED = (
+    "The picture is still loading. If this message stays, the browser could not run the widget's "
+    "JavaScript: reload the page and run the cell again."
+)
 
-class Canvas(anywidget.AnyWidget):  # type: ignore[misc]
-    """It knows only frames. `js/feed.js` says what it asks for, and when."""
+
+class Painter(anywidget.AnyWidget):  # type: ignore[misc]
+    """Brings the JavaScript and the style sheet to the browser. It is never sent a message."""
 
     _esm = script("widget.js")
     _css = style_sheet()
+    canvas_id = traitlets.Unicode().tag(sync=True)
+
+
+class Canvas(widgets.Box):  # type: ignore[misc]
+    """Holds a painter, and carries its state and messages. `js/feed.js` is the other end.
+
+    An anywidget whose module takes over two seconds to load drops every later message from the
+    kernel. A stock box has no such limit, so the painter listens to this box instead.
+    """
+
     looks = traitlets.Dict(LOOKS).tag(sync=True)
     opening = traitlets.Dict().tag(sync=True)
     """The first frame, so that a view need not wait for the kernel."""
@@ -30,7 +46,11 @@ class Canvas(anywidget.AnyWidget):  # type: ignore[misc]
     """For each chart that can be shown: its name, its title, and whether it is."""
 
     def __init__(self, opening: Frame, **traits: Any) -> None:
-        super().__init__(opening=_opening(opening), **traits)
+        action = "Pause" if traits.get("playing") else "Play"
+        super().__init__(opening=_opening(opening), action=action, **traits)
+        # The style sheet hides this message as soon as the painter has drawn.
+        message = widgets.HTML(NOT_LOADED, _dom_classes=["mcmc-loading"])
+        self.add_class("mcmc-canvas").children = [Painter(canvas_id=self.model_id), message]
 
     def open_with(self, frame: Frame) -> None:
         self.opening = _opening(frame)

@@ -2,6 +2,7 @@
 
 import inspect
 import numbers
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
 from mcmc_widgets.engine.live.adjustable_run import AdjustableRun
 from mcmc_widgets.engine.live.live_run import TUNING_STEPS, LiveRun
 from mcmc_widgets.engine.pairing import MOVES
+from mcmc_widgets.widgets.presets import NormalProposal
 
 IMPORTS = "import mcmc_widgets as mw\nfrom mcmc_widgets import samplers, targets\n"
 MAX_WRITTEN_OUT = 10
@@ -18,7 +20,7 @@ MAX_WRITTEN_OUT = 10
 
 
 def reproduction(live: LiveRun, axes: Sequence[int], burn_in: int) -> str:
-    """The first call, and then every entry of the settings log up to the cursor."""
+    """Write the first call, and then every entry of the settings log up to the cursor."""
     sampler, (source, is_own) = live.sampler, _target_of(live)
     lines = ["# `target` is your own model."] if is_own else []
     starts = live.starts[0] if (live.starts == live.starts[0]).all() else live.starts
@@ -80,13 +82,12 @@ def _move(step: int, to: int) -> list[str]:
 
 
 def _scipy_call(value: Any) -> str:
-    """What makes one of SciPy's own distributions on the line, or "" for anything else."""
-    if not hasattr(value, "dist"):
-        return ""
-    from scipy import stats
-
-    name = getattr(value.dist, "name", "")
-    if type(getattr(stats, name, None)) is not type(value.dist):
+    """Return the call that makes a one-dimensional SciPy distribution, or "" for anything else."""
+    if isinstance(value, NormalProposal):
+        return f"stats.norm({value.mean}, {value.sd})"
+    family = getattr(value, "dist", None)
+    name = getattr(family, "name", "")
+    if not name or type(getattr(sys.modules.get("scipy.stats"), name, None)) is not type(family):
         return ""
     given = [repr(np.asarray(each).tolist()) for each in value.args]
     return f"stats.{name}({', '.join(filter(None, [*given, _keywords(value.kwds)]))})"

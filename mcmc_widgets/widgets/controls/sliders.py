@@ -1,88 +1,108 @@
-"""A control for each of a sampler's settings, made from its signature, and for a model's values."""
+"""Sliders that a front end's rounding cannot move."""
 
+import math
 import numbers
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections import deque
 from typing import Any
 
 import ipywidgets as widgets
+import traitlets
 
-from mcmc_widgets.base.arguments import as_number, suggestion
-from mcmc_widgets.engine.bound_sampler import BoundSampler
-from mcmc_widgets.samplers.protocol.settings import Setting, SettingValues
-from mcmc_widgets.targets.adjustable import Adjustable
-from mcmc_widgets.widgets.controls.control import Control, float_slider, int_slider
-
-
-class Sliders(dict[str, Any]):
-    """By setting name. `on_change(name, value)` hears only what the user does."""
-
-    def __init__(self, made: Mapping[str, Any], on_change: Callable[[str, Any], None]) -> None:
-        super().__init__(made)
-        self._controls = {name: Control(made[name], partial(on_change, name)) for name in made}
-
-    def show(self, settings: SettingValues) -> None:
-        for name, control in self._controls.items():
-            control.put(settings[name])
+LOG_STEP, LINEAR_STEPS = 0.02, 200
+"""The step of a logarithmic slider in decades, and the number of steps of a linear one."""
+# With a step, the browser would round a value to it and send that back as if the user had. Before
+# ipywidgets 8 it does not, and a step is required.
+SMOOTH = widgets.FloatLogSlider.step.allow_none
+IN_FLIGHT = 100
+"""The number of values that may be on their way to the browser and back."""
 
 
-def setting_sliders(
-    sampler: BoundSampler,
-    settings: SettingValues,
-    ranges: Mapping[str, Any] | None,
-    on_change: Callable[[str, Any], None],
-) -> Sliders:
-    given, made = _checked(ranges or {}, sampler, settings), {}
-    for name, value in settings.items():
-        setting = sampler.signature.get(name, Setting(value, None))
-        if isinstance(value, numbers.Real) and (setting.slider or name in given):
-            made[name] = _control(name, setting, value, given.get(name))
-    return Sliders(made, on_change)
+class EchoProof(widgets.ValueWidget):  # type: ignore[misc]
+    """A slider that ignores the browser's echo of a value that Python gave it.
+
+    JupyterLab sends each such value back with a rounding error, perhaps after newer ones. Colab
+    rounds it to a whole step. An arrow key moves a slider no farther than a step, so the browser
+    says when the user touches the slider.
+    """
+
+    def __init__(self, *arguments: Any, **traits: Any) -> None:
+        super().__init__(*arguments, **traits)
+        self._sent = deque([self.value], IN_FLIGHT)
+        self.touched = False
+        """Whether the user has touched the slider since Python last gave it a value."""
+        self.observe(self._remember, "value")
+
+    def set_state(self, sync_data: dict[str, Any]) -> None:
+        if (heard := sync_data.get("value")) is not None:
+            if any(self._is_echo(sent, heard) for sent in self._sent):
+                sync_data = {name: each for name, each in sync_data.items() if name != "value"}
+            else:
+                self._sent.clear()
+        super().set_state(sync_data)
+
+    def _remember(self, change: traitlets.Bunch) -> None:
+        if self._property_lock.get("value") != change.new:  # That holds what the browser sent.
+            self._sent.append(change.new)
+            self.touched = False
+
+    def _is_echo(self, sent: float, heard: float) -> bool:
+        if self.touched:
+            return heard != sent and math.isclose(heard, sent, rel_tol=1e-9)
+        if isinstance(self, widgets.IntSlider):
+            return heard == sent - 1 or heard == sent != self.value
+        if isinstance(self, widgets.FloatLogSlider):
+            return min(sent, heard) > 0 and abs(math.log10(heard / sent)) < LOG_STEP
+        return bool(abs(heard - sent) < (self.step or (self.max - self.min) / LINEAR_STEPS))
 
 
-def model_sliders(target: Adjustable, on_change: Callable[[str, Any], None]) -> Sliders:
-    made = {}
-    for name, (low, high, whole) in target.ranges.items():
-        value, make = target.values[name], int_slider if whole else float_slider
-        made[name] = make(name, value, min(low, value), max(high, value))
-        made[name].add_class("mcmc-of-model")
-    return Sliders(made, on_change)
+class IntSlider(EchoProof, widgets.IntSlider):  # type: ignore[misc]
+    """A slider for whole numbers."""
 
 
-def _control(name: str, setting: Setting, value: Any, ends: tuple[float, float] | None) -> Any:
-    if isinstance(value, bool):
-        return widgets.Checkbox(value, description=name, indent=False)
-    whole = isinstance(value, numbers.Integral) and setting.kind is not float
-    if ends is None and setting.range is not None:
-        ends = setting.range[:2]
-    if whole and (ends is None or all(end % 1 == 0 for end in ends)):
-        low, high = ends or (min(1, 4 * value), max(10, 4 * value))
-        return int_slider(name, value, min(low, value), max(high, value))
-    if ends is None and setting.is_share:
-        ends = (0, 1)
-    if ends is None:
-        reach = 4 * abs(value) or 1
-        ends = (value / 100, value * 100) if value > 0 else (-reach if value else 0, reach)
-    return float_slider(name, value, min(ends[0], value), max(ends[1], value))
+class FloatSlider(EchoProof, widgets.FloatSlider):  # type: ignore[misc]
+    """A slider on a linear scale."""
 
 
-def _checked(
-    ranges: Mapping[str, Any], sampler: BoundSampler, settings: SettingValues
-) -> dict[str, tuple[float, float]]:
-    if not isinstance(ranges, Mapping):
-        raise TypeError('controls must map a setting to its range: {"step_size": (0.01, 10)}.')
-    numeric = [name for name, value in settings.items() if isinstance(value, numbers.Real)]
-    checked = {}
-    for name, ends in ranges.items():
-        if name not in numeric:
-            hint = suggestion(name, numeric)
-            raise TypeError(
-                f"controls has {name!r}, not a numeric setting of {sampler.name}. {hint}"
-            )
-        if not isinstance(ends, tuple | list) or len(ends) != 2:
-            raise ValueError(f"controls[{name!r}] must be (low, high), not {ends!r}.")
-        low, high = (as_number(f"controls[{name!r}]", end) for end in ends)
-        if low >= high:
-            raise ValueError(f"controls[{name!r}] needs low < high, but it is {ends!r}.")
-        checked[name] = (low, high)
-    return checked
+class FloatLogSlider(EchoProof, widgets.FloatLogSlider):  # type: ignore[misc]
+    """A slider on a logarithmic scale."""
+
+
+def float_slider(name: str, value: float, low: float, high: float) -> Any:
+    """Make a slider, which is logarithmic where the range is positive and wide."""
+    if low > 0 and high >= 50 * low:
+        ends = {"min": math.log10(low), "max": math.log10(high)}
+        look = {"description": name, "readout_format": ",.3r" if low > 1e-6 else ".3g"}
+        return FloatLogSlider(value, step=None if SMOOTH else LOG_STEP, **ends, **look)
+    look = {"description": name, "readout_format": f",.{_digits(value, low, high)}"}
+    step = None if SMOOTH else (high - low) / LINEAR_STEPS
+    return FloatSlider(value, min=low, max=high, step=step, **look)
+
+
+def _digits(value: float, low: float, high: float) -> int:
+    """Count the digits needed for every place on the slider, and for `value` as it was typed."""
+    size = max(abs(low), abs(high))
+    along = 3 + round(math.log10(max(size / (high - low), 1))) if high > low else 3
+    typed = next((n for n in range(1, 9) if float(f"{value:.{n}g}") == value), 0)
+    return min(max(along, typed, len(f"{size:.0f}")), 15)
+
+
+def int_slider(name: str, value: float, low: float, high: float) -> Any:
+    return IntSlider(value, min=low, max=high, description=name, readout_format=",d")
+
+
+def show_value(control: Any, value: Any) -> None:
+    """Put a number in a slider or a checkbox, first stretching the range if necessary."""
+    if not isinstance(value, numbers.Real) or math.isclose(value, control.value, rel_tol=1e-12):
+        return
+    if isinstance(control, widgets.FloatLogSlider):
+        power = math.log10(value) if float(value) > 0 else control.min
+        if not control.min - 1e-9 <= power <= control.max + 1e-9:
+            control.min, control.max = min(control.min, power - 1), max(control.max, power + 1)
+    elif not isinstance(control, widgets.Checkbox):
+        control.min, control.max = min(control.min, value), max(control.max, value)
+    control.value = value
+
+
+def as_typed(value: Any) -> Any:
+    """Undo the rounding error by which a logarithmic slider turns 5 into 4.999999999999999."""
+    return float(f"{value:.13g}") if isinstance(value, float) else value

@@ -19,6 +19,9 @@ export class Board {
     this.error = document.createElement("div");
     this.error.className = "mcmc-error";
     this.error.setAttribute("role", "alert");
+    this.notice = document.createElement("div");
+    this.notice.className = "mcmc-notice";
+    this.notice.setAttribute("role", "status");
     /** What Python last said was wrong, apart from any chart that failed. */
     this.failure = "";
     this.wordedAt = this.wordTimer = 0;
@@ -68,6 +71,7 @@ export class Board {
     if (worded) {
       this.wordedAt = now;
       this.showError(this.failure);
+      if (this.inSight.size) for (const panel of this.panels) panel.fitWords();
       this.holder.closest(".mcmc-explorer")?.classList.toggle("mcmc-dark", this.panels[0]?.sheet.dark);
     }
     // Once the frames stop coming, the last words may still be due.
@@ -77,7 +81,7 @@ export class Board {
 
   settle() {
     this.panels.forEach((panel, i) => panel.word(this.scenes[i]));
-    for (const panel of this.panels) panel.allowScrolling();
+    for (const panel of this.panels) panel.fitWords();
     this.showError(this.failure);
   }
 
@@ -91,9 +95,19 @@ export class Board {
   showError(failure) {
     this.failure = failure;
     const text = failure || this.scenes.map((scene) => scene.latest.words.error).find(Boolean) || "";
-    write(this.error, text);
-    if (!text) this.error.remove();
-    else if (!this.error.isConnected) this.holder.append(this.error);
+    this.showBanner(this.error, text);
+  }
+
+  /** @param {string} text */
+  showNotice(text) {
+    this.showBanner(this.notice, text);
+  }
+
+  /** @param {HTMLElement} banner @param {string} text */
+  showBanner(banner, text) {
+    write(banner, text);
+    if (!text) banner.remove();
+    else if (!banner.isConnected) this.holder.append(banner);
   }
 
   close() {

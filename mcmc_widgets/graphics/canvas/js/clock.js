@@ -26,11 +26,16 @@ export class Clock {
     this.answered = -1;
   }
 
-  /** @param {Frame} frame @param {number} now */
-  show(frame, now) {
+  /** @param {Frame} frame @param {number} now @param {boolean} passing Whether another frame follows at once. */
+  show(frame, now, passing = false) {
+    // An answer holds only while its step stays on screen. After Reset, step 1 is asked again.
+    if (!passing && frame.tick !== this.answered) this.answered = -1;
+    const asked = this.asking && frame.tick !== this.answered && frame.drawings.some((each) => each?.words.question);
     frame.drawings.forEach((drawing, i) => {
-      if (drawing) (this.scenes[i] ??= new Scene(this.looks, drawing)).take(drawing, now);
-      if (drawing) this.scenes[i].held = this.asking && frame.tick !== this.answered && Boolean(drawing.words.question);
+      if (!drawing) return;
+      (this.scenes[i] ??= new Scene(this.looks, drawing)).take(drawing, now);
+      // The sheet with a race's totals has no question of its own, and waits with the others.
+      this.scenes[i].held = asked && (Boolean(drawing.words.question) || !("status" in drawing.words));
     });
     this.tick = frame.tick;
   }

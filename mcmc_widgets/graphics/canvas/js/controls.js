@@ -52,13 +52,6 @@ export function joinControls(root, feed, signal) {
   });
   before(["keydown", "blur"], plainNumber);
   before(["focus", "blur"], clearForSearch);
-  // After a click on a button, Space should play, and not press that button again.
-  before(["click"], ({ detail, target }) => {
-    const pressed = detail && target.closest(":is(.mcmc-transport, .mcmc-settings) button");
-    /** @type {HTMLElement | null} */
-    const canvas = root.querySelector("canvas[tabindex]");
-    if (pressed) canvas?.focus({ preventScroll: true });
-  });
   // The code appears below the fold, some time after it is asked for.
   let codeWanted = false;
   before(["click"], ({ target }) => (codeWanted = target.matches(".mcmc-show-code:not(.mod-active)")));

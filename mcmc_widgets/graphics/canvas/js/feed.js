@@ -10,6 +10,9 @@ const FRAME = 1000 / 60;
 const MOVES = 5;
 /** After so many milliseconds with no news, the picture is at rest, or the kernel may have gone. */
 const SILENCE = 3000;
+const WAITING =
+  "Waiting for the kernel, which may be busy with a cell or a slow model. If this message stays, " +
+  "interrupt the kernel or run this cell again.";
 
 export class Feed {
   /** @param {Model} model */
@@ -32,6 +35,9 @@ export class Feed {
     this.ending = false;
     this.error = "";
     this.connected = true;
+    /** Whether the kernel has been silent for long, although it owes an answer. */
+    this.waiting = false;
+    this.pinged = false;
     /** The moves that Python has not been told of, whether it owes an answer, and its frames that are not yet shown. */
     this.drag = { card: 0, moves: /** @type {number[][]} */ ([]), awaited: false, frames: /** @type {Frame[]} */ ([]) };
     this.silence = 0;
@@ -55,7 +61,12 @@ export class Feed {
     } catch {
       this.disconnect(); // Nothing else tells a widget that its kernel was shut down.
     }
-    if (this.unsaved || this.ticket) this.awaitSilence();
+    if (this.unsaved || this.owed) this.awaitSilence();
+  }
+
+  /** What Python has yet to answer: the ticket of a pull, -1 for a greeting, or 0 for nothing. */
+  get owed() {
+    return this.ticket || (this.revision < 0 && !this.error ? -1 : 0);
   }
 
   awaitSilence() {
@@ -65,7 +76,11 @@ export class Feed {
 
   /** A still holds up the kernel for a moment, so none is made while anyone may be waiting. */
   fellSilent() {
-    if (this.ticket) return this.say("at");
+    if (this.owed) {
+      this.showWaiting(this.pinged);
+      this.pinged = true;
+      return this.say("ping", { ticket: this.owed });
+    }
     if (this.model.get("playing") || document.querySelector(".mcmc-presenting")) return this.awaitSilence();
     if (!this.unsaved) return;
     this.unsaved = false;
@@ -159,9 +174,13 @@ export class Feed {
   /** @param {any} message @param {DataView[]} buffers */
   receive(message, buffers) {
     const { clock } = this;
-    if (message.kind === "stale") {
+    this.pinged = false;
+    this.showWaiting(false);
+    // Python answers in order. If a ping overtakes an answer, that answer was lost on the way.
+    if (message.kind === "pong" && message.ticket !== this.owed) return;
+    if (message.kind === "stale" || message.kind === "pong") {
       clock.clear();
-      this.revision = -1;
+      [this.revision, this.ticket] = [-1, 0];
       return this.say("hello");
     }
     if (message.kind === "chores") return this.say("chores");
@@ -180,7 +199,7 @@ export class Feed {
     if (message.kind === "snapshot") {
       clock.clear();
       // A step that has a verdict to wait for comes after the picture before it.
-      for (const frame of frames.splice(0, message.shown)) clock.show(frame, now);
+      frames.splice(0, message.shown).forEach((frame, i) => clock.show(frame, now, i < message.shown - 1));
       [this.revision, this.reported] = [message.revision, clock.tick];
       this.showError(message.error);
       for (const board of this.boards) {
@@ -216,8 +235,15 @@ export class Feed {
     for (const board of this.boards) board.showError(text);
   }
 
+  /** @param {boolean} waiting */
+  showWaiting(waiting) {
+    if (waiting !== this.waiting) for (const board of this.boards) board.showNotice(waiting ? WAITING : "");
+    this.waiting = waiting;
+  }
+
   disconnect() {
     this.connected = false;
+    this.showWaiting(false);
     this.play(false);
     this.showError("Disconnected from the kernel. Run the cell again to bring this widget back.");
   }

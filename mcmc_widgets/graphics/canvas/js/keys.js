@@ -1,7 +1,7 @@
 // Space plays and pauses, the arrows and a clicker's keys step, and F presents, unless the control
 // in focus has a use for them.
 
-import { Screen } from "./screen.js";
+import { focusPicture, Screen } from "./screen.js";
 
 /** @type {Record<string, number>} */
 const DIRECTIONS = { ArrowLeft: -1, ArrowRight: 1, PageUp: -1, PageDown: 1 };
@@ -35,4 +35,18 @@ export function listenForKeys(root, screen, actions, options = {}) {
     event.stopPropagation();
   };
   root.addEventListener("keydown", listener, { ...options, capture: true });
+  // A control that is removed or disabled loses the focus. While presenting, the keys must go on working.
+  /** @param {KeyboardEvent} event */
+  const astray = (event) => {
+    if (!screen.presenting || event.composedPath().includes(screen.root)) return;
+    focusPicture(screen.root);
+    listener(event);
+  };
+  addEventListener("keydown", astray, { ...options, capture: true });
+  // After a click on a button, Space should play, and not press that button again.
+  /** @param {any} event */
+  const clicked = ({ detail, target }) => {
+    if (detail && target.closest(":is(.mcmc-transport, .mcmc-settings) button, .mcmc-ask, .mcmc-retrace")) focusPicture(screen.root);
+  };
+  root.addEventListener("click", clicked, { ...options, capture: true });
 }

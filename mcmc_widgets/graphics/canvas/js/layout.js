@@ -38,6 +38,6 @@ function placeOf(plot, box, zoom) {
     const size = i ? top - bottom : right - left;
     return [(size * (low - from)) / (to - from), (size * (high - low)) / (to - from)];
   });
-  const line = Math.abs(dy / (plot.axes[1].high - plot.axes[1].low));
-  return { left, top, right, bottom, x0: left + u, y0: bottom + v, dx, dy, line };
+  const [unit, line] = plot.axes.map(({ low, high }, i) => Math.abs((i ? dy : dx) / (high - low)));
+  return { left, top, right, bottom, x0: left + u, y0: bottom + v, dx, dy, unit, line };
 }

@@ -34,7 +34,7 @@ function sampleOf(role, colour, brush) {
   const key = [role, colour, brush.colour("paper")].join();
   const known = samples.get(key);
   if (known) return known;
-  const place = { left: 0, top: 0, right: WIDE, bottom: HIGH, x0: 0, y0: 0, dx: WIDE, dy: HIGH, line: HIGH };
+  const place = { left: 0, top: 0, right: WIDE, bottom: HIGH, x0: 0, y0: 0, dx: WIDE, dy: HIGH, unit: WIDE, line: HIGH };
   const canvas = document.createElement("canvas");
   [canvas.width, canvas.height] = [4 * WIDE, 4 * HIGH];
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));

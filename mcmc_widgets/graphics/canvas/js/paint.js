@@ -165,7 +165,7 @@ function paintShapes(pen, points, shape, r, brush) {
 /** @param {Pen} pen @param {Mark} mark @param {Style} style @param {Place} place @param {Brush} brush */
 function paintText(pen, { text = "", points: unit }, style, place, brush) {
   const [x, y] = [place.x0 + unit[0] * place.dx, place.y0 + unit[1] * place.dy];
-  const fitting = style.columns ? Math.min(place.dx / style.columns / 0.6, place.line / 1.2) : Infinity;
+  const fitting = style.columns ? Math.min(place.unit / style.columns / 0.6, place.line / 1.2) : Infinity;
   const size = Math.min(0.95 * brush.em, fitting);
   pen.font = font(size, style.font);
   pen.textAlign = style.align || (unit[0] < 0.35 ? "left" : unit[0] > 0.65 ? "right" : "center");

@@ -1,6 +1,7 @@
 // One sheet with its words. Every text goes in as text, never as markup.
 
 import { fillLegend } from "./legend.js";
+import { fit } from "./room.js";
 import { Scene } from "./scene.js";
 import { Sheet } from "./sheet.js";
 
@@ -51,15 +52,23 @@ export class Panel {
   list(findings) {
     const { finding: list, onFinding } = this;
     list.dataset.count = findings.length > 1 ? `${findings.length} findings. ` : "";
-    this.title.dataset.findings = findings.length ? `${findings.length} finding${findings.length > 1 ? "s" : ""}` : "";
+    list.tabIndex = findings.length ? 0 : -1;
+    list.dataset.findings = this.title.dataset.findings = findings.length ? `${findings.length} finding${findings.length > 1 ? "s" : ""}` : "";
     while (list.children.length > findings.length) list.lastChild?.remove();
     findings.forEach((text, i) => {
       const line = /** @type {HTMLElement} */ (list.children[i] ?? part("", list));
-      write(line, text);
+      // While presenting, only the first sentence shows until the pointer is on it.
+      const [, lead = text, rest = ""] = text.match(/^(.*?\.)( [^a-z].*)$/) ?? [];
+      [lead, rest].forEach((words, k) => write(line.children[k] ?? part("", line, "span"), words));
       if (!onFinding || line.onclick) return;
       line.setAttribute("role", "button");
       line.tabIndex = 0;
-      const show = () => (onFinding(i), this.picture.scrollIntoView({ block: "nearest" }));
+      // The finding may go at the next step, and the keys would stop working if it had the focus.
+      const show = () => {
+        onFinding(i);
+        this.sheet.canvas.focus({ preventScroll: true });
+        this.picture.scrollIntoView({ block: "nearest" });
+      };
       // Words that are being selected, so as to copy them, are not being clicked.
       line.onclick = () => getSelection()?.isCollapsed === false && getSelection()?.containsNode(line, true) ? null : show();
       line.onkeydown = ({ key }) => (key === "Enter" ? show() : null);
@@ -72,7 +81,7 @@ export class Panel {
     const drawing = scene.latest;
     if (worded) this.word(scene);
     if (drawing === this.shown && phase === this.phase && sheet.piles) return;
-    if (scene.plots !== sheet.plots) {
+    if (scene.plotsAt(phase) !== sheet.plots) {
       const names = scene.plots[0].axes.map((axis) => axis.label).filter(Boolean);
       const label = names.length ? `Plot of ${names.reverse().join(" against ")}` : scene.cards[0].title;
       sheet.canvas.setAttribute("aria-label", label || "Plot");
@@ -99,16 +108,15 @@ export class Panel {
       const [, name = text, value = "", rest = ""] = text.match(/^(.*? )(−?\d\S*)(.*)$/) ?? [];
       writeStressed(this.status.children[i] ?? part("", this.status, "span"), [name, value, rest]);
     });
-    const keys = JSON.stringify([latest.legend, sheet.dark, sheet.brush.exact]);
-    if (keys !== this.keys) fillLegend(this.legend, latest.legend, sheet.brush);
+    const early = (/** @type {string[]} */ [role]) => !sheet.brush.looks.styles[role].lags;
+    const named = held ? [...previous.legend, ...latest.legend.filter(early)] : latest.legend;
+    const legend = [...new Map(named.map((key) => [key.join(), key])).values()];
+    const keys = JSON.stringify([legend, sheet.dark, sheet.brush.exact]);
+    if (keys !== this.keys) fillLegend(this.legend, legend, sheet.brush);
     this.keys = keys;
   }
 
-  /** Words have a fixed room, so that nothing jumps. Where they need more, keys can scroll them. */
-  allowScrolling() {
-    for (const each of [this.readout, this.legend, this.caption, this.status]) {
-      if (each.scrollHeight > each.clientHeight + 1) each.tabIndex = 0;
-      else each.removeAttribute("tabindex");
-    }
+  fitWords() {
+    for (const room of [this.status, this.legend, this.caption, this.readout]) fit(room);
   }
 }

@@ -13,8 +13,10 @@ export class Scene {
     this.plots = [];
     /** The lasting marks of each card. A card that starts blank gets a new array. @type {Mark[][]} */
     this.piles = [];
-    /** How many of each pile were there before the latest drawing, if the pile was. @type {number[]} */
+    /** Before the verdict: each card's pile, and how many of its marks show. @type {[Mark[], number][]} */
     this.earlier = [];
+    /** The plots before the verdict. A plot that waits keeps its old axes. @type {Plot[]} */
+    this.earlierPlots = [];
     this.latest = this.previous = drawing;
     /** When the tween began, and how many milliseconds it takes. */
     this.since = this.lasts = 0;
@@ -24,9 +26,12 @@ export class Scene {
 
   /** @param {Drawing} drawing @param {number} now */
   take(drawing, now) {
+    const old = this.plots;
     if (drawing.cards && drawing.plots) [this.cards, this.plots] = [drawing.cards, drawing.plots];
     if (drawing.fresh) this.piles = this.cards.map(() => []);
-    this.earlier = this.piles.map((pile, card) => (drawing.fresh || drawing.renewed.includes(card) ? Infinity : pile.length));
+    // A renewed card is given a copy, so that the sheet paints its axes again.
+    this.earlier = this.piles.map((pile, card) => [drawing.renewed.includes(card) ? [...pile] : pile, drawing.fresh ? Infinity : pile.length]);
+    this.earlierPlots = drawing.fresh || old === this.plots ? this.plots : this.plots.map((plot, i) => (plot.waits ? old[i] : plot));
     for (const card of drawing.renewed) this.piles[card] = [];
     for (const mark of drawing.lasting) this.piles[this.plots[mark.plot].card].push(mark);
     this.previous = drawing.fresh ? drawing : this.latest;
@@ -59,13 +64,18 @@ export class Scene {
   marks(phase) {
     const { styles, verdict } = this.looks;
     if (phase >= verdict) return this.latest.marks;
-    // A renewed card has other axes, on which its old marks would mean nothing.
-    const lags = (/** @type {Mark} */ mark) => styles[mark.role].lags && !this.latest.renewed.includes(this.plots[mark.plot].card);
+    const lags = (/** @type {Mark} */ mark) => styles[mark.role].lags || this.plots[mark.plot].waits;
     return [...this.previous.marks.filter(lags), ...this.latest.marks.filter((mark) => !lags(mark))];
   }
 
-  /** How many of a card's lasting marks show. @param {number} card @param {number} phase */
-  count(card, phase) {
-    return Math.min(this.piles[card].length, phase < this.looks.verdict ? this.earlier[card] : Infinity);
+  /** A card's lasting marks, and how many of them show. @param {number} card @param {number} phase @returns {[Mark[], number]} */
+  pile(card, phase) {
+    const [pile, count] = phase < this.looks.verdict ? this.earlier[card] : [this.piles[card], Infinity];
+    return [pile, Math.min(count, pile.length)];
+  }
+
+  /** @param {number} phase */
+  plotsAt(phase) {
+    return phase < this.looks.verdict ? this.earlierPlots : this.plots;
   }
 }

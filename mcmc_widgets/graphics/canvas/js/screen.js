@@ -1,5 +1,12 @@
 // Present: one widget over the whole screen, or where a frame forbids that, over the window.
 
+/** Give the keys to the picture, so that Space plays and does not press a button. @param {HTMLElement} root */
+export function focusPicture(root) {
+  const canvas = root.querySelector("canvas");
+  canvas?.setAttribute("tabindex", "0");
+  canvas?.focus({ preventScroll: true });
+}
+
 export class Screen {
   /** @param {HTMLElement} root @param {() => void} onChange @param {AddEventListenerOptions} options */
   constructor(root, onChange, options) {
@@ -42,7 +49,7 @@ export class Screen {
     root.classList.remove("mcmc-presenting");
     root.popover = null;
     if (document.fullscreenElement === root) document.exitFullscreen();
-    /** @type {HTMLElement | null} */ (root.querySelector(".mcmc-present"))?.focus({ preventScroll: true });
+    focusPicture(root);
     root.removeAttribute("tabindex");
     this.onChange();
   }

@@ -51,17 +51,18 @@ export class Sheet {
     const { width, height } = this;
     if (!width || !height) return;
     const [pen, under, over] = [this.canvas, ...this.layers].map((canvas) => this.penOf(canvas));
-    if (scene.piles !== this.piles || scene.plots !== this.plots) {
-      [this.boxes, this.places] = layOut(scene, width, height, this.brush, this.zoom);
-      this.plots = scene.plots;
+    const plots = scene.plotsAt(phase);
+    if (scene.piles !== this.piles || plots !== this.plots) {
+      [this.boxes, this.places] = layOut({ cards: scene.cards, plots }, width, height, this.brush, this.zoom);
+      this.plots = plots;
     }
     if (scene.piles !== this.piles) {
       [this.piles, this.painted] = [scene.piles, []];
       for (const layer of [under, over]) layer.clearRect(0, 0, width, height);
     }
-    const lasting = scene.piles.flatMap((pile, card) => {
+    const lasting = scene.piles.flatMap((_, card) => {
       const [shown, count] = this.painted[card] ?? [];
-      const wanted = scene.count(card, phase);
+      const [pile, wanted] = scene.pile(card, phase);
       const kept = shown === pile && count <= wanted;
       if (!kept) this.blank(scene, card, under, over);
       this.painted[card] = [pile, wanted];

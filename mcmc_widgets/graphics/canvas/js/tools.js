@@ -42,7 +42,12 @@ export class Tools {
     this.list = part("", this.menu);
     /** @type {Map<string, HTMLInputElement>} */
     this.boxes = new Map();
-    checkbox(part("", this.menu), "Exact curves", (checked) => board.showExact(checked));
+    /** Where there is a kernel, it leaves the curves out of stills and exports too. @type {(shown: boolean) => void} */
+    this.onExact = () => {};
+    this.exact = checkbox(part("", this.menu), "Exact curves", (checked) => {
+      board.showExact(checked);
+      this.onExact(checked);
+    });
     if (!questions) for (const each of [this.ask, this.opener]) each.remove();
     this.open(false);
     this.showAsking();

@@ -62,6 +62,8 @@ interface Plot {
   card: number;
   aspect: number;
   inset: boolean;
+  /** Whether it shows nothing of a step before the verdict. */
+  waits?: boolean;
   gestures: ("zoom" | "click" | "drag")[];
   axes: [Axis, Axis];
 }
@@ -95,7 +97,8 @@ interface Place {
   y0: number;
   dx: number;
   dy: number;
-  /** The height of one of its units. */
+  /** The width and the height of one of its units. */
+  unit: number;
   line: number;
 }
 
@@ -110,6 +113,7 @@ interface Brush {
 
 type Limits = [number, number][];
 
+/** The link to Python: a widget model, or anything else with these methods. */
 interface Model {
   get(name: string): any;
   set(name: string, value: unknown): void;

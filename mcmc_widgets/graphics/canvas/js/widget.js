@@ -13,6 +13,7 @@ function addTools(root, board, feed, signal) {
   const moves = model.get("moves");
   const questions = { asking: () => model.get("asking"), ask: (/** @type {boolean} */ on) => feed.set("asking", on) };
   const tools = new Tools(root, board, moves ? questions : null, { signal });
+  tools.onExact = (shown) => feed.say("exact", { shown });
   const follow = () => {
     tools.offer(model.get("menu"), (name, shown) => feed.say("chart", { name, shown }));
     tools.showAsking();
@@ -72,9 +73,9 @@ export default () => {
   /** @type {Feed} */
   let feed;
   return {
-    /** @param {{ model: Model }} context */
-    initialize({ model }) {
-      feed = new Feed(model);
+    /** Python talks to the box around this widget: canvas.py says why. @param {{ model: any }} context */
+    async initialize({ model }) {
+      feed = new Feed(await model.widget_manager.get_model(model.get("canvas_id")));
     },
     /** @param {{ el: HTMLElement }} context */
     render: ({ el }) => render(el, feed),
