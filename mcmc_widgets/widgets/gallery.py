@@ -11,7 +11,7 @@ from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
 from mcmc_widgets.engine.live.adjustable_run import live_run
 from mcmc_widgets.engine.live.live_run import live_starts
 from mcmc_widgets.engine.pairing import MOVES, default_moves
-from mcmc_widgets.model.target import Target
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.protocol.settings import SettingValues
 from mcmc_widgets.view.adjustable_animation import animation_of
 from mcmc_widgets.view.animation import Animation
@@ -93,7 +93,7 @@ class Gallery(Explorer):
             picker.value = value
 
 
-def _refusal(sampler: str, target: Target) -> str:
+def _refusal(sampler: str, target: Model) -> str:
     """Say why a sampler cannot run on `target`, or return "". The user's own is always offered."""
     if sampler in MOVES:
         return "" if sampler == target.moves else f"{sampler} was made for another target."

@@ -80,7 +80,7 @@ class Player:
         """Why the run failed at the tick on screen, though a slider has since restarted it."""
 
     def load(self, animation: Animation) -> None:
-        animation.shows_exact = self.animation.shows_exact
+        animation.shows_exact = getattr(self.animation, "shows_exact", True)
         self.animation, self._batcher = animation, FrameBatcher(animation)
         self.reached, self._zoomed = 0, True
         self.place(0)

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.base.arrays import Array, StartLike
+from mcmc_widgets.model.coerce import as_model
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.protocol.settings import SettingValues
-from mcmc_widgets.targets.adjustable import adjustable
+from mcmc_widgets.targets.adjustable import Adjustable, AdjustableTarget, adjustable
 
 
 def with_sliders(
@@ -20,10 +21,10 @@ def with_sliders(
     """Return a function that builds an adjustable built-in target, at the values `start`."""
 
     def make() -> Target:
-        target = adjustable(build, **ranges)
+        model = cast(Adjustable, as_model(adjustable(build, **ranges)))
         given = ", ".join(f"{name}={ends}" for name, ends in ranges.items())
-        target.recipe = f"mw.adjustable(targets.{build.__name__}, {given})"
-        return target.at(**start)
+        model.recipe = f"mw.adjustable(targets.{build.__name__}, {given})"
+        return AdjustableTarget(model.at(**start))
 
     return make
 

@@ -10,7 +10,7 @@ from mcmc_widgets.base.arrays import AxesChoice
 from mcmc_widgets.diagnostics.focus import Focus
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.engine.retrace import why_not_retraced
-from mcmc_widgets.run import Run
+from mcmc_widgets.run import Run, analysis_of
 from mcmc_widgets.view.options import ViewKeywords
 from mcmc_widgets.view.replay.animation import ReplayAnimation
 from mcmc_widgets.widgets.explorer import Explorer
@@ -32,7 +32,9 @@ class Replay(Explorer):
     ) -> None:
         self._finished, self._divergence, self._trace = run, -1, recording.trace
         self._replay = ReplayAnimation(recording, axes, charts, view)
-        self._replay.open_on(run.evidence, run.diagnose(), axes=axes is None, charts=charts is None)
+        self._replay.open_on(
+            analysis_of(run), run.diagnose(), axes=axes is None, charts=charts is None
+        )
         super().__init__(self._replay, speed, autoplay)
         if not why_not_retraced(self._trace):
             tip = "Watch a trajectory go wrong. A click on a divergence does the same"
@@ -47,7 +49,7 @@ class Replay(Explorer):
             if reason := why_not_retraced(self._trace):
                 raise ValueError(reason)
             steps = self._trace.divergences().step
-            shown = steps > self._finished.evidence.first - self._finished.start
+            shown = steps > analysis_of(self._finished).first - analysis_of(self._finished).start
             if (number := as_count("number", number, 0)) >= shown.sum():
                 raise ValueError(f"There is no divergence {number}: the run has {shown.sum():,}.")
             self._retrace(int(np.flatnonzero(shown)[number]))

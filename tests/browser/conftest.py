@@ -10,6 +10,7 @@ import time
 import numpy as np
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
+from tests.widgets.screen import canvas_of, choose, controls
 """
 
 

@@ -5,6 +5,7 @@ import json
 import re
 import secrets
 import shutil
+import time
 
 import nbformat
 
@@ -171,11 +172,19 @@ def wiretap(page):
     page.add_init_script(WIRETAP)
 
 
-def quiet(page, seconds=0.6):
-    """Wait until no widget message has passed for that long."""
-    for _ in range(100):
-        before = page.evaluate("window.traffic")
-        page.wait_for_timeout(1000 * seconds)
-        if page.evaluate("window.traffic") == before:
-            return
-    raise AssertionError("The widgets never fell silent.")
+# The kernel answers in order, so after its reply it has done all that it was asked before.
+QUIET_FOR = """async (seconds) => {
+  const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
+  const before = window.traffic;
+  await within(180, kernel.requestExecute({ code: "", silent: true }).done);
+  await new Promise((done) => setTimeout(done, 1000 * seconds));
+  await new Promise(requestAnimationFrame);
+  return window.traffic === before;
+}"""
+
+
+def quiet(page, seconds=0.16):
+    """Wait until the kernel is free and no widget message has passed for `seconds` after that."""
+    deadline = time.monotonic() + 120
+    while not page.evaluate(QUIET_FOR, seconds):
+        assert time.monotonic() < deadline, "The widgets never fell silent."

@@ -13,7 +13,7 @@ import numpy as np
 import mcmc_widgets as mw
 e = mw.explore(mw.targets.banana(), seed=1, speed=2000)
 threads = set()
-e._canvas.on_msg(lambda *_: threads.add(threading.current_thread() is threading.main_thread()))
+e.observe(lambda _: threads.add(threading.current_thread() is threading.main_thread()), "step")
 e
 """
 BURST = """
@@ -64,7 +64,7 @@ def hammer(notebook):
     expect(widget.error).to_have_count(0)
     expect(widget.button("Play")).to_be_visible()
     same, steps, changes = notebook.python(
-        "[np.array_equal(explorer.run.draws, draws), draws.shape[1], len(e._live.log)]",
+        "[np.array_equal(explorer.run.draws, draws), draws.shape[1], len(e.animation.recordings[0].log)]",
         after="draws = e.run.draws; exec(e.code)",
     )
     assert same

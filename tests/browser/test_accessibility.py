@@ -24,7 +24,7 @@ def serious_violations(page):
 @pytest.mark.parametrize(
     "source",
     [
-        "mw.explore(seed=1); e._preset.value = 'stuck in one mode'; e.advance(900)",
+        "mw.explore(seed=1, preset='stuck in one mode'); e.advance(900)",
         "mw.compare(targets.eight_schools(), [samplers.mala, samplers.nuts])",
         "mw.bayes_update()",
     ],
@@ -51,8 +51,8 @@ def test_axe_on_the_exported_page(browser, tmp_path, scheme):
 
 def test_every_control_is_reached_and_worked_by_keys(notebook, show):
     widget, page = show("mw.explore(seed=1); e.advance(50); e.seek(40)"), notebook.page
-    version = "e._animation.projection.version"
-    state = f"[e.code, e._canvas.speed, e._canvas.playing, e._code_shown, {version}]"
+    version = "e.animation.projection.version"
+    state = f"[e.code, canvas_of(e).speed, canvas_of(e).playing, controls(e)['Show code'].value, {version}]"
     named = """() => { const it = document.activeElement;
       return it.getAttribute("aria-label") ?? it.labels?.[0]?.textContent ?? it.textContent }"""
     keys = {

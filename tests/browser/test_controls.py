@@ -29,7 +29,7 @@ def settled(widget):
 def test_showing_it_changes_nothing_and_the_still_is_hidden(notebook, show):
     widget = show(WALK.format(10))
     quiet(notebook.page)
-    assert notebook.python("[len(e._live.log), e.controls['step_size'].value]") == [
+    assert notebook.python("[len(e.animation.recordings[0].log), e.controls['step_size'].value]") == [
         0, pytest.approx(0.59),
     ]  # fmt: skip
     assert widget.step == 0
@@ -108,7 +108,7 @@ def test_a_slider_acts_from_the_step_on_screen_at_any_speed(notebook, show, spee
     widget.wait_for_step(on_screen + speed)
     widget.press("Pause")
     quiet(notebook.page)
-    ((step, settings),) = notebook.python("e._live.log")
+    ((step, settings),) = notebook.python("e.animation.recordings[0].log")
     assert step == on_screen
     assert settings["step_size"] < 0.59
     twin = mw.explore(targets.gaussian_mixture(), seed=1, step_size=0.59)
@@ -142,7 +142,7 @@ def test_tune_plays_warm_up_and_moves_the_slider(notebook, show):
     twin = mw.explore(targets.gaussian_mixture(), seed=1, step_size=0.59)
     twin.tune()
     assert np.array_equal(notebook.python("e.run.draws.tolist()"), twin.run.draws)
-    assert notebook.python("[len(e._live.log), e.controls['step_size'].value]") == [
+    assert notebook.python("[len(e.animation.recordings[0].log), e.controls['step_size'].value]") == [
         1, pytest.approx(twin.controls["step_size"].value),
     ]  # fmt: skip
 
@@ -154,7 +154,7 @@ def test_zoom_pan_double_click_and_click(notebook, show):
 
     def limits():
         quiet(page)
-        return np.array(notebook.python("e._animation.projection.limits.tolist()"))
+        return np.array(notebook.python("e.animation.projection.limits.tolist()"))
 
     first, box = limits(), widget.canvas.bounding_box()
     x, y = box["x"] + 0.45 * box["width"], box["y"] + 0.4 * box["height"]
@@ -180,7 +180,9 @@ def test_zoom_pan_double_click_and_click(notebook, show):
     under = (first[:, 0] * zoomed[:, 1] - first[:, 1] * zoomed[:, 0]) / (
         np.diff(zoomed) - np.diff(first)
     )[:, 0]
-    assert notebook.python("e._live.starts[0].tolist()") == pytest.approx(under, abs=0.02)
+    assert notebook.python("e.animation.recordings[0].starts[0].tolist()") == pytest.approx(
+        under, abs=0.02
+    )
 
 
 def test_keys(notebook, show):
@@ -235,4 +237,6 @@ def test_a_loop_in_python_arrives_at_its_last_step(notebook):
     at_step(widget, 5000)
     expect(widget.root.locator(".mcmc-settings .widget-readout")).to_have_text("5.00")
     quiet(notebook.page)
-    assert notebook.python("[len(e._live.log), e._live.settings['step_size']]") == [5000, 5]
+    assert notebook.python(
+        "[len(e.animation.recordings[0].log), e.animation.recordings[0].settings['step_size']]"
+    ) == [5000, 5]

@@ -34,7 +34,7 @@ def test_each_sampler_plays(notebook, show, name):
     play(notebook, widget, 8)
     assert notebook.python("repr(e)").startswith(f"<Explorer of {name} ")
     expect(widget.caption).to_have_text(notebook.python("e.caption"))
-    assert notebook.python("len(e._live.log)") == 0
+    assert notebook.python("len(e.animation.recordings[0].log)") == 0
 
 
 @pytest.mark.parametrize("name", PRESETS)
@@ -85,7 +85,7 @@ def test_a_comparison(notebook, show):
     )
     widget.slider("n_steps").press("ArrowRight")
     quiet(notebook.page)
-    assert notebook.python("[len(chain.log) for chain in e._live_runs]") == [0, 0, 1, 0]
+    assert notebook.python("[len(chain.log) for chain in e.animation.recordings]") == [0, 0, 1, 0]
 
 
 def test_bayes_update_follows_a_drag(notebook, show):

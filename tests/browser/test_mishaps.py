@@ -72,11 +72,11 @@ def test_a_race_has_tune_and_the_models_sliders(notebook, show):
 
 def test_a_front_end_that_rounds_and_echoes_changes_nothing(notebook, show):
     widget, page = show("mw.explore(targets.banana(), seed=1, step_size=0.5)"), notebook.page
-    ids = "{e.controls['step_size'].model_id: 'log', e._transport.scrubber.model_id: 'whole'}"
+    ids = "{e.controls['step_size'].model_id: 'log', controls(e)['step'].model_id: 'whole'}"
     page.evaluate(ROUND_AND_ECHO, notebook.python(ids))
     notebook.python(after="e.advance(80); e.set(step_size=2)")
     quiet(page)
-    assert notebook.python("[e.step, e._live.settings['step_size']]") == [80, 2]
+    assert notebook.python("[e.step, e.animation.recordings[0].settings['step_size']]") == [80, 2]
     notebook.python(after="e.seek(50)")
     quiet(page)
     assert notebook.python("e.step") == widget.step == 50
@@ -85,7 +85,7 @@ def test_a_front_end_that_rounds_and_echoes_changes_nothing(notebook, show):
     widget.press("Tune")
     at_step(widget, 549)
     quiet(page)
-    assert notebook.python("e._live.log") == [[49, None]]
+    assert notebook.python("e.animation.recordings[0].log") == [[49, None]]
     assert page.evaluate("window.echoes") > 5
 
 

@@ -101,7 +101,7 @@ def test_presenting_on_a_small_screen_keeps_two_sliders_in_one_bar(notebook, sho
 
 def test_four_sliders_are_in_view_with_the_chart_and_share_one_bar(notebook, show, window):
     window(1366, 650)
-    widget = show("mw.explore(); e._target.value = 'gaussian'; e._sampler.value = 'hmc'")
+    widget = show("mw.explore(); choose(e, target='gaussian', sampler='hmc')")
     quiet(notebook.page)
     sliders = [widget.slider(name) for name in ("correlation", "dim", "step_size", "n_steps")]
     widget.root.evaluate("(root) => root.scrollIntoView()")

@@ -6,7 +6,7 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from tests.widgets.screen import Screen
+from tests.widgets.screen import Screen, choose
 from tests.widgets.test_replay_of_the_log import rerun
 
 
@@ -21,7 +21,7 @@ def shifted():
 
 
 def backdrop(widget):
-    marks = widget._picture(2).drawings[0].lasting
+    marks = widget.frame().drawings[0].lasting
     points = np.concatenate([mark.points for mark in marks if mark.role == "contour"])
     return points[np.isfinite(points).all(axis=1)]
 
@@ -138,7 +138,7 @@ def test_bad_input_is_named(build, ranges, words):
 )
 def test_show_code_repeats_the_gallerys_changes(target, changes):
     gallery = mw.explore(seed=1)
-    gallery._target.value = target
+    choose(gallery, target=target)
     for change in changes:
         gallery.advance(15)
         gallery.set(**change)

@@ -57,8 +57,8 @@ def test_the_charts_agree_with_the_runs():
     target = targets.banana()
     comparison = mw.compare(target, THREE, seed=1, pace="step")
     comparison.advance(1000)
-    comparison._picture(2)
-    for panel, run in zip(comparison._animation.panels, comparison.runs.values(), strict=True):
+    comparison.frame()
+    for panel, run in zip(comparison.animation.panels, comparison.runs.values(), strict=True):
         miss = (run.draws[0].mean(axis=0) - target.exact.mean) / target.exact.sd
         assert race.errors(panel.statistics.latest)[-1] == pytest.approx(
             [run.evaluations, np.mean(miss**2) ** 0.5]
@@ -110,7 +110,7 @@ def test_senseless_arguments_are_named(arguments, error, words):
 def test_the_bars_say_when_they_leave_out_some_of_the_cost():
     comparison = mw.compare(targets.gaussian(), THREE[:2], pace="step", seed=1)
     comparison.advance(100)
-    assert "since" not in comparison._picture(20).drawings[-1].plots[0].x.label
+    assert "since" not in comparison.frame(20).drawings[-1].plots[0].x.label
     comparison.tune()
     comparison.advance(100)
-    assert "since the last change" in comparison._picture(20).drawings[-1].plots[0].x.label
+    assert "since the last change" in comparison.frame(20).drawings[-1].plots[0].x.label

@@ -5,7 +5,7 @@ import pytest
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.engine.bound_sampler import BUILT_IN
-from tests.widgets.screen import Screen
+from tests.widgets.screen import Screen, controls
 
 
 def walk(**options):
@@ -122,7 +122,7 @@ def test_it_nests_in_a_layout():
 
 def test_axis_pickers_swap_rather_than_repeat():
     explorer = mw.explore(targets.eight_schools(), axes=["theta[0]", "tau"], seed=1)
-    across, up = explorer._axis_pickers
+    across, up = controls(explorer)["across"], controls(explorer)["up"]
     across.value = up.value
     labels = [axis["label"] for axis in Screen(explorer).drawings[0]["plots"][0]["axes"]]
     assert labels == ["tau", "theta[0]"]
@@ -142,7 +142,7 @@ def test_several_chains_show_r_hat_and_findings_wait():
 
 def test_it_pauses_at_the_limit_of_history():
     explorer = walk()
-    explorer._live.limit = 1e5
+    explorer.animation.recordings[0].limit = 1e5
     with pytest.raises(mw.SamplerError, match="limit") as caught:
         explorer.advance(10**6)
     kept = caught.value.run.draws.shape[1]
@@ -157,9 +157,9 @@ def test_a_replay_shows_the_run_and_its_divergences():
     explorer = run.explore()
     explorer.advance(10_000)
     assert np.array_equal(explorer.run.draws, run.draws)
-    (drawing,) = explorer._picture(2).drawings
+    (drawing,) = explorer.frame().drawings
     (marked,) = [mark.points for mark in drawing.lasting if mark.role == "divergent"]
-    assert sorted(marked.tolist()) == sorted(run.evidence.divergences.values.tolist())
+    assert sorted(marked.tolist()) == sorted(run.diverged.position.tolist())
     with pytest.raises(TypeError, match="replay"):
         explorer.set(step_size=1)
 
@@ -191,4 +191,4 @@ def test_a_refused_change_loses_nothing():
     for refused in (lambda: explorer.set(step_size=-1), lambda: explorer.seek(-1)):
         with pytest.raises(ValueError, match="must be"):
             refused()
-    assert explorer._live.trace.steps == 50
+    assert explorer.animation.recordings[0].trace.steps == 50

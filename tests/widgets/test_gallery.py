@@ -1,4 +1,3 @@
-import html
 import re
 from pathlib import Path
 
@@ -9,37 +8,39 @@ import mcmc_widgets as mw
 from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler
 from mcmc_widgets.engine.live.adjustable_run import live_run
 from mcmc_widgets.engine.live.live_run import live_starts
+from mcmc_widgets.model.coerce import as_model
 from mcmc_widgets.samplers.protocol.population import kish_ess, normalised
 from mcmc_widgets.trace.kinds.particles import last_held
-from mcmc_widgets.trace.statistics.convergence import array_stats
+from mcmc_widgets.trace.statistics.estimators import ess_bulk
 from mcmc_widgets.widgets.presets import PRESETS, TARGETS
-from tests.widgets.screen import Screen
+from tests.widgets.screen import Screen, canvas_of, choose, controls, press, text_of
 from tests.widgets.test_replay_of_the_log import rerun
 
 
 def preset(name, steps):
-    gallery = mw.explore(seed=1)
-    gallery._preset.value = name
+    gallery = mw.explore(preset=name, seed=1)
     gallery.advance(steps)
     return gallery
 
 
-@pytest.mark.parametrize("target", [n for n in TARGETS if not TARGETS[n]().space.has_integers])
+@pytest.mark.parametrize(
+    "target", [n for n in TARGETS if not as_model(TARGETS[n]()).space.has_integers]
+)
 @pytest.mark.slow
 def test_every_sampler_runs_on_every_target(target):
     gallery = mw.explore(seed=1)
     screen = Screen(gallery)
-    gallery._target.value = target
-    model = TARGETS[target]()
+    choose(gallery, target=target)
+    model = as_model(TARGETS[target]())
     unsuited = {name for name, each in BUILT_IN.items() if each.declaration.needs(model)}
-    assert set(gallery._sampler.options) == set(BUILT_IN) - unsuited
+    assert set(controls(gallery)["sampler"].options) == set(BUILT_IN) - unsuited
     assert unsuited <= {"sgld", "rejection", "microcanonical"}
-    for name in gallery._sampler.options:
-        gallery._sampler.value = name
+    for name in controls(gallery)["sampler"].options:
+        choose(gallery, sampler=name)
         screen.play(20, until=10)
         screen.play(1000, until=40)
         assert screen.error == "", name
-        assert screen.tick == 40 or gallery._live.finished, name
+        assert screen.tick == 40 or gallery.animation.recordings[0].finished, name
         assert name in repr(gallery)
         assert screen.words["caption"] == gallery.caption
     gallery.close()
@@ -49,7 +50,7 @@ def on_50_seeds(name, steps):
     """The trace of each, from the engine alone."""
     chosen = PRESETS[name]
     target, starts = live_starts(TARGETS[chosen.target](), chosen.start, chosen.chains)
-    sampler = BoundSampler(BUILT_IN[chosen.sampler], chosen.all_settings())
+    sampler = BoundSampler(BUILT_IN[chosen.sampler], chosen.settings)
     for seed in range(50):
         live = live_run(target, sampler, starts, seed)
         live.extend(steps)
@@ -60,7 +61,7 @@ def on_50_seeds(name, steps):
 def test_a_small_step_is_accepted_and_goes_nowhere():
     for trace in on_50_seeds("step too small", 2000):
         assert trace.total("accepted") > 0.9 * 2000
-        assert array_stats().ess(trace["values"][:, 1:].T, chain_axis=2, draw_axis=1).min() < 10
+        assert ess_bulk(trace["values"][:, 1:].transpose(2, 0, 1)).min() < 10
 
 
 def test_a_large_step_is_rejected():
@@ -125,9 +126,8 @@ def test_the_mean_field_has_the_conditional_sds_and_full_rank_the_true_ones():
         (held,) = last_held(trace)
         # From seed to seed they scatter by 1.4 %.
         assert held.population.spread.diagonal() == pytest.approx(expected, rel=0.07)
-    gallery = preset(name, 300)
+    gallery = preset(name, 301)
     gallery.controls["full_rank"].value = True
-    gallery.reset()
     gallery.advance(301)
     assert gallery.run.draws[0].std(axis=0) == pytest.approx(1, rel=0.1)
 
@@ -147,28 +147,78 @@ def test_annealing_visits_every_mode_and_freezes_on_some_peak():
 def test_the_shown_code_gives_the_same_draws(name):
     gallery = mw.explore()
     screen = Screen(gallery)
-    gallery._preset.value = name
+    choose(gallery, preset=name)
     screen.play(100, until=6)
     if "step_size" in gallery.controls:
         gallery.controls["step_size"].value = 0.4321
     screen.play(100, until=12)
-    gallery._settings[0].children[-1].children[-1].value = True
-    code, source = map(
-        html.unescape, re.findall("<pre.*?>(.*?)</pre>", gallery._listing.value, re.S)
-    )
+    press(gallery, "Show code")
+    shown = text_of(gallery, "mcmc-code")
     assert gallery.step == 12
-    assert np.array_equal(rerun(code).run.draws, gallery.run.draws)
-    assert f"def {PRESETS[name].sampler}(" in source
+    assert np.array_equal(rerun(gallery.code).run.draws, gallery.run.draws)
+    assert shown.startswith(gallery.code)
+    assert f"def {PRESETS[name].sampler}(" in shown
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_opening_on_a_preset_equals_picking_it(name):
+    opened, picked = mw.explore(preset=name, seed=1), mw.explore(seed=1)
+    choose(picked, preset=name)
+    for gallery in (opened, picked):
+        gallery.advance(2)
+        shown = {label: controls(gallery)[label].value for label in ("target", "preset", "speed")}
+        assert shown == {
+            "target": PRESETS[name].target,
+            "preset": name,
+            "speed": PRESETS[name].speed,
+        }
+        assert text_of(gallery, "mcmc-watch") == PRESETS[name].watch
+    assert (opened.code, opened.charts) == (picked.code, picked.charts)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "words"),
+    [
+        ({"preset": "step to small"}, ValueError, "Did you mean 'step too small'"),
+        ({"preset": 3}, ValueError, "not a preset"),
+        ({"preset": "step too small", "step_size": 1}, TypeError, "either preset= or"),
+        ({"preset": "step too small", "target": mw.targets.donut()}, TypeError, "either preset="),
+    ],
+)
+def test_a_wrong_use_of_preset_is_named(options, error, words):
+    with pytest.raises(error, match=words):
+        mw.explore(**options)
+
+
+@pytest.mark.parametrize("change", [{"step_size": 1}, {"target": "donut"}, {"sampler": "mala"}])
+def test_a_presets_sentence_and_speed_go_and_come_back_with_it(change):
+    gallery, name = mw.explore(seed=1, speed=7), "step too small"
+
+    def shown():
+        values = [controls(gallery)[label].value for label in ("preset", "speed")]
+        return [*values, canvas_of(gallery).speed, text_of(gallery, "mcmc-watch")]
+
+    choose(gallery, preset=name, **change)
+    assert shown() == ["none", 7, 7, ""]
+    gallery.undo()
+    assert shown() == [name, 200, 200, PRESETS[name].watch]
+    choose(gallery, speed=33, **change)
+    assert controls(gallery)["speed"].value == 33
+
+
+def test_a_poor_proposal_makes_its_point_within_half_a_minute():
+    assert "After 1,000 steps" in PRESETS["a poor proposal"].watch
+    assert 1000 / PRESETS["a poor proposal"].speed < 30
 
 
 def test_only_the_presets_name_a_sampler():
     package = Path(mw.__file__).parent
-    # Docstrings are left out, for their examples.
+    # Docstrings are left out, for their examples. So are the contours, which run a pilot chain.
     named = re.compile(rf"\b({'|'.join(BUILT_IN)})\b")
     for path in (
         p for part in ("view", "graphics", "widgets") for p in package.glob(f"{part}/**/*.*")
     ):
-        if path.suffix != ".pyc" and path.name != "presets.py":
+        if path.suffix != ".pyc" and path.name != "presets.py" and "contours" not in path.parts:
             code = re.sub(r'""".*?"""', "", path.read_text(encoding="utf-8"), flags=re.S)
             assert not named.search(code), path
 
@@ -177,6 +227,6 @@ def test_only_the_presets_name_a_sampler():
 def test_the_divergences_of_eight_schools_are_marked_where_tau_is_small():
     explorer = mw.explore(mw.targets.eight_schools(), mw.samplers.nuts, chains=4, seed=1)
     explorer.advance(1000)
-    (marks,) = [m.points for m in explorer._picture(2).drawings[0].lasting if m.role == "divergent"]
+    (marks,) = [m.points for m in explorer.frame().drawings[0].lasting if m.role == "divergent"]
     assert len(marks) > 10
     assert np.median(marks[:, 1]) < np.quantile(explorer.run["tau"], 0.25)

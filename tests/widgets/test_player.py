@@ -1,6 +1,7 @@
 import gc
 import threading
 import weakref
+from types import SimpleNamespace
 
 import ipywidgets
 import numpy as np
@@ -10,7 +11,8 @@ from IPython.utils.capture import capture_output
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from tests.widgets.screen import Screen
+from mcmc_widgets.widgets.player import Player
+from tests.widgets.screen import Screen, canvas_of, press
 
 
 def walk():
@@ -56,8 +58,8 @@ def test_a_loop_sends_few_messages_and_the_last_state_arrives():
 def test_tune_plays_warm_up_and_then_stops():
     explorer = walk()
     screen = Screen(explorer)
-    explorer._by_hand(explorer._tune_on_screen)()
-    assert explorer._canvas.playing
+    press(explorer, "Tune")
+    assert canvas_of(explorer).playing
     screen.play(10, until=10_000)
     assert screen.tick == 500
     assert explorer.controls["step_size"].value != 0.7
@@ -151,11 +153,41 @@ def test_closing_leaks_nothing(make, times):
 
 def test_a_late_echo_from_a_slider_is_not_a_change():
     explorer = walk()
-    slider = explorer.controls["step_size"]
+    screen, slider, live = (
+        Screen(explorer),
+        explorer.controls["step_size"],
+        explorer.animation.recordings[0],
+    )
     for value in (0.1, 0.3):
         explorer.set(step_size=value)
         explorer.advance(5)
-    slider.value = 0.1 + 1e-12
-    assert (len(explorer._live.log), slider.value) == (2, 0.3)
-    slider.value = 0.1
-    assert explorer._live.settings["step_size"] == 0.1
+    slider.set_state({"value": 0.102})  # As Colab rounds it.
+    screen.say("touch", slider="step_size")
+    slider.set_state({"value": 0.1 + 1e-15})
+    assert (len(live.log), slider.value) == (2, 0.3)
+    slider.set_state({"value": 0.1})
+    assert live.settings["step_size"] == 0.1
+
+
+def test_a_player_needs_no_widget():
+    sent = []
+    transport = SimpleNamespace(
+        playing=True,
+        speed=60,
+        asking=False,
+        send=lambda message, buffers=None: sent.append(message),
+    )
+    player = Player(walk().animation, transport)
+    player.receive({"kind": "hello", "revision": -1, "tick": 0})
+    after = sent[0]["frames"][-1][0]
+    pull = {"kind": "pull", "ticket": 1, "after": after, "least": 5, "speed": 60, "seen": True}
+    player.receive({**pull, "revision": sent[0]["revision"], "tick": 0})
+    (batch,) = [message for message in sent if message["kind"] == "batch"]
+    assert batch["frames"][0][0] == after + 1
+
+
+def test_a_pause_gets_the_caption_even_if_it_arrives_before_the_buttons_state():
+    explorer = mw.explore(targets.banana(), seed=1, speed=500, autoplay=True)
+    screen = Screen(explorer)
+    screen.play(500, until=40)
+    assert screen.words["caption"] == explorer.caption
