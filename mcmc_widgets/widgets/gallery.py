@@ -21,10 +21,15 @@ from mcmc_widgets.widgets.steering import NO_PRESET, Picks
 
 
 class Gallery(Explorer):
-    """An explorer with pickers. It opens on a preset, or else on the first of `TARGETS`."""
+    """An explorer with pickers. It opens on a preset, or on the key `target` of `TARGETS`."""
 
     def __init__(
-        self, animation: Animation, *options: Any, preset: str | None, usual_charts: bool
+        self,
+        animation: Animation,
+        *options: Any,
+        preset: str | None,
+        usual_charts: bool,
+        target: str | None = None,
     ) -> None:
         self._run_pickers: list[Any] = []
         super().__init__(animation, *options)
@@ -34,7 +39,7 @@ class Gallery(Explorer):
         self._samplers = {**BUILT_IN, **MOVES, sampler.name: sampler.sampler}
         self._own_speed = SPEED if preset else self._canvas.speed
         """The speed to go back to when a preset goes."""
-        target = PRESETS[preset].target if preset else next(iter(TARGETS))
+        target = PRESETS[preset].target if preset else target or next(iter(TARGETS))
         self._steering.picks = self._shown = Picks(target, sampler.name, preset or NO_PRESET)
         self._suited_to = target, live.target.dim
         choices = (list(TARGETS), self._suited(), [NO_PRESET, *PRESETS])
@@ -44,13 +49,18 @@ class Gallery(Explorer):
         self._pickers.children = [*self._run_pickers, *self._pickers.children]
         self._refresh()
 
+    @property
+    def picks(self) -> Picks:
+        """The names of the target, the sampler and the preset, as the pickers show them."""
+        return self._steering.picks
+
     def _suited(self) -> list[str]:
         """Return the samplers that can run on the target, in alphabetical order."""
         return sorted(name for name in self._samplers if not _refusal(name, self._live.target))
 
     def _load(self, label: str, choice: str) -> None:
         """Start a new run, after the picker with that label has been set to `choice`."""
-        picks = self._steering.picks._replace(preset=NO_PRESET)._replace(**{label: choice})
+        picks = self.picks._replace(preset=NO_PRESET)._replace(**{label: choice})
         start: StartLike | None = None
         settings: SettingValues = {}
         chains = self._chains
@@ -80,13 +90,13 @@ class Gallery(Explorer):
         super()._show_controls()
         if not self._run_pickers:
             return
-        old, picks = self._shown, self._steering.picks
+        old, picks = self._shown, self.picks
         if self._suited_to != (model := (picks.target, self._live.target.dim)):
             self._suited_to, self._run_pickers[1].options = model, self._suited()
         if old.preset != picks.preset:
             leaving, coming = PRESETS.get(old.preset), PRESETS.get(picks.preset)
-            if not (leaving and math.isclose(self._bar.speed.value, leaving.speed)):
-                self._own_speed = self._bar.speed.value
+            if not (leaving and math.isclose(self.speed, leaving.speed)):
+                self._own_speed = self.speed
             self._bar.speed.value = self._canvas.speed = coming.speed if coming else self._own_speed
         self._shown = picks
         for picker, value in zip(self._run_pickers, picks, strict=True):

@@ -3,6 +3,7 @@
 import html
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
@@ -15,12 +16,13 @@ from mcmc_widgets.base.arguments import as_count
 from mcmc_widgets.base.arrays import AxesChoice
 from mcmc_widgets.base.errors import RunError
 from mcmc_widgets.diagnostics.focus import Focus
+from mcmc_widgets.engine.closing import closing_pass
 from mcmc_widgets.engine.live.adjustable_run import AdjustableRun
 from mcmc_widgets.engine.live.live_run import LiveRun
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.graphics.canvas.canvas import Canvas
 from mcmc_widgets.graphics.marks import Frame
-from mcmc_widgets.run import Run
+from mcmc_widgets.run import Run, analysis_of
 from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.view.caption import has_verdicts
 from mcmc_widgets.view.charts import CHARTS
@@ -133,6 +135,11 @@ class PlaybackWidget(CanvasWidget):
             self._go(max(self._player.tick, *map(math.ceil, costs)))
 
     @property
+    def speed(self) -> float:
+        """The steps, or the evaluations, that are played each second."""
+        return float(self._bar.speed.value)
+
+    @property
     def burn_in(self) -> int:
         """How much of the beginning is greyed out, and left out of the numbers and the run."""
         return self.animation.burn_in
@@ -212,7 +219,11 @@ class PlaybackWidget(CanvasWidget):
             first = self.animation.step_at(recording, self.burn_in)
             if isinstance(recording, AdjustableRun):
                 first = max(first, recording.model.start)
-            return Run(recording.snapshot(), min(first, recording.cursor))
+            trace, first = recording.snapshot(), min(first, recording.cursor)
+            if isinstance(recording, LiveRun):
+                found = closing_pass(analysis_of(Run(trace, first)))
+                trace.info = replace(trace.info, survey=found)
+            return Run(trace, first)
 
     def _status_of(self, panel: Panel) -> dict[str, object]:
         with self._lock, np.errstate(all="ignore"):

@@ -11,6 +11,9 @@ import numpy as np
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from tests.widgets.screen import canvas_of, choose, controls
+
+def log():
+    return e.animation.recordings[0].log
 """
 
 
@@ -36,7 +39,7 @@ def opened(browser, server, **options):
     notebook.close()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def shared_notebook(browser, server):
     with opened(browser, server) as notebook:
         yield notebook
@@ -45,9 +48,13 @@ def shared_notebook(browser, server):
 @pytest.fixture
 def notebook(shared_notebook):
     """After each test, its widgets are closed, and any error that they threw fails it."""
+    page, usual = shared_notebook.page, shared_notebook.page.viewport_size
     yield shared_notebook
-    shared_notebook.page.evaluate("() => { window.lag = 0 }")
+    page.evaluate(
+        "() => { window.lag = 0; return document.fullscreenElement && document.exitFullscreen() }"
+    )
     shared_notebook.python(after="for name in 'ef': name in dir() and globals()[name].close()")
+    page.set_viewport_size(usual)
     errors = [error for error in shared_notebook.errors if "blob:" in (error or "")]
     shared_notebook.errors.clear()
     assert not errors

@@ -44,8 +44,9 @@ READY = """() => window.jupyterapp?.shell.currentWidget?.sessionContext?.session
 
 @contextlib.contextmanager
 def chromium():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=30_000)  # Only a test that fails waits this long.
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
         yield browser
@@ -91,6 +92,11 @@ class Notebook:
         failures = self.page.locator("[data-mime-type='application/vnd.jupyter.error']")
         assert not failures.count(), failures.first.inner_text()
 
+    def start(self, code):
+        """Have the kernel begin on `code`, and do not wait for it."""
+        kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
+        self.page.evaluate(f"(code) => {{ {kernel}.requestExecute({{ code }}) }}", code)
+
     def python(self, expression="None", *, after=""):
         """The value of `expression`, by way of JSON, after running the statements `after`."""
         wrapped = f"__import__('json').dumps({expression}).encode().hex()"
@@ -131,10 +137,21 @@ class Widget:
 
     def type_into(self, name, value):
         """Set a slider exactly, through its readout."""
+        self.readout(name).fill(str(value))
+        self.readout(name).press("Enter")
+
+    def at_step(self, step):
+        from playwright.sync_api import expect
+
+        expect(self.canvas).to_have_attribute("data-step", str(step))
+
+    def pick(self, picker, option):
+        self.root.get_by_label(picker, exact=True).select_option(label=option)
+        quiet(self.page)
+
+    def readout(self, name):
         label = self.page.locator("label", has_text=re.compile(f"^{name}$"))
-        readout = self.root.locator(".widget-slider", has=label).first.locator(".widget-readout")
-        readout.fill(str(value))
-        readout.press("Enter")
+        return self.root.locator(".widget-slider", has=label).first.locator(".widget-readout")
 
     def wait_for_step(self, least, seconds=60):
         reached = "([canvas, least]) => Number(canvas.dataset.step) >= least"

@@ -52,7 +52,7 @@ def test_axe_on_the_exported_page(browser, tmp_path, scheme):
 def test_every_control_is_reached_and_worked_by_keys(notebook, show):
     widget, page = show("mw.explore(seed=1); e.advance(50); e.seek(40)"), notebook.page
     version = "e.animation.projection.version"
-    state = f"[e.code, canvas_of(e).speed, canvas_of(e).playing, controls(e)['Show code'].value, {version}]"
+    state = f"[e.code, e.speed, canvas_of(e).playing, controls(e)['Show code'].value, {version}]"
     named = """() => { const it = document.activeElement;
       return it.getAttribute("aria-label") ?? it.labels?.[0]?.textContent ?? it.textContent }"""
     keys = {
@@ -70,5 +70,5 @@ def test_every_control_is_reached_and_worked_by_keys(notebook, show):
         assert page.evaluate(named) == name
         before = notebook.python(state)
         page.keyboard.press(key)
-        page.wait_for_timeout(300) if name == "Tune" else quiet(page, 0.4)
+        page.wait_for_timeout(300) if name == "Tune" else quiet(page, 0.3)
         assert notebook.python(state) != before, name

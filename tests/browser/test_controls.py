@@ -16,20 +16,16 @@ WALK = "mw.explore(targets.gaussian_mixture(), seed=1, step_size=0.59, speed={})
 STEPS = "e.run.draws.shape[1]"
 
 
-def at_step(widget, step):
-    expect(widget.canvas).to_have_attribute("data-step", str(step), timeout=20_000)
-
-
-def settled(widget):
-    """The picture, once any tween has ended."""
-    quiet(widget.page, 0.8)
+def settled(widget, tween=0):
+    """Return the picture, once a tween of up to that many seconds has ended."""
+    quiet(widget.page, 0.16 + tween)
     return widget.pixels()
 
 
 def test_showing_it_changes_nothing_and_the_still_is_hidden(notebook, show):
     widget = show(WALK.format(10))
     quiet(notebook.page)
-    assert notebook.python("[len(e.animation.recordings[0].log), e.controls['step_size'].value]") == [
+    assert notebook.python("[len(log()), e.controls['step_size'].value]") == [
         0, pytest.approx(0.59),
     ]  # fmt: skip
     assert widget.step == 0
@@ -38,23 +34,26 @@ def test_showing_it_changes_nothing_and_the_still_is_hidden(notebook, show):
     expect(still).to_be_hidden()
 
 
-def test_pause_stops_at_once_even_while_the_kernel_is_busy(notebook, show):
+def test_pause_stops_at_once_even_while_the_kernel_is_busy(notebook, show, tmp_path):
     widget = show(WALK.format(2000))
     quiet(notebook.page)
     widget.press("Play")
     widget.wait_for_step(1000)
-    stopped = widget.button("Pause").evaluate(
-        """(button) => {
-          jupyterapp.shell.currentWidget.sessionContext.session.kernel
-            .requestExecute({ code: "time.sleep(3)" });
-          button.click();
-          return Number(document.querySelector("canvas[data-step]").dataset.step);
-        }"""
-    )
-    expect(widget.button("Play")).to_be_visible(timeout=1500)
-    notebook.page.wait_for_timeout(500)
-    assert widget.step == stopped
-    notebook.wait_until_idle()
+    gate = tmp_path / "gate"
+    try:
+        stopped = widget.button("Pause").evaluate(
+            """(button, code) => {
+              jupyterapp.shell.currentWidget.sessionContext.session.kernel.requestExecute({ code });
+              button.click();
+              return Number(document.querySelector("canvas[data-step]").dataset.step);
+            }""",
+            f"import os\nwhile not os.path.exists({str(gate)!r}): time.sleep(0.05)",
+        )
+        expect(widget.button("Play")).to_be_visible()
+        notebook.page.wait_for_timeout(500)
+        assert widget.step == stopped
+    finally:
+        gate.touch()
     quiet(notebook.page)
     assert notebook.python(STEPS) == widget.step == stopped
     assert widget.caption.inner_text() == notebook.python("e.caption")
@@ -65,8 +64,8 @@ def test_step_back_scrubber_and_reset_show_the_same_pictures(notebook, show):
     pictures, captions = [settled(widget)], [widget.caption.inner_text()]
     for step in (1, 2, 3):
         widget.press("Step")
-        at_step(widget, step)
-        pictures.append(settled(widget))
+        widget.at_step(step)
+        pictures.append(settled(widget, tween=0.6))
         captions.append(widget.caption.inner_text())
     assert len(set(pictures)) == 4
     for act, step in (
@@ -76,7 +75,7 @@ def test_step_back_scrubber_and_reset_show_the_same_pictures(notebook, show):
         (lambda: widget.press("Reset"), 0),
     ):
         act()
-        at_step(widget, step)
+        widget.at_step(step)
         assert settled(widget) == pictures[step]
         assert notebook.python(f"[{STEPS}, e.caption]") == [step, captions[step]]
 
@@ -108,7 +107,7 @@ def test_a_slider_acts_from_the_step_on_screen_at_any_speed(notebook, show, spee
     widget.wait_for_step(on_screen + speed)
     widget.press("Pause")
     quiet(notebook.page)
-    ((step, settings),) = notebook.python("e.animation.recordings[0].log")
+    ((step, settings),) = notebook.python("log()")
     assert step == on_screen
     assert settings["step_size"] < 0.59
     twin = mw.explore(targets.gaussian_mixture(), seed=1, step_size=0.59)
@@ -136,13 +135,13 @@ def test_tune_plays_warm_up_and_moves_the_slider(notebook, show):
     widget = show(WALK.format(10))
     widget.press("Tune")
     expect(widget.status).to_contain_text("tuning")
-    at_step(widget, 500)
+    widget.at_step(500)
     expect(widget.button("Play")).to_be_visible()
     quiet(notebook.page)
     twin = mw.explore(targets.gaussian_mixture(), seed=1, step_size=0.59)
     twin.tune()
     assert np.array_equal(notebook.python("e.run.draws.tolist()"), twin.run.draws)
-    assert notebook.python("[len(e.animation.recordings[0].log), e.controls['step_size'].value]") == [
+    assert notebook.python("[len(log()), e.controls['step_size'].value]") == [
         1, pytest.approx(twin.controls["step_size"].value),
     ]  # fmt: skip
 
@@ -153,7 +152,7 @@ def test_zoom_pan_double_click_and_click(notebook, show):
     whole = settled(widget)
 
     def limits():
-        quiet(page)
+        quiet(page, 0.3)  # Python hears of a zoom only when the wheel has rested.
         return np.array(notebook.python("e.animation.projection.limits.tolist()"))
 
     first, box = limits(), widget.canvas.bounding_box()
@@ -175,7 +174,7 @@ def test_zoom_pan_double_click_and_click(notebook, show):
     assert np.array_equal(limits(), first)
     assert (widget.pixels(), widget.step) == (whole, 30)
     page.mouse.click(x, y)
-    at_step(widget, 0)
+    widget.at_step(0)
     # Zooming kept the point under the pointer still, which says where that is.
     under = (first[:, 0] * zoomed[:, 1] - first[:, 1] * zoomed[:, 0]) / (
         np.diff(zoomed) - np.diff(first)
@@ -185,11 +184,35 @@ def test_zoom_pan_double_click_and_click(notebook, show):
     )
 
 
+def test_two_fingers_zoom_and_a_tap_is_a_click(notebook, show):
+    widget, page = show(WALK.format(10) + "; e.advance(30)"), notebook.page
+    quiet(page)
+    widths = "np.diff(e.animation.projection.limits).ravel().tolist()"
+    before, box = np.array(notebook.python(widths)), widget.canvas.bounding_box()
+    x, y = box["x"] + 0.3 * box["width"], box["y"] + 0.5 * box["height"]
+    devtools = page.context.new_cdp_session(page)
+
+    def touch(kind, *offsets):
+        points = [{"x": x + offset, "y": y, "id": k} for k, offset in enumerate(offsets)]
+        devtools.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+
+    touch("Start", -40, 40)
+    for reach in (60, 70, 80):
+        touch("Move", -reach, reach)
+    touch("End")
+    quiet(page, 0.6)
+    assert notebook.python(widths) == pytest.approx(before / 2, rel=0.01)
+    assert widget.step == 30
+    touch("Start", 0)
+    touch("End")
+    widget.at_step(0)
+
+
 def test_keys(notebook, show):
     widget = show(WALK.format(100))
     for key, step in (("ArrowRight", 1), ("ArrowRight", 2), ("ArrowLeft", 1)):
         widget.canvas.press(key)
-        at_step(widget, step)
+        widget.at_step(step)
     widget.canvas.press("Space")
     widget.wait_for_step(20)
     widget.canvas.press("Space")
@@ -210,9 +233,15 @@ def test_an_exception_in_the_density_shows_and_reset_works(notebook, show):
     widget.press("Play")
     expect(widget.error).to_contain_text(re.compile("KeyError at x.*<img src=x>"), timeout=20_000)
     expect(widget.button("Play")).to_be_visible()
+    quiet(notebook.page)
     assert notebook.python(STEPS) == widget.step > 0
+    picture = widget.canvas.bounding_box()
+    assert widget.error.bounding_box()["y"] >= picture["y"] + picture["height"]
+    widget.press("Play")
+    quiet(notebook.page)
+    expect(widget.caption).to_have_text(notebook.python("e.caption"))
     widget.press("Reset")
-    at_step(widget, 0)
+    widget.at_step(0)
     expect(widget.error).to_have_count(0)
 
 
@@ -227,16 +256,17 @@ def test_two_play_at_once_and_close_stops_all_traffic(notebook):
     assert min(notebook.python("[each.run.draws.shape[1] for each in (e, f)]")) > 0
     notebook.python(after="e.close(); f.close()")
     expect(page.locator(".mcmc-explorer")).to_have_count(0)
-    quiet(page, 1.5)
+    quiet(page, 0.6)
 
 
 def test_a_loop_in_python_arrives_at_its_last_step(notebook):
     loop = "for i in range(1, 5001):\n e.advance(); e.set(step_size=i / 1000)"
     notebook.run(f"e = {WALK.format(10)}; display(e)", loop)
     widget = Widget(notebook.page)
-    at_step(widget, 5000)
+    widget.at_step(5000)
     expect(widget.root.locator(".mcmc-settings .widget-readout")).to_have_text("5.00")
     quiet(notebook.page)
-    assert notebook.python(
-        "[len(e.animation.recordings[0].log), e.animation.recordings[0].settings['step_size']]"
-    ) == [5000, 5]
+    assert notebook.python("[len(log()), e.animation.recordings[0].settings['step_size']]") == [
+        5000,
+        5,
+    ]

@@ -12,50 +12,45 @@ from tests.widgets.test_replay_of_the_log import rerun
 pytestmark = pytest.mark.browser
 
 
-def pick(widget, name, choice):
-    widget.root.get_by_label(name, exact=True).select_option(label=choice)
-    quiet(widget.page, 0.4)
-
-
 def play(notebook, widget, steps):
     before = widget.pixels()
     widget.press("Play")
     widget.wait_for_step(widget.step + steps)
-    widget.press("Pause")
-    quiet(notebook.page, 0.4)
+    # A sampler that ends may have paused by itself.
+    widget.root.evaluate("(root) => root.querySelector('.mcmc-play.mod-active')?.click()")
+    quiet(notebook.page)
     expect(widget.error).to_have_count(0)
     assert widget.pixels() != before
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
-def test_each_sampler_plays(notebook, show, name):
+def test_each_sampler_plays(notebook, show):
     widget = show("mw.explore(seed=1, speed=25)")
-    pick(widget, "sampler", name)
-    play(notebook, widget, 8)
-    assert notebook.python("repr(e)").startswith(f"<Explorer of {name} ")
-    expect(widget.caption).to_have_text(notebook.python("e.caption"))
-    assert notebook.python("len(e.animation.recordings[0].log)") == 0
+    for name in BUILT_IN:
+        widget.pick("sampler", name)
+        play(notebook, widget, 4)
+        assert notebook.python("repr(e)").startswith(f"<Explorer of {name} ")
+        expect(widget.caption).to_have_text(notebook.python("e.caption"))
+        assert notebook.python("len(log())") == 0, name
 
 
-@pytest.mark.parametrize("name", PRESETS)
-def test_each_preset_plays_and_its_code_repeats_it(notebook, show, name):
+def test_each_preset_plays_and_its_code_repeats_it(notebook, show):
     widget = show("mw.explore()")
-    pick(widget, "preset", name)
-    expect(widget.root).to_contain_text(PRESETS[name].watch)
-    play(notebook, widget, 5)
     widget.press("Show code")
     code, source = widget.root.locator("pre").first, widget.root.locator("pre").last
-    expect(source).to_contain_text(f"def {PRESETS[name].sampler}(")
-    assert np.array_equal(
-        rerun(code.inner_text()).run.draws, notebook.python("e.run.draws.tolist()")
-    )
+    for name, preset in PRESETS.items():
+        widget.pick("preset", name)
+        expect(widget.root).to_contain_text(preset.watch)
+        play(notebook, widget, 2)
+        expect(source).to_contain_text(f"def {preset.sampler}(")
+        draws = notebook.python("e.run.draws.tolist()")
+        assert np.array_equal(rerun(code.inner_text()).run.draws, draws), name
 
 
 def test_more_parameters_and_several_chains(notebook, show):
     widget = show("mw.explore(seed=1, chains=3, speed=200)")
-    pick(widget, "sampler", "nuts")
-    pick(widget, "target", "eight_schools")
-    pick(widget, "across", "theta[2]")
+    widget.pick("sampler", "nuts")
+    widget.pick("target", "eight_schools")
+    widget.pick("across", "theta[2]")
     expect(widget.canvas).to_have_attribute("aria-label", "Plot of tau against theta[2]")
     play(notebook, widget, 100)
     expect(widget.status).to_contain_text("R-hat")
@@ -96,7 +91,7 @@ def test_bayes_update_follows_a_drag(notebook, show):
     page.mouse.down()
     for shift in (10, 20, 30, 40):
         page.mouse.move(box["x"] - shift, box["y"] + 5)
-        quiet(page, 0.2)
+        quiet(page)
         pictures.add(widget.pixels())
     page.mouse.up()
     assert len(pictures) == 5

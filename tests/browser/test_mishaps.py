@@ -12,6 +12,15 @@ from tests.browser.driver import Widget, quiet
 pytestmark = pytest.mark.browser
 
 GALLERY = "mw.explore(seed=1); e.advance(60)"
+SLOW_DOUBLE_CLICK = """async (canvas, [clientX, clientY]) => {
+  for (const wait of [300, 0]) {
+    const rest = new Promise((done) => setTimeout(done, wait));
+    for (const kind of ["pointerdown", "pointerup"]) {
+      canvas.dispatchEvent(new PointerEvent(kind, { clientX, clientY, pointerId: 1 }));
+    }
+    await rest;
+  }
+}"""
 # As Colab does: a value from Python is rounded to the slider's step, or floored, and sent back.
 ROUND_AND_ECHO = """async (ids) => {
   const kernel = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
@@ -27,19 +36,6 @@ ROUND_AND_ECHO = """async (ids) => {
   };
   kernel.iopubMessage.connect(window.echo);
 }"""
-
-
-def at_step(widget, step):
-    expect(widget.canvas).to_have_attribute("data-step", str(step), timeout=30_000)
-
-
-def pick(widget, picker, option):
-    widget.root.get_by_label(picker, exact=True).select_option(label=option)
-
-
-def readout(widget, name):
-    label = widget.page.locator("label", has_text=re.compile(f"^{name}$"))
-    return widget.root.locator(".widget-slider", has=label).first.locator(".widget-readout")
 
 
 @pytest.mark.parametrize(
@@ -60,7 +56,7 @@ def test_a_race_has_tune_and_the_models_sliders(notebook, show):
     model = "mw.adjustable(targets.gaussian, correlation=(-0.9, 0.9))"
     widget = show(f"mw.compare({model}, [samplers.random_walk, samplers.mala], pace='step')")
     widget.press("Tune")
-    at_step(widget, 500)
+    widget.at_step(500)
     quiet(notebook.page)
     before = widget.pixels()
     widget.type_into("correlation", "−0.8")
@@ -81,11 +77,11 @@ def test_a_front_end_that_rounds_and_echoes_changes_nothing(notebook, show):
     quiet(page)
     assert notebook.python("e.step") == widget.step == 50
     widget.slider("step").press("ArrowLeft")
-    at_step(widget, 49)
+    widget.at_step(49)
     widget.press("Tune")
-    at_step(widget, 549)
+    widget.at_step(549)
     quiet(page)
-    assert notebook.python("e.animation.recordings[0].log") == [[49, None]]
+    assert notebook.python("log()") == [[49, None]]
     assert page.evaluate("window.echoes") > 5
 
 
@@ -94,34 +90,34 @@ def test_slips_of_the_hand_keep_the_run(notebook, show):
     quiet(page)
     box = widget.canvas.bounding_box()
     place = box["x"] + 0.25 * box["width"], box["y"] + 0.5 * box["height"]
-    for _ in range(2):
-        page.mouse.click(*place)
-        page.wait_for_timeout(300)
-    quiet(page, 0.8)
+    # The two clicks are timed in the page, where no load on the machine can part them.
+    page.mouse.move(*place)
+    widget.canvas.evaluate(SLOW_DOUBLE_CLICK, place)
+    quiet(page, 0.6)
     assert widget.step == 60
     expect(widget.button("Undo")).to_be_disabled()
     widget.root.get_by_label("target", exact=True).press("ArrowRight")
-    at_step(widget, 61)
+    widget.at_step(61)
     widget.press("Reset")
-    at_step(widget, 0)
+    widget.at_step(0)
     page.keyboard.press("Space")
     widget.wait_for_step(2)
     page.keyboard.press("Control+z")
-    at_step(widget, 61)
-    for drop in (lambda: page.mouse.click(*place), lambda: pick(widget, "target", "banana")):
+    widget.at_step(61)
+    for drop in (lambda: page.mouse.click(*place), lambda: widget.pick("target", "banana")):
         drop()
-        at_step(widget, 0)
+        widget.at_step(0)
         widget.press("Undo")
-        at_step(widget, 61)
+        widget.at_step(61)
     expect(widget.root.get_by_label("target", exact=True)).to_have_value("gaussian_mixture")
 
 
 def test_readouts_read_what_they_print(notebook, show):
     widget = show("mw.explore(targets.banana(), seed=1); e.advance(1500)")
     widget.type_into("step", "1,000")
-    at_step(widget, 1000)
+    widget.at_step(1000)
     widget.type_into("step_size", "0,25")
-    expect(readout(widget, "step_size")).to_have_text("0.250")
+    expect(widget.readout("step_size")).to_have_text("0.250")
     notebook.run("f = mw.bayes_update([1011.2, 1015.9], prior_mean=1013.25); f")
     expect(notebook.page.locator(".widget-readout").first).to_have_text("1,013.25")
 
@@ -143,13 +139,13 @@ def test_a_chain_that_blew_up_under_a_slider_says_why_it_stopped(notebook, show)
 
 def test_the_gallery_explains_itself_and_restores_a_preset(notebook, show):
     widget = show("mw.explore(seed=1)")
-    pick(widget, "sampler", "sgld")
+    widget.pick("sampler", "sgld")
     quiet(notebook.page)
-    pick(widget, "target", "banana")
+    widget.pick("target", "banana")
     expect(widget.root).to_contain_text(re.compile("now random_walk.*sgld"))
     for _ in range(2):
-        pick(widget, "preset", "stuck in one mode")
-        expect(readout(widget, "step_size")).to_have_text("0.500")
+        widget.pick("preset", "stuck in one mode")
+        expect(widget.readout("step_size")).to_have_text("0.500")
         widget.type_into("step_size", 8)
         expect(widget.root.get_by_label("preset", exact=True)).to_have_value("none")
 
@@ -161,14 +157,12 @@ def test_tune_on_a_sampler_with_no_acceptance_rate_says_what_it_did(show):
 
 
 def test_the_legend_names_every_mark_and_show_code_is_brought_into_view(notebook, show):
-    usual = notebook.page.viewport_size
     notebook.page.set_viewport_size({"width": 1280, "height": 720})
     widget = show(GALLERY)
     for name in ("draws", "last steps", "histogram"):
         expect(widget.root.locator(".mcmc-legend")).to_contain_text(name)
     widget.press("Show code")
     expect(widget.root.locator("pre").first).to_be_in_viewport(ratio=0.9)
-    notebook.page.set_viewport_size(usual)
 
 
 def test_a_gif_plays_at_the_rate_asked_for(notebook, show, server):

@@ -129,11 +129,9 @@ def test_nothing_moves_when_findings_appear_and_all_can_be_reached(notebook, sho
     assert len(findings) > 1
     for message in findings:
         expect(readout).to_contain_text(message, timeout=30_000)
+    quiet(notebook.page)
     assert [part.bounding_box() for part in parts] == before
-    assert readout.evaluate(
-        """(it) => getComputedStyle(it).overflowY === "auto"
-          && it.scrollHeight >= it.firstChild.offsetHeight"""
-    )
+    assert readout.evaluate("(it) => it.scrollHeight <= it.clientHeight + 1")
 
 
 def asks_first(widget, step):
@@ -146,11 +144,11 @@ def asks_first(widget, step):
     expect(widget.caption).to_contain_text("Will it be accepted?")
     expect(widget.caption).not_to_contain_text(re.compile("u =|is accepted|rejected"))
     expect(widget.status).to_contain_text(f"step {step}")
-    widget.page.wait_for_timeout(1000)
+    widget.page.wait_for_timeout(700)
     asked = widget.pixels()
     keys.press("PageDown")
     expect(widget.caption).to_contain_text(re.compile(r"(accepted|rejected)\.$"))
-    widget.page.wait_for_timeout(600)
+    widget.page.wait_for_timeout(400)
     assert (widget.step, widget.pixels() != asked) == (step + 1, True)
     widget.press("Play")
     expect(widget.canvas).to_have_attribute("data-step", str(step + 2), timeout=20_000)

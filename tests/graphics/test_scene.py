@@ -27,8 +27,7 @@ def test_marks_lag_behind_the_verdict_but_not_onto_other_axes():
     charts = ["posterior", "pairs", "energy"]
     explorer = mw.explore(targets.gaussian(), samplers.hmc, seed=1, charts=charts)
     explorer.advance(40)
-    canvas_of(explorer).asking = True
-    listed, buffer = pack(explorer._player._snapshot())
+    listed, buffer = pack([explorer.animation.frame(None, 39), explorer.animation.frame(39, 40)])
     folder = files("mcmc_widgets.graphics.canvas") / "js"
     program = "".join((folder / name).read_text("utf-8") for name in ("wire.js", "scene.js"))
     program += f"const [looks, listed, bytes] = {json.dumps([LOOKS, listed, list(buffer)])};{HOLD}"

@@ -91,7 +91,7 @@ def test_the_caption_of_an_old_step_is_the_one_that_it_had():
     explorer.advance(17)
     then = explorer.caption
     assert then.startswith("Proposed (")
-    assert "density there" in then
+    assert "density at the proposal" in then
     explorer.advance(20_000)
     explorer.seek(17)
     assert explorer.caption == then

@@ -213,12 +213,12 @@ def test_a_poor_proposal_makes_its_point_within_half_a_minute():
 
 def test_only_the_presets_name_a_sampler():
     package = Path(mw.__file__).parent
-    # Docstrings are left out, for their examples. So are the contours, which run a pilot chain.
+    # Docstrings are left out, for their examples. The contours' pilot run must choose one.
     named = re.compile(rf"\b({'|'.join(BUILT_IN)})\b")
     for path in (
         p for part in ("view", "graphics", "widgets") for p in package.glob(f"{part}/**/*.*")
     ):
-        if path.suffix != ".pyc" and path.name != "presets.py" and "contours" not in path.parts:
+        if path.suffix != ".pyc" and path.name not in ("presets.py", "pilot.py"):
             code = re.sub(r'""".*?"""', "", path.read_text(encoding="utf-8"), flags=re.S)
             assert not named.search(code), path
 

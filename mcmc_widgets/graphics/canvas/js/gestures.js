@@ -5,8 +5,8 @@ import { Sheet } from "./sheet.js";
 /** The most milliseconds between the clicks of a double one, as Windows has it by default. */
 const DOUBLE_CLICK = 500;
 const SETTLE = 140;
-/** The pixels that the pointer may slip in a click. */
-const SLIP = 4;
+/** The pixels that the pointer may slip in a click. A finger is less exact than a mouse. @param {PointerEvent} event */
+const slip = (event) => (event.pointerType === "touch" ? 12 : 4);
 
 /** @param {MouseEvent} a @param {MouseEvent} b */
 const apart = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
@@ -23,6 +23,8 @@ export function listenForGestures(sheet, repaint, feed) {
   let waiting = null;
   /** @type {{ plot: number, down: PointerEvent, at: number[], limits: Limits, moved: boolean, second: boolean } | null} */
   let drag = null;
+  /** The latest event of each finger that is down. @type {Map<number, PointerEvent>} */
+  const fingers = new Map();
 
   /** @returns {Limits} */
   const limits = () => sheet.zoom ?? sheet.plots[0].axes.map(({ low, high }) => [low, high]);
@@ -63,19 +65,31 @@ export function listenForGestures(sheet, repaint, feed) {
     if (["+", "=", "-"].includes(key)) zoom(key === "-" ? 1.4 : 1 / 1.4, [0.5, 0.5]);
   });
   canvas.addEventListener("pointerdown", (event) => {
+    if (event.isPrimary) fingers.clear();
+    if (event.pointerType === "touch") fingers.set(event.pointerId, event);
     const plot = under(event);
-    const second = waiting !== null && apart(event, waiting) <= SLIP;
+    const second = waiting !== null && apart(event, waiting) <= slip(event);
     clearTimeout(clickTimer);
     waiting = null;
-    if (event.button || !sheet.plots[plot]?.gestures.length) return;
+    drag = null;
+    if (fingers.size > 1 || event.button || !sheet.plots[plot]?.gestures.length) return;
     drag = { plot, down: event, at: shares(event, plot), limits: limits(), moved: false, second };
     canvas.setPointerCapture(event.pointerId);
   });
+  /** Zoom about the finger that has not moved, so that what is under it stays there. @param {PointerEvent} event */
+  const pinch = (event) => {
+    const before = fingers.get(event.pointerId);
+    if (!before) return;
+    fingers.set(event.pointerId, event);
+    const other = [...fingers.values()].find((each) => each !== event);
+    if (other && takes(0, "zoom")) zoom(Math.max(apart(before, other), 1) / Math.max(apart(event, other), 1), shares(other));
+  };
   canvas.addEventListener("pointermove", (event) => {
+    pinch(event);
     const plot = drag?.plot ?? under(event);
     canvas.style.cursor = takes(plot, "zoom") ? "crosshair" : takes(plot, "drag") ? "grab" : takes(plot, "click") ? "pointer" : "";
     if (!drag || !sheet.plots[plot]) return;
-    drag.moved ||= apart(event, drag.down) > SLIP;
+    drag.moved ||= apart(event, drag.down) > slip(event);
     if (!drag.moved) return;
     const at = shares(event, plot);
     const by = [at[0] - drag.at[0], at[1] - drag.at[1]];
@@ -86,8 +100,12 @@ export function listenForGestures(sheet, repaint, feed) {
       drag.at = at;
     }
   });
-  canvas.addEventListener("pointercancel", () => (drag = null));
-  canvas.addEventListener("pointerup", () => {
+  canvas.addEventListener("pointercancel", () => {
+    drag = null;
+    fingers.clear();
+  });
+  canvas.addEventListener("pointerup", ({ pointerId }) => {
+    fingers.delete(pointerId);
     const { plot = -1, at = [], moved = true, second = false, down = null } = drag ?? {};
     drag = null;
     if (moved) return;

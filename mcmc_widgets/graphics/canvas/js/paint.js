@@ -170,15 +170,18 @@ function paintText(pen, { text = "", points: unit }, style, place, brush) {
   pen.font = font(size, style.font);
   pen.textAlign = style.align || (unit[0] < 0.35 ? "left" : unit[0] > 0.65 ? "right" : "center");
   pen.textBaseline = unit[1] > 0.95 ? "top" : "middle";
-  // In a narrow plot, a label shrinks rather than lose its beginning.
-  const [before, after] = [x - place.left, place.right - x];
-  const room = pen.textAlign === "left" ? after : pen.textAlign === "right" ? before : Infinity;
-  const excess = style.columns || text.length * size < room ? 1 : pen.measureText(text).width / room;
-  if (excess > 1) pen.font = font(Math.max(size / excess, 0.6 * brush.em), style.font);
-  // In a low plot, a label near the top comes down until it is whole.
-  const level = pen.textBaseline === "middle" && !style.columns ? Math.max(y, place.top + size / 2) : y;
-  if (!style.columns) halo(pen, brush, () => pen.strokeText(text, x, level));
-  pen.fillText(text, x, level);
+  if (style.columns) return pen.fillText(text, x, y);
+  if (x < place.left - size || x > place.right + size) return;
+  // A label is never cut off. It moves into the plot, and shrinks if it is wider than the plot.
+  const room = place.right - place.left - 2;
+  const wanted = pen.measureText(text).width;
+  if (wanted > room) pen.font = font(Math.max((size * room) / wanted, 0.6 * brush.em), style.font);
+  const width = Math.min(wanted, room);
+  const before = width * (pen.textAlign === "left" ? 0 : pen.textAlign === "right" ? 1 : 0.5);
+  const along = Math.max(place.left + 1 + before, Math.min(x, place.right - 1 - width + before));
+  const level = pen.textBaseline === "middle" ? Math.max(y, place.top + size / 2) : y;
+  halo(pen, brush, () => pen.strokeText(text, along, level, room));
+  pen.fillText(text, along, level, room);
 }
 
 /** @param {Pen} pen @param {Brush} brush @param {() => void} stroke */
