@@ -16,10 +16,11 @@ from mcmc_widgets.engine.live.adjustable_run import live_run
 from mcmc_widgets.engine.live.live_run import live_starts
 from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.coerce import Distribution, ModelKeywords, TargetLike
-from mcmc_widgets.model.ranges import Bounds, Integers
+from mcmc_widgets.model.fit import Fit
+from mcmc_widgets.model.ranges import Bounds, Integers, Ordered, Periodic
 from mcmc_widgets.run import Run
 from mcmc_widgets.samplers.protocol.declaration import Sampler
-from mcmc_widgets.view.adjustable_animation import animation_of
+from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.view.options import Estimate, Limits, Truth, ViewKeywords
 from mcmc_widgets.widgets.controls.play_bar import FASTEST, as_speed
 from mcmc_widgets.widgets.playback import PlaybackWidget
@@ -87,8 +88,12 @@ def compare(
     names: Iterable[str] | None = None,
     bounds: Bounds | None = None,
     integers: Integers | None = None,
+    periodic: Periodic | None = None,
+    ordered: Ordered | None = None,
     grad: UserFunction | None = None,
     args: object = None,
+    fit: Fit | None = None,
+    vectorized: bool | None = None,
     **unknown: object,
 ) -> Comparison:
     """Race two to four samplers on one target, from one start and one seed.
@@ -102,7 +107,7 @@ def compare(
         moment. With `"step"`, all have taken the same number of steps.
     start, seed, chains, speed, autoplay, axes, charts, estimate, limits, scales, overlay, truth
         As for `explore`. `speed` is evaluations or steps a second.
-    names, bounds, integers, grad, args
+    names, bounds, integers, periodic, ordered, grad, args, fit, vectorized
         For a plain function, as for `Target`.
 
     Examples
@@ -121,7 +126,17 @@ def compare(
     if pace not in SPEEDS:
         raise ValueError(f"pace must be 'cost' or 'step', not {pace!r}.")
     labelled, seed = _labelled(samplers), as_seed(seed)
-    keywords = ModelKeywords(names=names, bounds=bounds, integers=integers, grad=grad, args=args)
+    keywords = ModelKeywords(
+        names=names,
+        bounds=bounds,
+        integers=integers,
+        periodic=periodic,
+        ordered=ordered,
+        grad=grad,
+        args=args,
+        fit=fit,
+        vectorized=vectorized,
+    )
     view = ViewKeywords(
         estimate=estimate, limits=limits, scales=scales, overlay=overlay, truth=truth
     )
@@ -136,7 +151,7 @@ def compare(
         for live in runs.values():
             live.limit = MAX_HISTORY_BYTES / len(runs)
         stage(DRAWING)
-        animation = animation_of(runs, axes, charts, view, by_cost=pace == "cost")
+        animation = Animation(runs, axes, charts, view, by_cost=pace == "cost")
     # Every chain's evaluations count, so at the speed for one, a cloud would hardly move.
     usual = min(SPEEDS[pace] * (len(starts) if animation.by_cost else 1), FASTEST / 5)
     return Comparison(animation, as_speed(speed, usual), autoplay)

@@ -11,9 +11,10 @@ from mcmc_widgets.engine.live.adjustable_run import live_run
 from mcmc_widgets.engine.live.live_run import live_starts
 from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.coerce import Distribution, ModelKeywords, TargetLike
-from mcmc_widgets.model.ranges import Bounds, Integers
+from mcmc_widgets.model.fit import Fit
+from mcmc_widgets.model.ranges import Bounds, Integers, Ordered, Periodic
 from mcmc_widgets.samplers.protocol.declaration import Sampler
-from mcmc_widgets.view.adjustable_animation import animation_of
+from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.view.options import Estimate, Limits, Truth, ViewKeywords
 from mcmc_widgets.widgets.explorer import Explorer
 from mcmc_widgets.widgets.gallery import Gallery
@@ -56,8 +57,12 @@ def explore(
     names: Iterable[str] | None = None,
     bounds: Bounds | None = None,
     integers: Integers | None = None,
+    periodic: Periodic | None = None,
+    ordered: Ordered | None = None,
     grad: UserFunction | None = None,
     args: object = None,
+    fit: Fit | None = None,
+    vectorized: bool | None = None,
     **settings: object,
 ) -> Explorer:
     """Watch a sampler explore a target. With no target, this is the gallery.
@@ -95,7 +100,7 @@ def explore(
         A distribution to draw over the posterior: SciPy's, or any with `logpdf` and `rvs`.
     truth
         A point to mark. By name, it may leave out some parameters.
-    names, bounds, integers, grad, args
+    names, bounds, integers, periodic, ordered, grad, args, fit, vectorized
         For a plain function, as for `Target`.
     **settings
         For the sampler. Without a `step_size`, one is picked to suit the target's scale.
@@ -110,7 +115,17 @@ def explore(
     view = ViewKeywords(
         estimate=estimate, limits=limits, scales=scales, overlay=overlay, truth=truth
     )
-    keywords = ModelKeywords(names=names, bounds=bounds, integers=integers, grad=grad, args=args)
+    keywords = ModelKeywords(
+        names=names,
+        bounds=bounds,
+        integers=integers,
+        periodic=periodic,
+        ordered=ordered,
+        grad=grad,
+        args=args,
+        fit=fit,
+        vectorized=vectorized,
+    )
     (of_view, view), (of_model, keywords) = share_out(sampler, view), share_out(sampler, keywords)
     settings |= of_view | of_model
     is_gallery = target is None
@@ -142,7 +157,7 @@ def explore(
         stage(SCALING)
         live = live_run(model, bound, starts, as_seed(seed))
         stage(DRAWING)
-        options = animation_of({"": live}, axes, charts, view), speed, autoplay, controls
+        options = Animation({"": live}, axes, charts, view), speed, autoplay, controls
         if is_gallery:
             return Gallery(*options, preset=preset, usual_charts=charts is None)
         return Explorer(*options)

@@ -13,7 +13,6 @@ from mcmc_widgets.engine.live.live_run import live_starts
 from mcmc_widgets.engine.pairing import MOVES, default_moves
 from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.protocol.settings import SettingValues
-from mcmc_widgets.view.adjustable_animation import animation_of
 from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.widgets.explorer import SPEED, Explorer
 from mcmc_widgets.widgets.presets import DEFAULT_SAMPLER, PRESETS, TARGETS
@@ -75,7 +74,7 @@ class Gallery(Explorer):
             default = default_moves(target) if target.space.integers.all() else DEFAULT_SAMPLER
             picks = picks._replace(sampler=default.__name__)
         sampler = BoundSampler(self._samplers[picks.sampler], settings)
-        animation = animation_of({"": live_run(target, sampler, starts, self._seed)})
+        animation = Animation({"": live_run(target, sampler, starts, self._seed)})
         # Charts that the user chose stay, where they suit. Otherwise each pairing has its own.
         if self.charts == self._usual_charts:
             self._usual_charts = [chart.name for chart in animation.charts]

@@ -14,7 +14,6 @@ from typing import Any, Protocol
 
 from mcmc_widgets.graphics.canvas.wire import pack
 from mcmc_widgets.graphics.marks import Frame
-from mcmc_widgets.view.adjustable_animation import AdjustableAnimation
 from mcmc_widgets.view.animation import SLOW, Animation
 from mcmc_widgets.view.batcher import FrameBatcher
 from mcmc_widgets.view.panel import described
@@ -80,7 +79,7 @@ class Player:
         """Why the run failed at the tick on screen, though a slider has since restarted it."""
 
     def load(self, animation: Animation) -> None:
-        animation.shows_exact = getattr(self.animation, "shows_exact", True)
+        animation.shows_exact = self.animation.shows_exact
         self.animation, self._batcher = animation, FrameBatcher(animation)
         self.reached, self._zoomed = 0, True
         self.place(0)
@@ -92,8 +91,7 @@ class Player:
         self.tick, self.reached, self._tweened = tick, max(self.reached, tick), tween
         for recording in self.animation.recordings:
             recording.cursor = self.animation.step_at(recording, tick)
-        if isinstance(self.animation, AdjustableAnimation):
-            self.animation.follow(tick)
+        self.animation.follow(tick)
         self.on_move(tick)
 
     def play_until(self, tick: int | None) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import ipywidgets as widgets
-import numpy as np
 
 from mcmc_widgets.base.arguments import as_count
 from mcmc_widgets.base.arrays import AxesChoice
@@ -30,11 +29,11 @@ class Replay(Explorer):
         charts: str | Sequence[str] | None,
         view: ViewKeywords,
     ) -> None:
-        self._finished, self._divergence, self._trace = run, -1, recording.trace
+        analysis, self._divergence, self._trace = analysis_of(run), -1, recording.trace
+        self._uncounted = analysis.first - analysis.start
+        """The number of steps that the run's statistics leave out."""
         self._replay = ReplayAnimation(recording, axes, charts, view)
-        self._replay.open_on(
-            analysis_of(run), run.diagnose(), axes=axes is None, charts=charts is None
-        )
+        self._replay.open_on(analysis, run.diagnose(), axes=axes is None, charts=charts is None)
         super().__init__(self._replay, speed, autoplay)
         if not why_not_retraced(self._trace):
             tip = "Watch a trajectory go wrong. A click on a divergence does the same"
@@ -48,11 +47,11 @@ class Replay(Explorer):
         with self._player.changing():
             if reason := why_not_retraced(self._trace):
                 raise ValueError(reason)
-            steps = self._trace.divergences().step
-            shown = steps > analysis_of(self._finished).first - analysis_of(self._finished).start
-            if (number := as_count("number", number, 0)) >= shown.sum():
-                raise ValueError(f"There is no divergence {number}: the run has {shown.sum():,}.")
-            self._retrace(int(np.flatnonzero(shown)[number]))
+            shown = self._replay.shown_divergences(self._trace.steps)
+            shown = shown[self._trace.divergences().step[shown] > self._uncounted]
+            if (number := as_count("number", number, 0)) >= len(shown):
+                raise ValueError(f"There is no divergence {number}: the run has {len(shown):,}.")
+            self._retrace(int(shown[number]))
 
     def _retrace(self, which: int) -> None:
         tick = max(self._player.tick, int(self._trace.divergences().step[which]))
@@ -61,7 +60,10 @@ class Replay(Explorer):
         self._go(tick, tween=True)
 
     def _show_next(self) -> None:
-        self._retrace((self._divergence + 1) % len(self._trace.divergences().step))
+        shown = self._replay.shown_divergences(self._trace.steps).tolist()
+        self._steering.remark = "" if shown else "The draws that are shown have no divergence."
+        if shown:
+            self._retrace(next((each for each in shown if each > self._divergence), shown[0]))
 
     def _click(self, point: Sequence[float]) -> None:
         """Retrace the divergence that was clicked. A click elsewhere hides the trajectory."""
