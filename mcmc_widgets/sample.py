@@ -30,9 +30,10 @@ from mcmc_widgets.engine.pairing import default_moves, paired
 from mcmc_widgets.engine.starts import resolve_starts
 from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.coerce import ModelKeywords, TargetLike
+from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.model.maps.conditional import continuous_part
 from mcmc_widgets.model.model import Model
-from mcmc_widgets.model.ranges import Bounds, Integers
+from mcmc_widgets.model.ranges import Bounds, Integers, Ordered, Periodic
 from mcmc_widgets.run import Run, analysis_of
 from mcmc_widgets.samplers import nuts, random_walk
 from mcmc_widgets.samplers.protocol.declaration import Sampler
@@ -80,8 +81,12 @@ def sample(
     names: Iterable[str] | None = None,
     bounds: Bounds | None = None,
     integers: Integers | None = None,
+    periodic: Periodic | None = None,
+    ordered: Ordered | None = None,
     grad: UserFunction | None = None,
     args: object = None,
+    fit: Fit | None = None,
+    vectorized: bool | None = None,
     **settings: object,
 ) -> Run:
     """Draw from a target, and warn if the draws should not be trusted.
@@ -113,7 +118,7 @@ def sample(
         Whether a run of over a second shows a progress bar.
     n_jobs
         How many processes share the chains, as in joblib.
-    names, bounds, integers, grad, args
+    names, bounds, integers, periodic, ordered, grad, args, fit, vectorized
         For a plain function, as for `Target`.
     **settings
         For the sampler. A `step_size` is used as given; without one, warm-up tunes it,
@@ -134,7 +139,17 @@ def sample(
         warmup, deadlines = as_count("warmup", warmup, 0), deadlines._replace(warm_up=math.inf)
     if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
         raise ValueError(f"n_jobs must be a number of processes, or -1 for all, not {n_jobs!r}.")
-    keywords = ModelKeywords(names=names, bounds=bounds, integers=integers, grad=grad, args=args)
+    keywords = ModelKeywords(
+        names=names,
+        bounds=bounds,
+        integers=integers,
+        periodic=periodic,
+        ordered=ordered,
+        grad=grad,
+        args=args,
+        fit=fit,
+        vectorized=vectorized,
+    )
     own, keywords = share_out(nuts if sampler is None else sampler, keywords)
     bound = BoundSampler(nuts if sampler is None else sampler, settings | own, OPTIONS)
     reading = Reading("checking the model")

@@ -31,7 +31,7 @@ class NamesOnly(Space):
     def __init__(self, space: Space) -> None:
         super().__init__(space.names, variables=space.variables)
         self.low, self.high = space.value_bounds.T
-        self.integers = space.integer_values
+        self.integers, self.circles = space.integer_values, space.circles
         self.has_integers = bool(self.integers.any())
 
 
