@@ -4,12 +4,18 @@ import subprocess
 
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.figure import Figure
 from PIL import Image
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.engine.bound_sampler import BUILT_IN
-from mcmc_widgets.graphics.mpl.figures import in_tints
+from mcmc_widgets.graphics.mpl.figures import in_tints, literal
+from mcmc_widgets.graphics.mpl.renderer import QuickRenderer
+from mcmc_widgets.graphics.mpl.still import Size
+from mcmc_widgets.graphics.mpl.video import VideoPainter
+from mcmc_widgets.graphics.style import STYLES
 from mcmc_widgets.view.animation import Animation
 
 
@@ -31,6 +37,53 @@ def test_a_gif_ends_on_the_picture_that_the_still_shows(tmp_path):
     still = np.array(in_tints(np.array(Image.open(tmp_path / "still.png"))).convert("RGB"), int)
     assert np.abs(last - still).mean() < np.abs(first - still).mean() / 10
     assert (last[0, 0] == 255).all()
+
+
+def test_a_renewed_card_keeps_nothing_of_its_old_marks():
+    explorer = mw.explore(targets.line(), seed=1, charts=["posterior", "fit"])
+    explorer.advance(25)
+    animation, whole = explorer.animation, explorer.frame().drawings
+    painter, renewed = VideoPainter(whole, Size(), 50), set()
+    for tick in range(26):
+        (drawing,) = animation.frame(tick - 1 if tick else None, tick).drawings
+        stepped = painter.paint([drawing]).astype(int)
+        renewed.add(tuple(drawing.renewed))
+    fit = np.s_[:, -stepped.shape[1] // 3 :]
+    assert (1,) in renewed
+    assert np.array_equal(stepped[fit], VideoPainter(whole, Size(), 50).paint(whole)[fit])
+
+
+@pytest.mark.parametrize("text", ["Step 12: θ = −0.5 · accepted $5", "مرحبا x"])
+def test_a_video_sets_text_where_matplotlib_does(text):
+    figure = Figure((6, 1))
+    figure.text(0.95, 0.5, literal(text), ha="right", size=14)
+    inked = []
+    for renderer in (RendererAgg(600, 100, 100), QuickRenderer(600, 100, 100)):
+        figure.draw(renderer)
+        rows, columns = np.nonzero(np.asarray(renderer.buffer_rgba())[..., 0] < 128)
+        inked.append([rows.min(), rows.max(), columns.min(), columns.max()])
+    # Hinting changes a letter's width by up to 4%.
+    assert inked[1] == pytest.approx(inked[0], abs=2 + 0.04 * np.ptp(columns))
+    assert inked[1][:2] == pytest.approx(inked[0][:2], abs=2)
+
+
+@pytest.mark.parametrize("name", ["walk.gif", "walk.html"])
+def test_an_export_leaves_out_exact_curves_that_are_hidden(name, tmp_path, monkeypatch):
+    explorer, exact, frame = walk(3), [], Animation.frame
+
+    def spied(*arguments, **options):
+        made = frame(*arguments, **options)
+        marks = (m for each in made.drawings for m in (*each.lasting, *each.marks))
+        exact.append(any(STYLES[mark.role].exact for mark in marks))
+        return made
+
+    monkeypatch.setattr(Animation, "frame", spied)
+    shown = explorer.animate(tmp_path / name, dpi=40).read_bytes()
+    assert any(exact)
+    explorer.animation.shows_exact = False
+    exact.clear()
+    assert len(explorer.animate(tmp_path / name, dpi=40).read_bytes()) < len(shown)
+    assert not any(exact)
 
 
 @pytest.mark.integration

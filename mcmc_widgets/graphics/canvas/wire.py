@@ -1,6 +1,8 @@
 """Frames as JSON and one binary buffer. `js/wire.js` reads them."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -18,21 +20,32 @@ LOOKS = {
     "tall": TALL,
     "flat": FLAT,
 }
+TEXT_ROLES = {role for role, style in STYLES.items() if style.kind == "text"}
 
 
 def pack(frames: Sequence[Frame]) -> tuple[list[list[object]], bytes]:
-    """The buffer holds the points of every mark, in the order in which the JSON lists them."""
-    drawings = [drawing for frame in frames for drawing in frame.drawings if drawing]
-    points = [unit_points(each.plots, [*each.lasting, *each.marks]) for each in drawings]
-    rounded = np.rint(np.concatenate(points or [np.empty(0)]) * GRAIN) / GRAIN
-    listed = [
-        [frame.tick, round(frame.seconds, 5), [each and _drawing(each) for each in frame.drawings]]
+    """Return the frames for JSON, and the points of all their marks in the same order."""
+    listed: list[list[object]] = [
+        [frame.tick, round(frame.seconds, 5), [each and listing(each) for each in frame.drawings]]
         for frame in frames
     ]
-    return listed, rounded.astype("<f4").tobytes()
+    return listed, b"".join(itertools.starmap(encoded, marks_by_plots(frames)))
 
 
-def _drawing(drawing: Drawing) -> dict[str, object]:
+def marks_by_plots(frames: Sequence[Frame]) -> Iterator[tuple[Sequence[Plot], list[Mark]]]:
+    """Join the marks of neighbouring drawings that have the same plots, to encode them at once."""
+    drawings = (drawing for frame in frames for drawing in frame.drawings if drawing)
+    for plots, alike in itertools.groupby(drawings, lambda drawing: drawing.plots):
+        yield plots, [mark for each in alike for mark in (*each.lasting, *each.marks)]
+
+
+def encoded(plots: Sequence[Plot], marks: Sequence[Mark]) -> bytes:
+    """Return the points of `marks` as float32 shares of their plots."""
+    return (np.rint(unit_points(plots, marks) * GRAIN) / GRAIN).astype("<f4").tobytes()
+
+
+def listing(drawing: Drawing) -> dict[str, Any]:
+    """Return all of a drawing but its points, for JSON."""
     places = {plot.name: place for place, plot in enumerate(drawing.plots)}
     laid_out = drawing.fresh or drawing.renewed
     return {
@@ -40,19 +53,22 @@ def _drawing(drawing: Drawing) -> dict[str, object]:
         "renewed": list(drawing.renewed),
         "cards": [card._asdict() for card in drawing.cards] if laid_out else None,
         "plots": [_plot(plot) for plot in drawing.plots] if laid_out else None,
-        "lasting": [_mark(mark, places) for mark in drawing.lasting],
-        "marks": [_mark(mark, places) for mark in drawing.marks],
-        "legend": [list(key) for key in drawing.legend],
+        "lasting": _marks(drawing.lasting, places),
+        "marks": _marks(drawing.marks, places),
+        "legend": list(drawing.legend),
         "tween": round(drawing.tween, 3),
         "words": dict(drawing.words),
         "step": drawing.step,
     }
 
 
-def _mark(mark: Mark, places: Mapping[str, int]) -> list[object]:
-    text = mark.text if STYLES[mark.role].kind == "text" else ""
-    rest = [mark.colour, text, mark.span] if mark.colour or text or mark.span else []
-    return [places[mark.plot], mark.role, len(mark.points), *rest]
+def _marks(marks: Sequence[Mark], places: Mapping[str, int]) -> list[tuple[object, ...]]:
+    return [
+        (places[plot], role, len(points), colour, text if role in TEXT_ROLES else "", span)
+        if colour or span or role in TEXT_ROLES
+        else (places[plot], role, len(points))
+        for plot, role, points, colour, text, span in marks
+    ]
 
 
 def _plot(plot: Plot) -> dict[str, object]:

@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyBboxPatch, Patch
 from matplotlib.text import Text
-from matplotlib.transforms import Affine2D
+from matplotlib.transforms import Affine2D, BboxBase
 
 from mcmc_widgets.base.arguments import as_number
 from mcmc_widgets.base.arrays import Array
@@ -68,6 +68,7 @@ class FigureLayout:
         # From pixels at 100 dots an inch, so that the figure can be saved at any resolution.
         self._transform = Affine2D().scale(0.01) + self.figure.dpi_scale_trans
         self._axes: list[dict[str, Axes]] = [{} for _ in drawings]
+        self._plots: list[Sequence[Plot]] = [() for _ in drawings]
         self._exact: list[list[tuple[Mark, Array]]] = [[] for _ in drawings]
         self._cards: list[list[Artist]] = [[] for _ in drawings]
 
@@ -75,7 +76,7 @@ class FigureLayout:
         """Put in the cards, the axes and the legend."""
         for old in (*self._axes[sheet].values(), *self._cards[sheet]):
             old.remove()
-        self._exact[sheet] = []
+        self._exact[sheet], self._plots[sheet] = [], drawing.plots
         left, bottom, right, top = self._cells[sheet]
         above, below = (self._words.above, self._words.below) if drawing.words else (0, 0)
         # A sheet's boxes run downwards, and a figure's pixels upwards.
@@ -113,6 +114,11 @@ class FigureLayout:
                 artist.set_clip_box(axes.bbox)
                 made.append(self._adopt(artist, zorder))
         return made
+
+    def plot_boxes(self) -> Iterator[tuple[tuple[int, int], BboxBase]]:
+        """Yield the sheet and card of each plot, with the box to which its marks are clipped."""
+        for sheet, plots in enumerate(self._plots):
+            yield from (((sheet, each.card), self._axes[sheet][each.name].bbox) for each in plots)
 
     def words(self, sheet: int, drawing: Drawing) -> list[Artist]:
         left, bottom, _, top = self._cells[sheet]

@@ -11,14 +11,19 @@ HINTING = 1.04
 """How much wider than its outline small text can be, once it is fitted to pixels."""
 
 
-@cache
-def _advance(letter: str, bold: bool) -> float:
-    font = FontProperties(size=SAMPLE, weight="bold" if bold else "normal")
+def advance(letter: str, font: FontProperties) -> float:
+    """Return how far a letter moves the pen, in points."""
     between, bare = (
         text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
         for text in (f"|{letter}|", "||")
     )
-    return HINTING * float(between - bare) / SAMPLE
+    return float(between - bare)
+
+
+@cache
+def _advance(letter: str, bold: bool) -> float:
+    font = FontProperties(size=SAMPLE, weight="bold" if bold else "normal")
+    return HINTING * advance(letter, font) / SAMPLE
 
 
 def width_of(text: str, *, bold: bool = False) -> float:

@@ -11,12 +11,12 @@ from typing import Any, TypeAlias
 import matplotlib
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image
 
 from mcmc_widgets.graphics.marks import Drawing, Frame, Mark
 from mcmc_widgets.graphics.mpl.figures import in_tints
+from mcmc_widgets.graphics.mpl.renderer import QuickRenderer
 from mcmc_widgets.graphics.mpl.still import INSET, OVER, UNDER, FigureLayout, Size
 
 UNCHANGED = 255
@@ -33,38 +33,42 @@ class VideoPainter:
     def __init__(self, last: Sequence[Drawing], size: Size, dpi: float) -> None:
         self._layout = FigureLayout(last, size, dpi)
         self._legends = [drawing.legend for drawing in last]
-        self._canvas: Any = FigureCanvasAgg(self._layout.figure)
+        width, height = self._layout.figure.canvas.get_width_height()
+        self._renderer: Any = QuickRenderer(width, height, dpi)
         self._marks: list[list[Mark]] = [[] for _ in last]
         self._lasting: list[list[tuple[int, Artist]]] = [[] for _ in last]
         """Each with its card."""
         self._laid_out: list[object] = [None for _ in last]
         self._passing: list[list[Artist]] = [[] for _ in last]
-        self._blank: Any = None
-        """The pixels of the axes alone."""
+        self._blanks: dict[tuple[int, int], list[Any]] = {}
+        """For each sheet and card, the pixels of its plots with no marks on them."""
         self._background: Any = None
-        """The same, with the lasting marks that lie under the others."""
+        """The pixels of the axes, and of the lasting marks that lie under the others."""
 
     def paint(self, drawings: Sequence[Drawing | None]) -> Pixels:
-        """RGBA pixels, which the next frame overwrites."""
-        canvas = self._canvas
+        """Return RGBA pixels, which the next frame overwrites."""
+        renderer, figure = self._renderer, self._layout.figure
         new = [a for sheet, each in enumerate(drawings) if each for a in self._take(sheet, each)]
         lasting = [artist for sheet in self._lasting for _, artist in sheet]
-        if self._blank is None:
-            canvas.draw()
-            self._blank = canvas.copy_from_bbox(self._layout.figure.bbox)
         if self._background is None:
-            self._background, new = self._blank, lasting
-        canvas.restore_region(self._background)
+            figure.draw(renderer)
+            self._blanks, new = {}, lasting
+            for card, box in self._layout.plot_boxes():
+                self._blanks.setdefault(card, []).append(renderer.copy_from_bbox(box.padded(1)))
+        else:
+            renewed = [(k, card) for k, each in enumerate(drawings) if each for card in each.renewed]
+            for region in (self._background, *(r for c in renewed for r in self._blanks.get(c, ()))):
+                renderer.restore_region(region)
         self._draw(new, UNDER)
-        self._background = canvas.copy_from_bbox(self._layout.figure.bbox)
+        self._background = renderer.copy_from_bbox(figure.bbox)
         passing = [artist for sheet in self._passing for artist in sheet]
         self._draw(passing, UNDER)
         self._draw(lasting + passing, OVER)
         self._draw(passing, INSET)
-        return np.asarray(canvas.buffer_rgba())
+        return np.asarray(renderer.buffer_rgba())
 
     def _take(self, sheet: int, drawing: Drawing) -> list[Artist]:
-        """Gives the lasting artists that are new."""
+        """Make a drawing's artists, and return the lasting ones that are new."""
         layout, marks = self._layout, list(drawing.lasting)
         plan, card_of = (drawing.cards, drawing.plots), {p.name: p.card for p in drawing.plots}
         # Making axes costs more than all the rest, and a side chart seldom needs new ones.
@@ -74,11 +78,10 @@ class VideoPainter:
             if not drawing.fresh:
                 marks = [mark for mark in self._marks[sheet] if mark.plot in kept] + marks
             self._marks[sheet], self._lasting[sheet], self._background = [], [], None
-            self._laid_out[sheet], self._blank = plan, None
+            self._laid_out[sheet] = plan
         elif renewed := drawing.renewed:
             self._marks[sheet] = [m for m in self._marks[sheet] if card_of[m.plot] not in renewed]
             self._lasting[sheet] = [each for each in self._lasting[sheet] if each[0] not in renewed]
-            self._background = None
         added = [
             (card, artist)
             for card, group in itertools.groupby(marks, lambda mark: card_of[mark.plot])
@@ -91,10 +94,9 @@ class VideoPainter:
         return [artist for _, artist in added]
 
     def _draw(self, artists: Sequence[Artist], zorder: int) -> None:
-        renderer = self._canvas.get_renderer()
         for artist in artists:
             if artist.zorder == zorder:
-                artist.draw(renderer)
+                artist.draw(self._renderer)
 
 
 def write_video(
