@@ -33,8 +33,8 @@ def test_a_gif_ends_on_the_picture_that_the_still_shows(tmp_path):
         gif.seek(12)
         last = np.array(gif.convert("RGB"), int)
     figure = explorer.figure()
-    figure.savefig(tmp_path / "still.png")
-    still = np.array(in_tints(np.array(Image.open(tmp_path / "still.png"))).convert("RGB"), int)
+    figure.draw(renderer := QuickRenderer(*figure.canvas.get_width_height(), figure.dpi))
+    still = np.array(in_tints(np.asarray(renderer.buffer_rgba())).convert("RGB"), int)
     assert np.abs(last - still).mean() < np.abs(first - still).mean() / 10
     assert (last[0, 0] == 255).all()
 

@@ -56,8 +56,13 @@ class VideoPainter:
             for card, box in self._layout.plot_boxes():
                 self._blanks.setdefault(card, []).append(renderer.copy_from_bbox(box.padded(1)))
         else:
-            renewed = [(k, card) for k, each in enumerate(drawings) if each for card in each.renewed]
-            for region in (self._background, *(r for c in renewed for r in self._blanks.get(c, ()))):
+            renewed = [
+                (k, card) for k, each in enumerate(drawings) if each for card in each.renewed
+            ]
+            for region in (
+                self._background,
+                *(r for c in renewed for r in self._blanks.get(c, ())),
+            ):
                 renderer.restore_region(region)
         self._draw(new, UNDER)
         self._background = renderer.copy_from_bbox(figure.bbox)
