@@ -19,8 +19,8 @@ from mcmc_widgets.view.bayes.counts import BinomialUpdate, PoissonUpdate
 from mcmc_widgets.view.bayes.normal import NormalUpdate
 from mcmc_widgets.view.bayes.update import Update
 from mcmc_widgets.widgets.canvas_widget import CanvasWidget, box
-from mcmc_widgets.widgets.controls.control import Control, float_slider, int_slider
-from mcmc_widgets.widgets.controls.transport import button
+from mcmc_widgets.widgets.controls.play_bar import button
+from mcmc_widgets.widgets.controls.sliders import float_slider, int_slider
 
 MODELS: dict[str, Callable[[], Update]] = {
     "normal": lambda: NormalUpdate(observations(None, "normal.csv"), truth=(0, 1)),
@@ -44,7 +44,7 @@ class BayesUpdate(CanvasWidget):
         size = update.seen.size
         self.controls["n"] = int_slider("seen", size, 0, size)
         for name, slider in self.controls.items():
-            Control(slider, partial(self._moved, name))
+            slider.observe(partial(self._moved, name), "value")
         draw = button("Draw", "The data's density at a prior and at a posterior draw", self.draw)
         canvas = Canvas(self._picture(0), moves=False)
         canvas.on_msg(lambda _canvas, message, _buffers: self._receive(message))
@@ -66,12 +66,12 @@ class BayesUpdate(CanvasWidget):
         mean, sd = self._update.moments
         return f"<Bayes update: the posterior has mean {mean:.4g} and sd {sd:.4g}>"
 
-    def _moved(self, name: str, value: Any) -> None:
+    def _moved(self, name: str, change: Any) -> None:
         with self._lock:
             if name == "n":
-                self._update = replace(self._update, seen=self._whole.seen[:value])
+                self._update = replace(self._update, seen=self._whole.seen[: change.new])
             else:
-                self._update = replace(self._update, **{name: value})
+                self._update = replace(self._update, **{name: change.new})
             self._push()
 
     def _receive(self, message: Mapping[str, Any]) -> None:

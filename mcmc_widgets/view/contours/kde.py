@@ -87,14 +87,14 @@ def _patch(cluster: Array) -> tuple[Array, Array, Array, Vector] | None:
     warped = np.column_stack([across.forward(columns[0]), up.forward(columns[1])])
     nodes, heights, own = _smoothed(warped)
     grid = shear._replace(xs=across.backward(nodes[0]), ts=up.backward(nodes[1]))
-    stretch = len(cluster) * np.outer(across.slope(grid.xs), up.slope(grid.ts))
+    jacobian = len(cluster) * np.outer(across.slope(grid.xs), up.slope(grid.ts))
     # Each draw is judged without its own kernel, as a fresh draw would be.
-    others = np.log(np.maximum(heights - own, 0.01 * heights) * stretch)
+    others = np.log(np.maximum(heights - own, 0.01 * heights) * jacobian)
     at_draws = Grid(nodes[0], nodes[1]).interpolate(others, warped)
     (x, y), border = grid.points(), ((1, 1), (0, 0))
     # No farther than the draws went, so that no contour crosses a bound.
     y = np.clip(y, cluster[:, 1].min(), cluster[:, 1].max())
-    log_density = np.pad(np.log(heights * stretch), border, constant_values=-math.inf)
+    log_density = np.pad(np.log(heights * jacobian), border, constant_values=-math.inf)
     return np.pad(x, border, "edge"), np.pad(y, border, "edge"), log_density, at_draws
 
 
