@@ -199,8 +199,8 @@ class Stepper:
             if not rows:
                 return None
             affordable = BLOCK_SECONDS * len(rows) / (time.perf_counter() - began + 1e-9)
-            self._size = max(int(min(affordable, 4 * self._size, BLOCK_STEPS)), 1)
-            spent = np.diff(np.fromiter(totals, float).reshape(-1, 4), axis=0)
+            self._size = max(int(min(affordable, 16 * self._size, BLOCK_STEPS)), 1)
+            spent = np.diff(np.fromiter(totals, float, len(totals)).reshape(-1, 4), axis=0)
             columns = self._columns(rows, coordinates, spent)
             fault = first_fault(
                 columns, first, coordinates, self.target, self.sampler, self.setup, self._limit
