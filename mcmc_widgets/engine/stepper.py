@@ -120,15 +120,8 @@ class Stepper:
         sampler: BoundSampler,
         state: ChainState,
         streams: Sequence[Generator] = (),
-        old=None,  # SHIM
-        warm_up=None,  # SHIM
     ) -> None:
         """`streams` may be those of `state`, which saves making them again."""
-        if old:  # SHIM
-            state, streams = (
-                ChainState.at(streams, target, sampler, state, old, warm_up),
-                old,
-            )  # SHIM
         self.target, self.sampler = target, sampler
         self.step, self.cost, self.setup = state.step, state.cost, state.setup
         self.tuner = state.tuner and state.tuner.copy()

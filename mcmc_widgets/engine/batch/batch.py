@@ -54,11 +54,7 @@ class Batch:
     first `room` rows after row 0 are for the last steps of warm-up.
     """
 
-    def __init__(
-        self, chains: Sequence[Chain], info: RunInfo = None, segment: Segment = None
-    ) -> None:
-        if isinstance(chains, Batch):  # SHIM
-            chains, info, segment = chains.chains, chains.info, chains.segment  # SHIM
+    def __init__(self, chains: Sequence[Chain], info: RunInfo, segment: Segment) -> None:
         self.chains, self.info, self.segment = chains, info, segment
         self._room = chains[0].room
         self._columns: Columns = {}

@@ -82,6 +82,3 @@ def planned(
         0, bias=bias, how_to_tune=HOW_TO_TUNE if sampler.tunable and not tuned else ""
     )
     return Batch(made, sampler.run_info(target, seed), segment)
-
-
-ChainPlan = planned  # SHIM

@@ -17,13 +17,12 @@ from mcmc_widgets.trace.info import FullStep, Line, LineValues, StepSource
 
 SPACING_SECONDS = 0.03
 """How much work lies between two checkpoints of a single chain, and so what a replay costs."""
-STREAM_BYTES = 700
+STREAM_BYTES = 900
+"""The size of one chain's saved position and random stream, in few dimensions."""
 MAX_FROM_RESTART = 20_000
 """How many steps are replayed for a sampler that can only be started from its beginning."""
 RECENT_NUMBERS = 2048
 """Steps are kept whole until later ones hold this many coordinates."""
-READ_AHEAD = 64
-"""Steps that are replayed together when they are asked for in turn, as by an export."""
 MEMORY_TEST_STEPS = 12
 """After so many steps, a count or a running total shows in a generator's variables."""
 
@@ -195,11 +194,10 @@ class Checkpoints(StepSource):
         _, stepper, window = replay
         goal = step
         if stepper.step == step - 1 > checkpoint.state.step:
-            # Read ahead, but only as far as the run is known to have gone with no restart.
+            # Steps are being asked for in turn, as by an export. So take a whole block, but go
+            # no further than the run is known to have gone without a restart.
             later = self._saved[len(self._before(step)) :]
-            goal = max(
-                min(step + READ_AHEAD, later[0].state.step if later else self._recent.last), step
-            )
+            goal = max(later[0].state.step if later else self._recent.last, step)
         while stepper.step < step and (block := stepper.take(goal - stepper.step)):
             window.add(block)
         stepper.raise_if_interrupted()
