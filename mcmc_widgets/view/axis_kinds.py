@@ -11,7 +11,7 @@ from mcmc_widgets.graphics.marks import Axis
 from mcmc_widgets.graphics.ticks import log_ticked, ticked, whole_edges, whole_ticked
 from mcmc_widgets.model.finite_chain import StateSpace
 from mcmc_widgets.model.space import Space
-from mcmc_widgets.view.contours.discrete.masses import MAX_COUNTED
+from mcmc_widgets.view.contours.estimated import MAX_COUNTED
 
 MAX_BARS = 600
 """In a view that is zoomed far out, about one a pixel."""

@@ -72,18 +72,21 @@ def _about_the_step(moment: Moment, projection: Projection) -> tuple[str, str]:
     unknown = step.position * math.nan
     updates = [each._replace(after=unknown) for each in step.updates[:1]] + [*step.updates[1:]]
     other = step._replace(accepted=not step.accepted, position=unknown, updates=updates)
-    shared = os.path.commonprefix([caption, who + words(other, say)])  # noqa: RUF071 (not paths)
-    known = LAST_CLAUSE.match(shared)
+    other_caption, known = who + words(other, say), LAST_CLAUSE.match(caption)
+    while known and not other_caption.startswith(known[0]):
+        known = LAST_CLAUSE.match(known[1])
     return caption, f"{known[1]}. {QUESTION}" if known else QUESTION
 
 
 def _say(trace: Trace, projection: Projection, full: FullStep) -> Say:
-    @functools.cache
-    def said(point: tuple[float, ...]) -> str:
-        return projection.say(trace.info.space.values(full.coordinates.to_user(np.array(point))))
+    said: dict[bytes, str] = {}
 
     def say(z: Vector | None) -> str:
-        return "nowhere" if z is None else said(tuple(z.tolist()))
+        if z is None:
+            return "nowhere"
+        if (key := z.tobytes()) not in said:
+            said[key] = projection.say(trace.info.space.values(full.coordinates.to_user(z)))
+        return said[key]
 
     return say
 

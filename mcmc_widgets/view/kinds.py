@@ -15,33 +15,37 @@ MAX_FOLLOWED = 16
 """More chains than this are a cloud: only their current positions are shown."""
 
 
-def _acceptance(analysis: Analysis, axes: Sequence[int]) -> list[str]:
-    rate = analysis.acceptance_rate
-    return [] if math.isnan(rate) else [f"accepted {percent(rate)}"]
+def word_for_rate(analysis: Analysis) -> str:
+    """Return what the acceptance rate counts. Without an accept test, it is only the moves."""
+    is_tested = analysis.info.declaration.accept_test and not analysis.is_imported
+    return "accepted" if is_tested else "moved"
 
 
-def _kept(analysis: Analysis, axes: Sequence[int]) -> list[str]:
-    rate = analysis.acceptance_rate
+def _acceptance(analysis: Analysis, rate: float, axes: Sequence[int]) -> list[str]:
+    return [] if math.isnan(rate) else [f"{word_for_rate(analysis)} {percent(rate)}"]
+
+
+def _kept(analysis: Analysis, rate: float, axes: Sequence[int]) -> list[str]:
     return [] if math.isnan(rate) else [f"kept {analysis.total('accepted'):,} ({percent(rate)})"]
 
 
-def _cloud_width(analysis: Analysis, axes: Sequence[int]) -> list[str]:
+def _cloud_width(analysis: Analysis, rate: float, axes: Sequence[int]) -> list[str]:
     exact, now = analysis.info.exact, analysis.trace["values"][:, -1]
-    return _acceptance(analysis, axes) + [
+    return _acceptance(analysis, rate, axes) + [
         f"sd of {analysis.names[axis]} {number(now[:, axis].std(), 3)}"
         + (f" (exact {number(exact.sd[axis], 3)})" if exact else "")
         for axis in axes
     ]
 
 
-def _total_variation(analysis: Analysis, axes: Sequence[int]) -> list[str]:
+def _total_variation(analysis: Analysis, rate: float, axes: Sequence[int]) -> list[str]:
     trace, space = analysis.trace, state_space(analysis.trace)
     starts = space.shares(trace["position"][:, 0])
     apart = space.chain.distribution(starts, trace.steps) - space.chain.stationary(starts)
     return [f"total variation {abs(apart).sum() / 2:.4f}"]
 
 
-def _log_evidence(analysis: Analysis, axes: Sequence[int] = ()) -> list[str]:
+def _log_evidence(analysis: Analysis, *_: object) -> list[str]:
     if (known := kind_of(analysis.trace).log_evidence(analysis)) is None:
         return []
     resolution = max(known[1], 1e-3) / 3
@@ -94,8 +98,8 @@ def _population_caption(trace: Trace) -> str:
 class KindView(NamedTuple):
     """What the view needs to know about one kind of sampler."""
 
-    phrases: Callable[[Analysis, Sequence[int]], list[str]] = lambda analysis, axes: []
-    """Return the status line's figures for the steps and for the plotted parameters."""
+    phrases: Callable[[Analysis, float, Sequence[int]], list[str]] = lambda *_: []
+    """Return the status line's figures, given the acceptance rate and the plotted parameters."""
     caption: Callable[[Trace], str] = lambda trace: ""
     """Return the caption of the last step, or "" to use the sampler's own."""
     opening: str = "Starting at {}."
@@ -116,7 +120,7 @@ KIND_VIEWS = {
     "markov_chain cloud": KindView(_cloud_width, _cloud_caption),
     "ensemble": KindView(_acceptance, has_verdicts=True),
     "optimiser": KindView(
-        lambda analysis, axes: ["an optimiser: not a sample"], has_verdicts=True, start_zoom=6
+        lambda *_: ["an optimiser: not a sample"], has_verdicts=True, start_zoom=6
     ),
     "candidates": KindView(_kept, opening=NO_CANDIDATE, has_verdicts=True, previewed_steps=100),
     "independent": KindView(opening=NO_DRAW),
@@ -125,7 +129,7 @@ KIND_VIEWS = {
         _log_evidence, _population_caption, NO_DRAW, draws_for_findings=0, previewed_steps=1
     ),
     "approximation": KindView(
-        lambda analysis, axes: ["an approximation"],
+        lambda *_: ["an approximation"],
         _population_caption,
         NO_DRAW,
         draws_for_findings=0,

@@ -83,6 +83,7 @@ class Statistics:
         """The last finished assessment that applies to the moment last asked about."""
         self._pending: Assessment | None = None
         self._stretch: tuple[object, int] = (None, 0)
+        self._incidents: tuple[object, list[Finding]] = None, []
         self._whole: tuple[int, Assessment] | None = None
         """The assessment of a finished run's last step, after the step that it counts from."""
 
@@ -131,18 +132,20 @@ class Statistics:
             self.work(moment, seconds)
         now, latest = moment.kind.analysis(moment.trace, moment.first), self.latest
         judged = latest.analysis if latest and latest.is_judged else None
-        findings = [] if now.segment.tuning else incidents(now, judged)
+        divergences = len(now.divergences.step)
+        due = moment.fixed_step, divergences, latest, self._stretch
+        if seconds or due != self._incidents[0]:  # With no time to spare, their counts may lag.
+            self._incidents = due, [] if now.segment.tuning else incidents(now, judged)
         ess, r_hat, more = (
             (latest.ess, latest.r_hat, latest.findings) if latest else (math.nan, math.nan, [])
         )
-        findings = gravest_first([*findings, *more])
-        divergences = len(now.divergences.step)
+        findings = gravest_first([*self._incidents[1], *more])
         return Status(moment.step, now.acceptance_rate, ess, r_hat, divergences, findings), now
 
     def phrases(self, status: Status, now: Analysis, axes: list[int]) -> list[str]:
         """Return the parts of the status line, from what `at` has just returned."""
         phrases = [f"step {status.step:,}", *(["tuning"] if now.segment.tuning else [])]
-        phrases += kind_view(now.trace).phrases(now, axes)
+        phrases += kind_view(now.trace).phrases(now, status.acceptance_rate, axes)
         if self.latest and not math.isnan(status.ess):
             is_old = self.latest.step - now.first < 0.6 * (status.step - now.first)
             phrases.append(f"ESS {status.ess:,.0f}" + f" at step {self.latest.step:,}" * is_old)

@@ -133,7 +133,7 @@ class Wording:
         aligned = bool(self._space.aligned_dim)
         self._is_users = aligned and full.coordinates.is_identity
         self._axes = projection.axes if aligned else list(range(min(self._space.dim, 2)))
-        narrowest = float(np.diff(projection.reference.limits[projection.axes]).min())
+        narrowest = min(float(np.ptp(projection.reference.frame(axis))) for axis in projection.axes)
         self._resolution = min(0.01, narrowest / 100) if self._is_users else 0.01
 
     def of(self, line: Line, values: Sequence[object], room: int) -> str:

@@ -40,7 +40,7 @@ def close_up_plot(main: Plot, behind: Sequence[Mark], starts: Array) -> Plot:
         distances = np.abs(unit_points([main], marks)[:, None] - CORNERS).max(axis=2)
         return np.asarray(np.nansum(np.maximum(SIZE + INSET - distances, 0), axis=0))
 
-    hidden = hidden_of(behind)
+    hidden = hidden_of([mark._replace(points=mark.points[::8]) for mark in behind])
     hidden[hidden_of([Mark(MAIN, "start", starts)]) > 0] += hidden.max() + 1
     left, bottom = (INSET + CORNERS[hidden.argmin()] * (1 - SIZE - 2 * INSET)).tolist()
     box: Box = ((left, 0), (1 - bottom - SIZE, 0), (left + SIZE, 0), (1 - bottom, 0))

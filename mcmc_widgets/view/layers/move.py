@@ -1,5 +1,6 @@
 """One step in full, as marks, from whichever fields of `Step` it filled in."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -103,18 +104,21 @@ class StepMarks:
         if self._flat:
             yield Mark(MAIN, "stem", pieces([xy(x, [0, y]) for x, y in (here, there)]))
         if step.proposal is not None or not step.accepted:
-            yield from self._verdict(step, placed[2:], ("accepted", "rejected"))
+            yield from self._verdict(step, placed[2:], ("accepted", "rejected"), placed[1])
 
-    def _verdict(self, step: Step, where: Array, names: tuple[str, str]) -> Iterator[Mark]:
+    def _verdict(self, step: Step, where: Array, names: tuple[str, str], origin: Vector | None = None) -> Iterator[Mark]:
         if step.divergent:
             return  # Its mark is a lasting one.
-        if (line := self._view.pointer_to(where[0])) is not None:
+        if (line := self._view.pointer_to(where[0], origin)) is not None:
             # The verdict is drawn at the edge instead, at the tip of an arrow.
             text = f"proposed out of view, at {self._projection.say_plotted(where[0])}"
             where, span = line[2:], STYLES["pending"].span
             yield Mark(MAIN, "arrow", line[1:], "orange", span=span)
             yield Mark(MAIN, "label", line[:1], "orange", text, span)
         yield Mark(MAIN, "pending", where)
+        if math.isnan(step.u) and not self._trace.info.declaration.accept_test:
+            yield Mark(MAIN, "accepted", where, text="the chosen point")
+            return
         # Both, one of them empty, so that the legend is whole from the first step.
         yield Mark(MAIN, "accepted", where[: int(step.accepted)], text=names[0])
         yield Mark(MAIN, "rejected", where[: int(not step.accepted)], text=names[1])

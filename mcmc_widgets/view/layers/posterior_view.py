@@ -58,14 +58,20 @@ class PosteriorView:
         across, up = self.sides
         return np.array([[across.at(u), up.at(v)] for u, v in shares])
 
-    def pointer_to(self, point: Vector) -> Array | None:
+    def pointer_to(self, point: Vector, origin: Vector | None = None) -> Array | None:
         """Return a label's place, and the tail and the tip of an arrow at the edge of the view
-        that points to `point`. Return None if the point is in view."""
-        (across, up), (x, y) = self.sides, point.tolist()
-        u, v = across.share(x) - 0.5, up.share(y) - 0.5 if self.projection.is_plane else 0
-        if not 0.5 < (reach := max(abs(u), abs(v))) < math.inf:
+        that points to `point` from `origin` or the middle. Return None if the point is in view."""
+        end = self._shares(point)
+        if not 0.5 < max(map(abs, end[: len(self.axes)])) < math.inf:
             return None
-        return self.at((0.5 + k * u / reach, 0.5 + k * v / reach) for k in (0.39, 0.4, 0.47))
+        start = np.zeros(2) if origin is None else np.clip(self._shares(origin), -0.45, 0.45)
+        way = np.subtract(end, start) / np.abs(np.subtract(end, start)).max()
+        edge = start + way * np.nanmin((0.47 - start * np.sign(way)) / np.abs(way))
+        return self.at(0.5 + edge - back * way for back in (0.09, 0.07, 0))
+
+    def _shares(self, point: Vector) -> list[float]:
+        """Return how far a point is from the middle of the main plot, in shares of its sides."""
+        return [side.share(at) - 0.5 for side, at in zip(self.sides, point.tolist(), strict=True)]
 
     def _ceiling(self, target: Model | None) -> Callable[[Vector], Vector] | None:
         envelope, (values, density) = self.envelope, self.projection.curves[0]

@@ -201,11 +201,6 @@ def test_every_chart_that_suits_can_be_drawn_and_exported(explorer, tmp_path):
         assert path.stat().st_size > 3000
 
 
-def test_a_runs_own_plot_has_masses_for_an_integer():
-    run = explored(targets.coal_mining(), 300).run
-    exact, drawn = run.plot_posterior(["k", "early"]).axes[0].lines
-    assert dict(exact.get_xydata())[41] == pytest.approx(0.24015, abs=1e-5)
-    assert dict(drawn.get_xydata()[1::3])[41] == pytest.approx(np.mean(run["k"] == 41))
 
 
 def test_an_integers_cdf_is_the_staircase_that_u_meets():

@@ -20,7 +20,7 @@ from mcmc_widgets.trace.chains import chain_statistics
 from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart
-from mcmc_widgets.view.kinds import has_chains
+from mcmc_widgets.view.kinds import has_chains, word_for_rate
 from mcmc_widgets.view.layers.layer import CachedLayer, Layer
 from mcmc_widgets.view.moment import Moment
 
@@ -34,7 +34,7 @@ ESS_BAR, DIVERGENCE_BAR = (0.42, 0.68), (0.2, 0.4)
 """Where each begins and may end, in shares of a row."""
 ESS_AT, R_HAT_AT, DIVERGENCES_AT = 0.85, 0.99, 0.5
 CHAIN_COLUMNS = {
-    "acceptance_rate": ("accepted", 0.68),
+    "acceptance_rate": ("", 0.68),
     "step_size": ("step size", 0.85),
     "bfmi": ("E-BFMI", 0.99),
 }
@@ -186,7 +186,8 @@ class Table(CachedLayer):
         chains, total = self.chains(moment), moment.trace.chains
         known = [name for name in CHAIN_COLUMNS if np.isfinite(table[name]).any()]
         can_diverge = counts.any() or "energy" in moment.trace
-        headings = {CHAIN_COLUMNS[name][1]: CHAIN_COLUMNS[name][0] for name in known}
+        word = word_for_rate(moment.assessed)
+        headings = {CHAIN_COLUMNS[name][1]: CHAIN_COLUMNS[name][0] or word for name in known}
         headings |= {DIVERGENCES_AT: "divergences"} if can_diverge else {}
         yield Mark(PLOT, "mesh", xy([0, 1], -self.chains_row))
         title = "chain" if len(chains) == total else f"{len(chains)} of {total:,}"

@@ -100,7 +100,7 @@ class SteppedCdf(InverseCdf):
         projection = self.projection
         high = projection.limits[0, 1]
         # From where the mass begins, since any that is out of view still lifts the steps in view.
-        first = math.floor(projection.reference.limits[0, 0])
+        first = math.floor(projection.reference.frame(0)[0])
         last = math.floor(min(high, first + MAX_BARS))
         whole = np.arange(first, last + 1, dtype=float)
         if (masses := projection.reference.marginal(0, whole)) is not None and whole.size:
