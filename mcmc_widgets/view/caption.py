@@ -1,8 +1,6 @@
 """The step on screen in words, and the question that Ask first puts before its verdict."""
 
-import functools
 import math
-import os
 import re
 
 import numpy as np

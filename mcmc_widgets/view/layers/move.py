@@ -106,7 +106,9 @@ class StepMarks:
         if step.proposal is not None or not step.accepted:
             yield from self._verdict(step, placed[2:], ("accepted", "rejected"), placed[1])
 
-    def _verdict(self, step: Step, where: Array, names: tuple[str, str], origin: Vector | None = None) -> Iterator[Mark]:
+    def _verdict(
+        self, step: Step, where: Array, names: tuple[str, str], origin: Vector | None = None
+    ) -> Iterator[Mark]:
         if step.divergent:
             return  # Its mark is a lasting one.
         if (line := self._view.pointer_to(where[0], origin)) is not None:

@@ -201,8 +201,6 @@ def test_every_chart_that_suits_can_be_drawn_and_exported(explorer, tmp_path):
         assert path.stat().st_size > 3000
 
 
-
-
 def test_an_integers_cdf_is_the_staircase_that_u_meets():
     law = stats.binom(6, 0.4)
     explorer = explored(law, 5, samplers.direct)
