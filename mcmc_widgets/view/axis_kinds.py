@@ -35,7 +35,7 @@ class RealAxis:
         return np.linspace(low, high, bins + 1)
 
     def say(self, value: float, resolution: float) -> str:
-        return to_resolution(value, resolution)
+        return to_resolution(round(value, -math.floor(math.log10(resolution) + 1e-9)), resolution)
 
 
 class LogAxis(RealAxis):

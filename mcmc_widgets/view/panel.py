@@ -82,6 +82,7 @@ class Panel:
         """Whether the last drawing showed its step in full."""
         self._kind = kind_of(recording.trace)
         self._states: list[ChartState] = []
+        self._groups: list[Group] = []
         self._cards: list[Card] = []
 
     def moment(self, step: int, burn_in: int, *, slow: bool = True) -> Moment:
@@ -115,11 +116,11 @@ class Panel:
             marks += state.marks
             legend += state.legend + legend_of(state.marks)
             renewed += [card] * (state.renewed and since is not None)
-        if since is None or renewed:
-            cards, plots = beside([state.group for state in states])
+        if (since is None or renewed) and (groups := [s.group for s in states]) != self._groups:
+            cards, plots = beside(groups)
             if renewed and (cards != self._cards or _names(plots) != _names(self.plots)):
                 return self.draw(charts, moment, None, seconds)
-            self._cards, self.plots = cards, plots
+            self._groups, self._cards, self.plots = groups, cards, plots
         words, legend = self._words(projection, moment, phrases), list(dict.fromkeys(legend))
         return Drawing(
             self.plots,

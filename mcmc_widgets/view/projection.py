@@ -1,6 +1,7 @@
 """Which parameters are on the axes, over what range, and what lies behind the chains."""
 
 import contextlib
+import functools
 import math
 import time
 from collections.abc import Iterator, Sequence
@@ -56,7 +57,8 @@ class Projection:
         self._grids: dict[tuple[object, ...], tuple[list[list[Array]], ...]] = {}
         overlay = self.options.overlay
         self._overlay = None if overlay is None else Overlay(overlay, self.names)
-        self._overlay_rings: dict[tuple[object, ...], list[Array]] = {}
+        if self._overlay:
+            self._overlay_rings = functools.cache(self._overlay.rings)
         for trace in traces:
             self._check_logs(trace)
         self.zoom(None)
@@ -163,12 +165,9 @@ class Projection:
         """Its contours, and its curve along each axis."""
         if self._overlay is None:
             return None
-        key = (*self.axes, *self.logs)
-        if self.is_plane and key not in self._overlay_rings:
-            self._overlay_rings[key] = self._overlay.rings(self.axes, self.logs)
+        rings = self._overlay_rings(tuple(self.axes), tuple(self.logs)) if self.is_plane else []
         along = zip(self.axes, self.curves, self.logs, strict=True)
-        curves = [self._overlay.curve(axis, values, log) for axis, (values, _), log in along]
-        return self._overlay_rings.get(key, []), curves
+        return rings, [self._overlay.curve(axis, values, log) for axis, (values, _), log in along]
 
     def axis(self, k: int, ticks: int) -> Axis:
         """That of the `k`th plotted parameter."""
@@ -181,12 +180,12 @@ class Projection:
 
     def say_plotted(self, point: Vector) -> str:
         """Return the same for a point of the main plot."""
-        parts = [
-            kind.say(value, span / 100 * (math.log(10) * (abs(value) or 1) if log else 1))
-            for value, kind, span, log in zip(
-                point.tolist(), self.kinds, self.spans, self.logs, strict=False
-            )
-        ]
+        parts = []
+        for k, value in enumerate(point.tolist()[: len(self.axes)]):
+            # A point far out of view gets three digits of its distance.
+            span = max(self.spans[k], abs(value - self.limits[k, 0]))
+            span = self.spans[k] * math.log(10) * (abs(value) or 1) if self.logs[k] else span
+            parts.append(self.kinds[k].say(value, span / 100 if math.isfinite(span) else 1))
         if len(self.names) == 1:
             return parts[0]
         return f"({', '.join(parts)}{', …' if len(self.names) > len(parts) else ''})"

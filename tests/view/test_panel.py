@@ -30,9 +30,9 @@ WALK = drawn(samplers.random_walk, 30_000)[0].animation
 def test_frames_in_turn_give_the_picture_that_one_frame_gives(ticks):
     lasting = []
     for before, tick in zip([None, *ticks], ticks, strict=False):
-        (last,) = WALK.frame(before, tick).drawings
+        (last,) = WALK.frame(before, tick, seconds=0).drawings
         lasting = [*kept(lasting, last), *last.lasting]
-    (whole,) = WALK.frame(None, ticks[-1]).drawings
+    (whole,) = WALK.frame(None, ticks[-1], seconds=0).drawings
     role = "draws" if ticks[-1] <= 1000 else "many draws"
     assert np.array_equal(points(lasting, role), points(whole.lasting, role))
     assert np.array_equal(points(last.marks, "histogram"), points(whole.marks, "histogram"))

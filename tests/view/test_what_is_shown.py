@@ -1,5 +1,7 @@
 """The picture and its words say what is so: exact curves, captions, marks and figures."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -166,6 +168,22 @@ def test_a_proposal_beyond_the_axes_is_marked_at_the_edge(target):
     assert 0.45 < max(abs(plot.x.share(x) - 0.5), abs(plot.y.share(y) - 0.5)) < 0.5
     (label,) = marks_of(explorer, "label")
     assert label.text.removeprefix("proposed out of view, at ") in explorer.caption
+
+
+def test_a_point_far_out_of_view_is_written_with_few_digits():
+    explorer = shown("posterior", targets.gaussian(), samplers.ula, 7, step_size=30)
+    (label,) = marks_of(explorer, "pointer label")
+    assert abs(explorer.run.draws[0, -1]).min() > 1e8
+    assert len(re.sub(r"\D", "", re.sub(r"(,000)+|e\d+", "", label.text))) <= 12
+
+
+@pytest.mark.parametrize(
+    ("sampler", "word"), [(samplers.nuts, "moved"), (samplers.hmc, "accepted")]
+)
+def test_only_a_sampler_with_an_accept_test_is_said_to_accept(sampler, word):
+    drawing = drawing_of(shown("posterior", targets.banana(), sampler, 5))
+    assert drawing.words["status"].split(" · ")[1].startswith(word)
+    assert ("rejected" in [key.text for key in drawing.legend]) == (word == "accepted")
 
 
 @pytest.mark.parametrize("steps", [37, 777])

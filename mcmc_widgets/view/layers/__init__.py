@@ -1,6 +1,5 @@
 """The layers that the main chart has for each kind of sampler."""
 
-from mcmc_widgets.view.layers.contours import Source
 from mcmc_widgets.view.layers.draws import CandidateMarks, ClimbPath, DivergenceMarks, Draws
 from mcmc_widgets.view.layers.histograms import (
     Histograms,
@@ -15,6 +14,7 @@ from mcmc_widgets.view.layers.populations.densities import (
     InverseCdf,
     Others,
     Proposal,
+    Source,
     Tempered,
 )
 from mcmc_widgets.view.layers.populations.dots import (

@@ -67,6 +67,7 @@ class CloseUp(Layer):
         own = [mark for mark in marks if mark.plot == MAIN and mark.role in OF_THE_STEP]
         if window := self._window(own, MIN_COMPACT_ZOOM if moment.compact else MIN_ZOOM):
             yield from self._magnified(own, *window)
+            yield from () if moment.compact else (INSET_TITLE,)  # It would lie over the arrows.
         elif any(mark.text for mark in _arrows(own)):
             for tag in _tags(_in_shares(self._main, _arrows(own)), 1):
                 yield tag._replace(plot=MAIN, points=self._view.at(tag.points))
@@ -101,7 +102,7 @@ class CloseUp(Layer):
         shown = _in_shares(Plot(MAIN, self._main.box, x, y), marks)
         yield from (Mark(CLOSE_UP, m.role, m.points, m.colour, "", m.span) for m in shown)
         yield from _tags(_arrows(shown), 1 / SIZE)
-        yield from (INSET_FRAME, INSET_TITLE)
+        yield INSET_FRAME
 
 
 def _in_shares(plot: Plot, marks: Sequence[Mark]) -> list[Mark]:

@@ -112,7 +112,7 @@ class WeightedHistograms(CachedLayer, HistogramsNow):
 
     def marks(self, moment: Moment) -> Iterable[Mark]:
         pool = moment.kind.pool(moment.trace.until(moment.fixed_step), moment.first)
-        values, weights = self.view.plotted(moment.trace, pool.points), pool.weights
+        values, weights = self.view.plotted(pool.points), pool.weights
         is_full = moment.kind.ends or self.view.has_probabilities
         total = 1 if is_full else max(FULL / max(len(weights), 1), 1)
         return self._counted(moment, values, weights, total)

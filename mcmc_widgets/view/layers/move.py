@@ -26,8 +26,6 @@ NAMES = {
     "others": "other points",
     "links": "link",
 }
-NUDGE = 1e-4
-"""A distance in the sampler's coordinates over which the map to the plot is straight."""
 IN_FULL = 4
 """How many chains have their step drawn in full."""
 
@@ -170,13 +168,7 @@ class StepMarks:
         """As rows, the moves of one sd of the proposal that go farthest on screen."""
         is_matrix = isinstance(spread, np.ndarray) and spread.ndim == 2
         factor = np.asarray(spread) if is_matrix else (spread * self._directions(centre.size)).T
-        if factor.shape[1] <= len(self._view.axes):
-            return factor.T
-        near = self._values(np.vstack([centre, centre + NUDGE * factor.T]))[:, self._view.axes]
-        low, high = self._projection.limits.T
-        slopes = (near[1:] - near[0]) / (high - low)
-        slopes = slopes if np.isfinite(slopes).all() else np.nan_to_num(slopes)
-        return np.asarray((factor @ np.linalg.qr(slopes)[0]).T)
+        return self._view.widest_moves(self._coordinates.to_user, centre, factor)
 
     def _directions(self, dim: int) -> Array:
         """Unit moves, as rows: all, unless only the plotted coordinates can show on screen."""
@@ -188,10 +180,6 @@ class StepMarks:
         which = np.arange(dim) if mixed else np.sort(self._view.axes)
         return np.asarray(which[:, None] == np.arange(dim), float)
 
-    def _values(self, points: ArrayLike) -> Array:
-        x = self._coordinates.to_user(np.asarray(points, float))
-        return self._trace.info.space.values(x)
-
     def _place(self, points: ArrayLike) -> Array:
         """From the sampler's coordinates to the main plot's. One parameter rides on its curve."""
-        return self._view.on_curve(self._values(points).take(self._view.axes, 1))
+        return self._view.on_curve(self._view.plotted(self._coordinates.to_user(np.array(points))))

@@ -8,7 +8,6 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import Axis, xy
 from mcmc_widgets.model.model import Model
-from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.kinds import kind_view
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
@@ -16,6 +15,8 @@ from mcmc_widgets.view.projection import Projection
 
 MAIN = "posterior"
 MARGINALS = ("top marginal", "right marginal")
+NUDGE = 1e-4
+"""A distance in the sampler's coordinates over which the map to the plot is straight."""
 HEADROOM = 1.4
 LATTICE_HEADROOM = 2.4
 """A walk between neighbours lingers, so its bars overshoot for longer."""
@@ -40,9 +41,22 @@ class PosteriorView:
         self.sides = projection.axis(0, 1), up
         """The main plot's ranges, across and up."""
 
-    def plotted(self, trace: Trace, positions: Array) -> Array:
+    def plotted(self, positions: Array) -> Array:
         """The plotted values at these positions."""
-        return trace.info.space.values(positions)[..., self.axes]
+        return self.projection.space.values(positions).take(self.axes, -1)
+
+    def widest_moves(
+        self, to_user: Callable[[Array], Array], centre: Vector, factor: Array
+    ) -> Array:
+        """Return, as rows, the moves of one sd from `centre` that go farthest on screen.
+
+        `factor` turns standard Normal noise into a move, in the coordinates that `to_user` takes.
+        """
+        if factor.shape[1] <= len(self.axes):
+            return factor.T
+        near = self.plotted(to_user(np.vstack([centre, centre + NUDGE * factor.T])))
+        slopes = np.nan_to_num((near[1:] - near[0]) / np.diff(self.projection.limits)[:, 0])
+        return np.asarray((factor @ np.linalg.qr(slopes)[0]).T)
 
     def on_curve(self, values: Array) -> Array:
         """Return the points of `(n, axis)` values. With one parameter, they ride on its curve."""

@@ -38,16 +38,15 @@ class ReplayAnimation(Animation):
         view: ViewKeywords | None = None,
     ) -> None:
         self._trace, self._statistics = recording.trace, statistics_of(recording.trace)
-        self._at_fault = False
         self._focus: Focus | None = None
         """The finding that the last step shows."""
         self._retraced: tuple[int, int, Retraced] | None = None
         """The tick at which a trajectory is shown, the number of its divergence, and itself."""
-        later = axes is not None and self._has_statistic(axes)
+        later = axes if axes is not None and self._has_statistic(axes) else None
         super().__init__({"": recording}, None if later else axes, charts, view)
         self._of_parameters = self.projection
-        if axes is not None and later:
-            self.choose(axes)
+        if later:
+            self.choose(later)
 
     def open_on(
         self, analysis: Analysis, findings: Sequence[Finding], *, axes: bool, charts: bool
@@ -58,7 +57,6 @@ class ReplayAnimation(Animation):
         unseen = self._trace.source is None
         if unseen:
             panel.statistics.know(panel.moment(self._trace.steps, 0), analysis)
-        self._at_fault = bool(findings)
         if axes and findings and (unseen or len(names) > 2):
             gravest = next((each for each in findings if each.parameters), findings[0])
             focus = focus_on(analysis, gravest)
@@ -156,10 +154,6 @@ class ReplayAnimation(Animation):
             return frame._replace(drawings=[drawing._replace(tween=RETRACE_SECONDS)])
         return frame
 
-    @property
-    def css_classes(self) -> str:
-        return f"{super().css_classes}{' mcmc-at-fault' if self._at_fault else ''}"
-
     def _project_charts(self) -> None:
         for k, chart in enumerate(self.charts):
             own = self.projection if chart.name in PLOT_STATISTICS else self._of_parameters
@@ -170,12 +164,10 @@ class ReplayAnimation(Animation):
         return any(isinstance(axis, str) and axis in self._statistics for axis in _listed(axes))
 
     def _named(self, axes: AxesChoice) -> list[str]:
-        names, given = self._trace.names, _listed(axes)
-        others = [axis for axis in given if axis not in self._statistics]
+        names, plain, given = self._trace.names, self._of_parameters, _listed(axes)
         if len(given) > 2 or len(set(given)) < len(given):
             raise ValueError(f"axes must be one parameter or two different ones, not {axes!r}.")
-        columns = iter(self._of_parameters.indices(others) if others else ())
-        return [str(axis) if axis in self._statistics else names[next(columns)] for axis in given]
+        return [str(k) if k in self._statistics else names[plain.indices(k)[0]] for k in given]
 
 
 def _listed(axes: AxesChoice) -> list[str | int]:

@@ -70,9 +70,8 @@ class Bowl:
         """In the order in which a grid's rows each have one value of the first."""
         self._logs = logs = [projection.is_log(axis) for axis in self.axes]
         self._limits = np.array([projection.mass_range(axis) for axis in self.axes])
-        self._grid = None
-        if projection.is_plane:
-            self._grid = reference.contour_grid(self.axes[0], self.axes[1], (logs[0], logs[1]))
+        pair = self.axes[0], self.axes[-1], (logs[0], logs[-1])
+        self._grid = reference.contour_grid(*pair) if projection.is_plane else None
         self._profile: tuple[Vector, Vector] | None = None
         self._peak, self._depth = 0.0, 7.0
         self.wires: list[Array] = []

@@ -33,11 +33,11 @@ def _has_updates(moment: Moment) -> bool:
     return bool(moment.slow and moment.step and moment.full.steps[0].updates)
 
 
-def _corners(view: PosteriorView, trace: Trace, full: FullStep, chain: int) -> Array:
+def _corners(view: PosteriorView, full: FullStep, chain: int) -> Array:
     """The plotted values after each update."""
     step = full.steps[chain]
     points = [update.after for update in step.updates] or [step.position]
-    return view.plotted(trace, full.coordinates.to_user(np.array(points)))
+    return view.plotted(full.coordinates.to_user(np.array(points)))
 
 
 def _window(trace: Trace) -> tuple[float, float]:
@@ -57,7 +57,7 @@ class Staircase(Trail):
         earlier = range(first + 1, moment.step)
         steps = [trace.full_step(k) or step_from_columns(trace.until(k)) for k in earlier]
         for chain in range(min(trace.chains, MAX_FOLLOWED)):
-            corners = [_corners(self.view, trace, full, chain) for full in steps]
+            corners = [_corners(self.view, full, chain) for full in steps]
             points = np.vstack([trace["values"][chain, first, self.axes], *corners])
             moved = np.append(True, np.diff(points, axis=0).any(axis=1))
             name = "" if chain else "last steps"
@@ -108,7 +108,7 @@ class Slices(PosteriorLayer):
 
     def moves(self, trace: Trace, update: Update, points: Array) -> bool:
         """Whether it is of a plotted parameter, or changed one."""
-        changed = np.diff(self.view.plotted(trace, points), axis=0).any()
+        changed = np.diff(self.view.plotted(points), axis=0).any()
         return bool(changed or self._along(trace, update))
 
     def marks(
@@ -117,13 +117,9 @@ class Slices(PosteriorLayer):
         def during(first: float, last: float) -> tuple[float, float]:
             return round(begin + first * (end - begin), 3), round(begin + last * (end - begin), 3)
 
-        path, along, target = (
-            self.view.plotted(trace, points),
-            self._along(trace, update),
-            trace.info.target,
-        )
+        path, along = self.view.plotted(points), self._along(trace, update)
         # Of a block of several, a slice would be one conditional among many.
-        if along and len(update.columns) == 1 and target is not None:
+        if along and len(update.columns) == 1 and (target := trace.info.target):
             (k,), column = along, int(update.columns[0])
             across, level = slice(None, None, -1 if k else 1), path[0, 1 - k]
             line = xy(self.projection.limits[k], level)

@@ -16,7 +16,7 @@ from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.contours.reference import ContourGrid, padded
 from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.layer import CachedLayer
-from mcmc_widgets.view.layers.move import NUDGE, Move, StepMarks
+from mcmc_widgets.view.layers.move import Move, StepMarks
 from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer
 from mcmc_widgets.view.moment import Moment
 
@@ -82,6 +82,20 @@ class Proposal(OtherDensity):
             yield from self._mark(log_q(self._points), "proposal", normalised=True)
 
 
+class Source(OtherDensity):
+    """Where independent candidates come from: an envelope, or else the prior."""
+
+    def backdrop(self, moment: Moment) -> Iterator[Mark]:
+        view, exact, values = self.view, moment.trace.info.exact, self.projection.curves[0][0]
+        if view.ceiling is not None:
+            yield Mark(MAIN, "reference", xy(values, view.ceiling(values)), text="envelope")
+        elif view.envelope and self.projection.is_plane and self._suits(moment.trace):
+            yield from self._mark(view.envelope(self._points), "envelope")
+        elif not view.envelope and len(self.axes) == 1 and exact and exact.prior:
+            prior = exact.prior(self.axes[0], values) * self.projection.jacobian(0, values)
+            yield Mark(MAIN, "reference", xy(values, prior), text="prior")
+
+
 class Followed(CachedLayer, OtherDensity):
     """The density that a population is moving in."""
 
@@ -122,17 +136,16 @@ class Fitted(PosteriorLayer):
     def current(self, moment: Moment) -> Iterator[Mark]:
         for chain, held in enumerate(last_held(moment.trace)[:MAX_FOLLOWED]):
             if held.population.spread is not None:
-                outline = self._outline(moment.trace, held, held.population.spread)
+                outline = self._outline(held, held.population.spread)
                 mapped = "" if held.coordinates.bounds is None else ", bounds mapped away"
                 yield Mark(MAIN, "fitted", outline, text="" if chain else f"fitted Normal{mapped}")
 
-    def _outline(self, trace: Trace, held: Held, spread: Array) -> Array:
-        def plotted(noise: Array) -> Array:
-            z = held.population.points[0] + noise @ spread.T
-            return self.view.plotted(trace, held.coordinates.to_user(z))
+    def _outline(self, held: Held, spread: Array) -> Array:
+        def plotted(moves: Array) -> Array:
+            return self.view.plotted(to_user(centre + moves))
 
-        nudges = NUDGE * np.eye(len(spread))
-        widest = np.linalg.qr(np.nan_to_num(plotted(nudges) - plotted(-nudges)))[0].T
+        centre, to_user = held.population.points[0], held.coordinates.to_user
+        widest = self.view.widest_moves(to_user, centre, spread)
         if len(widest) < 2 or not self.projection.is_plane:
             z = np.linspace(-4, 4, 101)
             points = plotted(np.outer(z, widest[0]))

@@ -9,7 +9,6 @@ from mcmc_widgets.graphics.marks import Mark, spread_evenly, xy
 from mcmc_widgets.graphics.style import WEIGHT_ROLES, series
 from mcmc_widgets.trace.held import POPULATION, Held
 from mcmc_widgets.trace.kinds.particles import last_held
-from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.draws import MAX_SHAPES, Draws
 from mcmc_widgets.view.layers.lines import TraceLayer
@@ -23,8 +22,8 @@ FOOT = 0.14
 
 
 class Dots(PosteriorLayer):
-    def _placed(self, trace: Trace, positions: Array) -> Array:
-        points = self.view.plotted(trace, positions)
+    def _placed(self, positions: Array) -> Array:
+        points = self.view.plotted(positions)
         if self.projection.is_plane:
             return points
         return xy(
@@ -50,12 +49,10 @@ class WeightedDraws(Dots):
     def _marks(self, moment: Moment, rows: slice) -> Iterator[Mark]:
         trace = moment.trace
         logs = trace["log_weight"][:, rows].T.ravel()
-        positions = (
-            trace["position"][:, rows].swapaxes(0, 1).reshape(len(logs), trace.info.space.dim)
-        )
+        positions = np.concatenate(trace["position"][:, rows].swapaxes(0, 1))
         if (some := logs > -np.inf).any():
             weights = np.exp(logs - logs.max())
-            points, colour = self._placed(trace, positions), series(moment.colour)
+            points, colour = self._placed(positions), series(moment.colour)
             relative = (weights / weights.mean())[some]
             yield from self._sized(points[some], relative, colour, "candidates, sized by weight")
             if moment.slow and some[-1] and rows.step == 1:
@@ -75,14 +72,12 @@ class ParticleDots(Dots):
 
     def _marks(self, moment: Moment, held: Held, colour: str, most: int) -> Iterator[Mark]:
         population, trace = held.population, moment.trace
-        names = {"population": "particles", "culled": "culled"} | dict(
-            trace.info.declaration.labels
-        )
+        names = {"population": "particles", "culled": "culled", **trace.info.declaration.labels}
         stride = -(-len(population.points) // most)
         is_new = not moment.kind.has_ended(trace)
 
         def placed(points: Array, stride: int = stride) -> Array:
-            return self._placed(trace, held.coordinates.to_user(points[::stride]))
+            return self._placed(held.coordinates.to_user(points[::stride]))
 
         if population.retired:
             whole, active = population.whole(), len(population.points)
@@ -98,9 +93,7 @@ class ParticleDots(Dots):
             yield Mark(MAIN, "gliding", np.vstack([placed(population.previous), now]), colour, name)
         else:
             # Beside retired points, these are the sampler's tool, and their weights come later.
-            weights = (
-                np.ones(len(now)) if population.live is not None else population.weights[::stride]
-            )
+            weights = population.weights[::stride] if population.live is None else np.ones(len(now))
             yield from self._sized(now, weights / weights.mean(), colour, name)
 
 
@@ -113,7 +106,7 @@ class WalkerDraws(Draws):
     def dots(self, moment: Moment, rows: slice) -> Array:
         held = moment.trace[POPULATION][:, rows]
         positions = [np.vstack([each.positions for each in chain]) for chain in held]
-        return self.view.plotted(moment.trace, np.array(positions))
+        return self.view.plotted(np.array(positions))
 
 
 class ParticlesInTurn(TraceLayer):

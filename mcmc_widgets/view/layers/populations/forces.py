@@ -7,9 +7,8 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.graphics.marks import Mark
 from mcmc_widgets.trace.kinds.particles import last_held
-from mcmc_widgets.view.layers.move import NUDGE
 from mcmc_widgets.view.layers.populations.dots import Dots
-from mcmc_widgets.view.layers.posterior_view import MAIN
+from mcmc_widgets.view.layers.posterior_view import MAIN, NUDGE
 from mcmc_widgets.view.moment import Moment
 
 FORCES = (("green", "pull uphill"), ("pink", "push apart"))
@@ -27,7 +26,7 @@ class Forces(Dots):
         points, axes = held[0].population.points[: forces.shape[1]], range(len(self.axes))
 
         def even(z: Array) -> Array:
-            placed = self._placed(moment.trace, held[0].coordinates.to_user(z))
+            placed = self._placed(held[0].coordinates.to_user(z))
             for k in axes:
                 placed[:, k] = self.projection.even(k, placed[:, k])
             return placed
