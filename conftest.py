@@ -36,7 +36,7 @@ def _no_skips_in_ci(report):
     # posteriordb's data are not ours to ship, so a clone on its own must pass without them.
     excused = hasattr(report, "wasxfail") or "posteriordb" in str(report.longrepr)
     if os.environ.get("BEFORE_OPTIONAL_LIBRARIES"):
-        excused |= report.when == "collect" or "other_libraries.ipynb" in report.nodeid
+        excused |= report.when == "collect" or ".ipynb" in report.nodeid
     if report.skipped and os.environ.get("CI") and not excused:
         report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"
     return report

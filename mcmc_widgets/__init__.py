@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.base.errors import SamplerError, SamplingWarning, TargetError
+from mcmc_widgets.checks.calibration import check_calibration
 from mcmc_widgets.checks.density import check_density
 from mcmc_widgets.checks.draws import check_draws
 from mcmc_widgets.checks.gradient import check_gradient
+from mcmc_widgets.checks.report import Report
 from mcmc_widgets.checks.sampler import check_sampler
+from mcmc_widgets.diagnostics.finding import Finding
 from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.run import Run
@@ -27,7 +30,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Explorer",
+    "Finding",
     "Fit",
+    "Report",
     "Run",
     "SamplerError",
     "SamplingWarning",
@@ -36,6 +41,7 @@ __all__ = [
     "TargetError",
     "adjustable",
     "bayes_update",
+    "check_calibration",
     "check_density",
     "check_draws",
     "check_gradient",
