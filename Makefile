@@ -6,10 +6,13 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 PARALLEL := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4
 NBVAL := --nbval --nbval-current-env
 
-.PHONY: lab test test-long lint environments bench outputs
+.PHONY: lab site test test-long lint environments bench outputs
 
 lab: .venv/with-lab
 	$(BIN)/python -m mcmc_widgets mcmc-lessons --allow-root $(LAB)
+
+site: .venv/with-site
+	$(BIN)/python -m mcmc_widgets mcmc-site --site $(SCRIPTS)
 
 test: .venv/with-test
 	$(PARALLEL) --dist worksteal -m "not (slow or integration or browser or environment)"
@@ -18,7 +21,7 @@ test: .venv/with-test
 test-long: .venv/with-test node_modules
 	$(PARALLEL) --dist worksteal -m "(slow or integration) and not (browser or environment)" --ignore tests/notebooks
 	$(PARALLEL) --dist loadfile -m "slow or integration" tests/notebooks
-	$(BIN)/python -m pytest $(NBVAL) notebooks/*other_libraries.ipynb
+	$(BIN)/python -m pytest $(NBVAL) notebooks/*other_libraries.ipynb notebooks/*model_checking.ipynb
 	$(BIN)/python -m pytest -m browser
 
 lint: .venv/with-test node_modules
