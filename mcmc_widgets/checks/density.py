@@ -25,8 +25,8 @@ from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.conditional.gibbs import gibbs
 from mcmc_widgets.samplers.metropolis.adaptive_metropolis import adaptive_metropolis
 
-POINTS = 100
-"""How many typical points are compared. Twice as many more lie further out."""
+POINTS, STRIDE = 100, 20
+"""The number of typical points, and the steps between them if they come from a chain."""
 TOLERANCE = 1e-4
 """A difference in log-density that no run could detect."""
 
@@ -87,7 +87,7 @@ def _points(given: TargetLike, target: Model, rng: Generator) -> tuple[Array, Ve
         walker = gibbs if target.space.has_integers else adaptive_metropolis
         # The chain has only to reach the mass and move about in it. It need not converge.
         steps = walker(target, target.start, rng, step_size=target.widths.min())
-        thinned = itertools.islice(steps, 0, 20 * POINTS, 20)
+        thinned = itertools.islice(steps, 0, STRIDE * POINTS, STRIDE)
         typical = np.array([step.position for step in thinned])[::-1]
     spread = np.where(np.ptp(typical, axis=0) > 0, typical.std(axis=0), target.widths)
     # A parameter that only ever takes whole values has no density in between.

@@ -23,6 +23,8 @@ from mcmc_widgets.samplers.protocol.settings import SettingValues
 SamplerOrLoop: TypeAlias = Callable[..., object]
 """A sampler, or `loop(target, x, rng, n)`, which returns `n` positions."""
 
+TRIAL_STARTS, TRIAL_STEPS = 8, 3
+
 
 class Plan(NamedTuple):
     """How many chains to run, and for how long."""
@@ -50,7 +52,9 @@ class Subject:
     ) -> int:
         """Take a few steps, twice from each start, and return how many the plan can afford."""
         counted = target.fork()
-        paths = self.paths(counted, setup, starts[:8].repeat(2, axis=0), 3, rng)
+        paths = self.paths(
+            counted, setup, starts[:TRIAL_STARTS].repeat(2, axis=0), TRIAL_STEPS, rng
+        )
         # Two chains on a few integers can agree by chance, so a real parameter has to move.
         moved = np.diff(paths[..., ~target.space.integers], axis=1).any()
         if moved and np.array_equal(paths[::2], paths[1::2]):

@@ -1,5 +1,6 @@
 """Tell an exercise that has not been tried yet from a wrong answer."""
 
+import contextlib
 import dis
 import functools
 import inspect
@@ -12,9 +13,6 @@ from mcmc_widgets.base.arguments import signature
 from mcmc_widgets.checks.report import Report
 
 P = ParamSpec("P")
-
-NO_EFFECT = {"RESUME", "NOP", "LOAD_CONST", "RETURN_VALUE", "RETURN_CONST"}
-"""All the instructions of a body that is only `...`, `pass` or a docstring."""
 
 
 def allowing_stubs(check: Callable[P, Report]) -> Callable[P, Report]:
@@ -72,15 +70,13 @@ def _parts(name: str, value: object) -> Mapping[str, object]:
         return {f"{name}[{i}]": each for i, each in enumerate(value)}
     if not isinstance(value, FunctionType):
         return {}
-    try:
-        used = inspect.getclosurevars(value)
-    except ValueError:  # It refers to a variable that has no value yet.
-        return {}
     read = {key: value.__globals__.get(key) for key in _globals_read(value.__code__)}
+    with contextlib.suppress(ValueError):  # It refers to a variable that has no value yet.
+        read |= inspect.getclosurevars(value).nonlocals
     # Only what was written beside it: a library may have empty functions on purpose.
     return {
         key: each
-        for key, each in {**read, **used.nonlocals}.items()
+        for key, each in read.items()
         if not isinstance(each, FunctionType) or each.__globals__ is value.__globals__
     }
 
@@ -95,8 +91,8 @@ def _globals_read(code: CodeType) -> Iterator[str]:
 
 
 def _is_empty(function: FunctionType) -> bool:
-    names = {each.opname for each in dis.get_instructions(function)}
-    return names <= NO_EFFECT and _returns_nothing(function)
+    """Say whether the body is only `...`, `pass` or a docstring."""
+    return not function.__code__.co_names and _returns_nothing(function)
 
 
 def _returns_nothing(function: FunctionType) -> bool:
