@@ -4,16 +4,21 @@ import argparse
 import contextlib
 import itertools
 import json
+import re
 import sys
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any, TypeAlias
 
 TOUR = "00_tour.ipynb"
 PACKAGE = Path(__file__).parent
-SOLUTION = "<details>"
-"""How a cell that holds a solution begins."""
+SOLUTION = re.compile(rb"<summary>Solution|### BEGIN SOLUTION")
+"""What shows that a notebook holds a solution."""
 LAB_OPTIONS = ("port", "ip", "browser")
-"""Those of JupyterLab's whose value may follow after a space."""
+"""JupyterLab's options whose value may follow after a space."""
+
+Cell: TypeAlias = dict[str, Any]
 
 
 def lessons() -> list[Path]:
@@ -22,26 +27,50 @@ def lessons() -> list[Path]:
     return sorted(source.glob("notebooks/*.ipynb"))
 
 
-def without_solutions(notebook: str) -> str:
-    content = json.loads(notebook)
-    cells = content["cells"]
-    content["cells"] = [cell for cell in cells if not "".join(cell["source"]).startswith(SOLUTION)]
-    return json.dumps(content, indent=1, ensure_ascii=False) + "\n"
+def _tags(cell: Cell) -> list[str]:
+    return list(cell["metadata"].get("tags", []))
 
 
-def copy_lessons(folder: Path, *, student: bool) -> list[Path]:
-    """Returns those that were there already, and so were left alone."""
+def student_edition(cells: list[Cell]) -> list[Cell]:
+    """Leave out the solutions, and the lesson's own tests."""
+    return [cell for cell in cells if not {"solution", "assertions"} & set(_tags(cell))]
+
+
+def nbgrader_edition(cells: list[Cell]) -> list[Cell]:
+    """Move each solution into its answer cell, and turn each check into a test worth one point."""
+    roles = ("answer", "check", "solution")
+    exercises = zip(*([c for c in cells if role in _tags(c)] for role in roles), strict=True)
+    for number, (answer, check, solution) in enumerate(exercises, 1):
+        code = "".join(solution["source"]).split("```python\n")[1].partition("```")[0]
+        answer["source"] = (
+            f"{''.join(answer['source'])}\n\n# Complete the code above, and delete what follows.\n"
+            f"### BEGIN SOLUTION\n{code}### END SOLUTION"
+        )
+        # nbgrader takes marks away only for an error, and a failed check raises none.
+        before, call, rest = "".join(check["source"]).rpartition("mw.check_")
+        check["source"] = f"{before}report = {call}{rest}\nassert report, report"
+        check["outputs"] = []
+        plain = {"schema_version": 3, "grade": False, "solution": False, "locked": False}
+        answer["metadata"]["nbgrader"] = plain | {"grade_id": f"answer-{number}", "solution": True}
+        graded = {"grade_id": f"check-{number}", "grade": True, "locked": True, "points": 1}
+        check["metadata"]["nbgrader"] = plain | graded
+    return student_edition(cells)
+
+
+def copy_lessons(folder: Path, edition: Callable[[list[Cell]], list[Cell]]) -> list[Path]:
+    """Write each lesson into `folder`. Return the files that existed, which are left alone."""
     folder.mkdir(parents=True, exist_ok=True)
     kept = [path for lesson in lessons() if (path := folder / lesson.name).exists()]
     for lesson in lessons():
-        text, path = lesson.read_text(encoding="utf-8"), folder / lesson.name
+        notebook, path = json.loads(lesson.read_text(encoding="utf-8")), folder / lesson.name
+        notebook["cells"] = edition(notebook["cells"])
         with contextlib.suppress(FileExistsError), path.open("x", encoding="utf-8") as copy:
-            copy.write(without_solutions(text) if student else text)
+            copy.write(json.dumps(notebook, indent=1, ensure_ascii=False) + "\n")
     return kept
 
 
 def _parse(argv: list[str]) -> tuple[argparse.Namespace, list[str]]:
-    """Our own options, and those for JupyterLab."""
+    """Return our own options, and those for JupyterLab."""
     parser = argparse.ArgumentParser(
         prog="python -m mcmc_widgets",
         description=__doc__,
@@ -52,7 +81,17 @@ def _parse(argv: list[str]) -> tuple[argparse.Namespace, list[str]]:
         "folder", nargs="?", default="mcmc-lessons", metavar="DIR", help="default: %(default)s"
     )
     parser.add_argument("--no-launch", action="store_true", help="only copy")
-    parser.add_argument("--student", action="store_true", help="leave out the solutions")
+    edition = parser.add_mutually_exclusive_group()
+    edition.add_argument("--student", action="store_true", help="leave out the solutions")
+    edition.add_argument(
+        "--nbgrader", action="store_true", help="only write nbgrader's source notebooks"
+    )
+    parser.add_argument(
+        "--site",
+        nargs="*",
+        metavar="SCRIPT",
+        help="write a static website, with a page for each script, and exit",
+    )
     for name in LAB_OPTIONS:
         parser.add_argument(f"--{name}", help="for JupyterLab")
     options, for_lab = parser.parse_known_args(argv)
@@ -63,19 +102,27 @@ def _parse(argv: list[str]) -> tuple[argparse.Namespace, list[str]]:
                 f"{option}={word}."
             )
     for_lab += [f"--{name}={value}" for name in LAB_OPTIONS if (value := vars(options)[name])]
+    options.no_launch |= options.nbgrader
     if for_lab and options.no_launch:
-        parser.error(f"with --no-launch, there is no JupyterLab to take {' '.join(for_lab)}")
+        parser.error(f"this only copies, so there is no JupyterLab to take {' '.join(for_lab)}")
     return options, for_lab
 
 
 def main(argv: list[str] | None = None) -> None:
     options, for_lab = _parse(sys.argv[1:] if argv is None else argv)
     folder = Path(options.folder).expanduser().resolve()
+    edition = nbgrader_edition if options.nbgrader else student_edition if options.student else list
+    if options.site is not None:
+        from mcmc_widgets.site.build import SiteError, write_site
+
+        scripts = [Path(each) for each in options.site]
+        try:
+            return write_site(folder, scripts, lambda into: copy_lessons(into, edition))
+        except SiteError as error:
+            sys.exit(str(error))
     try:
-        kept = copy_lessons(folder, student=options.student)
-        solved = [
-            path for path in kept if options.student and SOLUTION.encode() in path.read_bytes()
-        ]
+        kept = copy_lessons(folder, edition)
+        solved = [path for path in kept if options.student and SOLUTION.search(path.read_bytes())]
     except OSError as error:
         sys.exit(f"Cannot copy the lessons into {folder}: {error.strerror}.")
     print(f"Copied {len(lessons()) - len(kept)} notebooks into {folder}.")

@@ -1,4 +1,4 @@
-"""Under strict nbval, skip the lesson on other libraries where they are missing.
+"""Under strict nbval, skip a lesson whose optional libraries are missing.
 
 It runs without them, but does not print what was saved.
 """
@@ -7,9 +7,12 @@ from importlib.util import find_spec
 
 import pytest
 
+NEEDS = {"22_other_libraries.ipynb": ("torch", "pymc"), "28_model_checking.ipynb": ("arviz",)}
+
 
 def pytest_collection_modifyitems(config, items):
-    missing = " and ".join(name for name in ("torch", "pymc") if find_spec(name) is None)
     for item in items:
-        if missing and item.path.match("*other_libraries.ipynb") and config.option.nbval:
-            item.add_marker(pytest.mark.skip(reason=f"this lesson's outputs need {missing}"))
+        missing = [name for name in NEEDS.get(item.path.name, ()) if find_spec(name) is None]
+        if missing and config.option.nbval:
+            reason = f"this lesson's outputs need {' and '.join(missing)}"
+            item.add_marker(pytest.mark.skip(reason=reason))

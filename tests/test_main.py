@@ -2,7 +2,7 @@ import nbformat
 import pytest
 
 from mcmc_widgets.__main__ import TOUR, main
-from tests.notebooks.course import NOTEBOOKS, Notebook, source
+from tests.notebooks.course import NOTEBOOKS
 
 LESSONS = [notebook.path.name for notebook in NOTEBOOKS]
 
@@ -25,21 +25,22 @@ def test_a_file_in_place_of_the_folder_is_named(tmp_path):
         main([str(tmp_path / "taken"), "--no-launch"])
 
 
-def test_the_student_edition_lacks_the_solutions_and_nothing_else(tmp_path):
-    main([str(tmp_path), "--student", "--no-launch"])
-    for notebook in NOTEBOOKS:
-        copy = Notebook(notebook.path, nbformat.read(tmp_path / notebook.path.name, 4))
-        nbformat.validate(copy.content)
-        assert list(map(source, copy.cells("code"))) == list(map(source, notebook.cells("code")))
-        assert len(copy.cells("markdown")) == len(notebook.cells("markdown")) - len(
-            notebook.solutions
-        )
-        assert not copy.solutions
-        assert "<summary>" not in copy.prose
+@pytest.mark.parametrize("option", ["--student", "--nbgrader"])
+def test_an_edition_is_made_of_valid_notebooks(option, tmp_path):
+    main([str(tmp_path), option, "--no-launch"])
+    for name in LESSONS:
+        nbformat.validate(nbformat.read(tmp_path / name, 4))
 
 
-def test_a_student_folder_that_holds_solutions_already_is_an_error(tmp_path):
-    main([str(tmp_path), "--no-launch"])
+def test_the_two_editions_cannot_be_asked_for_at_once(tmp_path, capsys):
+    with pytest.raises(SystemExit):
+        main([str(tmp_path), "--student", "--nbgrader"])
+    assert "not allowed with" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("option", ["--no-launch", "--nbgrader"])
+def test_a_student_folder_that_holds_solutions_already_is_an_error(option, tmp_path):
+    main([str(tmp_path), option])
     with pytest.raises(SystemExit, match="Solutions remain"):
         main([str(tmp_path), "--student", "--no-launch"])
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from copy import deepcopy
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,13 +32,8 @@ class Notebook(NamedTuple):
     def title(self):
         return self.prose.splitlines()[0].removeprefix("# ")
 
-    @property
-    def setup(self):
-        """The cells tagged `setup`: the imports and definitions that solutions may build on."""
-        return self.tagged("setup")
-
     def tagged(self, tag):
-        return [source(cell) for cell in self.cells("code") if tag in tags(cell)]
+        return [source(cell) for cell in self.content["cells"] if tag in tags(cell)]
 
     @property
     def exercises(self):
@@ -47,8 +43,14 @@ class Notebook(NamedTuple):
     @property
     def solutions(self):
         """The code in each folded solution."""
-        folded = re.findall(r"<details>(.*?)</details>", self.prose, re.DOTALL)
+        folded = self.tagged("solution")
         return ["\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)) for text in folded]
+
+    def edition(self, change):
+        """Return the notebook as `python -m mcmc_widgets` would write it."""
+        return self._replace(
+            content=self.content | {"cells": change(deepcopy(self.content["cells"]))}
+        )
 
 
 def source(cell):

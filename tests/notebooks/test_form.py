@@ -27,12 +27,12 @@ LINK = re.compile(r"\[([^\[\]]+)\]\(([^)]+)\)")
 PARTS = {
     "question": r"^> \*\*.+\?\*\*$",
     "try": r"^### Try this$",
-    "seen": r"^### What you should have seen$",
+    "seen": r"^<summary>What you should have seen</summary>$",
     "exercise": r"^## Exercise",
-    "solution": r"^<details>$",
+    "reading": r"^## Further reading$",
 }
-ROLES = ("answer", "check", "assertions")
-"""The tags that give a code cell a place in the outline."""
+ROLES = ("answer", "check", "hint", "solution", "assertions")
+"""The tags that give a cell a place in the outline."""
 MAX_BYTES = 8e6
 """The course ships in the wheel."""
 
@@ -86,29 +86,34 @@ def test_links_lead_to_the_lessons_that_they_name(notebook):
 @each_lesson
 def test_a_lesson_asks_then_shows_then_sets_an_exercise(lesson):
     form = (
-        r"question(( widget)+ try seen)+( widget)*( exercise answer check solution){1,2} assertions"
+        r"question(( widget)+ try seen)+( widget)*"
+        r"( exercise answer check hint solution){1,2} assertions reading"
     )
     assert re.fullmatch(form, " ".join(outline(lesson)))
 
 
 @each_lesson
 def test_everything_to_try_has_its_answer(lesson):
-    sections = re.findall(r"^### (?:Try|What you).*\n\n((?:.+\n?)+)", lesson.prose, re.MULTILINE)
+    sections = re.findall(
+        r"^(?:### Try|<summary>What you).*\n\n((?:.+\n?)+)", lesson.prose, re.MULTILINE
+    )
     counts = [len(re.findall(r"^\d\. ", section, re.MULTILINE)) for section in sections]
     assert all(counts)
     assert counts[::2] == counts[1::2]
 
 
 @each_lesson
-def test_an_exercise_is_four_cells_that_end_in_a_check_and_a_solution(lesson):
+def test_an_exercise_is_a_task_an_answer_a_check_a_hint_and_a_solution(lesson):
     cells = lesson.content["cells"]
     for i in (i for i, cell in enumerate(cells) if "answer" in tags(cell)):
-        task, _, check, solution = cells[i - 1 : i + 3]
+        task, _, check, hint, solution = cells[i - 1 : i + 4]
         assert re.search(PARTS["exercise"], source(task), re.MULTILINE)
         assert tags(check) == ["check"]
         last = ast.unparse(ast.parse(source(check)).body[-1])
         assert re.match(r"mw\.check_(density|draws|sampler)\(", last)
-        assert source(solution).startswith("<details>")
+        assert source(hint).startswith("<details>\n<summary>Hint")
+        assert "```" not in source(hint)
+        assert source(solution).startswith("<details>\n<summary>Solution")
         assert source(solution).count("```python") == 1
 
 
@@ -129,6 +134,32 @@ def test_it_checks_its_own_results_out_of_the_way(notebook):
     for cell in others:
         assert not re.search(r"^ *assert ", source(cell), re.MULTILINE)
         assert not re.search(r"\b(True|False)$", printed(cell), re.MULTILINE)
+
+
+@each_notebook
+def test_its_own_tests_read_no_widget_that_a_student_may_have_changed(notebook):
+    shown = [
+        ast.parse(source(cell)).body[-1] for cell in notebook.cells("code") if shows_widget(cell)
+    ]
+    widgets = {last.value.id for last in shown if isinstance(last.value, ast.Name)}
+    (tests,) = notebook.tagged("assertions")
+    assert not widgets & {
+        node.id for node in ast.walk(ast.parse(tests)) if isinstance(node, ast.Name)
+    }
+
+
+@each_notebook
+def test_every_picture_has_alt_text(notebook):
+    for cell in notebook.cells("code"):
+        has_picture = any("image/png" in output.get("data", {}) for output in cell["outputs"])
+        assert has_picture == bool(cell["metadata"].get("alt")), source(cell)
+
+
+@each_notebook
+def test_one_notation_holds(notebook):
+    assert not re.search(r"\\mathrm ?\{?[NE]\b(?!L)|\\pi\(\\theta", notebook.prose)
+    # The second argument of a Normal is a variance, so an sd in that place is squared.
+    assert not re.search(r"\\mathcal N[^$]*?, (\\; )?\\(sigma|tau)(\\big)?\)", notebook.prose)
 
 
 @each_notebook
@@ -154,8 +185,8 @@ def test_it_holds_nothing_from_the_machine_that_ran_it(notebook):
     assert set(metadata) <= {"kernelspec", "language_info"}
     assert metadata["kernelspec"]["name"] == "python3"
     for cell in notebook.content["cells"]:
-        assert set(cell["metadata"]) <= {"tags", "jupyter"}
-        assert set(tags(cell)) <= {"setup", *ROLES}
+        assert set(cell["metadata"]) <= {"tags", "jupyter", "alt"}
+        assert set(tags(cell)) <= set(ROLES)
 
 
 @each_notebook

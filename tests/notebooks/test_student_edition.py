@@ -38,15 +38,18 @@ def leaks(lesson, edition):
 def test_no_solution_is_in_its_cells_or_outputs(lesson, copy):
     assert leaks(lesson, lesson) == lesson.solutions
     assert not leaks(lesson, copy)
-    assert "<details>" not in json.dumps(copy.content)
+    assert "<summary>Solution" not in json.dumps(copy.content)
     for cell in copy.cells("code"):
         if "check" in tags(cell):
             assert "is not answered yet" in printed(cell)
 
 
 @each_lesson
-def test_it_differs_only_in_markdown_so_nbval_speaks_for_it_too(lesson, copy):
-    assert copy.cells("code") == lesson.cells("code")
+def test_it_lacks_the_solutions_and_the_lessons_own_tests_and_nothing_else(lesson, copy):
+    left_out = [cell for cell in lesson.content["cells"] if cell not in copy.content["cells"]]
+    assert list(map(tags, left_out)) == [["solution"]] * len(lesson.solutions) + [["assertions"]]
+    assert [cell for cell in lesson.content["cells"] if cell not in left_out] == copy.content[
+        "cells"
+    ]
+    assert not any("assert " in source(cell) for cell in copy.cells("code"))
     assert copy.content["metadata"] == lesson.content["metadata"]
-    prose = [cell for cell in lesson.cells("markdown") if "<details>" not in source(cell)]
-    assert copy.cells("markdown") == prose

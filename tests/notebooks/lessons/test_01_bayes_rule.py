@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import mcmc_widgets as mw
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import BORROWED, graded, variables
 
 pytestmark = pytest.mark.slow
 
@@ -15,19 +15,27 @@ def test_exercises():
         1,
         [
             [
-                (numerator + "np.sum(calls * np.log(rate) - rate)", "off that by"),
+                (numerator + "np.sum(calls * np.log(rate) - rate)", "Add the log-prior"),
                 (numerator + "rate**24 * np.exp(-6.5 * rate)", "Return its logarithm"),
             ],
             [
-                ("posterior = stats.gamma(25, scale=6.5)", "off that by"),
+                ("posterior = stats.gamma(25, scale=6.5)", "a rate given in place of a scale"),
                 ("posterior = stats.gamma(24, scale=1 / 6.5)", "off that by"),
             ],
+        ],
+        other_style=[
+            "import math\ndef log_numerator(rate): return 24 * math.log(rate) - 6.5 * rate",
+            "posterior = stats.chi2(50, scale=1 / 13)",
+        ],
+        lazy=[
+            ("log_numerator = help_desk", BORROWED),
+            ('posterior = mw.bayes_update(calls, "poisson").posterior', "off that by"),
         ],
     )
 
 
 def test_the_coin():
-    coin = mw.bayes_update(setup(1)["flips"], model="binomial")
+    coin = mw.bayes_update(variables(1)["flips"], model="binomial")
     assert np.allclose(coin.posterior.interval(0.95), [0.4, 0.9], atol=0.015)
     coin.controls["prior_a"].value = coin.controls["prior_b"].value = 20
     assert coin.posterior.mean() == pytest.approx(0.54)

@@ -8,7 +8,7 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from tests.notebooks.exercises import graded
+from tests.notebooks.exercises import TOO_FEW, graded
 
 pytestmark = pytest.mark.slow
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
@@ -26,6 +26,14 @@ def test_exercises():
                 ("heads = rng.binomial(10, 2 / 3, size=10_000)", "too narrow"),
                 ("heads = rng.binomial(10, rng.random(10_000))", "shifted"),
             ],
+        ],
+        other_style=[
+            "inverse_cdf = lambda u: [(-2 * np.log(each)) ** 0.5 for each in u]",
+            "heads = (rng.random((10, 10_000)) < rng.beta(8, 4, 10_000)).sum(axis=0)",
+        ],
+        lazy=[
+            ("def inverse_cdf(u): return np.sqrt(-2 * np.log(u[:150]))", TOO_FEW),
+            ("heads = rng.binomial(10, 2 / 3, 150)", TOO_FEW),
         ],
     )
 

@@ -6,7 +6,7 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import TOO_FEW, graded, variables
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
@@ -19,6 +19,10 @@ def half_normal(n, rng):
 MATCHING = """
 chances = rng.random(200_000)
 draws = chances[{}]
+"""
+ONE_BY_ONE = """
+def half_normal(n, rng):
+    return [x for x in rng.exponential(size=n) if 2 * rng.exponential() > (x - 1) ** 2]
 """
 
 
@@ -35,12 +39,17 @@ def test_exercises():
                 (MATCHING.format("3 * rng.geometric(chances) == 12"), "too wide"),
             ],
         ],
+        other_style=[ONE_BY_ONE, MATCHING.format("rng.negative_binomial(3, chances) == 9")],
+        lazy=[
+            (ONE_BY_ONE.replace("size=n", "size=200"), TOO_FEW),
+            ("draws = rng.beta(4, 10, 150)", TOO_FEW),
+        ],
     )
 
 
 def darts(seed, raised):
-    names = setup(3)
-    envelope = names["envelope"]
+    names = variables(3)
+    envelope = dict(names["envelope"])
     envelope["log_bound"] += raised
     return mw.sample(
         names["coin"], samplers.accept_reject, **envelope, draws=100, seed=seed, progress=False

@@ -5,10 +5,14 @@ import pytest
 from scipy import stats
 
 from mcmc_widgets import targets
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import TOO_FEW, graded, variables
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
+BY_INVERSE_CDF = """
+w = (flat - flat**2) ** 2
+draws = flat[np.searchsorted(w.cumsum() / w.sum(), rng.random(5000))]
+"""
 
 
 def test_exercises():
@@ -22,6 +26,8 @@ def test_exercises():
                 (resampled.format("1 / stats.beta(8, 4).pdf(flat)"), "too wide"),
             ]
         ],
+        other_style=[BY_INVERSE_CDF],
+        lazy=[("draws = rng.choice(flat, 150)", TOO_FEW)],
     )
 
 
@@ -32,7 +38,7 @@ def codes(run):
 @each_seed
 @pytest.mark.parametrize(("centre", "sd", "share"), [(0, 0.5, 0.66), (0, 1, 1), (2, 0.5, 0.067)])
 def test_what_the_draws_are_worth(seed, centre, sd, share):
-    names = setup(4)
+    names = variables(4)
     run = names["weigh"](names["normal"](centre, sd), stats.norm(), seed)
     w = np.exp(run.weighted[1])
     w /= w.mean()
@@ -43,7 +49,7 @@ def test_what_the_draws_are_worth(seed, centre, sd, share):
 
 @each_seed
 def test_a_target_wider_than_the_proposal_has_empty_tails_and_a_warning(seed):
-    names = setup(4)
+    names = variables(4)
     run = names["weigh"](names["normal"](0, 4), stats.norm(), seed)
     assert abs(run.draws).max() < 1.5 * 4
     assert "weights" in codes(run)
@@ -51,7 +57,7 @@ def test_a_target_wider_than_the_proposal_has_empty_tails_and_a_warning(seed):
 
 @each_seed
 def test_only_the_t_is_trusted_with_the_evidence(seed):
-    names = setup(4)
+    names = variables(4)
     prior, t, narrow = (
         names["weigh"](targets.normal_mean(), each, seed) for each in names["proposals"].values()
     )

@@ -5,7 +5,7 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import targets
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import graded, variables
 
 pytestmark = pytest.mark.slow
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
@@ -27,7 +27,7 @@ def test_exercises():
         [
             [
                 ("matrix = [[0.4, 0.6], [0.6, 0.4]]", "shifted"),
-                ("matrix = [[0.4, 0.2], [0.6, 0.8]]", "sum to 1"),
+                ("matrix = [[0.4, 0.2], [0.6, 0.8]]", "transposed"),
                 ("matrix = [[0.25, 0.75], [0.25, 0.75]]", "wet_after_dry is shifted"),
             ],
             [
@@ -41,12 +41,20 @@ def test_exercises():
                 (RIGHT.replace("return k", "return"), "returned None"),
             ],
         ],
+        other_style=[
+            "matrix = np.array([[2, 3], [1, 4]]) / 5",
+            KING.format("k + rng.choice([-1, 1])", "min(1, proposal / k)"),
+        ],
+        lazy=[
+            ("matrix = np.eye(2)", "shifted|never moves"),
+            ("def next_island(k, rng): return k", "never moves"),
+        ],
     )
 
 
 @each_seed
 def test_the_weather_settles(seed):
-    days = mw.markov_chain(setup(5)["weather"], start=2, seed=seed)
+    days = mw.markov_chain(variables(5)["weather"], start=2, seed=seed)
     days.advance(5000)
     assert days.stationary.round(2).tolist() == [0.56, 0.25, 0.19]
     summary = days.run.summary().iloc[0]
@@ -58,7 +66,7 @@ def test_the_weather_settles(seed):
     [(0, ["periodic"], [0.5, 0, 0.5, 0]), (0.2, [], [0.25] * 4), (1, ["reducible"], [1, 0, 0, 0])],
 )
 def test_only_an_ergodic_ring_settles(stay, found, after_ten):
-    crowd = mw.markov_chain(setup(5)["ring"](stay), chains=500, seed=1)
+    crowd = mw.markov_chain(variables(5)["ring"](stay), chains=500, seed=1)
     crowd.advance(10)
     assert np.allclose(crowd.distribution(10), after_ten, atol=0.002)
     codes = [finding.code for finding in crowd.run.diagnose()]

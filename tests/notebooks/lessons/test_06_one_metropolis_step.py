@@ -5,7 +5,7 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from tests.notebooks.exercises import graded
+from tests.notebooks.exercises import BORROWED, graded
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
@@ -19,6 +19,15 @@ def my_metropolis(target, x, rng, n, step_size=1.5):
             x = proposal
         {indent}positions.append(x)
     return positions
+"""
+PREALLOCATED = """
+def my_metropolis(target, x, rng, n, step_size=1.5):
+    chain = np.tile(x, (n + 1, 1))
+    for i in range(n):
+        new = rng.normal(chain[i], step_size)
+        chance = min(1, np.exp(target(new) - target(chain[i])))
+        chain[i + 1] = new if rng.uniform() < chance else chain[i]
+    return chain
 """
 
 
@@ -34,6 +43,8 @@ def test_exercises():
                 ),
             ]
         ],
+        other_style=[PREALLOCATED],
+        lazy=[("my_metropolis = samplers.random_walk", BORROWED)],
     )
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import targets
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import TOO_FEW, graded, variables
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
@@ -13,12 +13,17 @@ each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
 
 def test_exercises():
     run = "run = walk(targets.gaussian(20), {}, 15_000)"
-    graded(7, [[(run.format(0.1), "tune the step"), (run.format(1.5), "tune the step")]])
+    graded(
+        7,
+        [[(run.format(0.1), "tune the step"), (run.format(1.5), "tune the step")]],
+        other_style=["run = walk(many, 0.5, 15_000, seed=2).draws[0]"],
+        lazy=[("run = walk(many, 0.54, 2000)", TOO_FEW)],
+    )
 
 
 @each_seed
 def test_the_step_sizes(seed):
-    names = setup(7)
+    names = variables(7)
     tiny, usual, long, huge = (
         names["walk"](names["mixture"], step, 10_000, seed) for step in (0.03, 0.59, 1.5, 10)
     )

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mcmc_widgets import targets
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import TOO_FEW, graded, variables
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
@@ -17,19 +17,28 @@ def test_exercises():
         [
             [
                 ("kept = far.discard(100)", "cut the burn-in"),
-                ("kept = far.discard(2950)", "Run longer"),
+                ("kept = far.discard(450)", "first draws are far out"),
+                ("kept = far.discard(2950)", TOO_FEW),
             ],
             [
                 (apart.format(1, "corners"), "different modes|tune the step"),
                 (apart.format(1, "[4, 4]"), "too narrow"),
             ],
         ],
+        other_style=[
+            "kept = far.draws[:, 1100:]",
+            "run = walk(apart, 10, corners, draws=20_000, seed=2).to_dataframe()",
+        ],
+        lazy=[
+            ("kept = far.discard(2600)", TOO_FEW),
+            ("run = walk(apart, 8, corners, draws=2000)", TOO_FEW),
+        ],
     )
 
 
 @each_seed
 def test_burn_in_does_not_cure_a_small_step_but_a_long_step_does(seed):
-    names = setup(8)
+    names = variables(8)
     slow, good = (
         names["walk"](names["three_modes"], step, names["corners"], draws, seed)
         for step, draws in [(0.1, 2000), (2.5, 5000)]
@@ -41,7 +50,7 @@ def test_burn_in_does_not_cure_a_small_step_but_a_long_step_does(seed):
 
 @each_seed
 def test_r_hat_sees_a_mode_only_if_a_chain_starts_there(seed):
-    names = setup(8)
+    names = variables(8)
     one_side, both = (
         names["walk"](names["two_modes"], 2, np.reshape(starts, (4, 1)), 2000, seed)
         for starts in ([-12, -9, -7, -4], [-10, -5, 5, 10])
@@ -54,8 +63,8 @@ def test_r_hat_sees_a_mode_only_if_a_chain_starts_there(seed):
 
 @each_seed
 def test_the_far_chains_arrive_by_about_step_800(seed):
-    starts = 100 * np.array(setup(8)["corners"])
-    far = setup(8)["walk"](targets.gaussian(2), 1, starts, 1000, seed)
+    starts = 100 * np.array(variables(8)["corners"])
+    far = variables(8)["walk"](targets.gaussian(2), 1, starts, 1000, seed)
     arrivals = (np.linalg.norm(far.draws, axis=2) < 3).argmax(axis=1)
     assert 600 < arrivals.max() < 900
 

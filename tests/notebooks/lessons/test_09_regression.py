@@ -9,16 +9,20 @@ from scipy import stats
 import mcmc_widgets as mw
 from mcmc_widgets import samplers
 from tests.notebooks.course import lesson
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import BORROWED, TOO_FEW, graded, variables
 from tests.notebooks.lessons.tolerance import assert_mean, one_chain
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
+WITH_SCIPY = """
+def log_posterior(v):
+    return stats.norm.logpdf(y, v[0] + v[1] * x, v[2]).sum() - np.log(v[2])
+"""
 
 
 @pytest.fixture(scope="module")
 def cells():
-    return SimpleNamespace(**setup(9))
+    return SimpleNamespace(**variables(9))
 
 
 def test_exercises():
@@ -27,7 +31,8 @@ def test_exercises():
         9,
         [
             [
-                (density.replace("(y.size + 1)", "y.size"), "terms with sigma"),
+                (density.replace("(y.size + 1)", "y.size"), "terms with sigma|Add the log-prior"),
+                (density.replace("sigma", "s"), "after the parameters, a, b, sigma"),
                 (density.replace("np.sum", "np.mean"), "terms with a, b, sigma"),
             ],
             [
@@ -35,6 +40,14 @@ def test_exercises():
                 ("new_y = rng.normal(8.08, 1.1, 4000)", "too narrow"),
                 (predicted.replace('few["sigma"]', 'few["sigma"].mean()'), "too wide|wrong shape"),
             ],
+        ],
+        other_style=[
+            WITH_SCIPY,
+            "new_y = [a + 15 * b + s * rng.normal() for a, b, s in few.draws.reshape(-1, 3)]",
+        ],
+        lazy=[
+            ("log_posterior = targets.line(x, y)", BORROWED),
+            (predicted + "new_y = new_y[:300]", TOO_FEW),
         ],
     )
 

@@ -7,16 +7,20 @@ import numpy as np
 import pytest
 
 from tests.notebooks.course import lesson
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import TOO_FEW, graded, variables
 from tests.notebooks.lessons.tolerance import assert_mean, one_chain
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
+WITH_THE_KIT = """
+own = partial(samplers.metropolis_hastings, propose=lambda x, rng: {}, log_q=lambda to, frm: {})
+{} = mw.sample(gamma, own, draws=10_000, chains=1, warmup=0, seed=2, progress=False)
+"""
 
 
 @pytest.fixture(scope="module")
 def cells():
-    return SimpleNamespace(**setup(10))
+    return SimpleNamespace(**variables(10))
 
 
 def test_exercises():
@@ -33,6 +37,16 @@ def test_exercises():
                 (uniform.replace(ratio, "0.0"), "shifted"),
                 (uniform.replace(ratio, "-np.log(2 * frm)"), "shifted"),
             ],
+        ],
+        other_style=[
+            WITH_THE_KIT.format("rng.exponential(3, 1)", "-to[0] / 3", "chain"),
+            WITH_THE_KIT.format(
+                "2 * x * rng.random()", "stats.uniform.logpdf(to[0], 0, 2 * frm[0])", "draws"
+            ),
+        ],
+        lazy=[
+            (independence.replace("10_000", "400"), TOO_FEW),
+            (uniform.replace("10_000", "1000"), TOO_FEW),
         ],
     )
 

@@ -5,11 +5,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scipy import stats
 
-import mcmc_widgets as mw
 from tests.notebooks.course import lesson
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import BORROWED, TOO_FEW, graded, variables
 from tests.notebooks.lessons.tolerance import assert_mean, assert_sd, one_chain
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
@@ -19,7 +17,7 @@ JUMP = "x + step_size * rng.standard_normal(x.size)"
 
 @pytest.fixture(scope="module")
 def cells():
-    return SimpleNamespace(**setup(11))
+    return SimpleNamespace(**variables(11))
 
 
 def test_exercises():
@@ -32,17 +30,19 @@ def test_exercises():
                 (repaired.replace(JUMP, f"np.maximum({JUMP}, 1e-9)"), "shifted"),
             ],
             [
-                (summed.replace(".sum()", ".mean()"), "is off that by"),
-                (summed.replace("+ stats", "* y.size + stats"), "is off that by"),
+                (summed.replace(".sum()", ".mean()"), "Take their sum"),
+                (summed.replace("+ stats", "* y.size + stats"), "only once"),
             ],
         ],
+        other_style=[
+            repaired.replace(JUMP, f"abs({JUMP})"),
+            "def summed(mu): return -((mu - 4) ** 2) / 8 - sum((each - mu) ** 2 for each in y) / 2",
+        ],
+        lazy=[
+            (repaired.replace("5000", "400"), TOO_FEW),
+            ("def summed(x): return model(x)", BORROWED),
+        ],
     )
-
-
-def test_reflecting_the_proposal_is_right_too():
-    names = setup(11)
-    exec(lesson(11).exercises[0].solution.replace(JUMP, f"abs({JUMP})"), names)
-    assert mw.check_draws(names["draws"], stats.expon())
 
 
 @each_seed

@@ -7,16 +7,37 @@ import pytest
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from tests.notebooks.course import lesson
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import TOO_FEW, graded, variables
 from tests.notebooks.lessons.tolerance import assert_mean, assert_sd, one_chain
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
+IN_PLACE = """
+chain = np.zeros((5001, 2))
+for i in range(1, 5001):
+    chain[i, 1] = 0.8 * chain[i - 1, 0] + 0.6 * rng.normal()
+    chain[i, 0] = 0.8 * chain[i, 1] + 0.6 * rng.normal()
+"""
+SIGMA_FIRST = """
+def regression_gibbs(target, x, rng):
+    while True:
+        x[2] = rng.gamma(y.size / 2, 2 / np.sum((y - X @ x[:2]) ** 2)) ** -0.5
+        x[:2] = coefficients(rng, x[2])
+        yield x
+"""
+WALK = """
+def regression_gibbs(target, x, rng):
+    while True:
+        proposal = x + np.append(root @ rng.normal(size=2), 0.3 * rng.normal())
+        if np.log(rng.random()) < target(proposal) - target(x):
+            x = proposal
+        yield x
+"""
 
 
 @pytest.fixture(scope="module")
 def cells():
-    return SimpleNamespace(**setup(12))
+    return SimpleNamespace(**variables(12))
 
 
 def test_exercises():
@@ -34,6 +55,8 @@ def test_exercises():
                 (line.replace("np.sqrt", ""), "square root|sigma is shifted"),
             ],
         ],
+        other_style=[IN_PLACE, SIGMA_FIRST],
+        lazy=[(normal.replace("5000", "600"), TOO_FEW), (WALK, "never rejects")],
     )
 
 

@@ -8,16 +8,30 @@ import pytest
 
 from mcmc_widgets import samplers
 from tests.notebooks.course import lesson
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import BORROWED, graded, variables
 from tests.notebooks.lessons.tolerance import assert_mean, one_chain
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
+RATES_FIRST = """
+def coal_gibbs(target, x, rng):
+    k = int(x[0])
+    while True:
+        early, late = draw_early(rng, k), draw_late(rng, k)
+        gains = np.cumsum(np.r_[0, counts[:-1] * np.log(early / late) - early + late])
+        k = np.argmax(gains + rng.gumbel(size=111))
+        yield [k, early, late]
+"""
+DENSITIES = """
+def summed_out(x):
+    one, other = (np.exp(-((data - mean) ** 2) / 4) for mean in (x[0], x.sum()))
+    return np.log(one / 2 + other / 2).sum() - x[0] ** 2 / 20 - x[1] ** 2 / 2
+"""
 
 
 @pytest.fixture(scope="module")
 def cells():
-    return SimpleNamespace(**setup(13))
+    return SimpleNamespace(**variables(13))
 
 
 def test_exercises():
@@ -36,6 +50,11 @@ def test_exercises():
                 ),
                 (mixture.replace("/ 4", "/ 8"), "is off that by"),
             ],
+        ],
+        other_style=[RATES_FIRST, DENSITIES],
+        lazy=[
+            ("coal_gibbs = samplers.gibbs", BORROWED),
+            ("summed_out = targets.gaussian_mixture()", BORROWED),
         ],
     )
 

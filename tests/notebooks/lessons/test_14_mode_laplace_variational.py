@@ -9,7 +9,7 @@ from scipy import stats
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from tests.notebooks.course import lesson
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import TOO_FEW, graded, variables
 from tests.notebooks.lessons.tolerance import assert_mean, one_chain
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
@@ -18,7 +18,7 @@ each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
 
 @pytest.fixture(scope="module")
 def cells():
-    return SimpleNamespace(**setup(14))
+    return SimpleNamespace(**variables(14))
 
 
 def test_exercises():
@@ -34,6 +34,14 @@ def test_exercises():
                 (coin.replace("0.7", "2 / 3"), "shifted"),
                 (coin.replace("np.sqrt(0.021)", "0.021"), "too narrow"),
             ],
+        ],
+        other_style=[
+            "def in_logs(u): return stats.gamma.logpdf(np.exp(u), 3) + u",
+            "draws = stats.norm(0.7, (0.7 * 0.3 / 10) ** 0.5).rvs(20_000, random_state=rng)",
+        ],
+        lazy=[
+            ("in_logs = stats.gamma(3).logpdf", "not zero"),
+            (coin.replace("20_000", "150"), TOO_FEW),
         ],
     )
 

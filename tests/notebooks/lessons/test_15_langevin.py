@@ -8,16 +8,28 @@ import pytest
 
 from mcmc_widgets import samplers, targets
 from tests.notebooks.course import lesson
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import BORROWED, TOO_FEW, graded, variables
 from tests.notebooks.lessons.tolerance import assert_mean, assert_sd, moved
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
+AS_A_LOOP = """
+def my_mala(target, x, rng, n, h=0.4):
+    chain = []
+    for _ in range(n):
+        z = rng.normal(size=x.size)
+        new = x + h * target.grad(x) + (2 * h) ** 0.5 * z
+        back = (x - new - h * target.grad(new)) / (2 * h) ** 0.5
+        if rng.exponential() > target(x) - target(new) + (back @ back - z @ z) / 2:
+            x = new
+        chain.append(x)
+    return chain
+"""
 
 
 @pytest.fixture(scope="module")
 def cells():
-    return SimpleNamespace(**setup(15))
+    return SimpleNamespace(**variables(15))
 
 
 def test_exercises():
@@ -35,6 +47,8 @@ def test_exercises():
                 (halved, "not those of mala"),
             ],
         ],
+        other_style=[ula.replace("0.32, 0.8", "0.32, 0.2"), AS_A_LOOP],
+        lazy=[(ula.replace("50_000", "600"), TOO_FEW), ("my_mala = samplers.mala", BORROWED)],
     )
 
 

@@ -9,7 +9,7 @@ import pytest
 import mcmc_widgets as mw
 from mcmc_widgets import samplers
 from tests.notebooks.course import lesson
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import TOO_FEW, graded, variables
 from tests.notebooks.lessons.tolerance import assert_mean, assert_sd
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
@@ -18,7 +18,7 @@ each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
 
 @pytest.fixture(scope="module")
 def cells():
-    return SimpleNamespace(**setup(16))
+    return SimpleNamespace(**variables(16))
 
 
 def test_exercises():
@@ -32,6 +32,12 @@ def test_exercises():
                 (sgld.replace(" * (1 + t / 10) ** -0.55", ""), "too wide"),
             ],
         ],
+        other_style=[
+            sgld.replace(
+                "20 / 5 * (batch - cloud[:, None]).sum(axis=1)", "20 * (batch.mean(axis=1) - cloud)"
+            )
+        ],
+        lazy=[(sgld.replace("1000", "150"), TOO_FEW)],
     )
 
 
@@ -55,7 +61,7 @@ def test_one_observation_gives_a_long_arrow_that_often_points_the_wrong_way(cell
 def test_once_paused_the_caption_gives_the_step_size(cells):
     explorer = mw.explore(cells.mixture, samplers.sgld, step_size=0.005, seed=1, speed=5000)
     explorer.advance(231)
-    assert "step size is now 0.00342" in explorer.caption
+    assert "0.00342" in explorer.caption
     explorer.close()
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from mcmc_widgets import samplers, targets
 from tests.notebooks.course import lesson
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import BORROWED, graded, variables
 from tests.notebooks.lessons.tolerance import assert_mean, one_chain
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
@@ -17,12 +17,12 @@ each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
 
 @pytest.fixture(scope="module")
 def cells():
-    return SimpleNamespace(**setup(17))
+    return SimpleNamespace(**variables(17))
 
 
 def test_exercises():
     hmc = lesson(17).exercises[0].solution
-    kick = "            p = p + step_size / 2 * target.grad(q)\n"
+    kick = "            p = p + step_size / 2 * target.grad(end)\n"
     graded(
         17,
         [
@@ -32,9 +32,16 @@ def test_exercises():
                     "too (wide|narrow)",
                 ),
                 (hmc.replace("p @ p / 2 ", ""), "too narrow"),
-                (hmc.replace("q = q + ", "q += "), "too wide"),
+                (hmc.replace("end = end + ", "end += "), "too wide"),
+                (
+                    hmc.replace("rng.standard_normal(x.size)", "np.full(x.size, rng.normal())"),
+                    "wrong correlation|too (wide|narrow)|line",
+                ),
+                (hmc.replace("target.grad(end)", "-end"), "not those of hmc"),
             ],
         ],
+        other_style=[hmc.replace("range(n_steps)", "range(rng.integers(2, 5))")],
+        lazy=[("my_hmc = samplers.hmc", BORROWED)],
     )
 
 

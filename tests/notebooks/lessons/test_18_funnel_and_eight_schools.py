@@ -5,7 +5,7 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from tests.notebooks.exercises import graded
+from tests.notebooks.exercises import BORROWED, TOO_FEW, graded
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
@@ -18,6 +18,12 @@ SCHOOLS = """
 def log_density(mu, tau, eta):
     log_prior = -mu**2 / 50 - np.log1p(tau**2 / 25) - np.sum(eta**2) / 2
     return log_prior - np.sum(((effect - mu - tau * eta) / standard_error) ** 2) / 2 {extra}
+"""
+WITH_SCIPY = """
+from scipy.stats import halfcauchy, norm
+def log_density(x):
+    prior = norm.logpdf(x[0], 0, 5) + halfcauchy.logpdf(x[1], 0, 5) + norm.logpdf(x[2:]).sum()
+    return prior + norm.logpdf(effect, x[0] + x[1] * x[2:], standard_error).sum()
 """
 
 
@@ -33,6 +39,11 @@ def test_exercises():
                 (SCHOOLS.format(extra="- 8 * np.log(tau)"), r"terms with tau\."),
                 (SCHOOLS.format(extra="- mu**2 / 50"), r"terms with mu\."),
             ],
+        ],
+        other_style=[STRAIGHT.format(x="np.sqrt(np.exp(v)) * z"), WITH_SCIPY],
+        lazy=[
+            (STRAIGHT.format(x="np.exp(v / 2) * z").replace("4000", "150"), TOO_FEW),
+            ("log_density = targets.eight_schools(centered=False)", BORROWED),
         ],
     )
 
@@ -66,9 +77,9 @@ def test_only_the_centred_schools_are_told_to_non_centre(seed):
     options = {"draws": 400, "warmup": 150, "chains": 2, "seed": seed, "progress": False}
     first = mw.sample(targets.eight_schools(), **options).diagnose()[0]
     assert first.parameters[0] == "tau"
-    assert "non-centre theta" in first.message
+    assert first.cause == "funnel"
 
     run = mw.sample(targets.eight_schools(centered=False), **options)
-    assert not any("non-centre" in finding.message for finding in run.diagnose())
+    assert not any(finding.cause == "funnel" for finding in run.diagnose())
     neck = run.derive(neck=lambda tau: tau < 0.5).summary().loc["neck"]
     assert abs(neck["mean"] - 0.103) < 4 * neck["mcse_mean"]

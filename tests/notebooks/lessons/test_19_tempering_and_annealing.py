@@ -8,10 +8,15 @@ import pytest
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from tests.notebooks.course import lesson
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import BORROWED, TOO_FEW, graded, variables
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
+PAIR_BY_PAIR = """
+def log_density(x):
+    pairs = [(i, j) for i in range(16) for j in ((i + 4) % 16, i - i % 4 + (i + 1) % 4)]
+    return sum(x[i] == x[j] for i, j in pairs)
+"""
 
 
 def test_exercises():
@@ -29,12 +34,22 @@ def test_exercises():
                 (spins.replace("(2 * x - 1)", "x"), "terms with spin"),
             ],
         ],
+        other_style=[
+            replicas.replace("np.log(rng.random()) <", "-rng.exponential() <").replace(
+                "default_rng(1)", "default_rng(2)"
+            ),
+            PAIR_BY_PAIR,
+        ],
+        lazy=[
+            (replicas.replace("20_000", "2000"), TOO_FEW),
+            ("log_density = targets.ising(size=4, beta=0.5)", BORROWED),
+        ],
     )
 
 
 def tempered(seed, **settings):
     options = {"draws": 2500, "warmup": 0, "chains": 1, "seed": seed, "progress": False}
-    target = setup(19)["three_modes"]
+    target = variables(19)["three_modes"]
     return mw.sample(target, samplers.parallel_tempering, step_size=1.5, **options, **settings)
 
 
@@ -53,7 +68,7 @@ def test_a_ladder_that_is_too_cool_stays_in_one_mode_and_is_warned(seed):
 
 
 def ends(**settings):
-    target = setup(19)["bumpy"]
+    target = variables(19)["bumpy"]
     for seed in range(20):
         rng = np.random.default_rng(seed)
         steps = samplers.annealing(target, target.start, rng, step_size=0.2, **settings)

@@ -6,17 +6,26 @@ import pytest
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from tests.notebooks.course import lesson
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import TOO_FEW, graded, variables
 
 pytestmark = pytest.mark.slow
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
+BY_COUNTS = """
+w = np.sqrt(np.exp(log_likelihood))
+draws = rng.permutation(particles.repeat(rng.multinomial(3000, w / w.sum())))
+"""
 
 
 def test_exercises():
     (solution,) = lesson(20).solutions
     whole_likelihood = solution.replace("(1 - 0.5) *", "")
     no_weights = solution.replace(", p=weights / weights.sum()", "")
-    graded(20, [[(whole_likelihood, "too narrow"), (no_weights, "too wide")]])
+    graded(
+        20,
+        [[(whole_likelihood, "too narrow"), (no_weights, "too wide")]],
+        other_style=[BY_COUNTS],
+        lazy=[(solution.replace("3000", "150"), TOO_FEW)],
+    )
 
 
 def test_the_particles_of_the_exercise_are_halfway():
@@ -55,7 +64,7 @@ def test_nested_keeps_the_same_share_at_each_step(seed):
 
 @each_seed
 def test_a_prior_ten_times_as_wide_has_a_tenth_of_the_evidence(seed):
-    free_mean = setup(20)["free_mean"]
+    free_mean = variables(20)["free_mean"]
     narrow, wide = (
         mw.sample(free_mean(sd), samplers.smc, seed=seed, progress=False) for sd in (10, 100)
     )

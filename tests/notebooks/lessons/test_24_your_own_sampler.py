@@ -5,7 +5,7 @@ import pytest
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from tests.notebooks.course import lesson
-from tests.notebooks.exercises import graded, run, setup
+from tests.notebooks.exercises import BORROWED, graded, run, variables
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
@@ -28,6 +28,11 @@ def test_exercises():
             ],
             [(metropolis, "another sampler"), (half_height, "too narrow|wrong shape")],
         ],
+        other_style=[
+            barker.replace("rng.random() < expit(", "rng.logistic() < ("),
+            slicer.replace("+ np.log(rng.random())", "- rng.exponential()"),
+        ],
+        lazy=[("barker = pick_of_two", BORROWED), ("my_slice = samplers.slice_sampling", BORROWED)],
     )
 
 
@@ -42,7 +47,7 @@ def ess(result):
 
 @each_seed
 def test_the_middle_width_is_best(seed):
-    walk = setup(24)["box_walk"]
+    walk = variables(24)["box_walk"]
     timid, fair, bold = (chain(targets.banana(), walk, seed, 6000, width=w) for w in (0.1, 3, 30))
     assert timid.acceptance_rate > 0.85
     assert round(fair.acceptance_rate, 1) == 0.2
@@ -52,7 +57,7 @@ def test_the_middle_width_is_best(seed):
 
 @each_seed
 def test_tuning_makes_the_ess_on_the_ridge_many_times_as_large(seed):
-    names = setup(24)
+    names = variables(24)
     ridge = names["thin_ridge"]
     tuned = mw.sample(
         ridge, names["tuned_box_walk"], chains=1, draws=2000, seed=seed, progress=False
@@ -62,7 +67,7 @@ def test_tuning_makes_the_ess_on_the_ridge_many_times_as_large(seed):
 
 @each_seed
 def test_barker_has_a_lower_ess_than_metropolis(seed):
-    names = setup(24)
+    names = variables(24)
     run(lesson(24).solutions[0], names)
     barker, metropolis = (
         ess(chain(targets.gaussian(1), sampler, seed, 10_000, step_size=2.4))

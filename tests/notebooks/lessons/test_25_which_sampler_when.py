@@ -4,7 +4,7 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import targets
-from tests.notebooks.exercises import graded, setup
+from tests.notebooks.exercises import TOO_FEW, graded, variables
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::mcmc_widgets.SamplingWarning")]
 each_seed = pytest.mark.parametrize("seed", [1, 2, 3])
@@ -20,6 +20,14 @@ def test_exercises():
             [(using("wide", each), "takes 100 to judge") for each in ("random_walk", "ula")],
             [(using("apart", each), "too narrow") for each in ("nuts", "random_walk")],
         ],
+        other_style=[
+            using("wide", "microcanonical"),
+            "draws = mw.sample(apart, samplers.nested, chains=1, seed=1)",
+        ],
+        lazy=[
+            ("draws = mw.sample(wide, chains=1, draws=40, seed=1)", TOO_FEW),
+            ("draws = mw.sample(apart, samplers.smc, chains=1, draws=50, seed=1)", TOO_FEW),
+        ],
     )
 
 
@@ -32,7 +40,7 @@ def sizes(target, contenders, seed, cost, **options):
 
 @each_seed
 def test_in_two_dimensions_anything_works_and_in_100_the_walk_is_lost(seed):
-    names = setup(25)
+    names = variables(25)
     low, (walk, *gradients) = (
         sizes(
             targets.gaussian(d), names["contenders"](d), seed, cost, start=names["typical_point"](d)
@@ -46,14 +54,14 @@ def test_in_two_dimensions_anything_works_and_in_100_the_walk_is_lost(seed):
 
 @each_seed
 def test_nuts_scores_less_on_the_squares(seed):
-    names = setup(25)
+    names = variables(25)
     of_x, of_square = names["efficiency"](names["contenders"](100)["NUTS"], 100, 300, seed)
     assert of_square < of_x / 2
 
 
 @each_seed
 def test_only_slice_sampling_minds_a_straight_ridge(seed):
-    contenders = setup(25)["no_gradient"]
+    contenders = variables(25)["no_gradient"]
     ridge = sizes(targets.gaussian(2, 0.99), contenders, seed, 10_000)
     circle = sizes(targets.gaussian(2), contenders, seed, 4000)
     slices, adaptive, evolution, stretch = ridge
