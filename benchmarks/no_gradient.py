@@ -19,6 +19,7 @@ from benchmarks.efficiency import SEEDS, has_posteriordb, overall, smallest_ess
 from benchmarks.stopwatch import at_least, installed, quiet_sample, timed
 from benchmarks.table import Row
 from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.model.coerce import as_model
 from tests import posteriors
 
 MODELS = ("lotka_volterra", "gp_regr", "garch11", "earnings", "kidiq_momiq")
@@ -26,8 +27,9 @@ STEPS = {"emcee": 1000, "zeus": 250}
 """About twenty autocorrelation times."""
 
 
-def with_walls(target: mw.Target) -> Callable[[Vector], float]:
+def with_walls(given: mw.Target) -> Callable[[Vector], float]:
     """The user's own function, with the test of the bounds that the peers leave to the user."""
+    target = as_model(given)
     ends = list(zip(target.space.low.tolist(), target.space.high.tolist(), strict=True))
     function = target.functions.log_density
 
