@@ -38,30 +38,45 @@ class Lead(NamedTuple):
     log_density: float
 
 
-def ray_count(dim: int) -> int:
-    """Enough to meet a mode a tenth as wide in two dimensions, or half as wide in five."""
-    return min(100 * dim**2, 1000) if dim > 1 else 64
+def _rays_in_a_fan(dim: int) -> int:
+    """Return the rays that are probed together. A fan has the same number of probes either way.
+
+    With more than three parameters only a wide mode can be met, so every other probe will do.
+    """
+    return 2 if dim <= 3 else 4
 
 
-def screen_ray(target: Density, mode: Mode, index: int) -> Lead | None:
-    """The most promising probe on one ray out from `mode`, if any is."""
-    direction, offset = _ray(mode.coordinates, target.dim, index)
-    radii = RADII * SPACING**offset
-    points = radii[:, None] * direction
-    values = np.array(reparameterised(mode.coordinates, target).try_batch(points))
+def fan_count(dim: int) -> int:
+    """Return enough fans to meet a mode a tenth as wide in two dimensions, or half in five.
+
+    In many more, a random ray meets only a mode that most rays do, and the axes matter most.
+    """
+    rays = min(100 * dim**2, max(4000 // dim, 6 * dim), 1000) if dim > 1 else 64
+    return math.ceil(rays / _rays_in_a_fan(dim))
+
+
+def screen_fan(target: Density, mode: Mode, index: int) -> list[Lead]:
+    """Probe a few rays out from `mode`, and return the most promising probe of each, if any is."""
+    count = _rays_in_a_fan(target.dim)
+    rays = [_ray(mode.coordinates, target.dim, index * count + each) for each in range(count)]
+    directions, offsets = map(np.array, zip(*rays, strict=True))
+    radii = RADII[:: count // 2] * SPACING ** (count // 2 * offsets[:, None])
+    points = radii[..., None] * directions[:, None]
+    heights = reparameterised(mode.coordinates, target).try_batch(points.reshape(-1, target.dim))
+    values = np.reshape(heights, radii.shape)
     # The width of the Normal that would fall so far. It is constant for a Normal, and changes
     # smoothly for skewed or heavy tails, but it peaks where another mode shows through.
     log_width = np.log(radii) - np.log(np.maximum(mode.log_density - values, 0.5)) / 2
-    growth = log_width[1:] - log_width[:-1]
-    bumps = (growth[:-1] - growth[1:]) / 2
-    promise = (values[1:] - values[:-1] > RISE).astype(float)
-    promise[:-1] += np.where(
-        (growth[:-1] > 0) & (bumps > 0) & (bumps < np.inf), np.fmin(bumps, 1), 0
-    )
-    best = int(promise.argmax())
-    if promise[best] < LEAST_BUMP:
-        return None
-    return Lead(promise[best], mode.coordinates.to_user(points[best + 1]), values[best + 1])
+    growth = log_width[:, 1:] - log_width[:, :-1]
+    bumps = (growth[:, :-1] - growth[:, 1:]) / 2
+    promise = (values[:, 1:] - values[:, :-1] > RISE).astype(float)
+    is_bump = (growth[:, :-1] > 0) & (bumps > 0) & (bumps < np.inf)
+    promise[:, :-1] += np.where(is_bump, np.fmin(bumps, 1), 0)
+    return [
+        Lead(promise[ray, k], mode.coordinates.to_user(points[ray, k + 1]), values[ray, k + 1])
+        for ray, k in enumerate(promise.argmax(axis=1).tolist())
+        if promise[ray, k] >= LEAST_BUMP
+    ]
 
 
 def _ray(coordinates: Coordinates, dim: int, index: int) -> tuple[Vector, float]:
@@ -97,8 +112,8 @@ def mirror_count(dim: int) -> int:
     return min(1 + dim + dim * (dim - 1) // 2, MAX_MIRRORS)
 
 
-def screen_mirror(target: Density, mode: Mode, index: int) -> Lead | None:
-    """One image of `mode`, if there is a valley between them.
+def screen_mirror(target: Density, mode: Mode, index: int) -> list[Lead]:
+    """Probe one image of `mode`, and return it if there is a valley between the two.
 
     Most modes of real models come from a symmetry, and may be any number of widths apart: all the
     signs flip, or one does, or two labels swap.
@@ -118,8 +133,8 @@ def screen_mirror(target: Density, mode: Mode, index: int) -> Lead | None:
     plain = Coordinates(mode.coordinates.bounds, jacobian=mode.coordinates.jacobian)
     there, halfway = reparameterised(plain, target).try_batch(np.array([image, (here + image) / 2]))
     if not there > halfway + RISE:
-        return None
-    return Lead(2 + 1 / (1 + abs(mode.log_density - there)), plain.to_user(image), there)
+        return []
+    return [Lead(2 + 1 / (1 + abs(mode.log_density - there)), plain.to_user(image), there)]
 
 
 def blind_start(target: Density, start: Coordinates, mode: Coordinates, index: int) -> Vector:

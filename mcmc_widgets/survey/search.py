@@ -147,11 +147,10 @@ class ModeSearch:
         while len(known.optima) < MAX_OPTIMA and _rising(known) < MAX_UNTRUSTED:
             before = self.spent
             can_follow, can_guess = leads and followed < MAX_LEADS, blind < probes.BLIND_CLIMBS
-            can_screen = screened < probes.mirror_count(target.dim) + probes.ray_count(target.dim)
+            can_screen = screened < probes.mirror_count(target.dim) + probes.fan_count(target.dim)
             if can_screen and (screening_lead <= 0 or not (can_follow or can_guess)):
-                if lead := _screen(target, known, screened):
-                    leads += _unexplained([lead], known)
-                    leads = sorted(leads, key=lambda each: -each.promise)[:MAX_LEADS]
+                if new := _unexplained(_screen(target, known, screened), known):
+                    leads = sorted(leads + new, key=lambda each: -each.promise)[:MAX_LEADS]
                 yield None
                 screened, screening_lead = screened + 1, screening_lead + self.spent - before
                 continue
@@ -171,13 +170,13 @@ def _rising(known: Optima) -> int:
     return sum(optimum.rising for optimum in known.optima)
 
 
-def _screen(target: Model, known: Optima, index: int) -> Lead | None:
-    """Probe a mirror image of the first optimum or, after all of those, a ray from a mode."""
-    first, ray = known.optima[0], index - probes.mirror_count(target.dim)
-    if ray < 0:
+def _screen(target: Model, known: Optima, index: int) -> list[Lead]:
+    """Probe a mirror image of the first optimum or, after all of those, rays from a mode."""
+    first, fan = known.optima[0], index - probes.mirror_count(target.dim)
+    if fan < 0:
         return probes.screen_mirror(target, first, index)
     centres = [mode for mode, _ in known.modes] or [first]
-    return probes.screen_ray(target, centres[ray // 2 % len(centres)], ray)
+    return probes.screen_fan(target, centres[fan % len(centres)], fan)
 
 
 def _unexplained(leads: list[Lead], known: Optima) -> list[Lead]:
