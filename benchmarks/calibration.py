@@ -7,6 +7,7 @@ import numpy as np
 from benchmarks.stopwatch import quiet_sample
 from benchmarks.table import Row
 from mcmc_widgets import samplers, targets
+from mcmc_widgets.checks.calibration import check_calibration
 
 SEEDS = 40
 WITHIN = 1.5
@@ -44,3 +45,7 @@ def rows() -> Iterator[Row]:
                 met = bool(1 / WITHIN < stated / real < WITHIN)
                 cell = f"`{name}`, {model}: {quantity}"
                 yield Row(cell, stated, "stated error", "real", real, f"within {WITHIN}×", met)
+    model = targets.normal_mean()
+    passes = sum(bool(check_calibration(model, seed=seed)) for seed in range(20))
+    cell = "`check_calibration` of a right model, over 20 seeds"
+    yield Row(cell, passes, "passes", goal="≥ 19", met=passes >= 19)
