@@ -13,6 +13,7 @@ from scipy import signal
 import mcmc_widgets as mw
 from benchmarks.stopwatch import at_most, best_times, installed, timed
 from benchmarks.table import Row
+from tests.widgets.screen import canvas_of, controls
 
 CHAINS, DRAWS = 4, 1000
 STATUS = Path("/proc/self/status")
@@ -44,14 +45,14 @@ def hierarchy(columns: int, *, bad: bool) -> Any:
 def opened(data: Any) -> Any:
     """The widget, once it has sent the snapshot that a browser asks for first."""
     explorer = mw.Run.from_arviz(data).explore()
-    explorer._canvas._handle_custom_msg({"kind": "hello", "revision": -1, "tick": 0}, [])
+    canvas_of(explorer)._handle_custom_msg({"kind": "hello", "revision": -1, "tick": 0}, [])
     assert "overview" in explorer.charts
     return explorer
 
 
 def seconds_to_change_pair(explorer: Any) -> float:
     """The median, from a name arriving in a search box to the new picture having been sent."""
-    picker = explorer._axis_pickers[1]
+    picker = controls(explorer)["up"]
     laps = [timed(partial(picker.set_state, {"value": f"theta[{k}]"}))[0] for k in range(900, 907)]
     assert explorer.axes[1] == "theta[906]"
     return float(np.median(laps))

@@ -125,10 +125,3 @@ def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
             message = finding.message.replace(finding.explanation, reference)
             result.append(replace(finding, message=message))
     return result
-
-
-def either(*remedies: str) -> str:
-    """Moved to `wording`."""
-    from mcmc_widgets.diagnostics import wording
-
-    return wording.either(*remedies)

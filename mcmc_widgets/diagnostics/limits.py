@@ -4,8 +4,6 @@ Both are estimates. Of a thousand columns that each have a true ESS of 800, doze
 above 1.01, and a few an ESS under 400.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Flags, Indices
@@ -64,16 +62,6 @@ def low_ess_columns(analysis: Analysis) -> Indices:
         if (low & ~by_chance(analysis)).any():
             columns += np.argsort(sizes, kind="stable")[: low.sum()].tolist()
     return np.array(list(dict.fromkeys(columns)), np.intp)
-
-
-def shortfall(analysis: Analysis) -> "Failing":
-    """Replaced by `low_ess_columns`."""
-    return Failing("ess_bulk", low_ess_columns(analysis))
-
-
-class Failing(NamedTuple):
-    measure: str
-    columns: Indices
 
 
 @once

@@ -27,8 +27,7 @@ from mcmc_widgets.diagnostics.wording import (
     run_longer,
 )
 from mcmc_widgets.trace.statistics.analysis import Analysis
-from mcmc_widgets.trace.statistics.convergence import FAR_APART, never_moved, stuck
-from mcmc_widgets.trace.statistics.convergence import MIN_ESS as MIN_ESS
+from mcmc_widgets.trace.statistics.convergence import FAR_APART, MIN_ESS, never_moved, stuck
 from mcmc_widgets.trace.statistics.estimators import ess_bulk
 
 FEW_DRAWS = 50

@@ -165,6 +165,67 @@ def mixture(ordered=False, **options):
     return by_numpyro(mixture_model, ordered, draws=1000, start=start, drop=["free"], **options)
 
 
+def walk(name, length, centred):
+    """A random walk with an unknown scale. If it is centred, its `z_` site is the walk itself."""
+    scale = numpyro.sample(f"sigma_{name}", dist.HalfNormal(1))
+    z = numpyro.sample(f"z_{name}", dist.Normal().expand([length]).to_event(1).mask(False))
+    steps = jnp.where(centred, jnp.diff(z) / scale, z[1:])
+    jacobian = jnp.where(centred, (1 - length) * jnp.log(scale), 0)
+    numpyro.factor("prior", jacobian - (steps @ steps + z[0] ** 2 / 4) / 2)
+    built = z[0] + scale * jnp.cumsum(jnp.append(0, steps))
+    return numpyro.deterministic(name, built)
+
+
+def local_level_model(centred):
+    """A level that drifts and once drops, measured with noise, as the Nile's flow does."""
+    rng = np.random.default_rng(0)
+    y = 2.5 * (np.arange(100) < 28) + np.cumsum(rng.normal(0, 0.1, 100)) + rng.normal(0, 1.25, 100)
+    noise = numpyro.sample("noise", dist.HalfNormal(2))
+    numpyro.sample("y", dist.Normal(walk("level", 100, centred), noise), obs=y)
+
+
+def volatility_model(centred):
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=300) * np.exp(np.cumsum(rng.normal(0, 0.12, 300)) / 2)
+    numpyro.sample("y", dist.Normal(0, jnp.exp(walk("level", 300, centred) / 2)), obs=y)
+
+
+def time_series(model, centred=True, **options):
+    return by_numpyro(model, centred, draws=1000, drop=["z_level"] * centred, **options)
+
+
+def item_response_model(anchored):
+    """Abilities and discriminations can both change sign, unless one of them is anchored."""
+    rng = np.random.default_rng(0)
+    y = rng.random((60, 10)) < jax.nn.sigmoid(np.outer(rng.normal(size=60), np.linspace(1, 3, 10)))
+    free = numpyro.sample("free", dist.Normal(0, 2).expand([10]).to_event(1))
+    a = numpyro.deterministic("a", jnp.where(np.arange(10) == anchored, jnp.abs(free), free))
+    ability = numpyro.sample("ability", dist.Normal().expand([60]).to_event(1))
+    numpyro.sample("y", dist.Bernoulli(logits=jnp.outer(ability, a)), obs=y * 1.0)
+
+
+def item_response(anchored=-1, signs=(1, -1, 1, -1), **options):
+    start = [{"free": np.full(10, 2.0 * sign), "ability": np.zeros(60)} for sign in signs]
+    return by_numpyro(
+        item_response_model, anchored, draws=1000, start=start, drop=["free"], **options
+    )
+
+
+def counts_model():
+    """A non-centred Gaussian process for counts, which keeps `f` among its columns."""
+    rng, x = np.random.default_rng(0), np.linspace(0, 10, 25)
+    y = rng.poisson(np.exp(4 + np.sin(x)))
+    factor = np.linalg.cholesky(np.exp(-(np.subtract.outer(x, x) ** 2) / 4) + 1e-4 * np.eye(25))
+    alpha = numpyro.sample("alpha", dist.HalfNormal(3))
+    f_tilde = numpyro.sample("f_tilde", dist.Normal().expand([25]).to_event(1))
+    f = numpyro.deterministic("f", alpha * factor @ f_tilde)
+    numpyro.sample("y", dist.Poisson(jnp.exp(f)), obs=y)
+
+
+def counts(**options):
+    return by_numpyro(counts_model, draws=300, **options)
+
+
 def regression(log_sigmas, seed=1):
     """At a step that suits the posterior, but not a start at a low sigma, which is far stiffer.
 

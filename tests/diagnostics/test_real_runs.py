@@ -97,3 +97,42 @@ def test_one_stuck_chain():
     assert (first.cause, by_code(run)["divergences"].chains) == ("one_chain", (3,))
     assert opening(run)[0] == "sigma"
     assert_healthy(every.select([0, 1, 2, 4]))
+
+
+@pytest.mark.parametrize("model", [real_runs.local_level_model, real_runs.volatility_model])
+def test_the_steps_of_a_time_series_form_a_funnel(model):
+    run = imported(real_runs.time_series, model)
+    assert causes_in(run) == {"funnel"}
+    assert opening(run) == ["sigma_level", "level"]
+    cured = imported(real_runs.time_series, model, centred=False, target_accept=CAREFUL)
+    row = run.compare(cured).loc["sigma_level"]
+    assert row.ess_bulk_other > 3 * row.ess_bulk
+    assert not causes_in(cured)
+
+
+def test_an_item_response_model_whose_chains_differ_in_sign():
+    run = imported(real_runs.item_response)
+    assert causes_in(run) == {"sign_flip"}
+    name = run.diagnose()[0].parameters[0]
+    signs = np.sign(run[name].mean(axis=1))
+    assert (np.sign(run[name]) == signs[:, None]).mean() > 0.999, "The bound would cut no mass."
+    assert_healthy(mw.Run.from_draws(run.draws * signs[:, None, None]))
+
+
+def test_a_gaussian_process_is_not_blamed_on_its_result():
+    run = imported(real_runs.counts)
+    assert run.diagnose()
+    for finding in run.diagnose():
+        assert finding.cause in (None, "pinned")
+        assert not finding.cause or variables(finding.parameters[:2]) == ["alpha", "f_tilde"]
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_short_run_of_emcee_gets_no_cause(seed):
+    emcee = pytest.importorskip("emcee")
+    sampler = emcee.EnsembleSampler(100, 40, lambda x: -(x**2).sum(axis=1) / 2, vectorize=True)
+    start = np.random.default_rng(seed).normal(size=(100, 40))
+    sampler.run_mcmc(emcee.State(start, random_state=np.random.RandomState(seed).get_state()), 2000)
+    run = mw.Run.from_emcee(sampler).discard(500)
+    assert "not_converged" in by_code(run)
+    assert not causes_in(run)

@@ -5,14 +5,13 @@ from mcmc_widgets.trace.kinds.candidates import Candidates
 from mcmc_widgets.trace.kinds.ensemble import Ensemble
 from mcmc_widgets.trace.kinds.finite_chain import StateWalk
 from mcmc_widgets.trace.kinds.kind import Independent, Kind
-from mcmc_widgets.trace.kinds.markov_chain import MarkovChain
 from mcmc_widgets.trace.kinds.optimiser import Optimiser
 from mcmc_widgets.trace.kinds.particles import Approximation, Particles
 from mcmc_widgets.trace.kinds.weighted import Weighted
 from mcmc_widgets.trace.trace import Trace
 
 KINDS: dict[str, Kind] = {
-    "markov_chain": MarkovChain(),
+    "markov_chain": Kind(),
     "candidates": Candidates(),
     "optimiser": Optimiser(),
     "finite_chain": StateWalk(),

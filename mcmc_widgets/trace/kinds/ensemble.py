@@ -1,13 +1,12 @@
 """Walkers that steer by one another, all of whose positions are draws."""
 
-from collections.abc import Hashable
 from functools import cached_property
 
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.trace.held import POPULATION
-from mcmc_widgets.trace.kinds.markov_chain import MarkovChain
+from mcmc_widgets.trace.kinds.kind import Kind
 from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.statistics.convergence import (
     Convergence,
@@ -36,7 +35,7 @@ def _positions(trace: Trace, held: Column) -> Array:
     return np.array([[each.positions for each in chain] for chain in held])
 
 
-class Ensemble(MarkovChain):
+class Ensemble(Kind):
     """Its draws are `(chain × walker, draw, dim)`, but only whole ensembles are independent."""
 
     columns = (POPULATION,)
@@ -60,10 +59,8 @@ class Ensemble(MarkovChain):
         chains, length, walkers, *rest = each.shape
         return each.swapaxes(1, 2).reshape(chains * walkers, length, *rest)
 
-    def analysis(
-        self, trace: Trace, first: int, memo: dict[Hashable, str] | None = None
-    ) -> Analysis:
-        return EnsembleAnalysis(trace, first, self, memo)
+    def analysis(self, trace: Trace, first: int) -> Analysis:
+        return EnsembleAnalysis(trace, first, self)
 
 
 class EnsembleAnalysis(Analysis):
@@ -83,7 +80,7 @@ class FoldedAnalysis(Analysis):
     """An analysis with a row for each ensemble, in which its walkers take turns."""
 
     def __init__(self, walkers: Analysis) -> None:
-        super().__init__(walkers.trace, walkers.start, walkers.kind, walkers.memo)
+        super().__init__(walkers.trace, walkers.start, walkers.kind)
         self.draws = folded(walkers.draws, self.trace.chains)
         self.convergence = self.of_moving = walkers.convergence
 

@@ -3,9 +3,6 @@
 The checks for each kind are listed in `diagnostics/diagnose.py`, and its look in `view/kinds.py`.
 """
 
-from collections.abc import Hashable
-from typing import Any
-
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Flags, Vector
@@ -50,15 +47,8 @@ class Kind:
         """The step by which each chain has made so many draws since `first`."""
         return first + draws
 
-    def analysis(
-        self, trace: Trace, first: int, memo: dict[Hashable, str] | None = None
-    ) -> Analysis:
-        return Analysis(trace, first, self, memo)
-
-    def evidence(
-        self, trace: Trace, first: int, memo: dict[Hashable, str] | None = None
-    ) -> Analysis:
-        return self.analysis(trace, first, memo)
+    def analysis(self, trace: Trace, first: int) -> Analysis:
+        return Analysis(trace, first, self)
 
     def pool(self, trace: Trace, first: int) -> Population:
         """The positions that the draws are made from, with their weights."""
@@ -80,34 +70,9 @@ class Kind:
         """The step at which it was seen to have ended, or else the trace's last."""
         return trace.steps
 
-    def by_chain(self, analysis: Analysis) -> Analysis:
-        """The same draws with one row for each independent chain, as checks expect them."""
-        return analysis.by_chain
-
     def ess(self, analysis: Analysis) -> float:
         """The smallest bulk ESS."""
         return float(np.fmin.reduce(analysis.convergence["ess_bulk"]))
-
-    def diagnose(self, analysis: Analysis) -> Any:
-        return _moved().diagnose(analysis)
-
-    def incidents(self, analysis: Analysis, judged: Analysis | None = None) -> Any:
-        return _moved().incidents(analysis, judged)
-
-    def mixing(self, analysis: Analysis) -> Any:
-        return _moved().mixing(analysis)
-
-    @property
-    def density_checks(self) -> Any:
-        from mcmc_widgets.trace.kinds import KINDS
-
-        return _moved().CHECKS[next(k for k in KINDS if KINDS[k] is self)].survey
-
-
-def _moved() -> Any:
-    from mcmc_widgets.diagnostics import diagnose
-
-    return diagnose
 
 
 class Independent(Kind):

@@ -1,7 +1,5 @@
 """An optimiser's path, which is no sample."""
 
-from collections.abc import Hashable
-
 from mcmc_widgets.trace.kinds.kind import Kind
 from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.statistics.convergence import Convergence
@@ -15,10 +13,8 @@ class Optimiser(Kind):
     jacobian = False
     has_ess = False
 
-    def analysis(
-        self, trace: Trace, first: int, memo: dict[Hashable, str] | None = None
-    ) -> Analysis:
+    def analysis(self, trace: Trace, first: int) -> Analysis:
         """With no ESS, MCSE or R-hat, as in warm-up."""
-        analysis = super().analysis(trace, first, memo)
+        analysis = super().analysis(trace, first)
         analysis.convergence = Convergence(analysis.draws[:, :0])
         return analysis

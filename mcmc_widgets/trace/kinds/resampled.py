@@ -1,6 +1,5 @@
 """What the kinds share whose draws are made from weighted points."""
 
-from collections.abc import Hashable
 from functools import cached_property
 
 import numpy as np
@@ -71,10 +70,8 @@ class Resampled(Kind):
         dtype = trace[column].dtype
         return np.full(chosen.shape, np.nan if dtype.kind == "f" else 0, dtype)
 
-    def analysis(
-        self, trace: Trace, first: int, memo: dict[Hashable, str] | None = None
-    ) -> "WeightedAnalysis":
-        return WeightedAnalysis(trace, first, self, memo)
+    def analysis(self, trace: Trace, first: int) -> "WeightedAnalysis":
+        return WeightedAnalysis(trace, first, self)
 
 
 class WeightedAnalysis(Analysis):

@@ -8,7 +8,6 @@ from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.samplers.protocol.population import Population, log_sum, normalised
 from mcmc_widgets.trace.kinds.resampled import Resampled
 from mcmc_widgets.trace.statistics.analysis import Analysis
-from mcmc_widgets.trace.statistics.estimators import pareto_k as pareto_k
 from mcmc_widgets.trace.trace import Trace
 
 

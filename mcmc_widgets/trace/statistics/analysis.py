@@ -23,15 +23,11 @@ class Analysis:
     What is expensive is worked out on first use, and then shared by all who ask.
     """
 
-    def __init__(
-        self, trace: Trace, start: int, kind: "Kind", memo: dict[Hashable, str] | None = None
-    ) -> None:
+    def __init__(self, trace: Trace, start: int, kind: "Kind") -> None:
         self.trace, self.info, self.names = trace, trace.info, trace.names
         self.segment = trace.segment
         self.kind, self.start = kind, start
         self.first = min(max(start, self.segment.start), trace.steps)
-        self.memo = {} if memo is None else memo
-        """For what also holds of the same stretch when it has grown longer."""
         self.results: dict[Hashable, object] = {}
         """Those of the functions that are marked `once`."""
         self.judged: Analysis | None = None
