@@ -78,7 +78,7 @@ class Run:
     ((4, 1000), [])
     """
 
-    def __init__(self, trace: Trace, start: int = 0, extend: object = None) -> None:
+    def __init__(self, trace: Trace, start: int = 0) -> None:
         self._analysis = kind_of(trace).analysis(trace, start)
         self._trace, self._start, self._kind = trace, start, self._analysis.kind
         self._origin = Origin(trace if trace.info.paused else None)

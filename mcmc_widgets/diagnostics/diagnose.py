@@ -56,7 +56,7 @@ CHECKS = {
         UNORDERED_SURVEY,
         (formula.faulty_prior, formula.unnormalised_prior),
     ),
-    "approximation": Checks(BAD_VALUES),
+    "approximation": Checks(BAD_VALUES, survey=(coverage.misplaced_approximation,)),
     "optimiser": Checks(),
     "finite_chain": Checks((finite_chain.reducible, finite_chain.periodic)),
 }

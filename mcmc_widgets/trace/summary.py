@@ -36,11 +36,13 @@ def summary(
             raise ValueError("names is empty. Leave it out for every parameter.")
         analysis = analysis.of_columns(list(dict.fromkeys(columns)))
     # A few columns are taken at a time, so that little memory is needed beside the draws.
-    draws = analysis.draws
+    draws = analysis.unwrapped(analysis.draws)
     size = max(PIECE // max(draws[..., 0].size, 1), 1)
     pieces = [_described(draws[..., i : i + size], hdi) for i in range(0, draws.shape[2], size)]
     labels = ("mean", "sd", "q5", "q50", "q95", "hdi_low", "hdi_high")
     table = dict(zip(labels, np.hstack(pieces), strict=False))
+    means = zip(analysis.names, table["mean"], strict=True)
+    table["mean"] = np.array([analysis.circular_means.get(name, mean) for name, mean in means])
     table |= {measure: analysis.convergence[measure] for measure in MEASURES}
     return pd.DataFrame(table, index=analysis.names)
 
@@ -68,10 +70,13 @@ def comparison(first: Analysis, second: Analysis) -> "pd.DataFrame":
             f"other with {second.names[0]!r}."
         )
     ours, theirs = (summary(each).loc[shared] for each in (first, second))
+    gaps = theirs["mean"] - ours["mean"]
+    for name in first.circular_means.keys() & others:
+        gaps[name] = math.remainder(gaps[name], np.ptp(first.info.space.circles[name]))
     error = np.hypot(ours["mcse_mean"], theirs["mcse_mean"])
     return ours[["mean"]].assign(
         mean_other=theirs["mean"],
-        shift=(theirs["mean"] - ours["mean"]) / error,
+        shift=gaps / error,
         ess_bulk=ours["ess_bulk"],
         ess_bulk_other=theirs["ess_bulk"],
     )

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers
 from mcmc_widgets.run import analysis_of
-from tests.agreement import sampled
+from tests.agreement import miss, sampled
 from tests.diagnostics.shapes import Noise, by_code, causes_in, run_of, variables
 
 ORDERS = [[0, 1, 2], [1, 2, 0], [0, 1, 2], [2, 1, 0]]
@@ -208,3 +209,34 @@ def test_an_angle_whose_mass_continues_across_its_bounds(turn):
 def test_a_bounded_parameter_is_not_taken_for_an_angle(log_density):
     run = sampled(log_density, start={"w": 0.9}, bounds={"w": (-1, 1)}, **WALK)
     assert "angle" not in [each.name for each in analysis_of(run).info.survey.symmetries]
+
+
+@pytest.mark.parametrize(
+    "sampler", [samplers.nuts, samplers.stretch, samplers.importance, samplers.smc]
+)
+def test_declaring_an_angle_periodic_as_advised_gives_the_right_posterior(sampler):
+    run = sampled(von_mises, sampler, start={"w": 0.2}, periodic={"w": (0, 2 * np.pi)})
+    row, exact = (
+        run.derive(sine=lambda w: np.sin(w)).summary(["sine", "w"]).loc["w"],
+        stats.vonmises(25),
+    )
+    assert not causes_in(run)
+    assert "multimodal" not in by_code(run)
+    assert row["mean"] == pytest.approx(0.15, abs=4 * row.mcse_mean)
+    assert row.mcse_mean < 2 * exact.std() / np.sqrt(row.ess_bulk)
+    assert row.sd == pytest.approx(exact.std(), rel=4 / np.sqrt(2 * row.ess_tail))
+    assert 0 <= run["w"].min() < run["w"].max() <= 2 * np.pi
+
+
+def test_compare_measures_an_angle_the_short_way_round():
+    options = {"start": {"w": 0.1}, "periodic": {"w": (0, 2 * np.pi)}} | WALK
+    one, other = (sampled(lambda w, m=m: 25 * np.cos(w - m), **options) for m in (0.05, -0.05))
+    error = np.hypot(one.summary().mcse_mean.w, other.summary().mcse_mean.w)
+    assert one.compare(other)["shift"].w == pytest.approx(-0.1 / error, abs=4)
+
+
+def test_ordering_as_advised_ends_the_label_switching():
+    finding = sampled(mirrored(0.5), start=BOTH, **WALK).diagnose()[0]
+    cured = sampled(mirrored(0.5), start=BOTH[0], ordered=[finding.parameters[:2]], draws=500)
+    assert cured.diagnose() == []
+    assert miss(cured.draws, [1, 6]) < 4

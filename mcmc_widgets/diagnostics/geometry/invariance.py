@@ -128,6 +128,7 @@ def _angles(analysis: Analysis, log_density: LogDensity, peaks: Array) -> Symmet
     wanders = np.ptp(centres, axis=0) > np.maximum(math.pi, np.median(places.widths, axis=0))
     suspects = np.where(np.isinf(low) & np.isinf(high), wanders, at_bounds(analysis).any(axis=0))
     suspects &= sampled(analysis) & ~analysis.info.space.integer_values
+    suspects &= [name not in analysis.info.space.circles for name in analysis.names]
 
     def along(column: int) -> Iterator[Callable[[float], float]]:
         is_column = np.arange(len(low)) == column

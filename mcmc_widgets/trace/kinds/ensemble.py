@@ -69,7 +69,7 @@ class EnsembleAnalysis(Analysis):
     @cached_property
     def convergence(self) -> Convergence:
         draws = self.draws[:, :0] if self.segment.tuning else self.draws
-        return EnsembleConvergence(draws, self.trace.chains)
+        return EnsembleConvergence(self.unwrapped(draws), self.trace.chains)
 
     @cached_property
     def by_chain(self) -> Analysis:

@@ -87,5 +87,9 @@ class WeightedAnalysis(Analysis):
     def convergence(self) -> WeightedConvergence:
         values = self.info.space.values
         with np.errstate(all="ignore"):
-            repeats = [each._replace(points=values(each.points)) for each in self.repeats]
-        return WeightedConvergence(self.draws, repeats if self.kind.measures else [])
+            repeats = [
+                each._replace(points=self.unwrapped(values(each.points))) for each in self.repeats
+            ]
+        return WeightedConvergence(
+            self.unwrapped(self.draws), repeats if self.kind.measures else []
+        )

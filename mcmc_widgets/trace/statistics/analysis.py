@@ -42,6 +42,7 @@ class Analysis:
         """Enough for a table of just these, so that the rest need not be measured."""
         twin = Analysis(self.trace, self.first, self.kind)
         twin.names, twin.draws = list(self.named(columns)), self.draws[..., columns]
+        twin.circular_means = self.circular_means
         twin.convergence = self.convergence.of_columns(columns)
         return twin
 
@@ -66,13 +67,30 @@ class Analysis:
         return self.column("values")
 
     @cached_property
+    def circular_means(self) -> dict[str, float]:
+        """The mean of each periodic parameter."""
+        means = self.info.space.circular_means(self.draws)
+        return {self.names[column]: mean for column, mean in means.items()}
+
+    def unwrapped(self, values: Array) -> Array:
+        """Move the values of periodic parameters to within half a turn of their means."""
+        values = values.copy() if self.circular_means else values
+        for name in self.circular_means.keys() & self.names:
+            column, turn = (
+                values[..., self.names.index(name)],
+                np.ptp(self.info.space.circles[name]),
+            )
+            column -= turn * np.rint((column - self.circular_means[name]) / turn)
+        return values
+
+    @cached_property
     def divergences(self) -> Divergences:
         return self.trace.divergences(self.first)
 
     @cached_property
     def convergence(self) -> Convergence:
         """Warm-up has none, since its steps are not draws."""
-        return Convergence(self.draws[:, :0] if self.segment.tuning else self.draws)
+        return Convergence(self.unwrapped(self.draws[:, :0] if self.segment.tuning else self.draws))
 
     @cached_property
     def moving(self) -> Indices:
@@ -84,7 +102,7 @@ class Analysis:
     def of_moving(self) -> Convergence:
         """Of those alone, so that a chain which is stuck hides nothing about the others."""
         every = len(self.moving) == len(self.draws)
-        return self.convergence if every else Convergence(self.draws[self.moving])
+        return self.convergence if every else Convergence(self.convergence.draws[self.moving])
 
     @cached_property
     def variables(self) -> list[Placed]:

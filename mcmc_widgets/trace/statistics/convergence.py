@@ -22,13 +22,6 @@ Measure: TypeAlias = Literal["mcse_mean", "ess_bulk", "ess_tail", "r_hat"]
 MEASURES: tuple[Measure, ...] = get_args(Measure)
 
 
-def array_stats() -> Any:
-    """Imported on use, since it takes most of a second."""
-    from arviz_stats.base import array_stats
-
-    return array_stats
-
-
 def never_moved(draws: Array) -> Flags:
     """`[chain, parameter]`. Equal floats can have a variance of 1e-32, so compare the values."""
     if draws.shape[1] < 2:
