@@ -127,13 +127,25 @@ def test_showing_a_run_makes_no_call_of_the_density(counted):
     assert len(calls) == before
 
 
-@pytest.mark.parametrize("sampler", [samplers.nuts, samplers.random_walk])
-def test_every_call_is_counted_for_the_chains_or_for_the_survey(sampler):
-    calls = []
-    run = sampled(lambda x: calls.append(1) or normal(x), sampler, start=[0, 0], draws=100)
-    assert run.survey_evaluations > 0
-    # The model itself makes a few calls to check the start, before there is a survey.
-    assert 0 <= len(calls) - run.evaluations - run.survey_evaluations < 20
+def test_every_call_after_the_checks_of_the_start_is_counted():
+    uncounted = set()
+    for sampler, draws in [
+        (samplers.nuts, 20),
+        (samplers.random_walk, 20),
+        (samplers.random_walk, 600),
+    ]:
+        calls = []
+        run = sampled(
+            lambda x, calls=calls: calls.append(1) or normal(x),
+            sampler,
+            start=[0, 0],
+            draws=draws,
+            warmup=50,
+        )
+        assert run.survey_evaluations > 0
+        uncounted.add(len(calls) - run.evaluations - run.survey_evaluations)
+    assert len(uncounted) == 1
+    assert min(uncounted) >= 0
 
 
 def square(tau):

@@ -49,8 +49,9 @@ def compiled(model, draws):
         mcmc.run(key, *form, init_params=start, extra_fields=("energy", "num_steps"))
         return mcmc.get_samples(), mcmc.get_extra_fields()
 
-    # Only radon's arrays are long enough to repay the optimiser's time.
-    options = {} if model is radon_model else {"xla_backend_optimization_level": 0}
+    # Only these models' arrays are long enough to repay the optimiser's time.
+    is_long = model in (radon_model, local_level_model, volatility_model)
+    options = {} if is_long else {"xla_backend_optimization_level": 0}
     return jax.jit(chain, compiler_options=options)
 
 
@@ -172,7 +173,7 @@ def walk(name, length, centred):
     steps = jnp.where(centred, jnp.diff(z) / scale, z[1:])
     jacobian = jnp.where(centred, (1 - length) * jnp.log(scale), 0)
     numpyro.factor("prior", jacobian - (steps @ steps + z[0] ** 2 / 4) / 2)
-    built = z[0] + scale * jnp.cumsum(jnp.append(0, steps))
+    built = z[0] + scale * jax.lax.associative_scan(jnp.add, jnp.append(0, steps))
     return numpyro.deterministic(name, built)
 
 

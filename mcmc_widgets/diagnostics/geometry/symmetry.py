@@ -233,7 +233,7 @@ def _described(
         groups = [sorted({*sources[moves[:, k] > 0, k].tolist(), k}) for k in columns]
         groups = [each for each in groups if len(each) > 1]
         # Entries that lie close together may have been matched the wrong way round.
-        constrain = min(groups, key=lambda each: _axes_spanned(analysis, each), default=[])
+        constrain = min(groups, key=lambda g: (_axes_spanned(analysis, g), -len(g)), default=[])
     elif name == "sign_flip":
         # Groups of columns may flip independently, as the factors of a factor model do.
         signs = np.array([move.signs for move in to_base.values()])
