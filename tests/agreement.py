@@ -27,6 +27,10 @@ def findings(run):
     return {finding.code: finding.message for finding in run.diagnose()}
 
 
+def finding(run, code):
+    return next(each for each in run.diagnose() if each.code == code)
+
+
 def mcse(values):
     """Of the mean of `(chain, draw)` or `(chain, draw, dim)` values, straight from arviz-stats."""
     values = np.moveaxis(np.atleast_3d(np.asarray(values, float)), 2, 0)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import signature, suggestion
 from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
@@ -78,56 +77,3 @@ class NamedArguments:
 
     def describe(self, values: Vector) -> str:
         return describe(self._names, values)
-
-
-class DrawFunction:
-    """A user's function that takes parameters by name, and gives one number for a draw.
-
-    It acts as if it were called on one draw at a time, but is given them all at once if that
-    agrees with single draws.
-    """
-
-    PROBES = 5
-
-    def __init__(
-        self,
-        function: Callable[..., ArrayLike],
-        names: Sequence[str],
-        *,
-        role: str,
-        integers: Flags | None = None,
-    ) -> None:
-        self._function, self._role = function, role
-        self._arguments = NamedArguments(function, names, role=role, integers=integers)
-
-    def __call__(self, draws: Array) -> Vector:
-        """One number for each row of `draws`."""
-        with np.errstate(all="ignore"):
-            together = self._together(draws) if len(draws) > self.PROBES else None
-            return (
-                np.array([self._single(each) for each in draws]) if together is None else together
-            )
-
-    def _together(self, draws: Array) -> Vector | None:
-        try:
-            results = np.asarray(self._function(**self._arguments.of(draws)), float)
-        except Exception:  # It was written for one draw. A real fault will show there too.
-            return None
-        rows = np.linspace(0, len(draws) - 1, self.PROBES).astype(int)
-        agrees = results.shape == (len(draws),) and np.allclose(
-            results[rows], [self._single(each) for each in draws[rows]], 1e-12, 0, equal_nan=True
-        )
-        return results if agrees else None
-
-    def _single(self, values: Vector) -> float:
-        try:
-            result = self._function(**self._arguments.of(values))
-            numbers = np.asarray(result, float)
-        except Exception as error:
-            where = self._arguments.describe(values)
-            message = f"{self._role} raised {type(error).__name__} at {where}: {error}"
-            raise TargetError(message) from error
-        if result is None or numbers.size != 1:
-            got = None if result is None else f"shape {numbers.shape}"
-            raise TargetError(f"{self._role} returned {got}. It must return one number for a draw.")
-        return float(numbers.item())

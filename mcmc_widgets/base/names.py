@@ -80,13 +80,6 @@ def columns_named(name: str, names: Sequence[str]) -> list[int]:
     return [i for i, each in enumerate(names) if each.startswith(f"{name}[")]
 
 
-def array_shape(name: str, elements: list[str]) -> tuple[int, ...] | None:
-    """The shape of the array `name`, if `elements` are entries of it."""
-    if not all(_array_of(element, name) for element in elements):
-        return None
-    return _inferred(name, elements, range(len(elements))).variable.shape
-
-
 def columns_for(name: str, names: Sequence[str]) -> list[int]:
     """As `columns_named`, but a name that is not there is an error."""
     if not (columns := columns_named(name, names)):

@@ -85,6 +85,3 @@ def as_model(
     if start is None:
         raise TargetError("A plain function needs start=, with one value for each parameter.")
     return model_of(Target(target, start, **given))
-
-
-as_target = as_model

@@ -47,20 +47,3 @@ class Density(Protocol):
     def try_batch(self, points: Array) -> list[float]:
         """Return `probe` at each row of `points`."""
         return [self.probe(point) for point in points]
-
-    def many(self, points: Array) -> list[float]:
-        return self.try_batch(points)
-
-    def each(self, points: Array) -> Vector:
-        return self.batch(points)
-
-    def each_with_grad(self, points: Array) -> tuple[Vector, Array]:
-        return self.batch_with_grad(points)
-
-    @property
-    def names(self) -> list[str]:
-        return self.space.names
-
-    @property
-    def widths(self) -> Vector:
-        return self.base.widths

@@ -183,7 +183,7 @@ def _as_days(x: ArrayLike) -> Array | None:
 
 
 def _as_seen(seen: ArrayLike | None, size: int) -> Flags:
-    if np.ndim(seen) == 0:
+    if seen is None or np.ndim(seen) == 0:
         return np.arange(size) < (size if seen is None else as_count("seen", seen, 0))
     if (flags := np.array(seen)).dtype != bool or flags.shape != (size,):
         raise TargetError(f"seen must be a number of rows, or True or False for each of {size:,}.")

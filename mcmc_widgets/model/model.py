@@ -44,7 +44,6 @@ class Model(Density):
     start: Vector
     """The position at which chains begin."""
     counts: Counts
-    memo: dict[str, object]
     _shared: dict[object, Any]
     data_model: DataModel | None = None
     """The prior, likelihood and rows behind a target from `from_data`."""

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import mcmc_widgets as mw
 from mcmc_widgets import Target, TargetError
+from mcmc_widgets.model.target import model_of
 
 
 def test_arguments_arrive_by_name_in_their_own_shapes_and_types():
@@ -23,7 +24,7 @@ def test_arguments_arrive_by_name_in_their_own_shapes_and_types():
     assert target.names[:3] == ["mu", "theta[0, 0]", "theta[0, 1]"]
     assert (type(seen["k"]), seen["z"].dtype.kind, seen["data"]) == (int, "i", "rows")
     assert (seen["mu"], seen["theta"].tolist()) == (0.5, [[0, 1, 2], [3, 4, 5]])
-    assert target.space.integer_values.tolist() == [False] * 7 + [True] * 3
+    assert model_of(target).space.integer_values.tolist() == [False] * 7 + [True] * 3
 
 
 def test_other_functions_still_get_the_flat_array():
@@ -42,7 +43,7 @@ def test_from_data_and_vectorized_functions_take_names_too():
     rows = Target.from_data(lambda mu, b: -b @ b, lambda mu, b, y: -((y - mu) ** 2), [1, 3], start)
     assert rows([2, 1, 1]) == -4
     many = Target(lambda mu, b: -(mu**2) - (b**2).sum(axis=1), start, vectorized=True)
-    assert many.batch(np.array([[1.0, 1, 1], [2, 0, 0]])).tolist() == [-3, -4]
+    assert model_of(many).batch(np.array([[1.0, 1, 1], [2, 0, 0]])).tolist() == [-3, -4]
 
 
 @pytest.mark.parametrize("grad", [lambda k, m: [np.nan, k - m], lambda k, m: [k - m]])

@@ -10,11 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mcmc_widgets as mw
+from mcmc_widgets.model.target import model_of
 from tests.models import gamma, nan_outside, normal, wall
 
 
 def test_nan_becomes_minus_infinity_and_is_counted():
-    target = mw.Target(nan_outside, 0.5)
+    target = model_of(mw.Target(nan_outside, 0.5))
     with np.errstate(all="ignore"):
         assert [target([2]), target([-1])] == [-math.inf] * 2
     assert (target.counts.nans, target.counts.examples) == (2, {"nans": "x[0]=2"})
@@ -50,7 +51,7 @@ def test_labels_give_names_and_order():
 
 def test_one_bound_covers_a_whole_vector():
     target = mw.Target(normal, [1, 1, 1], names=["t[0]", "t[1]", "u"], bounds={"t": (0, None)})
-    assert target.space.low.tolist() == [0, 0, -math.inf]
+    assert model_of(target).space.low.tolist() == [0, 0, -math.inf]
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 import mcmc_widgets as mw
 from mcmc_widgets import targets
 from mcmc_widgets.model.coerce import as_model
+from mcmc_widgets.model.target import model_of
 
 BUILT_IN = {
     name: getattr(targets, name)
@@ -25,7 +26,7 @@ def normal(x):
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_built_in_targets_two_formulas_agree(name):
-    target = BUILT_IN[name]()
+    target = model_of(BUILT_IN[name]())
     points = target.start + 2 * np.random.default_rng(0).standard_normal((50, target.dim))
     inside = [target(x) > -np.inf for x in points]
     assert target.functions.batch(points[inside]) == pytest.approx(
@@ -40,10 +41,10 @@ def test_finite_differences_take_one_call_and_count_every_row():
     for _ in range(2):  # These batches are compared with single calls.
         target.grad(np.ones(6))
     calls.clear()
-    before = target.counts.densities
+    before = model_of(target).counts.densities
     assert target.grad(np.arange(6.0)) == pytest.approx(-np.arange(6))
     assert calls == [1, 12]
-    assert target.counts.densities - before == 13
+    assert model_of(target).counts.densities - before == 13
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,7 @@ def test_a_function_that_does_not_take_rows_is_refused(function, words):
 def test_the_gradient_may_take_one_point_or_rows(grad):
     target = mw.Target(normal, [1, 2], grad=grad, vectorized=True)
     points = np.array([[1.0, 2], [3, 4]])
-    assert np.array_equal(target.batch_with_grad(points)[1], -points)
+    assert np.array_equal(model_of(target).batch_with_grad(points)[1], -points)
     assert np.array_equal(target.grad(points[1]), -points[1])
 
 
@@ -78,6 +79,7 @@ def test_bad_rows_are_dealt_with_as_single_points_are():
         return np.select([x[:, 0] == 2, x[:, 0] > 3], [np.nan, -1e30], normal(x))
 
     target = mw.Target(log_density, 0, names="a", bounds={"a": (-5, None)}, vectorized=True)
+    target = model_of(target)
     points = np.array([[-6.0], [1], [2], [4]])
     assert (
         target.batch(points).tolist()

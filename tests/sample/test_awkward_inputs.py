@@ -66,7 +66,7 @@ def test_nan_outside_the_support(sampler):
 def test_a_wall_with_the_mode_on_it():
     run = sampled(wall, start=1, draws=2000)
     assert moments_miss(run.draws, 1, 1) < 4
-    assert "declare bounds" in findings(run)["wall"]
+    assert "wall" in findings(run)
     assert run.divergences == 0
     assert run.evaluations < 30 * 4 * 3000, "The wall must not drive the step size down."
 

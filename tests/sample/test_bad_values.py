@@ -9,6 +9,7 @@ from scipy import special, stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers
+from mcmc_widgets.model.target import model_of
 from mcmc_widgets.survey.roughness import roughness
 from tests.agreement import findings, miss, moments_miss, one_chain, sampled
 from tests.models import nan_outside, normal, two_modes, wall
@@ -66,7 +67,7 @@ def test_a_huge_constant_is_a_wall(stand_in):
 
 def test_a_value_that_is_really_that_low_stays():
     target = mw.Target(normal, 0)
-    assert (target([1e15]), target.probe([2000])) == (-5e29, -2e6)
+    assert (target([1e15]), model_of(target).probe([2000])) == (-5e29, -2e6)
 
 
 @pytest.mark.parametrize("error", [np.linalg.LinAlgError, ZeroDivisionError])
@@ -205,6 +206,6 @@ def test_kinks_walls_and_funnels_are_not_rough(function, start):
 
 def test_a_far_point_is_rejected_though_the_function_fails_sooner():
     target = mw.Target(lambda x: normal(x) + 0 * math.log(16 - x[0] ** 2), 0)
-    assert (target([30]), target.counts.errors) == (-math.inf, 1)
+    assert (target([30]), model_of(target).counts.errors) == (-math.inf, 1)
     with pytest.raises(mw.TargetError, match="declare bounds"):
         target([5])

@@ -71,7 +71,7 @@ def test_rejection_on_discrete_data():
 
 @pytest.mark.slow
 def test_averaging_the_likelihood_is_sampled_rightly_but_is_the_wrong_posterior():
-    data = TARGET.data_model.rows
+    data = TARGET.fit.x
     run = sampled(lambda x: -((x[0] - 4) ** 2) / 8 - np.mean((data - x[0]) ** 2) / 2, start=0)
     assert moments_miss(run.draws, 0.670656, 0.894427) < 4 < miss(run.draws, MEAN)
 

@@ -6,6 +6,7 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import targets
+from mcmc_widgets.model.target import model_of
 from mcmc_widgets.targets.discrete.change_point import DISASTERS
 
 
@@ -44,7 +45,7 @@ def test_ising(beta, magnetisation, energy):
         (np.array([-target(x) / beta / 16 for x in draws]), energy),
     ]:
         assert abs(values.mean() - right) < 4 * stats.sem(values)
-    assert target.space.lattice == ((4, 4), beta)
+    assert model_of(target).space.lattice == ((4, 4), beta)
 
 
 @pytest.mark.parametrize("populations", [range(1, 10**9), np.broadcast_to(1.0, 10**10)])

@@ -6,6 +6,7 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import targets
+from mcmc_widgets.model.target import model_of
 from tests.agreement import miss
 
 SOURCES = [
@@ -37,7 +38,7 @@ MOMENTS = {
 @pytest.fixture(scope="module", params=SOURCES)
 def target(request):
     built = eval(f"targets.{request.param}")
-    assert built.source == f"targets.{request.param}"
+    assert repr(built) == f"targets.{request.param}"
     return built
 
 
@@ -87,8 +88,8 @@ def test_the_mixtures_shortcut_equals_its_sum_over_rows(theta):
     parts = [stats.norm.logpdf(data, mean, 2**0.5) for mean in (x[0], x.sum())]
     prior = stats.norm.logpdf(x, 0, [10**0.5, 1]).sum()
     assert target(x) == pytest.approx(prior + np.sum(np.logaddexp(*parts) + np.log(0.5)), rel=1e-12)
-    assert target.data_model.log_density(x) == pytest.approx(target(x), rel=1e-12)
-    assert target.data_model.grad(x) == pytest.approx(target.grad(x), rel=1e-12)
+    assert model_of(target).data_model.log_density(x) == pytest.approx(target(x), rel=1e-12)
+    assert model_of(target).data_model.grad(x) == pytest.approx(target.grad(x), rel=1e-12)
 
 
 @pytest.mark.parametrize("data", [[], [1, np.nan], np.ones((3, 2))])

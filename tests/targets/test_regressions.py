@@ -6,6 +6,7 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import targets
+from mcmc_widgets.model.target import model_of
 
 
 def test_the_line_is_its_sum_over_rows():
@@ -15,8 +16,8 @@ def test_the_line_is_its_sum_over_rows():
     target, point = targets.line(x, y), np.array([2.0, -0.199, 1.7])
     expected = stats.norm.logpdf(y, point[0] + point[1] * x, point[2]).sum() - np.log(point[2])
     assert target(point) == pytest.approx(expected)
-    assert target.data_model.log_density(point) == pytest.approx(expected)
-    assert target.data_model.grad(point) == pytest.approx(target.grad(point))
+    assert model_of(target).data_model.log_density(point) == pytest.approx(expected)
+    assert model_of(target).data_model.grad(point) == pytest.approx(target.grad(point))
 
 
 def test_the_lines_mean_noise():
@@ -74,7 +75,7 @@ def test_centering_scales_the_neck(centering):
 @pytest.mark.parametrize("name", ["normal_mean", "gaussian_mixture"])
 def test_a_samples_curve_is_its_likelihood(name):
     target = getattr(targets, name)()
-    point, model = target.start + 0.7, target.data_model
+    point, model = target.start + 0.7, model_of(target).data_model
     likelihood = np.log(target.fit.at(target.fit.x, point)).sum()
     assert likelihood + model.log_prior(point) == pytest.approx(target(point))
 

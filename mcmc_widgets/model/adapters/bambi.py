@@ -12,7 +12,7 @@ def from_bambi(model: Any, **options: Any) -> GuardedModel:
     Bambi centres the predictors, so PyMC's intercept is the one at their means. The intercept that
     is reported is the one at zero. Values that have one entry for each observation are left out.
     """
-    from bambi.utils import get_aliased_name
+    from bambi.utils import get_aliased_name  # type: ignore[import-not-found, unused-ignore]
 
     if not model.built:
         model.build()

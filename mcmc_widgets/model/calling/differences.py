@@ -9,8 +9,6 @@ from mcmc_widgets.base.arrays import Flags, Vector
 
 STEP = 1e-3
 """The step of a difference, in widths: far above rounding error, far below curvature."""
-MANY_DIRECTIONS = 12
-"""With fewer, a plain loop is quicker than NumPy."""
 
 
 def slopes(centre: float, values: Sequence[float]) -> Vector:
@@ -19,9 +17,6 @@ def slopes(centre: float, values: Sequence[float]) -> Vector:
     Central where both sides are in the support, and one-sided at a wall.
     """
     half = len(values) // 2
-    if half >= MANY_DIRECTIONS and min(values) > -math.inf:
-        both = np.array(values)
-        return np.asarray((both[:half] - both[half:]) / 2)
     result = []
     for up, down in zip(values[:half], values[half:], strict=True):
         if up > -math.inf:

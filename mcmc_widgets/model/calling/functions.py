@@ -42,10 +42,6 @@ class Functions:
         """These functions as a new run from `start` should have them."""
         return self
 
-    @property
-    def many(self) -> UserFunction | None:
-        return self.batch
-
 
 def outcome(value: Callable[[Vector], object], x: Vector) -> float:
     """The log-density at `x`. An error, NaN and `-inf` are alike: no chain may go there."""

@@ -75,7 +75,7 @@ class GuardedModel(Model):
     def _move_start(self, start: Vector) -> None:
         height = self._start_value(start)
         self.start, self._floor = start, lowest_plausible(height)
-        self._peak, self._shared, self.memo = Peak(height, start), {}, {}
+        self._peak, self._shared = Peak(height, start), {}
         vars(self).pop("_offsets", None)
 
     def __getstate__(self) -> object:
@@ -311,12 +311,10 @@ class GuardedModel(Model):
         """`-inf` for a numerical error far from the mass. Any other is raised."""
         if isinstance(error.__cause__, OverflowError):
             return -INF
-        height, peak = self._peak.height, self._peak.position
-        point = np.array(x, float, ndmin=1)
+        height, peak, point = self._peak.height, self._peak.position, np.array(x, float, ndmin=1)
+        aside = self.fork()._raw  # These calls depend on the peak, so a chain does not count them.
         with np.errstate(all="ignore"):
-            if not (
-                _is_numerical(error) and fails_far_out(self._aside, self.space, peak, height, point)
-            ):
+            if not (_is_numerical(error) and fails_far_out(aside, self.space, peak, height, point)):
                 raise error
         self.counts.errors += 1
         if "errors" not in self.counts.examples:
@@ -333,17 +331,14 @@ class GuardedModel(Model):
             # An integer cannot be nudged, so a value that only integers decide is taken as it is.
             start = np.where(self.space.integers, point, self.start)
             nudged = not self.space.has_integers or bool((start != point).any())
-            return nudged and stands_for_zero(self._aside, start, point, value)
+            return nudged and stands_for_zero(self._raw, start, point, value)
 
-    def _aside(self, x: Vector) -> float:
-        """The raw value, or NaN for an error. It is no part of what a chain has cost."""
-        spent = self.counts.densities
+    def _raw(self, x: Vector) -> float:
+        """Return the user's value as it is, or NaN for an error."""
         try:
             return self._evaluate(self.space.rounded(x))
         except TargetError:
             return math.nan
-        finally:
-            self.counts.densities = spent
 
     def _differentiate(self, role: str, function: UserFunction, x: ArrayLike) -> Any:
         """Call one of the user's functions that gives a gradient."""

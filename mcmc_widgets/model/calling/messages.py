@@ -1,6 +1,5 @@
 """What to tell a user whose function misbehaved. None of this runs while all is well."""
 
-import dis
 import inspect
 import math
 from collections.abc import Callable
@@ -20,7 +19,6 @@ AS_AN_INDEX = (
     "with int(x[0])."
 )
 START = "Does start have one value for each parameter?"
-UNPACKING = ("UNPACK_SEQUENCE", "UNPACK_EX")
 PACKAGE = Path(__file__).parents[2]
 
 
@@ -83,7 +81,9 @@ def _advice(function: UserFunction, error: Exception) -> str:
             "It gets all the parameters as one array: unpack them inside (mu, sigma = x), "
             "and pass data through args=. To have them by name, give start as a dict."
         )
-    if isinstance(error, IndexError) or (isinstance(error, ValueError) and _unpacks(calls)):
+    if isinstance(error, IndexError) or (
+        isinstance(error, ValueError) and "values to unpack" in str(error)
+    ):
         return START
     if not adapted and (adapter := adapter_in_use(inspect.unwrap(function), files)):
         return f"It gets a NumPy array. For a function written in that library, use {adapter}."
@@ -114,15 +114,6 @@ def _was_never_entered(function: UserFunction, calls: list[TracebackType]) -> bo
     except TypeError:
         return True
     return False
-
-
-def _unpacks(calls: list[TracebackType]) -> bool:
-    """Whether the innermost call stopped at a line such as `mu, sigma = x`."""
-    return any(
-        instruction.offset == call.tb_lasti and instruction.opname in UNPACKING
-        for call in calls[-1:]
-        for instruction in dis.get_instructions(call.tb_frame.f_code)
-    )
 
 
 def bad_start(value: float, where: str) -> TargetError:

@@ -1,6 +1,7 @@
 """A user's function of many points at once, as with emcee's `vectorize`."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class OneRow:
 
     function: UserFunction
 
-    def __call__(self, x: Vector, *args: object) -> object:
+    def __call__(self, x: Vector, *args: object) -> Any:
         result = self.function(x[None], *args)
         return result[0] if np.shape(result)[:1] == (1,) else result
 

@@ -1,7 +1,7 @@
 """The density of some coordinates, while the others are held where they are."""
 
 from collections.abc import Callable
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 from numpy.random import Generator
@@ -41,7 +41,6 @@ class ConditionalDensity(Model):
         self.dim, self.counts, self.data_model = len(columns), base.counts, base.data_model
         self.has_gradient = base.has_gradient
         self._shared = base._shared.setdefault(tuple(columns.tolist()), {})
-        self.memo = cast(dict[str, object], base.memo.setdefault(f"block {columns.tolist()}", {}))
 
     def whole(self, x: ArrayLike) -> Vector:
         """The position of `base` that has `x` in this block."""

@@ -1,7 +1,6 @@
 """A density as a sampler sees it from other coordinates."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -10,49 +9,37 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.model.calling.differences import STEP, axis_widths, slopes
 from mcmc_widgets.model.density import Density
-from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.model.model import Model
 
 
-def reparameterised(coordinates: Coordinates, density: Density) -> Density:
+def reparameterised(coordinates: Coordinates, density: Model) -> Density:
     """Return the density of the point `z` that `coordinates` map to a position of `density`."""
     return density if coordinates.is_identity else MappedDensity(density, coordinates)
-
-
-seen_from = reparameterised
 
 
 class MappedDensity(Density):
     """The density of `z`, where `coordinates` turn `z` into a position of `base`."""
 
-    def __init__(self, base: Density, coordinates: Coordinates) -> None:
+    def __init__(self, base: Model, coordinates: Coordinates) -> None:
         self.base, self.coordinates = base, coordinates
         self.dim, self.has_gradient = base.dim, base.has_gradient
         self._bounds, self._scale = coordinates.bounds, coordinates.scale
         self._dense = self._scale is not None and self._scale.ndim == 2
         self._jacobian = coordinates.jacobian and self._bounds is not None
         self._stencil: tuple[Array, Vector | float] | None = None
-        self.counts, self.data_model = base.counts, base.data_model
-        self.space, self.memo = base.space, base.memo if coordinates.is_identity else {}
 
-    @cached_property
+    # A student's sampler may read these three, as it can on a `Target`.
+
+    @property
     def start(self) -> Vector:
         return self.coordinates.from_user(self.base.start)
 
     @property
-    def exact(self) -> Exact | None:
-        return None
-
-    distribution = None
-
-    @property
     def names(self) -> list[str]:
-        return self.space.names
+        return self.base.names
 
-    @cached_property
-    def widths(self) -> Vector:
-        with np.errstate(all="ignore"):
-            return axis_widths(self.fork().probe, self.start)
+    exact = None
 
     def __call__(self, x: ArrayLike) -> float:
         u = self._unconstrained(x)
@@ -103,15 +90,8 @@ class MappedDensity(Density):
             gradient = self._bounds.pull_back(u, gradient, self._jacobian)
         return value, self.coordinates.gradient_in_z(gradient)
 
-    def check_start(self, x: Vector) -> None:
-        self.base.check_start(self.coordinates.to_user(x))
-
     def describe(self, x: ArrayLike) -> str:
         return self.base.describe(self.coordinates.to_user(np.asarray(x, float)))
-
-    def fork(self, start: Vector | None = None) -> "MappedDensity":
-        there = None if start is None else self.coordinates.to_user(start)
-        return MappedDensity(self.base.fork(there), self.coordinates)
 
     def minibatch(self, size: int, rng: Generator) -> "MappedDensity":
         batch = MappedDensity(self.base.minibatch(size, rng), self.coordinates)
@@ -123,13 +103,19 @@ class MappedDensity(Density):
         """Offsets in `u` for a point and its neighbours, and how far apart those are in `z`."""
         if self._stencil is None:
             # Whitened coordinates have unit width by construction.
-            axes = self.widths if self._scale is None else self._scale
-            step = STEP * self.widths if self._scale is None else STEP
+            axes = self._widths() if self._scale is None else self._scale
+            step = STEP * axes if self._scale is None else STEP
             offsets = STEP * (axes.T if axes.ndim == 2 else np.diag(axes))
             if low_rank := self.coordinates.low_rank:
                 offsets = low_rank.times(offsets).T
             self._stencil = np.vstack([np.zeros(self.dim), offsets, -offsets]), step
         return self._stencil
+
+    def _widths(self) -> Vector:
+        """Measure the widths at the start, on a fork so that no chain counts the calls."""
+        aside = MappedDensity(self.base.fork(), self.coordinates)
+        with np.errstate(all="ignore"):
+            return axis_widths(aside.probe, aside.start)
 
     def _by_differences(self, u: Vector) -> tuple[float, Vector]:
         offsets, step = self._neighbours()

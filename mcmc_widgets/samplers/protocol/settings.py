@@ -21,9 +21,6 @@ COUNT = re.compile(r"^(n|num|number|max|min)_|^n[A-Z]|_(count|steps)$|^(batch|wi
 # These stay below 1, even when they are called a rate.
 SHARE = re.compile(r"cool|decay|anneal|shrink|accept")
 
-OF_THE_MODEL = {"vectorized": "Give it to the model: Target(function, start, vectorized=True)."}
-"""What to say of a keyword that only `Target` takes."""
-
 SettingValues: TypeAlias = Mapping[str, Any]
 """By name. Only the sampler knows their types."""
 
@@ -76,7 +73,7 @@ class Settings(dict[str, Setting]):
         """Clean values for `given`. A misspelt name may also have meant one of `also`."""
         for name in given:
             if name not in self and not self.open_ended:
-                hint = OF_THE_MODEL.get(name) or suggestion(name, [*self, *also])
+                hint = suggestion(name, [*self, *also])
                 raise TypeError(f"{name!r} is not a setting of {self.owner}. {hint}")
         return {name: self._clean(name, value) for name, value in given.items()}
 

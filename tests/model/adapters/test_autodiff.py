@@ -5,6 +5,7 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
+from mcmc_widgets.model.target import model_of
 from tests.agreement import moments_miss, sampled
 
 pytestmark = pytest.mark.integration
@@ -42,7 +43,7 @@ def tf():
 
 
 def test_the_mixture_in_pytorch(torch):
-    data = torch.tensor(MIXTURE.data_model.rows)
+    data = torch.tensor(MIXTURE.fit.x)
     assert_is(mw.Target.from_torch(mixture, torch.zeros(2), args=(data, torch)), MIXTURE)
     assert (torch.get_default_dtype(), torch.is_grad_enabled()) == (torch.float32, True)
 
@@ -96,9 +97,7 @@ def test_pytorch_mistakes(torch):
 
 def test_the_mixture_in_jax(jax):
     was = jax.config.jax_enable_x64
-    assert_is(
-        mw.Target.from_jax(mixture, [0, 0], args=(MIXTURE.data_model.rows, jax.numpy)), MIXTURE
-    )
+    assert_is(mw.Target.from_jax(mixture, [0, 0], args=(MIXTURE.fit.x, jax.numpy)), MIXTURE)
     assert jax.config.jax_enable_x64 == was
 
 
@@ -113,7 +112,7 @@ def test_jax_that_cannot_be_compiled_and_jax_without_the_adapter(jax):
 
 def test_the_normal_mean_in_tensorflow_probability(tf):
     tfd = pytest.importorskip("tensorflow_probability").distributions
-    data = tf.constant(NORMAL_MEAN.data_model.rows, tf.float32)
+    data = tf.constant(NORMAL_MEAN.fit.x, tf.float32)
 
     def joint_log_prob(mu):
         return tfd.Normal(4.0, 2.0).log_prob(mu) + tf.reduce_sum(tfd.Normal(mu, 1.0).log_prob(data))
@@ -157,7 +156,7 @@ def test_tensorflow_keeps_its_checks(tf):
         (lambda x: tf.gather(table, tf.cast(tf.floor(x[0]), tf.int32)) - x[0] ** 2, 7),
     ]:
         target = mw.Target.from_tensorflow(function, 1.5)
-        assert target.probe([outside]) == -np.inf < target.probe([2.5])
+        assert model_of(target).probe([outside]) == -np.inf < model_of(target).probe([2.5])
     bounded = mw.Target.from_tensorflow(
         lambda x: exponential.log_prob(x[0]), 1, names="t", bounds={"t": (0, None)}
     )

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import mcmc_widgets as mw
+from mcmc_widgets.model.target import model_of
 from tests.agreement import assert_von_mises, moments_miss, sampled
 
 pytestmark = [pytest.mark.integration, pytest.mark.slow]
@@ -31,7 +32,7 @@ def test_the_models_own_names_and_scale():
     assert moments_miss(run["p"], shares.mean(), shares.var() ** 0.5) < 4
     assert run["wait"] == pytest.approx(1 / run["rate"], rel=1e-12)
     assert mw.find_map(target).position[:4] == pytest.approx([2.5, 1 / 7, 2 / 7, 4 / 7], abs=1e-4)
-    space = target.space
+    space = model_of(target).space
     assert space.value_bounds.tolist() == [[0, np.inf], *[[0, 1]] * 3, [-np.inf, np.inf]]
     there = space.values(space.position({"rate": 5, "p": [0.1, 0.2, 0.7]}))
     assert there == pytest.approx([5, 0.1, 0.2, 0.7, 0.2])
@@ -47,7 +48,7 @@ def test_a_deterministic_site_follows_its_data_and_a_moving_bound_is_not_fixed()
         numpyro.deterministic("scaled", data["factor"] * top)
 
     target = from_numpyro(model)
-    assert target.space.value_bounds[:2].tolist() == [[1, 2], [0, np.inf]]
+    assert model_of(target).space.value_bounds[:2].tolist() == [[1, 2], [0, np.inf]]
     for data["factor"] in (2.0, 3.0):
         run = sampled(target, draws=20, warmup=20, chains=1)
         assert run["scaled"] == pytest.approx(data["factor"] * run["top"])

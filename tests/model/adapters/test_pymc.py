@@ -7,8 +7,11 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import targets
+from mcmc_widgets.model.target import model_of
+from mcmc_widgets.run import analysis_of
 from mcmc_widgets.targets.schools import EFFECTS, VARIANCES
-from tests.agreement import assert_von_mises, divergent_draws, findings, moments_miss, sampled
+from tests.agreement import assert_von_mises, divergent_draws, finding, moments_miss, sampled
+from tests.widgets.screen import Screen
 
 pytestmark = pytest.mark.integration
 pm = pytest.importorskip("pymc")
@@ -30,7 +33,7 @@ def schools(centered):
 def test_the_normal_mean():
     known = targets.normal_mean()
     with pm.Model() as model:
-        pm.Normal("y", pm.Normal("mu", 4, 2), 1, observed=known.data_model.rows)
+        pm.Normal("y", pm.Normal("mu", 4, 2), 1, observed=known.fit.x)
     target = mw.Target.from_pymc(model)
     assert (target([0.3]), *target.grad([0.3])) == pytest.approx((known([0.3]), *known.grad([0.3])))
     assert moments_miss(sampled(target, **SHORT)["mu"], known.exact.mean, known.exact.sd) < 4
@@ -167,11 +170,11 @@ def test_columns_are_named_as_arviz_names_them(labelled):
     model, target = labelled
     prior = pm.sample_prior_predictive(4, model, random_seed=0)
     assert set(target.names) == set(az.summary(prior, group="prior", kind="stats").index)
-    assert target.space.variables[0] == ("effect", ("dose",), ((1, 2, 3),))
+    assert model_of(target).space.variables[0] == ("effect", ("dose",), ((1, 2, 3),))
 
 
 def test_a_dict_start_has_the_models_own_names_and_scale(labelled):
-    space = labelled[1].space
+    space = model_of(labelled[1]).space
     start = {"sigma": 3, "effect": [4, 5, 6], "p": [0.1, 0.2, 0.7], "top": 4, "below": 3.5}
     assert space.values(space.position(start))[:9] == pytest.approx(
         [4, 5, 6, 3, 4, 3.5, 0.1, 0.2, 0.7]
@@ -192,12 +195,14 @@ def test_a_dict_start_has_the_models_own_names_and_scale(labelled):
 
 
 def test_a_deterministic_is_not_a_sampled_value(labelled):
-    space = labelled[1].space
+    space = model_of(labelled[1]).space
     assert np.array(space.names)[~space.sampled_values].tolist() == ["scaled"]
 
 
 def test_bounds_come_from_the_transforms(labelled):
-    bounds = dict(zip(labelled[1].names, labelled[1].space.value_bounds.tolist(), strict=True))
+    bounds = dict(
+        zip(labelled[1].names, model_of(labelled[1]).space.value_bounds.tolist(), strict=True)
+    )
     assert [bounds[name] for name in ("sigma", "top", "p[1]")] == [[0, np.inf], [2, 5], [0, 1]]
     assert bounds["below"][1] == bounds["scaled"][1] == np.inf
 
@@ -207,9 +212,11 @@ def test_bounds_come_from_the_transforms(labelled):
 )
 def test_a_click_restarts_the_chain(labelled, click):
     explorer = mw.explore(labelled[1], mw.samplers.random_walk, axes=list(click), seed=1)
-    explorer._start_at(list(click.values()))
+    Screen(explorer).click(*click.values())
     explorer.advance(1)
-    first = dict(zip(labelled[1].names, explorer.run.trace["values"][0, 0], strict=True))
+    first = dict(
+        zip(labelled[1].names, analysis_of(explorer.run).trace["values"][0, 0], strict=True)
+    )
     assert {name: first[name] for name in click} == pytest.approx(click, rel=1e-5)
 
 
@@ -221,10 +228,10 @@ def test_a_run_that_pymc_made():
     assert np.array_equal(run["theta"], data.posterior["theta"])
     diverging = np.asarray(data.sample_stats["diverging"])
     assert run.divergences == diverging.sum() > 0
-    assert diverging[run.evidence.divergences.chain, divergent_draws(run)].all()
-    assert "where tau is low" in findings(run)["divergences"]
+    assert diverging[analysis_of(run).divergences.chain, divergent_draws(run)].all()
+    assert finding(run, "divergences").parameters[0] == "tau"
     replay = run.explore(axes=["mu", "tau"])
     replay.seek(400)
     assert np.array_equal(replay.run.draws, run.draws)
-    (marked,) = [m.points for m in replay._picture(2).drawings[0].lasting if m.role == "divergent"]
+    (marked,) = [m.points for m in replay.frame().drawings[0].lasting if m.role == "divergent"]
     assert sorted(marked[:, 1]) == sorted(np.asarray(data.posterior["tau"])[diverging])
