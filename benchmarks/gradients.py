@@ -15,6 +15,8 @@ from benchmarks.efficiency import SEEDS, has_posteriordb, overall, smallest_ess
 from benchmarks.stopwatch import at_least, installed, quiet_sample
 from benchmarks.table import Row
 from mcmc_widgets.model.calling.functions import Functions
+from mcmc_widgets.model.calling.guarded import GuardedModel
+from mcmc_widgets.model.target import model_of
 
 UNIT = "ESS/1,000 gradients"
 
@@ -31,7 +33,8 @@ class Spent(NamedTuple):
 
 
 def ours(target: mw.Target, seed: int) -> Spent:
-    functions, calls = target.functions, {"fused": 0, "log_density": 0}
+    model = model_of(target)
+    functions, calls = model.functions, {"fused": 0, "log_density": 0}
 
     def counted(role: str) -> Callable[..., Any]:
         def call(*args: Any) -> Any:
@@ -41,7 +44,7 @@ def ours(target: mw.Target, seed: int) -> Spent:
         return call
 
     wrapped = Functions(counted("log_density"), fused=counted("fused"), gradient_is_tested=True)
-    run = quiet_sample(mw.Target.from_parts(wrapped, target.space, target.start), seed=seed)
+    run = quiet_sample(GuardedModel(wrapped, model.space, model.start), seed=seed)
     return Spent(
         smallest_ess(run.draws), calls["fused"], calls["log_density"], run.gradient_evaluations
     )

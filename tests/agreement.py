@@ -10,6 +10,7 @@ from arviz_stats.base import array_stats
 from scipy import special
 
 import mcmc_widgets as mw
+from mcmc_widgets.run import analysis_of
 
 
 def sampled(*args, **options):
@@ -65,8 +66,8 @@ def mutant(sampler, old, new):
 
 
 def warm_up(run):
-    return run.trace["values"][:, 1 : run.start + 1]
+    return analysis_of(run).trace["values"][:, 1 : analysis_of(run).start + 1]
 
 
 def divergent_draws(run):
-    return run.evidence.divergences.step - run.start - 1
+    return analysis_of(run).divergences.step - analysis_of(run).start - 1

@@ -75,6 +75,11 @@ def as_model(
         return target.renewed(None if start is None else target.space.position(start))
     if adapter := adapter_for(target):
         raise TargetError(f"For a {type(target).__name__} from that library, use {adapter}.")
+    if isinstance(target, str):
+        raise TargetError(
+            f"target must not be the text {target!r}. For a built-in target, call its function, "
+            f"as in targets.{target if target.isidentifier() else 'banana'}()."
+        )
     if not callable(target):
         raise TargetError(
             "target must be a Target, a log-density function, a SciPy distribution or a PyMC "

@@ -1,10 +1,13 @@
 """Whatever takes a target takes each form of one, and the keywords that complete a function."""
 
+import sys
+
 import numpy as np
 import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers
+from mcmc_widgets.run import analysis_of
 from tests.agreement import sampled
 
 SETTINGS = {"seed": 1, "step_size": 0.5}
@@ -80,7 +83,42 @@ def test_another_librarys_model(make):
     for entry in ENTRIES:
         for run in entry(model, start={"rate": 0.5}):
             assert run.names == ["rate"]
-            assert run.trace["values"][0, 0, 0] == pytest.approx(0.5)
+            assert analysis_of(run).trace["values"][0, 0, 0] == pytest.approx(0.5)
             assert run["rate"].min() > 0
     assert mw.find_map(model).position == pytest.approx([2], abs=1e-4)
     assert mw.check_gradient(model)
+
+
+def test_a_sampler_given_as_text_is_pointed_to_the_function():
+    for call in (mw.explore, mw.sample):
+        with pytest.raises(TypeError, match=r"samplers\.hmc"):
+            call(mw.targets.banana(), "hmc")
+
+
+def test_a_target_given_as_text_is_pointed_to_the_function():
+    with pytest.raises(mw.TargetError, match=r"targets\.banana\(\)"):
+        mw.sample("banana")
+
+
+def test_annotations_may_name_what_is_not_defined():
+    source = """
+def log_density(a: Later, b: Later) -> Later:
+    return -(a * a + b * b) / 2
+
+def flat(x: Later) -> Later:
+    return -x @ x / 2
+
+def curve(x: Later, a: Later):
+    return a * x
+
+def walk(target: Later, x, rng, width: Later = 1.0) -> Later:
+    while True:
+        yield x + width * rng.standard_normal(x.size)
+"""
+    # Before Python 3.14, only this import puts off the evaluation of annotations.
+    prefix, own = "from __future__ import annotations" * (sys.version_info < (3, 14)), {}
+    exec(prefix + source, own)
+    fit = mw.Fit(own["curve"], [1, 2], [1, 2])
+    for function in (own["log_density"], own["flat"]):
+        run = sampled(function, own["walk"], start={"a": 0, "b": 0}, fit=fit, draws=10, warmup=0)
+        assert run.names == ["a", "b"]

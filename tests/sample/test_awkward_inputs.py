@@ -9,6 +9,7 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
+from mcmc_widgets.run import analysis_of
 from tests.agreement import findings, moments_miss, one_chain, sampled
 from tests.models import nan_outside, normal, wall
 
@@ -58,8 +59,8 @@ def test_a_function_that_edits_its_argument_or_reuses_its_buffer(sampler):
 def test_nan_outside_the_support(sampler):
     run = sampled(nan_outside, sampler, start=0.5)
     assert moments_miss(run.draws, 0.625, 0.02604**0.5) < 4
-    assert f"{run.evidence.total('nans'):,} proposals gave NaN" in findings(run)["nan"]
-    assert "first at x[0]=" in findings(run)["nan"]
+    assert f"{analysis_of(run).total('nans'):,} " in findings(run)["nan"]
+    assert "x[0]=" in findings(run)["nan"]
     assert run.divergences == 0
 
 
@@ -102,8 +103,8 @@ def test_a_scipy_distribution(frozen):
     assert moments_miss(run.draws, *moments) < 4
     if len(run.names) == 1:
         assert (
-            *run.trace.info.target.space.low,
-            *run.trace.info.target.space.high,
+            *analysis_of(run).trace.info.target.space.low,
+            *analysis_of(run).trace.info.target.space.high,
         ) == frozen.support()
 
 

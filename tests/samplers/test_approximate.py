@@ -6,6 +6,7 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
+from mcmc_widgets.run import analysis_of
 from tests.agreement import findings, moments_miss, mutant, one_chain, sampled
 from tests.models import gamma, two_modes, wall
 
@@ -17,7 +18,9 @@ def test_mean_field_advi_has_the_conditional_sds_and_the_known_gap():
     # The last few hundred steps each have 8 pairs, which leaves about 1% of noise in an sd.
     assert run.summary().sd.to_numpy() == pytest.approx(0.43589, rel=0.04)
     log_evidence = np.log(2 * np.pi * 0.19**0.5)
-    assert log_evidence - run.trace["elbo"][0, 200:-1].mean() == pytest.approx(0.83037, abs=0.06)
+    assert log_evidence - analysis_of(run).trace["elbo"][0, 200:-1].mean() == pytest.approx(
+        0.83037, abs=0.06
+    )
     assert set(findings(run)) == {"biased"}
     assert run.log_evidence is run.weighted is None
 
@@ -62,7 +65,7 @@ def test_annealing_leaves_a_local_minimum_for_the_global_one(start):
     target = mw.Target(lambda x: -(x[0] ** 2 + 4 * np.sin(2 * x[0])), start)
     run = sampled(target, samplers.annealing, chains=20, draws=500, start=[[start]] * 20)
     assert (abs(run.draws[:, -1, 0] + 0.69773) < 0.1).sum() >= 19
-    assert run.trace["best"][:, -1].max() == pytest.approx(3.45185, abs=1e-4)
+    assert analysis_of(run).trace["best"][:, -1].max() == pytest.approx(3.45185, abs=1e-4)
 
 
 @pytest.mark.parametrize("distribution", [stats.gamma(0.5), stats.lognorm(12), stats.poisson(3)])
@@ -70,8 +73,10 @@ def test_direct_draws_come_through_the_inverse_cdf(distribution):
     explorer = mw.explore(distribution, samplers.direct, seed=1)
     explorer.advance(300)
     run = explorer.run
-    assert run.draws.ravel() == pytest.approx(distribution.ppf(run.trace["u"][0, 1:]), rel=1e-2)
-    assert stats.kstest(run.trace["u"][0, 1:], "uniform").pvalue > 1e-3
+    assert run.draws.ravel() == pytest.approx(
+        distribution.ppf(analysis_of(run).trace["u"][0, 1:]), rel=1e-2
+    )
+    assert stats.kstest(analysis_of(run).trace["u"][0, 1:], "uniform").pvalue > 1e-3
 
 
 @pytest.mark.parametrize("target", [targets.normal_mean, targets.banana])

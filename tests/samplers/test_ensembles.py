@@ -5,6 +5,7 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
+from mcmc_widgets.run import analysis_of
 from mcmc_widgets.trace.statistics.walkers import EnsembleConvergence
 from tests.agreement import findings, mutant, sampled
 from tests.models import normal
@@ -13,7 +14,9 @@ from tests.models import normal
 def test_stretch_keeps_every_walker_and_has_no_finding_on_a_normal():
     run = sampled(targets.gaussian(), samplers.stretch)
     assert run.draws.shape == (64, 1000, 2)
-    assert np.array_equal(run.draws[::16], run.trace["position"][:, run.start + 1 :])
+    assert np.array_equal(
+        run.draws[::16], analysis_of(run).trace["position"][:, analysis_of(run).start + 1 :]
+    )
     assert findings(run) == {}
     assert run.select(1).draws.shape == (16, 1000, 2)
     assert len(run.to_dataframe()) == 64_000

@@ -8,6 +8,7 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
+from mcmc_widgets.run import analysis_of
 from tests.agreement import findings, mcse, miss, moments_miss, mutant, one_chain
 
 TARGET = targets.gaussian_mixture()
@@ -51,7 +52,7 @@ def test_adam_ends_at_the_lower_mode():
 
 def test_random_walk():
     run = one_chain(TARGET, samplers.random_walk, 50_000, step_size=math.sqrt(0.35))
-    assert miss(run.evidence.column("accepted"), 0.239, known_to=0.0005) < 4
+    assert miss(analysis_of(run).column("accepted"), 0.239, known_to=0.0005) < 4
     assert moments_miss(run.draws, MEAN, SD) < 4
 
 

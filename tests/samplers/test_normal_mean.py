@@ -7,6 +7,7 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
+from mcmc_widgets.run import analysis_of
 from tests import students
 from tests.agreement import findings, miss, moments_miss, one_chain, sampled
 from tests.models import coin
@@ -31,8 +32,8 @@ def test_posterior():
 def test_random_walk():
     run = one_chain(TARGET, samplers.random_walk, 100_000, 5000, step_size=1)
     assert moments_miss(run.draws, MEAN, SD) < 4
-    assert miss(run.evidence.column("accepted"), 0.2662) < 4
-    assert run.acceptance_rate == run.evidence.column("accepted").mean()
+    assert miss(analysis_of(run).column("accepted"), 0.2662) < 4
+    assert run.acceptance_rate == analysis_of(run).column("accepted").mean()
 
 
 @pytest.mark.slow

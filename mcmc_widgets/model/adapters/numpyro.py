@@ -52,7 +52,10 @@ def from_numpyro(model: UserFunction, /, *args: object, **kwargs: object) -> Gua
     """
     if not callable(model):
         raise TargetError(f"from_numpyro takes a model function, not {model!r}.")
-    own = signature(model).parameters
+    inner = model
+    while isinstance(inner, Messenger):  # A handler hides the signature of the model in it.
+        inner = inner.fn
+    own = signature(inner).parameters
     options: dict[str, Any] = {k: kwargs.pop(k) for k in OPTIONS if k in kwargs and k not in own}
     with enable_x64(True):
         program = Program(model, args, kwargs, options.get("periodic"))

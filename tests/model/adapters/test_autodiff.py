@@ -6,6 +6,7 @@ import pytest
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.model.target import model_of
+from mcmc_widgets.run import analysis_of
 from tests.agreement import moments_miss, sampled
 
 pytestmark = pytest.mark.integration
@@ -172,7 +173,7 @@ def test_data_that_change_between_runs(library):
     first = sampled(target, **SHORT)
     for data["centre"] in (50.0, 50.0005):
         assert mw.find_map(target).position == pytest.approx([data["centre"]], abs=1e-5)
-    earlier = first.trace.info.target
+    earlier = analysis_of(first).trace.info.target
     assert {earlier([1.0]) for _ in range(3000)} == {-1.0}
 
 
@@ -236,7 +237,7 @@ def test_the_users_own_jit_works_beside_ours(jax, form):
         assert theirs(np.ones(1)) == pytest.approx(exact, rel=1e-5)
         assert log_density(jax.numpy.ones(1)).dtype == np.float32
         run = sampled(target, **SHORT)
-        assert run.trace.info.target([1]) == pytest.approx(exact, rel=1e-14)
+        assert analysis_of(run).trace.info.target([1]) == pytest.approx(exact, rel=1e-14)
 
 
 def test_a_jax_function_that_cannot_be_traced_still_works_for_its_owner(jax):
