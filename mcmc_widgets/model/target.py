@@ -165,7 +165,7 @@ class Target:
         return self._model.fit
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
+        if name.startswith("_") or not hasattr(self._model, name):
             raise AttributeError(name)
         warnings.warn(f"Use as_model(target).{name}.", DeprecationWarning, stacklevel=2)
         return getattr(self._model, "renewed" if name == "afresh" else name)

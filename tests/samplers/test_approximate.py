@@ -96,3 +96,21 @@ def test_a_broken_inverse_fails_and_a_plain_function_is_refused():
 def test_manifold_mala_without_its_determinant_fails_the_check():
     broken = mutant(samplers.manifold_mala, "np.log(self.bends).sum() / 2 - ", "-")
     assert not mw.check_sampler(broken)
+
+
+YEARS = np.arange(2000, 2021.0)
+RIDGES = {
+    "years": targets.line(YEARS, (YEARS - 2000) / 2 + np.random.default_rng(0).standard_normal(21)),
+    "normal": targets.gaussian(3, 0.99999),
+}
+
+
+@pytest.mark.parametrize("name", RIDGES)
+def test_mean_field_advi_travels_along_a_narrow_ridge(name):
+    target = RIDGES[name]
+    start = [0, 0, 1] if name == "years" else [5, 5, 5]
+    run = sampled(target, samplers.advi, start=start, chains=1)
+    # It starts five or more standard deviations away.
+    assert run.draws.mean(axis=(0, 1))[:2] == pytest.approx(
+        target.exact.mean[:2], abs=0.1 * target.exact.sd[1], rel=0.01
+    )

@@ -52,9 +52,11 @@ def advi(
 ) -> Iterator[Step]:
     """Fit a Normal by maximising the ELBO, `E[log p - log q]`, along gradients at its own draws.
 
-    Kucukelbir et al. (2017). Its axes are those of the parameters, unless it is `full_rank`. Steps
-    are measured in its own sds, so that no scale needs tuning, and the learning rate falls from
-    `rate` to zero over `n_steps`, where it ends.
+    Kucukelbir et al. (2017). The Normal's axes are those of the parameters, unless it is
+    `full_rank`. The learning rate falls from `rate` to zero over `n_steps`, where the fit ends.
+
+    The mean takes natural-gradient steps, preconditioned by a full-rank Normal. A mean-field fit
+    keeps a second Normal for that. Its own small steps would never get along a narrow ridge.
 
     Examples
     --------
@@ -63,12 +65,10 @@ def advi(
     array([0.4, 0.4])
     """
     if state is None:
-        state = Approximation(
-            0, x, np.diag(FIRST_WIDTH * axis_widths(target.probe, x)), np.zeros(x.size)
-        )
-    done, mean, scale, velocity, recent = state
-    free = np.tri(x.size) if full_rank else np.eye(x.size)
-    scale = scale * free
+        first = np.diag(FIRST_WIDTH * axis_widths(target.probe, x))
+        state = Approximation(0, x, first, first, np.zeros(x.size))
+    done, mean, scale, full, velocity, recent = state
+    scale = full if full_rank else np.diag(scale.diagonal())
     for t in range(done, n_steps):
         noise = rng.standard_normal((PAIRS, x.size))
         noise = np.vstack([noise, -noise])
@@ -82,21 +82,33 @@ def advi(
         log_q = -(np.vecdot(noise, noise) + x.size * math.log(2 * math.pi)) / 2
         elbo = float((log_p - log_q).mean() + np.log(scale.diagonal()).sum())
         recent = (*recent, elbo)[-min(RECENT, 1 + t // 4) :]
-        # The gradient of log p - log q, which has no noise where q fits (Roeder et al. 2017).
-        pulls = gradients @ scale + noise
-        pull, now = pulls.mean(axis=0), rate * (1 - t / n_steps) ** 2
-        velocity = MOMENTUM * velocity + scale @ pull / math.sqrt(1 + np.abs(pull).max() / TRUSTED)
+        now = rate * (1 - t / n_steps) ** 2
+        pull = gradients.mean(axis=0) @ full
+        velocity = MOMENTUM * velocity + full @ pull / math.sqrt(1 + np.abs(pull).max() / TRUSTED)
+        scale = reshaped(scale, noise, gradients, now, full_rank)
+        if full_rank:
+            full = scale
+        else:
+            full = reshaped(
+                full, noise, target.batch_with_grad(mean + noise @ full.T)[1], now, True
+            )
         mean = mean + now * velocity
-        change = now * free * (pulls.T @ noise) / len(noise)
-        change /= max(1.0, float(np.linalg.norm(change, 2)) / MAX_RESHAPING)
-        scale = scale + scale @ change
         yield Step(
             mean,
             others=points,
             population=Population(mean[None], spread=scale),
             notes={"elbo": sum(recent) / len(recent)},
-            state=Approximation(t + 1, mean, scale, velocity, recent),
+            state=Approximation(t + 1, mean, scale, full, velocity, recent),
         )
+
+
+def reshaped(scale: Array, noise: Array, gradients: Array, rate: float, full_rank: bool) -> Array:
+    """Step a Normal's `scale` up the ELBO, given the gradients at the draws from `noise`."""
+    # The gradient of log p - log q, which has no noise where q fits (Roeder et al. 2017).
+    change = rate * ((gradients @ scale + noise).T @ noise) / len(noise)
+    change = np.tril(change) if full_rank else np.diag(change.diagonal())
+    change /= max(1.0, float(np.linalg.norm(change, 2)) / MAX_RESHAPING)
+    return np.asarray(scale + scale @ change)
 
 
 class Approximation(NamedTuple):
@@ -104,6 +116,8 @@ class Approximation(NamedTuple):
     mean: Vector
     scale: Array
     """It turns standard Normal noise into the approximation's, and is lower triangular."""
+    full: Array
+    """The same for the full-rank Normal that preconditions the steps of the mean."""
     velocity: Vector
     recent: tuple[float, ...] = ()
     """The last few estimates of the ELBO. Their mean is reported, since each is noisy."""
