@@ -90,6 +90,7 @@ def test_an_ordered_vector_has_the_order_statistics(name):
     assert moments_miss(run["mu"], SORTED_MEAN, SORTED_SD) < 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sign", [1, -1])
 def test_ordered_scalars_with_a_bound(sign):
     ends = (0, None) if sign > 0 else (None, 0)
@@ -104,6 +105,7 @@ def test_ordered_scalars_with_a_bound(sign):
     assert run.diagnose() == []
 
 
+@pytest.mark.slow
 def test_the_evidence_is_that_of_the_ordered_region():
     run = sampled(mw.Target(normal, {"mu": [-1, 0, 1]}, ordered=["mu"]), samplers.smc)
     right = 1.5 * math.log(TURN) - math.log(6)

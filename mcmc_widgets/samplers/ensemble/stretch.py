@@ -51,21 +51,23 @@ def stretch(
     kept = [Walker(x, target(x))] if state is None else list(map(Walker, *state))[:count]
     ensemble = kept + scatter(target, x, step_size, count - len(kept), rng)
     points, log_p = (np.array(each) for each in zip(*ensemble, strict=True))
+    halves = slice(count // 2), slice(count // 2, count)
     while True:
-        before, points, log_p = points, points.copy(), log_p.copy()
         order = np.arange(count)
         rng.shuffle(order[1:])  # Walker 0 stays in front, since its move is the one that is shown.
-        halves = order[: count // 2], order[count // 2 :]
+        before, points, log_p = points, points.take(order, 0), log_p[order]
+        picks, spans, u = rng.random((3, count))
+        z = ((a - 1) * spans + 1) ** 2 / a  # Its density is proportional to 1 / sqrt(z).
+        log_stretch, log_u = (x.size - 1) * np.log(z), np.log(u)
         for moving, still in (halves[::-1], halves):
-            picks, spans, u = rng.random((3, len(moving)))
-            partners = points[still[(picks * len(still)).astype(int)]]
-            z = ((a - 1) * spans + 1) ** 2 / a  # Its density is proportional to 1 / sqrt(z).
-            proposals = partners + z[:, None] * (points[moving] - partners)
+            partners = points[still].take((picks[moving] * len(points[still])).astype(int), 0)
+            proposals = partners + z[moving, None] * (points[moving] - partners)
             log_p_proposals = target.batch(proposals)
-            log_ratios, log_stretch = log_p_proposals - log_p[moving], (x.size - 1) * np.log(z)
-            accepted = np.log(u) < log_ratios + log_stretch
-            moved = moving[accepted]
-            points[moved], log_p[moved] = proposals[accepted], log_p_proposals[accepted]
+            log_ratios = log_p_proposals - log_p[moving]
+            accepted = log_u[moving] < log_ratios + log_stretch[moving]
+            np.copyto(points[moving], proposals, where=accepted[:, None])
+            np.copyto(log_p[moving], log_p_proposals, where=accepted)
+        points, log_p = points.take(restored := order.argsort(), 0), log_p[restored]
         yield Step(
             points[0],
             float(log_p[0]),
