@@ -8,6 +8,7 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
+from mcmc_widgets.model.target import model_of
 from mcmc_widgets.samplers.discrete import checkerboard, hop, redraw
 
 CHAINS = 6000
@@ -85,7 +86,7 @@ def test_hops_are_invariant_only_on_a_ring():
 
 @pytest.mark.parametrize("size", [3, 4])
 def test_a_checkerboard_sweep_is_invariant_and_all_spins_at_once_is_not(size):
-    target, rng = targets.ising(size, 0.35), np.random.default_rng(0)
+    target, rng = model_of(targets.ising(size, 0.35)), np.random.default_rng(0)
     starts = target.exact.draw(rng, 1000)
 
     def energy_change(sweep):
