@@ -8,6 +8,8 @@ from scipy import stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
+from mcmc_widgets.model.coerce import as_model
+from mcmc_widgets.samplers.independent.candidates import require_proposal
 from tests.agreement import findings, sampled
 
 COUNTS = np.array([0, 1, 0, 2, 0])
@@ -189,3 +191,11 @@ def test_the_same_family_serves_where_its_draws_do_not_wrap():
     target = mw.Target(lambda x: stats.vonmises.logpdf(x[0], 3), 0, bounds={"x": (-np.pi, np.pi)})
     run = small(target, "importance", proposal=stats.vonmises(2), draws=300)
     assert abs(run.log_evidence) < 4 * run.log_evidence_error
+
+
+@pytest.mark.parametrize("dim", [1, 5, 50, 150])
+@pytest.mark.parametrize("width", [0.3, 1.5, 30])
+def test_an_honest_proposal_passes_however_badly_it_fits(dim, width):
+    target = as_model(mw.Target(lambda x: -np.vecdot(x, x) / 2, np.ones(dim), vectorized=True))
+    for degrees in (1, 1000):
+        require_proposal(target, stats.multivariate_t(np.ones(dim), width**2, df=degrees))

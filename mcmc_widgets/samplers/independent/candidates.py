@@ -130,20 +130,18 @@ def _require_fit(target: Model, given: Distribution) -> None:
 
 def _draws_from_its_density(target: Model, q: Distribution) -> bool:
     """Estimate the integral of `q t / (q + t)` twice: from draws of `q`, and of a Student t."""
-    own = _tried(target, q)
-    if len(own.points) <= target.dim:
-        return True
-    t = StudentT(fit_normal(own.points))
-    shares = np.zeros((2, TRIAL_DRAWS))
-    for row, (points, log_p, _), sign in zip(
-        shares, (own, _tried(target, t, 1)), (1, -1), strict=True
-    ):
-        points = points[log_p > own.log_p.max() - negligible(target.dim)]
+    # The t is fitted to other draws, since it would fit these better than it fits their source.
+    t = StudentT(fit_normal(draw_from(q, np.random.default_rng(2), TRIAL_DRAWS)))
+    trials, shares = (_tried(target, q), _tried(target, t, 1)), np.zeros((2, TRIAL_DRAWS))
+    lowest = max(each.log_p.max(initial=-math.inf) for each in trials) - negligible(target.dim)
+    for row, (points, log_p, _), sign in zip(shares, trials, (1, -1), strict=True):
+        points = points[log_p > lowest]
         with np.errstate(all="ignore"):
             log_odds = sign * (log_pdf_far_out(q, points) - t.logpdf(points))
             row[: len(points)] = np.nan_to_num(1 / (1 + np.exp(log_odds)))
-    error = math.sqrt(shares.var(axis=1).sum() / TRIAL_DRAWS)
-    return bool(np.ptp(shares.mean(axis=1)) <= ERRORS * error + 1 / TRIAL_DRAWS)
+    # The 1 allows for a large term that happened not to be drawn.
+    error = math.sqrt(shares.var(axis=1).sum() * TRIAL_DRAWS + 1)
+    return bool(np.ptp(shares.sum(axis=1)) <= ERRORS * error)
 
 
 def _thin_share(target: Model, proposal: Distribution) -> float:
