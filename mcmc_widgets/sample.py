@@ -321,6 +321,12 @@ def _handed_over(run: Run | None, failure: BaseException | None, *, judged: bool
         cause = "Interrupted" if isinstance(failure, KeyboardInterrupt) else "Out of memory"
         kept = "steps of warm-up" if analysis_of(run).segment.tuning else "draws"
         lines.append(f"{cause}: keeping the {run.draws.shape[1]:,} {kept} a chain so far.")
+        paused, shown = cast(PausedRun, analysis_of(run).info.paused), analysis_of(run).trace.chains
+        if shown < len(paused.chains):
+            lines.append(
+                f"They are from {shown} of the {len(paused.chains)} chains, as the others have none "
+                "yet. run.extend goes on with all of them."
+            )
     if judged and not isinstance(failure, MemoryError):
         lines += [f"- {finding}" for finding in run.diagnose()]
     if lines:

@@ -148,7 +148,7 @@ def test_chains_of_any_lengths_are_cut_to_the_shortest_and_lose_nothing(sampler,
 
 
 @pytest.mark.parametrize("name", ["smc", "nested"])
-@pytest.mark.parametrize("share", [0, 0.4, 0.8])
+@pytest.mark.parametrize("share", [0, 0.4, 0.85])
 def test_an_interrupted_population_loses_no_chain(name, share):
     calls, stop_at = [], []
 

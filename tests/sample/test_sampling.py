@@ -152,3 +152,9 @@ def test_seconds_only_cuts_a_run_short(monkeypatch):
     assert np.array_equal(
         cut, sampled(targets.gaussian(), WALK, **options | {"draws": cut.shape[1]}).draws
     )
+
+
+def test_an_interrupt_says_how_many_chains_have_no_draw_yet():
+    target, options = failing_after(10, interrupt), {"step_size": 1, "warmup": 0, "seed": 1}
+    with pytest.warns(mw.SamplingWarning, match="from [123] of the 4 chains"):
+        mw.sample(target, WALK, start=[[0]] * 4, progress=False, **options)
