@@ -152,7 +152,8 @@ class Trace:
 
     def divergences(self, first: int = 0) -> Divergences:
         """Those after step `first`."""
-        steps = self.all_divergences.step
+        if not len(steps := self.all_divergences.step):
+            return self.all_divergences
         return self.all_divergences.where((steps > first) & (steps <= self.steps))
 
     @property

@@ -34,10 +34,8 @@ class Checkpoint(NamedTuple):
     state: ChainState
     is_restart: bool
     """Whether the run's own generators began here too."""
-
-    @property
-    def nbytes(self) -> int:
-        return len(self.state.points) * (STREAM_BYTES + _weight(self.state.memories[0]))
+    nbytes: int
+    """The size of this checkpoint and all the earlier ones."""
 
 
 class Window:
@@ -74,7 +72,7 @@ class Checkpoints(StepSource):
 
     def _keep(self, saved: list[Checkpoint]) -> None:
         """Keep these checkpoints, and forget every step that has been worked out."""
-        self._saved, self.nbytes = saved, sum(each.nbytes for each in saved)
+        self._saved = saved
         self._recent = Window(self._size)
         self._replay: tuple[Checkpoint, Stepper, Window] | None = None
         self._previews: dict[int, list[FullStep]] = {}
@@ -82,6 +80,10 @@ class Checkpoints(StepSource):
         self._read: tuple[int, LineValues | None] = (0, None)
         self._found: tuple[int, FullStep | None] = (0, None)
         """The last step to be replayed, which each chart and caption of a frame asks for."""
+
+    @property
+    def nbytes(self) -> int:
+        return self._saved[-1].nbytes if self._saved else 0
 
     def frozen(self) -> "Checkpoints":
         """Return a copy that later changes to the run leave as it is."""
@@ -91,7 +93,13 @@ class Checkpoints(StepSource):
 
     def restart(self, target: Model, state: ChainState) -> None:
         """Forget the future, and save the state from which the generators begin."""
-        self._keep([*self._before(state.step), Checkpoint(target, state, is_restart=True)])
+        self._keep(self._before(state.step))
+        self._save(target, state, is_restart=True)
+
+    def _save(self, target: Model, state: ChainState, *, is_restart: bool) -> None:
+        own = len(state.points) * (STREAM_BYTES + _weight(state.memories[0]))
+        self._saved.append(Checkpoint(target, state, is_restart, self.nbytes + own))
+        self._unsaved_seconds = 0.0
 
     def add(self, block: Block, stepper: Stepper, seconds: float) -> None:
         """Take note of a block that took `stepper` that many seconds."""
@@ -99,9 +107,7 @@ class Checkpoints(StepSource):
         self._unsaved_seconds += seconds
         due = self._unsaved_seconds > SPACING_SECONDS * min(len(block.rows[0]), 20)
         if due and stepper.failure is None:
-            self._saved.append(Checkpoint(stepper.target, stepper.state(), is_restart=False))
-            self.nbytes += self._saved[-1].nbytes
-            self._unsaved_seconds = 0.0
+            self._save(stepper.target, stepper.state(), is_restart=False)
 
     def to_resume_at(self, step: int) -> Checkpoint:
         """Return the checkpoint from which a resumable sampler is brought to `step` again."""
@@ -149,7 +155,8 @@ class Checkpoints(StepSource):
         return self._saved[: bisect.bisect_left(self._saved, step, key=lambda c: c.state.step)]
 
     def _last_restart(self, step: int) -> Checkpoint:
-        return [each for each in self._before(step) if each.is_restart][-1]
+        restart: Checkpoint = next(each for each in reversed(self._before(step)) if each.is_restart)
+        return restart
 
     def _origins(self, step: int) -> list[Checkpoint]:
         """List the checkpoints from which to try to repeat `step`, the nearest first.

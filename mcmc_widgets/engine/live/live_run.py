@@ -2,6 +2,7 @@
 
 import bisect
 import math
+import operator
 import time
 from typing import NamedTuple
 
@@ -34,6 +35,8 @@ from mcmc_widgets.trace.trace import Trace
 
 TUNING_STEPS = 500
 HOW_TO_TUNE = "press Tune"
+STEP = operator.itemgetter(0)
+"""Gives the step of a segment, of a change or of a setup."""
 
 
 class HistoryFull(SamplerError):
@@ -75,7 +78,7 @@ class LiveRun(Recording):
         return self.failure is not None or self.sampler.kind.has_ended(self.trace)
 
     def setup_at(self, step: int) -> Setup:
-        return self._setups[bisect.bisect_right(self._setups, step, key=lambda s: s[0]) - 1][1]
+        return self._setups[bisect.bisect_right(self._setups, step, key=STEP) - 1][1]
 
     def set(self, **settings: object) -> None:
         """Change settings from the cursor on, and drop later steps.
@@ -163,10 +166,10 @@ class LiveRun(Recording):
     def _resumed(self) -> Chain:
         """Make a chain that goes on as if its generators had not been lost, if it can."""
         step = self.trace.steps
-        self._setups = [each for each in self._setups if each[0] <= step]
+        del self._setups[bisect.bisect_right(self._setups, step, key=STEP) :]
         if self.sampler.resumable or self.trace.segment.tuning:
-            target, state, _ = self._checkpoints.to_resume_at(step)
-            return self._chain_at(step, target, state)
+            saved = self._checkpoints.to_resume_at(step)
+            return self._chain_at(step, saved.target, saved.state)
         self._change(step, {})
         assert self._chain is not None
         return self._chain
@@ -226,10 +229,10 @@ class LiveRun(Recording):
         memories = self._memories(step) or state.memories
         state = state._replace(step=step, cost=trace.cost(step).copy(), memories=memories)
         trace.truncate(step)
-        earlier = (each for each in trace.segments if each.start < segments[0].start)
-        trace.segments = (*earlier, *segments)
-        self.log = [change for change in self.log if change.step <= step]
-        self._setups = [*(each for each in self._setups if each[0] < step), (step, setup)]
+        earlier = bisect.bisect_left(trace.segments, segments[0].start, key=STEP)
+        trace.segments = (*trace.segments[:earlier], *segments)
+        del self.log[bisect.bisect_right(self.log, step, key=STEP) :]
+        self._setups[bisect.bisect_left(self._setups, step, key=STEP) :] = [(step, setup)]
         self._checkpoints.restart(target, state)
         self._chain, self.failure = self._chain_at(step, target, state), None
         self._chain.stepper = Stepper(target, self.sampler, state, streams)
