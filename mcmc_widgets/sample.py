@@ -324,8 +324,8 @@ def _handed_over(run: Run | None, failure: BaseException | None, *, judged: bool
         paused, shown = cast(PausedRun, analysis_of(run).info.paused), analysis_of(run).trace.chains
         if shown < len(paused.chains):
             lines.append(
-                f"They are from {shown} of the {len(paused.chains)} chains, as the others have none "
-                "yet. run.extend goes on with all of them."
+                f"They are from {shown} of the {len(paused.chains)} chains, as the others have "
+                "none yet. run.extend goes on with all of them."
             )
     if judged and not isinstance(failure, MemoryError):
         lines += [f"- {finding}" for finding in run.diagnose()]

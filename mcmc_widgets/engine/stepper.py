@@ -132,7 +132,7 @@ class Stepper:
         self._coordinates = step_coordinates(target, sampler, state.setup)
         self._size = 1
         self._rows: Iterator[Row] | None = None
-        self._moved: Density = target
+        self._moved: Model = target
         """The density of the coordinates that the sampler moves."""
         if sampler.holds_integers(target):
             integers = target.space.integers

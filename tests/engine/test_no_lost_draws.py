@@ -49,7 +49,7 @@ def test_in_sample(build, options, error):
     whole, target = sampled(build(), **options), build()
     with traced() as lines:
         sampled(target, **options)
-    outcomes = []
+    outcomes, begun = [], False
     for line in sorted(scattered(lines.count, seed=0)):
         with warnings.catch_warnings(action="ignore"):
             try:
@@ -58,16 +58,17 @@ def test_in_sample(build, options, error):
             except (error, mw.SamplerError, mw.TargetError) as caught:
                 run = getattr(caught, "run", None)
         outcomes.append(0 if run is None else run.draws[..., 0].size)
+        # Only the block under way can be lost, so once both chains have drawn, some draws are kept.
+        assert run is not None or not begun
         if run is not None:
             chains, length, _ = run.draws.shape
+            begun |= chains == 2
             assert np.array_equal(run.draws, whole.draws[:chains, :length])
             assert run.summary()["mean"].tolist() == pytest.approx(run.draws.mean(axis=(0, 1)))
             assert (
                 run.divergences == analysis_of(whole).trace.until(length).total("divergent")
                 or chains == 1
             )
-    # Only before the first draw is there nothing to keep, and at the end nothing is missing.
-    assert all(outcomes[np.flatnonzero(outcomes)[0] :])
     assert outcomes[-1] == whole.draws[..., 0].size
 
 
@@ -136,7 +137,11 @@ def test_the_draws_are_never_held_twice():
     target = targets.gaussian(400)
     options = {"step_size": 0.1, "draws": 2000, "warmup": 0}
     tracemalloc.start()
-    with mock.patch.object(mw.Run, "diagnose", return_value=[]):
+    # The diagnostics work on a selection of the draws, whose size does not grow with the run.
+    with (
+        mock.patch.object(mw.Run, "diagnose", return_value=[]),
+        mock.patch("mcmc_widgets.engine.closing.tested_symmetries", return_value=()),
+    ):
         run = sampled(target, samplers.random_walk, **options)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

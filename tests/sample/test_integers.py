@@ -10,6 +10,7 @@ import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.live.live_run import LiveRun, live_starts
+from mcmc_widgets.model.coerce import as_model
 from mcmc_widgets.run import analysis_of
 from mcmc_widgets.targets.discrete.change_point import DISASTERS
 from tests.agreement import miss, sampled
@@ -111,8 +112,8 @@ def test_both_in_pymc():
         pm.Poisson("y", pm.math.switch(np.arange(111) < k, early, late), observed=DISASTERS)
     target = mw.Target.from_pymc(coal)
     assert target.has_gradient
-    assert target.space.ranges[0].tolist() == [0, 110]
-    assert target.space.integer_values.tolist() == [True, False, False]
+    assert as_model(target).space.ranges[0].tolist() == [0, 110]
+    assert as_model(target).space.integer_values.tolist() == [True, False, False]
     assert_coal(sample(target))
     with pm.Model() as count:
         pm.Binomial("y", pm.Poisson("n", 40), pm.Beta("p", 4, 4), observed=CAUGHT)
