@@ -45,7 +45,7 @@ function seek(wanted) {
   const onward = goal === current() + 1;
   let from = goal;
   while (!onward && !frames[from].drawings.every(isWhole)) from--;
-  for (const frame of frames.slice(from, goal + 1)) clock.show(frame, onward ? performance.now() : -Infinity);
+  for (let k = from; k <= goal; k++) clock.show(frames[k], onward ? performance.now() : -Infinity, k < goal);
   play(false);
   board.paint(performance.now(), true);
 }
