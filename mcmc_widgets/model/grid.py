@@ -44,7 +44,11 @@ class Grid(NamedTuple):
         return np.outer(np.diff(_cell_edges(self.xs)), np.diff(_cell_edges(self.ts)))
 
     def interpolate(self, heights: Array, points: Array) -> Vector:
-        """Interpolate `heights` bilinearly at `(n, 2)` points. Off the grid, return `-inf`."""
+        """Interpolate `heights` at `(n, 2)` points. Off the grid, return `-inf`.
+
+        Each cell is two flat triangles that meet along its higher diagonal, since contours are
+        traced with straight chords. Bilinear heights would be too low on a slanted ridge.
+        """
         x, t = points[:, 0], points[:, 1] - self.shear(points[:, 0])
         # A grid of one parameter has the same heights at every t.
         t = t if self.ts.size > 1 else np.full_like(t, self.ts[0])
@@ -52,10 +56,15 @@ class Grid(NamedTuple):
         places = [np.interp(at, each, np.arange(each.size), np.nan, np.nan) for at, each in pairs]
         (across, up), (i, j) = np.modf(np.nan_to_num(places))
         # The floor is finite, since a weight of zero times -inf is NaN.
-        padded = np.pad(np.fmax(heights, -1e300), (0, 1), "edge")
+        padded = np.pad(np.fmax(heights, np.nanmax(heights) - 1e6), (0, 1), "edge")
         a, b, c, d = (padded[i.astype(int) + k // 2, j.astype(int) + k % 2] for k in range(4))
-        found = (1 - across) * ((1 - up) * a + up * b) + across * ((1 - up) * c + up * d)
-        return np.asarray(np.where(np.isnan(places).any(axis=0), -np.inf, found))
+        folds = (a + d - b - c) * [np.minimum(across, up), np.maximum(across + up - 1, 0)]
+        low, high = a + up * (b - a) + across * (c - a) + np.sort(folds, axis=0)
+        # In a saddle, the two high corners are joined only up to the cell's mean height.
+        saddle = (np.minimum(a, d) > np.maximum(b, c)) | (np.minimum(b, c) > np.maximum(a, d))
+        found: Vector = np.where(saddle, np.clip((a + b + c + d) / 4, low, high), high)
+        found[np.isnan(places).any(axis=0)] = -np.inf
+        return found
 
 
 def _cell_edges(lines: Vector) -> Vector:

@@ -16,9 +16,10 @@ from mcmc_widgets.graphics.mpl.text import advance
 
 SIMPLE = re.compile(r"[ -\u02ff\u0370-\u0482\u2010-\u2027\u2070-\u209f\u2190-\u26ff]+")
 """Latin, Greek, Cyrillic and symbols: the shape of these letters does not depend on the next."""
+Agg: Any = RendererAgg  # Matplotlib gives it no types.
 
 
-class QuickRenderer(RendererAgg):
+class QuickRenderer(Agg):  # type: ignore[misc]
     """Reuses the outlines of letters. Rendering each anew is nearly half of a frame's cost."""
 
     def draw_text(
@@ -43,9 +44,7 @@ class QuickRenderer(RendererAgg):
         place = Affine2D().scale(self._scale(prop)).translate(x, round(self.height - y))
         self.draw_path(gc, path, place, gc.get_rgb())
 
-    def get_text_width_height_descent(
-        self, s: str, prop: FontProperties, ismath: Any
-    ) -> tuple[float, float, float]:
+    def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: Any) -> Any:
         if ismath or not SIMPLE.fullmatch(s):
             return super().get_text_width_height_descent(s, prop, ismath)
         _, height, descent = super().get_text_width_height_descent("lp", prop, ismath)

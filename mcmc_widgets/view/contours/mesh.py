@@ -69,10 +69,9 @@ class Mesh:
 
     def filled(self, max_lines: int) -> Work[DensityGrid]:
         """Interpolate finely enough to draw."""
-        (rough, bends), lines = self._inspect(max_lines // 2), list(self.grid.lines)
-        for axis, bend in enumerate(bends):
-            # Finer cells would not follow a cliff, which seems to be a hundred sds wide or more.
-            weighted = rough.mass, rough.mass * np.where(bend < 1e4, bend, 0)
+        rough, lines = self._inspect(max_lines // 2), list(self.grid.lines)
+        for axis, bend in enumerate(_bends(rough)):
+            weighted = rough.mass, rough.mass * bend
             shares, curved = (self._by_cell(each).sum(axis=1 - axis) for each in weighted)
             slight = 1e-3 / shares.size
             sds = np.sqrt(curved / (shares + slight)) * rough.grid.lines[axis].size / shares.size
@@ -90,8 +89,8 @@ class Mesh:
 
     def ridge_slope(self) -> float:
         """Return the slope along which the density changes least, if that halves the change."""
-        rough, _ = self._inspect()
-        gradients = np.gradient(self._interpolated(*rough.grid.lines), *rough.grid.lines)
+        rough = self._inspect()
+        gradients = np.gradient(rough.log_density, *rough.grid.lines)
         along_x, along_t = np.nan_to_num(gradients, nan=0, posinf=0, neginf=0) * np.sqrt(rough.mass)
         xx, xt, tt = (along_x**2).sum(), (along_x * along_t).sum(), (along_t**2).sum()
         return self.grid.slope - (float(xt / tt) if xt**2 > xx * tt / 2 else 0)
@@ -123,7 +122,7 @@ class Mesh:
 
     def _improved(self) -> Grid:
         """Return a grid that is larger where mass spills out, and finer where it is misplaced."""
-        (rough, _), lines, risks = self._inspect(), list(self.grid.lines), []
+        rough, lines, risks = self._inspect(), list(self.grid.lines), []
         mass, areas = self._by_cell(rough.mass), self._by_cell(rough.grid.areas())
         tops = _higher_neighbour(_higher_neighbour(self.heights).T).T
         # A cell's top counts a little, as a thin ridge can pass between all of its other points.
@@ -147,16 +146,16 @@ class Mesh:
             # Only the worst third is split at once, so that a budget is not far overrun.
             split = (risk > least) & (risk >= np.quantile(risk, 0.65)) & (risk.sum() > tolerance)
             middles = _subdivided(old, 2)[1::2][split | (shares > HEAVY)]
-            beyond = _growth(old, shares, risk)
+            beyond = _growth(old, shares)
             lines[axis] = np.unique(np.r_[old, middles, beyond])
             self.spills |= bool(beyond)
         return self.grid._replace(xs=lines[0], ts=lines[1])
 
-    def _inspect(self, count: int = LINES) -> tuple[DensityGrid, list[Array]]:
-        """Interpolate at a few points in each cell. Also return `_bends` along each axis."""
+    def _inspect(self, count: int = LINES) -> DensityGrid:
+        """Interpolate at a few points in each cell."""
         parts = (_subdivided(each, 2 * max(count // each.size, 2)) for each in self.grid.lines)
         xs, ts = (each[1::2] if each.size > 1 else each for each in parts)
-        return _fair(Grid(xs, ts), self._interpolated(xs, ts))
+        return DensityGrid(Grid(xs, ts), self._interpolated(xs, ts))
 
     def _by_cell(self, inspected: Array) -> Array:
         """Add up the numbers at the inspected points of each cell."""
@@ -217,37 +216,18 @@ class Interpolant:
 
 def unresolved(surface: DensityGrid) -> float:
     """Return the share of the mass that lies on ridges too thin for the cells of `surface`."""
-    fair, bends = _fair(surface.grid, surface.log_density)
-    return float(fair.mass[np.max(bends, axis=0) > (5 * STEP) ** 2].sum())
+    return float(surface.mass[np.sum(_bends(surface), axis=0) > (3 * STEP) ** 2].sum())
 
 
-def _fair(grid: Grid, heights: Array) -> tuple[DensityGrid, list[Array]]:
-    """Apply `_bends` along each axis of a grid."""
-    bends, fair = _bends(grid.xs, heights)
-    if grid.ts.size == 1:
-        return DensityGrid(grid, fair), [bends]
-    others, also_fair = _bends(grid.ts, heights.T)
-    return DensityGrid(grid, np.maximum(fair, also_fair.T)), [bends, others.T]
-
-
-def _bends(lines: Vector, heights: Array) -> tuple[Array, Array]:
-    """Return the squared width of each point's cell in sds along the first axis, and its height.
-
-    A ridge that is thinner than the cells passes between the points, which miss its mass. So the
-    point nearest to it is raised to the mean density of its cell, from a parabola.
-    """
-    widths = np.gradient(lines)[:, None]
-    slopes = np.diff(heights, axis=0) / np.diff(lines)[:, None]
-    curvature = np.pad(-np.diff(slopes, axis=0) / widths[1:-1], ((1, 1), (0, 0)), "edge")
-    bend, fair = np.nan_to_num(np.abs(curvature) * widths**2, posinf=0), heights.copy()
-    i, j = np.nonzero((slopes[:-1] > 0) & (slopes[1:] < 0) & (bend[1:-1] > 2 * np.pi))
-    before, here, after = (curvature[i + k, j] for k in range(3))
-    rise = (slopes[i, j] - here * np.diff(lines)[i] / 2) ** 2 / (2 * here)
-    # Beside a cliff or a cusp the curvature changes abruptly, and a parabola means nothing.
-    steady = np.abs(before + after - 2 * here) < here / 2
-    crest = np.minimum(heights[i + 1, j] + rise, heights.max())
-    fair[i[steady] + 1, j[steady]] = (crest - np.log(bend[i + 1, j] / (2 * np.pi)) / 2)[steady]
-    return bend, fair
+def _bends(surface: DensityGrid) -> list[Array]:
+    """Return for each axis the squared width of each point's cell, in sds of the density there."""
+    bends = []
+    for axis, lines in enumerate(each for each in surface.grid.lines if each.size > 1):
+        slopes = np.diff(surface.log_density.swapaxes(0, axis), axis=0) / np.diff(lines)[:, None]
+        bend = np.abs(np.diff(slopes, axis=0)) * np.gradient(lines)[1:-1, None]
+        bend = np.pad(np.nan_to_num(bend, posinf=0), ((1, 1), (0, 0)), "edge")
+        bends.append(bend.swapaxes(0, axis))
+    return bends
 
 
 def _subdivided(lines: Vector, parts: Array | int) -> Vector:
@@ -261,11 +241,11 @@ def _higher_neighbour(nodes: Array) -> Array:
     return np.maximum(nodes[1:], nodes[:-1]) if len(nodes) > 1 else nodes
 
 
-def _growth(lines: Vector, mass: Vector, risk: Vector) -> list[float]:
+def _growth(lines: Vector, mass: Vector) -> list[float]:
     """Return lines beyond each edge whose outer quarter, seen from the median, may hold mass."""
     median, beyond = lines[np.searchsorted(np.cumsum(mass), 0.5)], []
     for edge, outer_ends in ((lines[0], lines[:-1]), (lines[-1], lines[1:])):
         span = (edge - median) or (edge - lines.mean())
-        if (mass + np.minimum(risk, 100 * mass))[(edge - outer_ends) / span < 0.25].sum() > SPILL:
+        if mass[(edge - outer_ends) / span < 0.25].sum() > SPILL:
             beyond += [edge + 0.4 * span, edge + span]
     return beyond

@@ -33,8 +33,9 @@ def test_contours_curves_and_frames(name):
         assert_framed(reference, axis, draws[:, axis])
 
 
-def test_a_ridge_too_thin_to_draw_says_so():
-    assert "in doubt" in reference_of(cases.ring(3, 0.0003).target()).note
+@pytest.mark.parametrize("case", [cases.ring(3, 0.0003), cases.ridge(np.square, 0.002)])
+def test_a_ridge_too_thin_to_draw_says_so(case):
+    assert "in doubt" in reference_of(case.target()).note
 
 
 @pytest.mark.parametrize(
