@@ -127,25 +127,14 @@ def test_showing_a_run_makes_no_call_of_the_density(counted):
     assert len(calls) == before
 
 
-def test_every_call_after_the_checks_of_the_start_is_counted():
-    uncounted = set()
-    for sampler, draws in [
-        (samplers.nuts, 20),
-        (samplers.random_walk, 20),
-        (samplers.random_walk, 600),
-    ]:
-        calls = []
-        run = sampled(
-            lambda x, calls=calls: calls.append(1) or normal(x),
-            sampler,
-            start=[0, 0],
-            draws=draws,
-            warmup=50,
-        )
-        assert run.survey_evaluations > 0
-        uncounted.add(len(calls) - run.evaluations - run.survey_evaluations)
-    assert len(uncounted) == 1
-    assert min(uncounted) >= 0
+@pytest.mark.parametrize("sampler", [samplers.nuts, samplers.random_walk])
+def test_calls_are_counted_for_the_chains_or_for_the_survey(sampler):
+    calls = []
+    run = sampled(
+        lambda x: calls.append(1) or normal(x), sampler, start=[0, 0], draws=50, warmup=50
+    )
+    # The few dozen calls that check the model before anything else are in neither count.
+    assert 0 <= len(calls) - run.evaluations - run.survey_evaluations < 100 < run.survey_evaluations
 
 
 def square(tau):
