@@ -95,16 +95,14 @@ class Run:
         return Run, (self._trace, self._start), {"_findings": self._findings, "_origin": origin}
 
     def __copy__(self) -> "Run":
-        return self._with(self._trace, self._start, self._origin)
+        twin = object.__new__(Run)
+        vars(twin).update(vars(self))
+        return twin
 
     def __deepcopy__(self, memo: object) -> "Run":
-        return self._with(self._trace.copy(), self._start, self._origin)
-
-    @staticmethod
-    def _with(trace: Trace, start: int, origin: Origin) -> "Run":
-        run = Run(trace, start)
-        run._origin = origin
-        return run
+        twin = Run(self._trace.copy(), self._start)
+        twin._origin, twin._findings = self._origin, self._findings
+        return twin
 
     @cached_property
     def draws(self) -> Array:
@@ -160,7 +158,7 @@ class Run:
 
     @property
     def diverged(self) -> Diverged:
-        """When and where each of those happened."""
+        """The chain, the draw and the position of each divergence."""
         chain, step, values = self._analysis.divergences
         return Diverged(chain, step - self._start - 1, values)
 
@@ -168,13 +166,13 @@ class Run:
     def evaluations(self) -> int:
         """Calls of the density plus calls of the gradient by the chains, warm-up included.
 
-        It leaves out `survey_evaluations`.
+        It leaves out `survey_evaluations`, and a few dozen calls that check the model.
         """
         return self.density_evaluations + self.gradient_evaluations
 
     @property
     def density_evaluations(self) -> int:
-        """By the chains alone. Finite differences count here, as the calls that they are."""
+        """The chains' calls of the density, including those for finite differences."""
         return round(float(self._trace.cost(self._trace.steps)[0]))
 
     @property
@@ -191,7 +189,7 @@ class Run:
         return by_name(self.draws, self.names, name, self._trace.info.space.variables)
 
     def discard(self, n: int) -> "Run":
-        """The same run without its first `n` draws: burn-in, chosen after looking."""
+        """Return the same run without its first `n` draws: burn-in, chosen after looking."""
         n = as_count("n", n, 0)
         if n and n >= self.draws.shape[1]:
             raise ValueError(f"Cannot discard n={n} of {self.draws.shape[1]} draws: none is left.")
@@ -235,16 +233,15 @@ class Run:
         return run
 
     def select(self, chains: int | Sequence[int]) -> "Run":
-        """The same run with only these chains, which are numbered from 0 again."""
+        """Return the same run with only these chains, which are numbered from 0 again."""
         return self._then(partial(_selected, as_chains(chains, self._trace.chains)))
 
     def _then(self, change: Change) -> "Run":
         """Apply a change, and record it so that `extend` can apply it to the longer run."""
         original, changes = self._origin
-        return self._with(
-            *change(self._trace, self._start),
-            Origin(original, (*changes, change) if original else ()),
-        )
+        run = Run(*change(self._trace, self._start))
+        run._origin = Origin(original, (*changes, change) if original else ())
+        return run
 
     def summary(
         self, names: str | Sequence[str] | None = None, *, hdi: float | None = None

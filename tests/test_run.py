@@ -108,6 +108,14 @@ def test_a_run_of_a_lambda_survives_pickling(counted):
         twin.extend(10)
 
 
+def test_a_run_that_was_pickled_without_its_functions_can_still_be_changed(counted):
+    run = counted[0].derive(double=lambda x: 2 * x)
+    chosen = assert_survives_pickling(run).select([0])
+    assert [each.code for each in chosen.diagnose()] == [
+        each.code for each in run.select([0]).diagnose()
+    ]
+
+
 def test_runs_from_widgets_imports_and_built_in_targets_survive_pickling(run):
     walk, direct = (
         mw.markov_chain([[0.9, 0.1], [0, 1]]),

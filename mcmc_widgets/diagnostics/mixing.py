@@ -8,9 +8,9 @@ import numpy as np
 from mcmc_widgets.base.formatting import beside, count, describe, percent
 from mcmc_widgets.diagnostics.finding import Severity, Symptom, check
 from mcmc_widgets.diagnostics.geometry import causes
-from mcmc_widgets.diagnostics.geometry.invariance import at_bounds
+from mcmc_widgets.diagnostics.geometry.invariance import EDGE, at_bounds
 from mcmc_widgets.diagnostics.geometry.sample import MAX_DRAWS, sample, unit
-from mcmc_widgets.diagnostics.geometry.symmetry import cause_of
+from mcmc_widgets.diagnostics.geometry.symmetry import APART, cause_of
 from mcmc_widgets.diagnostics.limits import (
     FEW_COLUMNS,
     disagreeing,
@@ -80,7 +80,7 @@ def _where_stuck(analysis: Analysis, chain: int) -> tuple[list[int], str]:
     rows, here = sample(analysis), analysis.draws[chain, 0]
     distances = np.nan_to_num(np.abs(here - rows.mean(axis=1)) / rows.std(axis=1), posinf=0)
     columns = np.argsort(-distances, kind="stable").tolist()
-    if distances[worst := columns[0]] < causes.FAR_OUT:
+    if distances[worst := columns[0]] < APART:
         return columns, ""
     usual = np.median(rows[worst])
     place = f"{analysis.names[worst]}={beside(here[worst], usual)}"
@@ -138,7 +138,7 @@ def undeclared_angles(analysis: Analysis) -> Iterator[Symptom]:
             name, (fewer, more) = analysis.names[column], sorted(at_bounds(analysis)[:, column])
             if analysis.info.space.value_bounds[column, 1] == math.inf:
                 fault = f"The density repeats for ever along {name}, so the posterior is improper."
-            elif more > 0.005 and fewer < more / 10:
+            elif more > EDGE / 4 and fewer < more / 10:
                 fault = (
                     f"The draws of {name} reach one of its bounds, but miss the mass that "
                     "continues from the other bound."

@@ -11,7 +11,7 @@ from mcmc_widgets.diagnostics.geometry.funnel import Funnel, funnels_of_arrays, 
 from mcmc_widgets.diagnostics.geometry.gathering import of_divergences
 from mcmc_widgets.diagnostics.geometry.pinning import pinning_of
 from mcmc_widgets.diagnostics.geometry.sample import MIN_DRAWS, MIN_ENTRIES, sample, sampled
-from mcmc_widgets.diagnostics.geometry.symmetry import candidates, cause_of
+from mcmc_widgets.diagnostics.geometry.symmetry import APART, candidates, cause_of
 from mcmc_widgets.diagnostics.limits import disagreeing, lone_chain
 from mcmc_widgets.trace.statistics.analysis import Analysis, once
 
@@ -21,8 +21,8 @@ WORST = 3
 """A shape accounts for slow columns if it has one of the worst so many."""
 GAP = 0.25
 """An empty stretch with this share of a column's range parts two modes, which are no funnel."""
-FAR_OUT = 3
-"""A chain stands out if it is this many standard deviations from the others."""
+CAUGHT = 0.25
+"""A chain that diverges in this share of its steps is held back by that, not by another mode."""
 NECK = 0.4
 """A funnel's divergences have their median below this quantile of its scale."""
 
@@ -92,7 +92,7 @@ def _one_chain(analysis: Analysis, chain: int) -> Cause:
             "leave it out."
         )
         is_caught = (
-            np.count_nonzero(analysis.divergences.chain == chain) > analysis.draws.shape[1] / 4
+            np.count_nonzero(analysis.divergences.chain == chain) > CAUGHT * analysis.draws.shape[1]
         )
         if is_caught:
             advice = "It is caught in a region where it diverges, so take smaller steps."
@@ -100,11 +100,11 @@ def _one_chain(analysis: Analysis, chain: int) -> Cause:
             heights = analysis.column("log_density")
             others = heights[analysis.moving[analysis.moving != chain]]
             gap = float(np.median(heights[chain]) - np.median(others))
-            if gap < -FAR_OUT * others.std():
+            if gap < -APART * others.std():
                 advice = (
                     f"Its log-density is lower by {number(-gap)}. Start it where the others are."
                 )
-            elif gap > FAR_OUT * others.std():
+            elif gap > APART * others.std():
                 advice = (
                     f"Its log-density is higher by {number(gap)}. Start the others where it is."
                 )

@@ -33,6 +33,14 @@ NARROWING = 3.5
 FILLED = 0.55
 """The most that the lower quartile of the distances from the axis may be of the upper, in the
 mouth. It is 0.28 for a Normal, and near 1 between the two arms of a banana."""
+FIXED_PATTERN = 0.5
+"""The most of the entries' spread that may follow the same pattern in every draw."""
+STANDARD = 0.25
+"""How near to 1 the root mean square of an array of standard Normals comes."""
+STEADY = 1.5
+"""A column that widens by less than this factor from the neck to the mouth does not narrow."""
+FOLLOWS = 0.7
+"""The rank correlation past which an effect is taken to be built from another column."""
 
 
 class Funnel(NamedTuple):
@@ -112,10 +120,10 @@ def _funnel_in(analysis: Analysis, columns: Indices, in_steps: bool) -> Funnel |
         return None
     falls, standardised = bool(strength > 0), np.nan_to_num(found / spread)
     # Entries that shrink in a fixed pattern are pinned by their data, and not free in a funnel.
-    is_pinned = np.square(standardised.mean(axis=1)).mean() > 0.5
+    is_pinned = np.square(standardised.mean(axis=1)).mean() > FIXED_PATTERN
     # Nor is it a funnel when the data squeeze standard Normals as their scale rises.
     mouth = rows[some_of(columns)][:, spread >= np.quantile(spread, 1 - END)]
-    is_standard = abs(np.sqrt(np.mean(mouth**2)) - 1) < 0.25
+    is_standard = abs(np.sqrt(np.mean(mouth**2)) - 1) < STANDARD
     is_squeezed = is_standard and not (falls and rows[scale].min() > 0)
     funnel = Funnel(scale, columns, abs(strength), falls, in_steps)
     if is_pinned or is_squeezed or _is_non_centred(analysis, funnel, standardised):
@@ -174,12 +182,12 @@ def _is_non_centred(analysis: Analysis, funnel: Funnel, standardised: Array) -> 
     """
     rows = sample(analysis)
     order = np.argsort(rows[funnel.scale], kind="stable")
-    steady = _widening(rows[:, order if funnel.falls else order[::-1]]) < 1.5
+    steady = _widening(rows[:, order if funnel.falls else order[::-1]]) < STEADY
     steady[[funnel.scale, *funnel.effects]] = False
     some = standardised[:: -(-len(standardised) // 9)]
     related = np.abs(scores(analysis) @ unit_scores(some).T) * steady[:, None]
     # A mean that they all follow does not count: each must follow a different column.
-    followed = related.argmax(axis=0)[related.max(axis=0) > 0.7].tolist()
+    followed = related.argmax(axis=0)[related.max(axis=0) > FOLLOWS].tolist()
     if len(followed) > len(some) / 2 and len(set(followed)) >= min(len(some), 2):
         return True
     # A product with a wide scale, as in a horseshoe, follows its standard Normal only in sign.
@@ -197,7 +205,7 @@ def _with_local_scales(analysis: Analysis, funnel: Funnel) -> Funnel:
     if len(scales) != len(effects) or not ((scales == funnel.scale) & (effects == effect)).any():
         return funnel
     ordered = np.take_along_axis(rows[effects], np.argsort(rows[scales], axis=1), axis=1)
-    others = (_widening(ordered) > 2) & (effects != effect)
+    others = (_widening(ordered) > STEADY**2) & (effects != effect)
     local = tuple(scales[others].tolist())
     return (
         funnel._replace(effects=np.array([effect, *effects[others]]), local=local)

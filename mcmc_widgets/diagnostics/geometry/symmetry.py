@@ -21,7 +21,7 @@ from mcmc_widgets.trace.statistics.estimators import r_hat
 STRETCHES = 16
 """A run is cut into about this many stretches, since labels may also switch within a chain."""
 APART = 3
-"""The distance, in standard deviations within a stretch, at which two medians clearly differ."""
+"""The distance, in standard deviations, at which two places clearly differ."""
 NOISE = 0.3
 """About the error of such a distance. A column is changed only if that gains more than this."""
 AGREED = 1.15

@@ -36,42 +36,42 @@ class Kind:
     """Whether its first steps depend on the start, and so are thrown away."""
 
     def is_draw(self, accepted: Column) -> Flags:
-        """Which rows are draws."""
+        """Mark the rows that are draws."""
         return np.ones(accepted.shape, bool)
 
     def select(self, trace: Trace, first: int, column: str) -> Column:
-        """`(chain, draw, ...)`: a column at the draws after step `first`."""
+        """Return a column at the draws after step `first`, as `(chain, draw, ...)`."""
         return trace[column][:, first + 1 :]
 
     def step_of(self, trace: Trace, first: int, draws: int) -> int:
-        """The step by which each chain has made so many draws since `first`."""
+        """Return the step by which each chain has made `draws` draws since `first`."""
         return first + draws
 
     def analysis(self, trace: Trace, first: int) -> Analysis:
         return Analysis(trace, first, self)
 
     def pool(self, trace: Trace, first: int) -> Population:
-        """The positions that the draws are made from, with their weights."""
+        """Return the positions that the draws are made from, with their weights."""
         return Population(self.select(trace, first, "position").reshape(-1, trace.info.space.dim))
 
     def weighted(self, trace: Trace, first: int) -> tuple[Array, Vector] | None:
-        """The values and their normalised log-weights, if the draws were resampled from such."""
+        """Return the values and normalised log-weights that the draws were resampled from, if any."""
         return None
 
     def log_evidence(self, analysis: Analysis) -> tuple[float, float] | None:
-        """The log of the density's integral, and its standard error, if it estimates that."""
+        """Return the log of the density's integral and its standard error, if they are known."""
         return None
 
     def has_ended(self, trace: Trace) -> bool:
-        """Whether every chain's generator has."""
+        """Say whether every chain's generator has ended."""
         return False
 
     def last_step(self, trace: Trace) -> int:
-        """The step at which it was seen to have ended, or else the trace's last."""
+        """Return the step at which the run was seen to have ended, or else the trace's last."""
         return trace.steps
 
     def ess(self, analysis: Analysis) -> float:
-        """The smallest bulk ESS."""
+        """Return the smallest bulk ESS."""
         return float(np.fmin.reduce(analysis.convergence["ess_bulk"]))
 
 
