@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.base.arguments import as_count
 from mcmc_widgets.base.arrays import Array, AxesChoice, Indices, Vector
 from mcmc_widgets.base.names import by_name
-from mcmc_widgets.diagnostics.diagnose import diagnose
+from mcmc_widgets.diagnostics.diagnose import can_place_modes, diagnose
 from mcmc_widgets.diagnostics.finding import Finding
 from mcmc_widgets.diagnostics.focus import blamed_first
 from mcmc_widgets.diagnostics.remarks import remarks
@@ -241,6 +241,8 @@ class Run:
         original, changes = self._origin
         run = Run(*change(self._trace, self._start))
         run._origin = Origin(original, (*changes, change) if original else ())
+        if not can_place_modes(run._analysis):
+            run._findings = diagnose(run._analysis, self._findings)
         return run
 
     def summary(

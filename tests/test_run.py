@@ -9,7 +9,7 @@ from scipy import signal, stats
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
-from tests.agreement import divergent_draws, sampled, warm_up
+from tests.agreement import divergent_draws, findings, sampled, warm_up
 from tests.models import normal, two_modes
 
 
@@ -111,9 +111,8 @@ def test_a_run_of_a_lambda_survives_pickling(counted):
 def test_a_run_that_was_pickled_without_its_functions_can_still_be_changed(counted):
     run = counted[0].derive(double=lambda x: 2 * x)
     chosen = assert_survives_pickling(run).select([0])
-    assert [each.code for each in chosen.diagnose()] == [
-        each.code for each in run.select([0]).diagnose()
-    ]
+    assert {each.code for each in run.select([0]).diagnose()} <= set(findings(chosen))
+    assert ("multimodal" in findings(chosen)) == ("multimodal" in findings(run))
 
 
 def test_runs_from_widgets_imports_and_built_in_targets_survive_pickling(run):

@@ -13,6 +13,7 @@ from mcmc_widgets.diagnostics import incidents as events
 from mcmc_widgets.diagnostics import mixing as chains
 from mcmc_widgets.diagnostics.energy import low_bfmi
 from mcmc_widgets.diagnostics.finding import Check, Finding, gravest_first
+from mcmc_widgets.trace.info import NamesOnly
 from mcmc_widgets.trace.statistics.analysis import Analysis
 
 
@@ -71,9 +72,17 @@ def uses_survey(kind: str) -> bool:
     return bool(CHECKS[kind].survey)
 
 
-def diagnose(analysis: Analysis) -> list[Finding]:
-    """Return all the findings of a run, the gravest first."""
-    found = incidents(analysis, analysis)
+def can_place_modes(analysis: Analysis) -> bool:
+    """Say whether the draws are in the survey's coordinates. Without its model, a run's are not."""
+    return not isinstance(analysis.info.space, NamesOnly)
+
+
+def diagnose(analysis: Analysis, earlier: Iterable[Finding] = ()) -> list[Finding]:
+    """Return all the findings of a run, the gravest first.
+
+    `earlier` are those of the run that it was made from. They stand in for the check of modes.
+    """
+    found = incidents(analysis, analysis) + [each for each in earlier if each.code == "multimodal"]
     if analysis.kind.ends and not analysis.kind.has_ended(analysis.trace):
         return gravest_first([*_run([events.unfinished], analysis), *found])
     return gravest_first([*found, *mixing(analysis)])
@@ -94,6 +103,8 @@ def mixing(analysis: Analysis) -> list[Finding]:
     """Return the findings that need statistics of the draws, or the survey."""
     checks = checks_for(analysis)
     of_draws = () if analysis.segment.tuning else checks.draws + checks.survey
+    if not can_place_modes(analysis):
+        of_draws = tuple(each for each in of_draws if each is not coverage.missed_modes)
     return _run(of_draws + checks.model, analysis.by_chain)
 
 

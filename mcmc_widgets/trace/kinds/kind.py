@@ -55,7 +55,7 @@ class Kind:
         return Population(self.select(trace, first, "position").reshape(-1, trace.info.space.dim))
 
     def weighted(self, trace: Trace, first: int) -> tuple[Array, Vector] | None:
-        """Return the values and normalised log-weights that the draws were resampled from, if any."""
+        """Return the values and log-weights that the draws were resampled from, if any."""
         return None
 
     def log_evidence(self, analysis: Analysis) -> tuple[float, float] | None:
