@@ -78,10 +78,8 @@ class Animation:
         """Take up the model that is in force at `tick`, if the model can be adjusted."""
         for run in self._adjustable:
             run.wind_to(self.step_at(run, tick))
-        if (
-            not self._adjustable
-            or self._projections.get(model := self._adjustable[0].target) is self.projection
-        ):
+        model = self._adjustable[0].target if self._adjustable else None
+        if model is None or self._projections.get(model) is self.projection:
             return
         # The axes stay, unless the last model had no others to choose or this one lacks them.
         shown = [self.projection.names[axis] for axis in self.projection.axes]
@@ -92,12 +90,8 @@ class Animation:
         elif axes:
             projection.choose(axes)
         self._projections = dict([*self._projections.items(), (model, projection)][-KEPT_MODELS:])
-        self.projection, self.charts, chosen, suited = (
-            projection,
-            [],
-            self._chosen,
-            self.suited_charts(),
-        )
+        self.projection, self.charts = projection, []
+        chosen, suited = self._chosen, self.suited_charts()
         self.show_charts([name for name in chosen if name in suited] or suited[:1])
         self._chosen = chosen
 
@@ -217,9 +211,7 @@ class Animation:
         if not self.by_cost:
             return list(range(end + 1))
         steps = ((each, range(self.step_at(each, end) + 1)) for each in self.recordings)
-        return sorted(
-            {math.ceil(each.spent(step)) for each, some in steps for step in some} | {end}
-        )
+        return sorted({end, *(math.ceil(each.spent(k)) for each, some in steps for k in some)})
 
     @property
     def ready(self) -> int:
@@ -280,44 +272,32 @@ class Animation:
         self._drawn = None  # In case of an interrupt.
         # Play stops at an error or at the end, so there is time to read that step.
         slow = speed <= SLOW or self.obstacle(tick) is not None
+        drawings: list[Drawing | None] = []
         with np.errstate(all="ignore"):
-            drawings = [
-                self._drawing(
-                    panel,
-                    self.moment(panel, tick, slow=slow),
-                    before,
-                    before != tick,
-                    speed,
-                    seconds,
-                )
-                for panel in self.panels
-            ]
+            for panel in self.panels:
+                moment = self.moment(panel, tick, slow=slow)
+                since = None if before is None else self.step_at(panel.recording, before)
+                is_old = since == moment.step and before != tick  # Only other panels have moved.
+                if is_old and moment.slow == panel.was_slow:
+                    drawings.append(None)
+                    continue
+                drawing = panel.draw(self.charts, moment, since, seconds)
+                if is_old:
+                    drawing = drawing._replace(words={**drawing.words, "question": ""})
+                elif moment.step and 0 < speed <= SLOW:
+                    drawing = drawing._replace(
+                        tween=self._tween(panel.recording, moment.step, speed)
+                    )
+                drawings.append(drawing if self.shows_exact else without_exact(drawing))
             if self._race:
                 drawings.append(self._race.draw(fresh=before is None))
         self._drawn = tick, self.shows_exact
         return Frame(tick, drawings)
 
-    def _drawing(
-        self,
-        panel: Panel,
-        moment: Moment,
-        before: int | None,
-        moved: bool,
-        speed: float,
-        seconds: float,
-    ) -> Drawing | None:
-        """Return None for a panel that shows the same step in the same way, though time `moved`."""
-        recording, step = panel.recording, moment.step
-        since = None if before is None else self.step_at(recording, before)
-        if since == step and moved and moment.slow == panel.was_slow:
-            return None
-        drawing = panel.draw(self.charts, moment, since, seconds)
-        drawing = drawing if self.shows_exact else without_exact(drawing)
-        if since == step and moved:  # Its step is an old one, with no verdict to wait for.
-            return drawing._replace(words={**drawing.words, "question": ""})
-        ticks = recording.spent(step) - recording.spent(max(step - 1, 0)) if self.by_cost else 1
-        tween = min(ticks / speed, 1.0) if step and 0 < speed <= SLOW else 0.0
-        return drawing._replace(tween=tween) if tween > 0.08 else drawing
+    def _tween(self, recording: Recording, step: int, speed: float) -> float:
+        """Return the seconds over which a step's marks appear, or 0 if that is too short to see."""
+        ticks = recording.spent(step) - recording.spent(step - 1) if self.by_cost else 1
+        return min(ticks / speed, 1.0) if ticks / speed > 0.08 else 0.0
 
     def _last_tick(self, recording: Recording) -> int:
         steps = recording.trace.steps

@@ -50,9 +50,8 @@ class ChartState:
             plots, self._layers = self.chart.build(moment)
             self._begin(plots)
             self.lasting, since = [m for layer in self._layers for m in layer.backdrop(moment)], 0
-        self.lasting += [
-            m for each in self._layers for m in each.added(moment, since) if len(m.points)
-        ]
+        for layer in self._layers:
+            self.lasting += [mark for mark in layer.added(moment, since) if len(mark.points)]
         self.legend += [key for key in legend_of(self.lasting) if key not in self.legend]
         self.marks = [mark for layer in self._layers for mark in layer.current(moment)]
 
@@ -122,18 +121,8 @@ class Panel:
                 return self.draw(charts, moment, None, seconds)
             self._groups, self._cards, self.plots = groups, cards, plots
         words, legend = self._words(projection, moment, phrases), list(dict.fromkeys(legend))
-        return Drawing(
-            self.plots,
-            since is None,
-            lasting,
-            marks,
-            legend,
-            words,
-            moment.step,
-            0,
-            self._cards,
-            renewed,
-        )
+        plots, cards, fresh = self.plots, self._cards, since is None
+        return Drawing(plots, fresh, lasting, marks, legend, words, moment.step, 0, cards, renewed)
 
     def raise_failure(self) -> None:
         """Raise the error of any chart that failed in the last drawing."""
