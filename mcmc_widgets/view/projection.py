@@ -198,19 +198,13 @@ class Projection:
     def _traced(self) -> tuple[list[list[Array]], ...]:
         key = (*self.axes, *self.logs)
         if key not in self._grids:
-            self._grids[key] = ([], [])
             logs = (self.logs[0], self.logs[-1])
-            if self.is_plane and (
-                grid := self.reference.contour_grid(self.axes[0], self.axes[1], logs)
-            ):
-                self._grids[key] = tuple(
-                    [[self._plain_points(ring) for ring in level] for level in each.lines()]
-                    for each in (grid, grid.at_shares(SHADES))
-                )
+            grid = self.is_plane and self.reference.contour_grid(self.axes[0], self.axes[1], logs)
+            self._grids[key] = tuple(
+                [[np.where(logs, 10 ** (ring * logs), ring) for ring in level] for level in lines]
+                for lines in ((grid.lines(), grid.at_shares(SHADES).lines()) if grid else ([], []))
+            )
         return self._grids[key]
-
-    def _plain_points(self, even: Array) -> Array:
-        return np.column_stack([self.plain(k, column) for k, column in enumerate(even.T)])
 
     def _curve(self, k: int) -> tuple[Vector, Vector | None]:
         low, high = self.even(k, self.limits[k])

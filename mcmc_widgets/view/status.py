@@ -17,9 +17,7 @@ from mcmc_widgets.view.kinds import kind_view
 from mcmc_widgets.view.moment import Moment
 
 QUICK_NUMBERS = 100_000
-"""The most numbers that are judged while a frame waits."""
-LONG_PIECE = 400_000
-"""Draws of one parameter past which a single measure would hold up playing."""
+"""The most numbers that are measured while a frame waits, or in one piece during play."""
 STEPS_FOR_ESS = 30
 
 
@@ -115,7 +113,7 @@ class Statistics:
             # An interrupt ends a generator, so the work is put back only after a whole piece.
             pending, self._pending = self._pending, None
             if not (pending and (pending.step == due or (playing and pending.step < due))):
-                if playing and (moment.step - moment.first) * moment.trace.chains > LONG_PIECE:
+                if playing and (moment.step - moment.first) * moment.trace.chains > QUICK_NUMBERS:
                     return
                 pending = Assessment(moment.kind.analysis(moment.trace.until(due), moment.first))
             if next(pending.pieces, False):

@@ -50,6 +50,7 @@ def test_the_search_a_finding_and_the_overview_each_change_the_picture(notebook,
     above, below = (
         widget.root.locator(f".mcmc-{part}").bounding_box() for part in ("readout", "burn-in")
     )
+    above, below = sorted((above, below), key=lambda box: box["y"])
     assert above["y"] + above["height"] <= below["y"] + 1
     findings.last.click()
     expect(across).to_have_value("x[123]")

@@ -13,7 +13,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 from scipy import stats
@@ -155,7 +155,10 @@ class Handling(RuleBasedStateMachine):
 
 
 TestHandling = pytest.mark.slow(Handling.TestCase)
-TestHandling.settings = settings(max_examples=25, stateful_step_count=7)
+# Its clock may run a thousand times too fast, and hypothesis reads that clock too.
+TestHandling.settings = settings(
+    max_examples=25, stateful_step_count=7, suppress_health_check=[HealthCheck.too_slow]
+)
 
 
 def rates(drawings):

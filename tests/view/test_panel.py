@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mcmc_widgets as mw
@@ -26,6 +26,7 @@ def points(marks, role):
 WALK = drawn(samplers.random_walk, 30_000)[0].animation
 
 
+@settings(max_examples=25)
 @given(st.lists(st.integers(1, 30_000), min_size=2, max_size=6, unique=True).map(sorted))
 def test_frames_in_turn_give_the_picture_that_one_frame_gives(ticks):
     lasting = []

@@ -55,8 +55,9 @@ class CodeChart(Chart):
             lines, texts = [*lines[:kept], Line("…", 1)], [*texts[:kept], ["  …"]]
         rows = max(sum(map(len, texts)) + 1, 9)
         self.height, self.width = 0.6 + rows / 7, columns / 45
-        box = ((0, 0), (0, -0.2), (1, 0), (1, -0.2))
-        plot = Plot(PLOT, box, Axis(0, columns), Axis(rows - 0.2, -0.8), framed=False)
+        box = ((0, 0), (0, -0.7), (1, 0), (1, -0.2))
+        # A painter moves down any text that is in the top twentieth of its plot.
+        plot = Plot(PLOT, box, Axis(0, columns), Axis(rows - 0.2, -0.3 - 0.05 * rows), framed=False)
         return [plot], [Listing(lines, texts, columns, self.projection)]
 
 

@@ -43,7 +43,7 @@ CHAIN_COLUMNS = {
 class OverviewChart(Chart):
     name = "overview"
     title = "Every variable and chain, worst first"
-    height = 2.1
+    height, width = 2.1, 1.2
     follows_axes = False
     gestures = ("click",)
     _page = 0
