@@ -12,10 +12,10 @@ from mcmc_widgets.diagnostics.geometry import causes
 from mcmc_widgets.diagnostics.limits import low_ess_columns
 from mcmc_widgets.diagnostics.mode_visits import ModeVisits
 from mcmc_widgets.survey.improper import IMPROPER, eighths
-from mcmc_widgets.survey.results import Region, SurveyResults, Unreached
+from mcmc_widgets.survey.results import Region, Unreached
 from mcmc_widgets.survey.search import LEAST_SHARE
 from mcmc_widgets.trace.kinds.particles import last_rows
-from mcmc_widgets.trace.statistics.analysis import Analysis, once, pooled
+from mcmc_widgets.trace.statistics.analysis import Analysis, pooled
 
 MISSED = 1 / 20
 """A region with less than this part of its due share of the draws is missed."""
@@ -28,7 +28,7 @@ FEWEST_VISITS = 10
 
 @check("multimodal", Severity.MISSED)
 def missed_modes(analysis: Analysis) -> Iterator[Symptom]:
-    survey = results_of(analysis)
+    survey = analysis.info.survey
     if not analysis.draws.size:
         return
     if survey.unreached:
@@ -61,7 +61,7 @@ def _unreached_states(analysis: Analysis, missed: Unreached) -> Iterator[Symptom
 
 
 def _misweighed_mode(analysis: Analysis) -> str:
-    survey = results_of(analysis)
+    survey = analysis.info.survey
     visits = ModeVisits(survey.modes, analysis.column("position"), survey.typical_log_density)
     if len(homes := visits.homes()) > 1:
         return (
@@ -84,7 +84,7 @@ def _misweighed_mode(analysis: Analysis) -> str:
 
 def _missed_region(analysis: Analysis) -> Iterator[Symptom]:
     """Report any place with real mass that draws miss although their ESS says that they cannot."""
-    survey, ess = results_of(analysis), np.fmin.reduce(analysis.convergence["ess_bulk"])
+    survey, ess = analysis.info.survey, np.fmin.reduce(analysis.convergence["ess_bulk"])
     visits = ModeVisits(survey.regions, analysis.column("position"), survey.typical_log_density)
     for index, region in enumerate(survey.regions):
         due, seen = visits.due_and_seen(index)
@@ -108,7 +108,7 @@ def _farthest_apart(analysis: Analysis, regions: Sequence[Region | Unreached]) -
 
 @check("drift", Severity.IMPROPER)
 def drift(analysis: Analysis) -> Iterator[Symptom]:
-    survey = results_of(analysis)
+    survey = analysis.info.survey
     if analysis.info.runaway or survey.endless == "" or analysis.draws.shape[1] < 8:
         return
     seen = f"the density does not fall off {survey.endless}"
@@ -127,14 +127,14 @@ def drift(analysis: Analysis) -> Iterator[Symptom]:
 @check("drift", Severity.IMPROPER)
 def endless(analysis: Analysis) -> Iterator[Symptom]:
     """Report an improper posterior from draws that have no order, in which no drift can show."""
-    if direction := results_of(analysis).endless:
+    if direction := analysis.info.survey.endless:
         yield Symptom(f"The density does not fall off {direction}. {IMPROPER}")
 
 
 @check("not_converged", Severity.MISSED)
 def misplaced_approximation(analysis: Analysis) -> Iterator[Symptom]:
     """Report a fit that would be closer to the target, in Kullback-Leibler divergence, if moved."""
-    if (gain := results_of(analysis).gain_at_mode) > math.log(1 / MISSED):
+    if (gain := analysis.info.survey.gain_at_mode) > math.log(1 / MISSED):
         yield Symptom(
             "The fit has not reached its optimum: if it were centred on the mode that find_map "
             f"gives, its mean log-density would be higher by {number(gain)}. Start from that mode. "
@@ -153,11 +153,3 @@ def narrow_source(analysis: Analysis) -> Iterator[Symptom]:
             "it was widened, so the tails and the evidence may be too small. Give a proposal with "
             "heavier tails, or a prior with sample_prior."
         )
-
-
-@once
-def results_of(analysis: Analysis) -> SurveyResults:
-    """Stand in for the closing pass, until the widgets run it themselves."""
-    from mcmc_widgets.engine.closing import closing_pass
-
-    return analysis.info.survey if analysis.info.survey.names else closing_pass(analysis)

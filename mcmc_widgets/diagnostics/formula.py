@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcmc_widgets.base.formatting import number, percent
-from mcmc_widgets.diagnostics.coverage import results_of
 from mcmc_widgets.diagnostics.finding import Severity, Symptom, check
 from mcmc_widgets.diagnostics.geometry.gathering import marked_by
 from mcmc_widgets.diagnostics.limits import low_ess_columns
@@ -18,7 +17,7 @@ DEEP = 5
 
 @check("ignored", Severity.MODEL)
 def ignored_parameters(analysis: Analysis) -> Iterator[Symptom]:
-    survey = results_of(analysis)
+    survey = analysis.info.survey
     if not (axes := survey.ignored):
         return
     names, read = [survey.names[axis] for axis in axes], len(survey.names) - len(axes)
@@ -39,7 +38,7 @@ def ignored_parameters(analysis: Analysis) -> Iterator[Symptom]:
 
 @check("zero", Severity.MODEL)
 def exact_zeros(analysis: Analysis) -> Iterator[Symptom]:
-    edge = results_of(analysis).zero_beyond
+    edge = analysis.info.survey.zero_beyond
     if edge and (at_zero := is_zero(analysis.column("log_density"))).any():
         yield Symptom(
             f"{percent(at_zero.mean())} of the draws lie where log_density is exactly 0.0, beyond "
@@ -51,7 +50,7 @@ def exact_zeros(analysis: Analysis) -> Iterator[Symptom]:
 
 @check("rough", Severity.MISSED)
 def rough_density(analysis: Analysis) -> Iterator[Symptom]:
-    how, trace = results_of(analysis).roughness, analysis.trace
+    how, trace = analysis.info.survey.roughness, analysis.trace
     if not (how and analysis.info.declaration.gradient and analysis.draws.size):
         return
     deep = "depth" in trace and analysis.column("depth").mean() > DEEP
@@ -66,7 +65,7 @@ def rough_density(analysis: Analysis) -> Iterator[Symptom]:
 
 @check("prior", Severity.MODEL)
 def faulty_prior(analysis: Analysis) -> Iterator[Symptom]:
-    if (axes := results_of(analysis).prior.mismatch) is not None:
+    if (axes := analysis.info.survey.prior.mismatch) is not None:
         names = analysis.named(axes)
         yield Symptom(
             f"sample_prior does not draw {names[0] + ' ' if names else ''}from the density that "
@@ -79,7 +78,7 @@ def faulty_prior(analysis: Analysis) -> Iterator[Symptom]:
 
 @check("evidence", Severity.NOTE)
 def unnormalised_prior(analysis: Analysis) -> Iterator[Symptom]:
-    if log_mass := results_of(analysis).prior.log_mass:
+    if log_mass := analysis.info.survey.prior.log_mass:
         yield Symptom(
             "log_prior is not normalised: over the range of sample_prior, the log of its integral "
             f"is about {number(log_mass)}, not 0. This log_evidence is for the normalised prior "

@@ -37,7 +37,7 @@ class ModeVisits:
         if self._belongs.shape[2] < FEWEST_A_CHAIN:
             return []
         kept_to = (self._belongs.mean(axis=2) >= 1 - LEAST_SHARE).any(axis=1)
-        return [self._regions[index] for index in np.flatnonzero(kept_to)]
+        return [self._regions[index] for index in np.flatnonzero(kept_to).tolist()]
 
     def due_and_seen(self, index: int) -> tuple[float, float]:
         """Return the share of the draws that a region should have, and the share that it has."""

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcmc_widgets.base.arrays import Array, Vector
-from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.survey.ascent import Pausable, ascend
 from mcmc_widgets.survey.curvature import derivatives, falls_sanely, fit_axes
 
@@ -82,7 +82,7 @@ class Mode(NamedTuple):
         return self.log_density - self.squared_distance(positions) / 2
 
 
-def climb(target: Density, coordinates: Coordinates) -> Pausable[Mode]:
+def climb(target: Model, coordinates: Coordinates) -> Pausable[Mode]:
     """Climb from the origin of `coordinates`.
 
     Each round whitens by the last round's curvature. That is what lets an optimiser with finite
@@ -111,7 +111,7 @@ def climb(target: Density, coordinates: Coordinates) -> Pausable[Mode]:
     return Mode(fit_axes(target, coordinates, origin), value, False, rising=gain > 1)
 
 
-def weighed(target: Density, mode: Mode, others: list[Mode]) -> Pausable[Mode]:
+def weighed(target: Model, mode: Mode, others: list[Mode]) -> Pausable[Mode]:
     """Return `mode` with the mass of its core measured by importance sampling."""
     if mode.correction is not None:
         return mode

@@ -10,13 +10,14 @@ from mcmc_widgets.model.calling.differences import axis_widths
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.survey.ascent import Pausable, gradient_at
 
 H = 0.02
 """The step of a second difference, in widths."""
 
 
-def fit_axes(target: Density, coordinates: Coordinates, z: Vector) -> Coordinates:
+def fit_axes(target: Model, coordinates: Coordinates, z: Vector) -> Coordinates:
     """`coordinates`, recentred on `z` and scaled by the density's width along each of its axes."""
     if not _all_axes_at_once(target):
         return coordinates.whitened(z, axis_widths(reparameterised(coordinates, target).probe, z))

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmc_widgets.base.arrays import Vector
-from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.survey.climb import Mode
 
 SPACING = 1.25
@@ -55,7 +55,7 @@ def fan_count(dim: int) -> int:
     return math.ceil(rays / _rays_in_a_fan(dim))
 
 
-def screen_fan(target: Density, mode: Mode, index: int) -> list[Lead]:
+def screen_fan(target: Model, mode: Mode, index: int) -> list[Lead]:
     """Probe a few rays out from `mode`, and return the most promising probe of each, if any is."""
     count = _rays_in_a_fan(target.dim)
     rays = [_ray(mode.coordinates, target.dim, index * count + each) for each in range(count)]
@@ -112,7 +112,7 @@ def mirror_count(dim: int) -> int:
     return min(1 + dim + dim * (dim - 1) // 2, MAX_MIRRORS)
 
 
-def screen_mirror(target: Density, mode: Mode, index: int) -> list[Lead]:
+def screen_mirror(target: Model, mode: Mode, index: int) -> list[Lead]:
     """Probe one image of `mode`, and return it if there is a valley between the two.
 
     Most modes of real models come from a symmetry, and may be any number of widths apart: all the
@@ -137,7 +137,7 @@ def screen_mirror(target: Density, mode: Mode, index: int) -> list[Lead]:
     return [Lead(2 + 1 / (1 + abs(mode.log_density - there)), plain.to_user(image), there)]
 
 
-def blind_start(target: Density, start: Coordinates, mode: Coordinates, index: int) -> Vector:
+def blind_start(target: Model, start: Coordinates, mode: Coordinates, index: int) -> Vector:
     """A scattered position, for the broad or distant modes that make no bump on a ray."""
     pair, side = divmod(index, 2)
     coordinates = mode if pair % 2 else start

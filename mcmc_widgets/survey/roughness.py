@@ -26,7 +26,7 @@ HARMLESS_TO_DIFFERENCES = 2 * STEP
 """One that is already worth a whole unit of slope to a finite difference."""
 
 
-def describe_roughness(target: Density, nearest: Optima) -> str:
+def describe_roughness(target: Model, nearest: Optima) -> str:
     """Say how the log-density is rough near its mass, as in "jumps by 2 at a=0", or nothing."""
     harmless = HARMLESS if target.has_gradient else HARMLESS_TO_DIFFERENCES
     at_start, (mode, *_) = nearest
@@ -65,10 +65,3 @@ def _jump_along(density: Density, way: Vector, harmless: float) -> tuple[float, 
             return None
         middle, three = middle + (gap if side else -gap), halves[side]
     return float(sizes[side]), middle * way
-
-
-def roughness(target: Model) -> str:
-    """The name that `Survey.roughness` replaces, until its last user has moved."""
-    from mcmc_widgets.survey.survey import survey_of
-
-    return survey_of(target).roughness

@@ -172,4 +172,4 @@ def _visits(target: Model, cells: Sequence[Cell], positions: Array) -> Vector:
         rows.setdefault(state, []).append(row)
     continuous = positions[:, ~target.space.integers]
     counts = [c.holds(continuous[rows[c.state]]).sum() if c.state in rows else 0 for c in cells]
-    return np.array(counts) / len(positions)
+    return np.asarray(np.divide(counts, len(positions)))

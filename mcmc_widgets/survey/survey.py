@@ -35,7 +35,7 @@ SHORT_WARMUP = 200
 """With this many steps of warm-up or fewer, the budget is in calls, and not in gradients."""
 SEARCH_SHARE = 2 / 3
 """Of the budget, the share that the search for modes may use. The rest is for the checks."""
-RESERVE = 500
+RESERVE = 300
 """The calls that are kept for pieces of work that cannot pause."""
 FEWEST_CALLS = 50
 """A run that made fewer calls than this is not worth a single check that follows its draws."""
@@ -172,8 +172,8 @@ class Survey:
         """Examine the function and `draws`, until `time.time()` is `deadline` at the latest."""
         target, cost = self.target, draws.evaluations
         earned = min(SEARCH_SHARE * cost, BUDGET * gradient_cost(target))
-        opened = min(self.evaluations, SEARCH_SHARE * self.budget)
-        left = max(self.budget, cost) - max(self._wanted, earned, opened) - RESERVE
+        searched = max(self._wanted, earned, min(self.search.spent, SEARCH_SHARE * self.budget))
+        left = max(self.budget, cost) - searched - self._other_opening_calls - RESERVE
         checks = Allowance(target, min(left, self.search.budget), deadline)
         if self._ignored is None and not (target.data_model or target.exact):
             self._ignored = yield from checks.spend(ignored_axes(target))
@@ -193,6 +193,11 @@ class Survey:
             found = yield from self._compare(found, draws, earned, checks)
         prior = self._prior if draws.from_prior else PriorCheck()
         return found._replace(evaluations=self.evaluations, prior=prior)
+
+    @cached_property
+    def _other_opening_calls(self) -> float:
+        """The calls outside the search for modes, up to the first closing pass."""
+        return self.evaluations - self.search.spent
 
     @cached_property
     def _prior(self) -> PriorCheck:

@@ -8,7 +8,6 @@ import pytest
 
 import mcmc_widgets as mw
 from mcmc_widgets import samplers
-from mcmc_widgets.diagnostics.diagnose import uses_survey
 from mcmc_widgets.run import analysis_of
 from tests.agreement import findings, sampled
 from tests.models import normal, ridge, two_modes
@@ -48,7 +47,7 @@ def test_every_call_is_counted_and_within_the_budget(sampler, options, dim):
     run = sampled(lambda x: calls.append(1) or banana(x), sampler, start=np.ones(dim), **options)
     made = len(calls)
     assert 0 < run.survey_evaluations <= max(3000, run.evaluations)
-    assert 0 <= made - run.evaluations - run.survey_evaluations < 0.2 * made
+    assert 0 <= made - run.evaluations - run.survey_evaluations < 10 + 10 * dim
     repr(run), run.summary(), run.diagnose(), run.discard(2).diagnose()
     assert len(calls) == made
 
@@ -106,14 +105,17 @@ def test_a_peak_against_an_undeclared_wall_is_reported():
 YEARS = np.arange(2000.0, 2021)
 
 
-@pytest.mark.skipif(not uses_survey("approximation"), reason="not yet in the table")
 @pytest.mark.parametrize(
-    ("predictor", "misplaced"), [(YEARS, True), (YEARS + 5e4, True), (YEARS - 2010, False)]
+    ("predictor", "settings", "misplaced"),
+    [
+        (YEARS, {"n_steps": 100, "rate": 0.002}, True),
+        (YEARS - 2010, {"n_steps": 100, "rate": 0.001}, True),
+        (YEARS, {}, False),
+    ],
 )
-def test_an_approximation_that_stopped_far_from_the_mode_is_reported(predictor, misplaced):
+def test_an_approximation_that_stopped_short_is_reported(predictor, settings, misplaced):
     y = 0.477 * (YEARS - 2010) + np.random.default_rng(0).normal(size=21)
-    run = sampled(
-        lambda x: normal(y - x[0] - x[1] * predictor), samplers.advi, start=[0, 0], chains=1
-    )
-    assert (abs(run.draws[..., 1].mean() - 0.477) > 0.2) == misplaced
+    target = mw.Target(lambda x: normal(y - x[0] - x[1] * predictor), [0, 0])
+    run = sampled(target, samplers.advi, chains=1, **settings)
+    assert (abs(run.draws[..., 1].mean() - 0.477) > 0.1) == misplaced
     assert ("not_converged" in findings(run)) == misplaced

@@ -12,6 +12,7 @@ import mcmc_widgets as mw
 from benchmarks.calibration import errors
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.model.coerce import as_model
+from mcmc_widgets.run import analysis_of
 from mcmc_widgets.samplers.protocol.population import systematic
 from tests.agreement import findings, mutant, sampled
 from tests.models import coin, gamma, normal, ridge, two_modes
@@ -131,7 +132,9 @@ def test_a_prior_without_its_constant_is_a_finding(sampler):
         start=0,
         sample_prior=lambda rng: rng.normal(),
     )
-    assert "about 0.9" in findings(sampled(target, sampler, chains=1))["evidence"]
+    run = sampled(target, sampler, chains=1)
+    assert "evidence" in findings(run)
+    assert analysis_of(run).info.survey.prior.log_mass == pytest.approx(0.919, abs=0.05)
 
 
 @each_sampler

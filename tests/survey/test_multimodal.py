@@ -8,6 +8,8 @@ import pytest
 import mcmc_widgets as mw
 from benchmarks import modes
 from mcmc_widgets import samplers
+from mcmc_widgets.diagnostics.mode_visits import ModeVisits
+from mcmc_widgets.run import analysis_of
 from tests.agreement import findings, sampled
 from tests.models import normal, two_modes
 
@@ -15,14 +17,24 @@ SHORT = {"warmup": 250, "draws": 250, "chains": 2}
 
 
 def drawn_by(draw, log_density, start):
-    """The findings on independent draws that the test makes itself, rightly or wrongly."""
+    """Return a run of independent draws that the test makes itself, rightly or wrongly."""
 
     def sampler(target, x, rng):
         while True:
             target(x)
             yield mw.Step(np.atleast_1d(draw(rng)))
 
-    return findings(sampled(log_density, sampler, start=start, warmup=0, draws=1500))
+    return sampled(log_density, sampler, start=start, warmup=0, draws=1500)
+
+
+def visits(run):
+    analysis = analysis_of(run)
+    survey = analysis.info.survey
+    return ModeVisits(survey.modes, analysis.column("position"), survey.typical_log_density)
+
+
+def is_flagged(run):
+    return "multimodal" in findings(run)
 
 
 @pytest.mark.parametrize("name", modes.TWO_MODES)
@@ -39,12 +51,12 @@ def test_the_sweep_in_short_leaves_healthy_targets_alone(name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("build", "words"),
-    [(modes.pymc_square, "miss a mode at a=-"), (modes.pymc_mixture, "keep to different modes")],
+    ("build", "cause"), [(modes.pymc_square, "sign_flip"), (modes.pymc_mixture, "label_switching")]
 )
-def test_pymc_models_with_a_symmetry(build, words):
+def test_pymc_models_with_a_symmetry(build, cause):
     pytest.importorskip("pymc")
-    assert words in findings(sampled(build(1).target, **SHORT))["multimodal"]
+    first = sampled(build(1).target, **SHORT).diagnose()[0]
+    assert (first.code, first.cause) == ("multimodal", cause)
 
 
 @pytest.mark.slow
@@ -60,18 +72,21 @@ def test_a_pymc_model_with_a_transform_and_a_deterministic_can_drift():
 def test_an_untuned_run_of_a_few_thousand_steps_notices_an_obvious_mode():
     target = modes.mixture(np.array([5.0, -7.0]), 0.5).target
     run = sampled(target, samplers.random_walk, step_size=1, chains=1, warmup=0, draws=3000)
-    assert "x[0]=5, x[1]=-7, which may hold 30%" in findings(run)["multimodal"]
+    assert is_flagged(run)
+    assert analysis_of(run).info.survey.modes[1].values == pytest.approx([5, -7], abs=1e-3)
+    assert visits(run).due_and_seen(1) == pytest.approx((0.3, 0), abs=0.01)
 
 
 def test_chains_that_keep_to_a_mode_each_are_told_so():
     run = sampled(two_modes, start=[[-8], [8]], **SHORT)
-    assert "keep to different modes, at x[0]=-8 and at x[0]=8" in findings(run)["multimodal"]
+    assert is_flagged(run)
+    assert [home.label for home in visits(run).homes()] == ["x[0]=-8", "x[0]=8"]
 
 
 @pytest.mark.parametrize(("share", "flagged"), [(0.3, False), (0.08, True), (0.7, True)])
 def test_modes_that_are_visited_in_the_wrong_proportions(share, flagged):
-    found = drawn_by(lambda rng: rng.normal(8 if rng.random() < share else -8), two_modes, 8)
-    assert ("of the draws are in a mode" in found.get("multimodal", "")) == flagged
+    run = drawn_by(lambda rng: rng.normal(8 if rng.random() < share else -8), two_modes, 8)
+    assert is_flagged(run) == flagged
 
 
 @pytest.mark.parametrize("weight", [0.001, 0.3])
@@ -87,7 +102,7 @@ def test_a_spike_that_hides_its_modes_mass_is_no_false_alarm(weight):
         part = rng.choice(3, p=weights)
         return rng.normal(means[part], sds[part])
 
-    assert "multimodal" not in drawn_by(draw, log_density, 0)
+    assert not is_flagged(drawn_by(draw, log_density, 0))
 
 
 def test_a_hierarchy_whose_modes_are_far_from_its_mass():
@@ -111,8 +126,10 @@ def test_a_hierarchy_whose_modes_are_far_from_its_mass():
         return np.append(residuals @ x[1:] - x[0] / 9, x[0] * residuals - x[1:])
 
     target = mw.Target(log_density, np.append(1, data), grad=grad)
-    assert "multimodal" not in drawn_by(lambda rng: draw(rng, [-1, 1]), target, None)
-    assert "may hold 50%" in drawn_by(lambda rng: draw(rng, [1]), target, None)["multimodal"]
+    assert not is_flagged(drawn_by(lambda rng: draw(rng, [-1, 1]), target, None))
+    one_sided = drawn_by(lambda rng: draw(rng, [1]), target, None)
+    assert is_flagged(one_sided)
+    assert visits(one_sided).due_and_seen(1)[0] == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize(("weight", "flagged"), [(0.5, True), (1e-4, False)])
@@ -121,4 +138,4 @@ def test_a_mode_is_missed_by_draws_that_sit_against_a_wall(weight, flagged):
         far = math.log(weight / math.sqrt(2 * math.pi)) - (x[0] - 40) ** 2 / 2
         return np.logaddexp(-x[0], far) if x[0] > 0 else -math.inf
 
-    assert ("multimodal" in drawn_by(lambda rng: rng.exponential(), log_density, 1)) == flagged
+    assert is_flagged(drawn_by(lambda rng: rng.exponential(), log_density, 1)) == flagged

@@ -7,6 +7,7 @@ import pytest
 from scipy.special import gammaln
 
 import mcmc_widgets as mw
+from mcmc_widgets.run import analysis_of
 from tests.agreement import findings, sampled
 
 SHORT = {"chains": 2, "warmup": 250, "draws": 500}
@@ -77,15 +78,16 @@ def test_states_that_the_chains_cannot_reach_are_reported(name):
     assert "multimodal" in findings(run_of(*TRAPPED[name]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FREE)
 def test_chains_that_reach_every_state_are_not(name):
     assert "multimodal" not in findings(run_of(*FREE[name]))
 
 
 def test_the_share_that_is_missed_is_measured():
-    (finding,) = run_of(*TRAPPED["a label and its mean"]).diagnose()
-    assert "z=1, x=12" in finding.message
-    assert any(f"{share}%" in finding.message for share in range(65, 76))
+    missed = analysis_of(run_of(*TRAPPED["a label and its mean"])).info.survey.unreached
+    assert missed.values == pytest.approx([1, 12])
+    assert missed.share == pytest.approx(0.7, abs=0.05)
 
 
 def test_summing_the_label_out_gives_the_right_answer():
