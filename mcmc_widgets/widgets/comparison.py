@@ -6,25 +6,19 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from mcmc_widgets.base.arguments import as_seed, suggestion
+from mcmc_widgets.base.arguments import suggestion
 from mcmc_widgets.base.arrays import AxesChoice, StartLike
-from mcmc_widgets.base.limits import MAX_HISTORY_BYTES
-from mcmc_widgets.checks.conditionals import require_right_conditionals
-from mcmc_widgets.checks.gradient import require_right_gradient
 from mcmc_widgets.engine.bound_sampler import BoundSampler
-from mcmc_widgets.engine.live.adjustable_run import live_run
-from mcmc_widgets.engine.live.live_run import live_starts
 from mcmc_widgets.model.calling.functions import UserFunction
-from mcmc_widgets.model.coerce import Distribution, ModelKeywords, TargetLike
+from mcmc_widgets.model.coerce import Distribution, TargetLike
 from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.model.ranges import Bounds, Integers, Ordered, Periodic
 from mcmc_widgets.run import Run
 from mcmc_widgets.samplers.protocol.declaration import Sampler
-from mcmc_widgets.view.animation import Animation
-from mcmc_widgets.view.options import Estimate, Limits, Truth, ViewKeywords
+from mcmc_widgets.view.options import Estimate, Limits, Truth
 from mcmc_widgets.widgets.controls.play_bar import FASTEST, as_speed
+from mcmc_widgets.widgets.opening import open_animation
 from mcmc_widgets.widgets.playback import PlaybackWidget
-from mcmc_widgets.widgets.waiting import DRAWING, SCALING, waiting
 
 SPEEDS = {"cost": 200, "step": 10}
 
@@ -125,35 +119,10 @@ def compare(
         )
     if pace not in SPEEDS:
         raise ValueError(f"pace must be 'cost' or 'step', not {pace!r}.")
-    labelled, seed = _labelled(samplers), as_seed(seed)
-    keywords = ModelKeywords(
-        names=names,
-        bounds=bounds,
-        integers=integers,
-        periodic=periodic,
-        ordered=ordered,
-        grad=grad,
-        args=args,
-        fit=fit,
-        vectorized=vectorized,
-    )
-    view = ViewKeywords(
-        estimate=estimate, limits=limits, scales=scales, overlay=overlay, truth=truth
-    )
-    bound = {label: BoundSampler(sampler, {}) for label, sampler in labelled.items()}
-    with waiting() as stage:
-        model, starts = live_starts(target, start, chains, keywords)
-        require_right_gradient(model)
-        for sampler in bound.values():
-            require_right_conditionals(model, sampler)
-        stage(SCALING)
-        runs = {label: live_run(model, sampler, starts, seed) for label, sampler in bound.items()}
-        for live in runs.values():
-            live.limit = MAX_HISTORY_BYTES / len(runs)
-        stage(DRAWING)
-        animation = Animation(runs, axes, charts, view, by_cost=pace == "cost")
+    bound = {label: BoundSampler(sampler, {}) for label, sampler in _labelled(samplers).items()}
+    animation = open_animation(bound, locals(), by_cost=pace == "cost")
     # Every chain's evaluations count, so at the speed for one, a cloud would hardly move.
-    usual = min(SPEEDS[pace] * (len(starts) if animation.by_cost else 1), FASTEST / 5)
+    usual = min(SPEEDS[pace] * (chains if animation.by_cost else 1), FASTEST / 5)
     return Comparison(animation, as_speed(speed, usual), autoplay)
 
 

@@ -2,38 +2,19 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from mcmc_widgets.base.arguments import as_seed, suggestion
+from mcmc_widgets.base.arguments import suggestion
 from mcmc_widgets.base.arrays import AxesChoice, StartLike
-from mcmc_widgets.checks.conditionals import require_right_conditionals
-from mcmc_widgets.checks.gradient import require_right_gradient
 from mcmc_widgets.engine.bound_sampler import BUILT_IN, BoundSampler, share_out
-from mcmc_widgets.engine.live.adjustable_run import live_run
-from mcmc_widgets.engine.live.live_run import live_starts
 from mcmc_widgets.model.calling.functions import UserFunction
 from mcmc_widgets.model.coerce import Distribution, ModelKeywords, TargetLike
 from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.model.ranges import Bounds, Integers, Ordered, Periodic
 from mcmc_widgets.samplers.protocol.declaration import Sampler
-from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.view.options import Estimate, Limits, Truth, ViewKeywords
 from mcmc_widgets.widgets.explorer import Explorer
 from mcmc_widgets.widgets.gallery import Gallery
+from mcmc_widgets.widgets.opening import open_animation
 from mcmc_widgets.widgets.presets import DEFAULT_SAMPLER, PRESETS, TARGETS
-from mcmc_widgets.widgets.waiting import DRAWING, SCALING, waiting
-
-OPTIONS = (
-    "preset",
-    "start",
-    "chains",
-    "seed",
-    "speed",
-    "autoplay",
-    "axes",
-    "charts",
-    "controls",
-    *ViewKeywords.__annotations__,
-    *ModelKeywords.__annotations__,
-)
 
 
 def explore(
@@ -112,52 +93,33 @@ def explore(
     >>> explorer
     <Explorer of random_walk on x[0], x[1], at step 100>
     """
-    view = ViewKeywords(
-        estimate=estimate, limits=limits, scales=scales, overlay=overlay, truth=truth
-    )
-    keywords = ModelKeywords(
-        names=names,
-        bounds=bounds,
-        integers=integers,
-        periodic=periodic,
-        ordered=ordered,
-        grad=grad,
-        args=args,
-        fit=fit,
-        vectorized=vectorized,
-    )
-    (of_view, view), (of_model, keywords) = share_out(sampler, view), share_out(sampler, keywords)
-    settings |= of_view | of_model
-    is_gallery = target is None
+    given = dict(locals())
+    options = [name for name in given if name not in ("target", "sampler", "settings")]
+    # A keyword of the model or the view goes to the sampler, if that has a setting of its name.
+    for kind in (ViewKeywords, ModelKeywords):
+        of_sampler, _ = share_out(sampler, {name: given[name] for name in kind.__annotations__})
+        settings |= of_sampler
+        given |= dict.fromkeys(of_sampler)
     if preset is not None:
         if not isinstance(preset, str) or preset not in PRESETS:
             raise ValueError(f"preset={preset!r} is not a preset. {suggestion(preset, PRESETS)}")
-        if (
-            not is_gallery
-            or sampler is not DEFAULT_SAMPLER
-            or start is not None
-            or chains != 1
-            or settings
-        ):
+        named = target is not None or start is not None or sampler is not DEFAULT_SAMPLER
+        if named or chains != 1 or settings:
             raise TypeError(
                 "A preset chooses the target, the sampler, its settings, the start and the "
                 "chains. Give either preset= or those."
             )
         chosen = PRESETS[preset]
-        target, sampler = TARGETS[chosen.target](), BUILT_IN[chosen.sampler]
-        settings, start, chains = dict(chosen.settings), chosen.start, chosen.chains
+        given |= {
+            "target": TARGETS[chosen.target](),
+            "start": chosen.start,
+            "chains": chosen.chains,
+        }
+        sampler, settings = BUILT_IN[chosen.sampler], dict(chosen.settings)
         speed = chosen.speed if speed is None else speed
-    bound = BoundSampler(sampler, settings, OPTIONS)
-    with waiting() as stage:
-        model, starts = live_starts(
-            next(iter(TARGETS.values()))() if target is None else target, start, chains, keywords
-        )
-        require_right_gradient(model)
-        require_right_conditionals(model, bound)
-        stage(SCALING)
-        live = live_run(model, bound, starts, as_seed(seed))
-        stage(DRAWING)
-        options = Animation({"": live}, axes, charts, view), speed, autoplay, controls
-        if is_gallery:
-            return Gallery(*options, preset=preset, usual_charts=charts is None)
-        return Explorer(*options)
+    elif target is None:
+        given["target"] = next(iter(TARGETS.values()))()
+    animation = open_animation({"": BoundSampler(sampler, settings, options)}, given)
+    if target is not None:
+        return Explorer(animation, speed, autoplay, controls)
+    return Gallery(animation, speed, autoplay, controls, preset=preset, usual_charts=charts is None)

@@ -24,8 +24,6 @@ AHEAD_BUDGET = 0.02
 """Seconds of sampling for the next pull: about a round trip, in which the kernel would be idle."""
 QUICK_FRAMES = 3
 """With fewer in a batch, steps are so slow that one more would hold up the controls."""
-BRIDGE = 4
-"""Frames that follow a snapshot during play, on a quick connection."""
 SNAPSHOT_SECONDS = 0.15
 """How long a snapshot waits for expensive numbers. If they take longer, another follows."""
 CHORE_SECONDS = 0.03
@@ -131,32 +129,30 @@ class Player:
 
     def _push(self, *, paused: bool = False) -> None:
         """Send the whole picture. The news of a pause can arrive before `playing` changes."""
-        began, transport, ending = time.perf_counter(), self.transport, False
-        playing, self._lagged = transport.playing and not paused, False
+        began, playing = time.perf_counter(), self.transport.playing and not paused
+        self._lagged = False
         try:
             self.place(self.animation.prepare(self.tick), tween=self._tweened)
-            frames = self._snapshot(playing)
-            shown, self._lagged = len(frames), self.animation.is_behind(self.tick)
+            frames, found = self._snapshot(playing), self.animation.failure_at(self.tick)
+            self._send(
+                "snapshot",
+                frames,
+                revision=self._revision,
+                error=self.error or (described(found[1]) if found else self._stopped),
+                zoomed=self._zoomed,
+                ticket=int(playing),
+            )
+            self._stale = self._zoomed = self._tweened = False
+            self._lagged = self.animation.is_behind(self.tick)
             if playing:
-                # The change waits for these, so they need only last until the next pull's come.
-                more, ending = self._batcher.after(
-                    self.tick, self._least, transport.speed, SHORT_BUDGET, BRIDGE
+                # The first batch follows unasked, with the snapshot's ticket, to save a round trip.
+                frames, ending = self._batcher.after(
+                    self.tick, self._least, self.transport.speed, SHORT_BUDGET, self._least
                 )
-                frames += more
+                self._send("batch", frames, ticket=1, ending=ending)
         except Exception as error:
             self._fail(error)
             return
-        found = self.animation.failure_at(self.tick)
-        self._send(
-            "snapshot",
-            frames,
-            shown=shown,
-            revision=self._revision,
-            error=self.error or (described(found[1]) if found else self._stopped),
-            ending=ending,
-            zoomed=self._zoomed,
-        )
-        self._stale = self._zoomed = self._tweened = False
         self.on_send()
         self.want_chores()
         self._next_push = time.perf_counter() + max(PUSH_GAP, 5 * (time.perf_counter() - began))

@@ -98,4 +98,4 @@ class Screen:
         self.error = message.get("error", self.error)
         if message["kind"] == "snapshot":
             self.revision = message["revision"]
-            self.tick, _, self.drawings = message["frames"][message["shown"] - 1]
+            self.tick, _, self.drawings = message["frames"][-1]

@@ -179,10 +179,10 @@ def test_a_player_needs_no_widget():
     )
     player = Player(walk().animation, transport)
     player.receive({"kind": "hello", "revision": -1, "tick": 0})
-    after = sent[0]["frames"][-1][0]
-    pull = {"kind": "pull", "ticket": 1, "after": after, "least": 5, "speed": 60, "seen": True}
+    after = sent[1]["frames"][-1][0]
+    pull = {"kind": "pull", "ticket": 2, "after": after, "least": 5, "speed": 60, "seen": True}
     player.receive({**pull, "revision": sent[0]["revision"], "tick": 0})
-    (batch,) = [message for message in sent if message["kind"] == "batch"]
+    _, batch = [message for message in sent if message["kind"] == "batch"]
     assert batch["frames"][0][0] == after + 1
 
 

@@ -159,7 +159,7 @@ export class Feed {
     const wanted = this.model.get("playing") && this.boards.size && this.revision >= 0;
     const short = longest + 150 - clock.ahead;
     if (!wanted || this.ticket || this.ending || short <= 0) return;
-    [this.ticket, this.asked] = [1 + Math.random(), performance.now()];
+    [this.ticket, this.asked] = [2 + Math.random(), performance.now()];
     // Enough to last until the next batch comes, and to make up some of what is short.
     const least = Math.min(Math.max(Math.round((usual + short / 4) / FRAME), 2), 90);
     this.say("pull", {
@@ -199,8 +199,10 @@ export class Feed {
     if (message.kind === "snapshot") {
       clock.clear();
       // A step that has a verdict to wait for comes after the picture before it.
-      frames.splice(0, message.shown).forEach((frame, i) => clock.show(frame, now, i < message.shown - 1));
-      [this.revision, this.reported] = [message.revision, clock.tick];
+      frames.forEach((frame, i) => clock.show(frame, now, i < frames.length - 1));
+      // During play, a batch with this ticket is on its way.
+      [this.revision, this.reported, this.ticket] = [message.revision, clock.tick, message.ticket ?? 0];
+      [this.asked, this.ending] = [now - this.usual, false];
       this.showError(message.error);
       for (const board of this.boards) {
         if (message.zoomed) for (const { sheet } of board.panels) sheet.zoom = null;
@@ -210,12 +212,12 @@ export class Feed {
       const trip = Math.min(now - this.asked, 1000);
       this.usual += (trip - this.usual) / (trip > 2 * this.usual ? 2 : 4);
       this.longest = Math.max(trip, 0.95 * this.longest);
+      this.ticket = 0;
+      if (this.model.get("playing")) {
+        this.ending = message.ending;
+        clock.enqueue(frames);
+      }
     } else return;
-    this.ticket = 0;
-    if (this.model.get("playing")) {
-      this.ending = message.ending;
-      clock.enqueue(frames);
-    }
     clock.wake();
     this.pull();
   }
