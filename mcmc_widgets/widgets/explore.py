@@ -95,12 +95,11 @@ def explore(
     """
     given = dict(locals())
     options = [name for name in given if name not in ("target", "sampler", "settings")]
-    # A keyword of the model or the view goes to the sampler, if that has a setting of its name.
-    for kind in (ViewKeywords, ModelKeywords):
-        of_sampler, _ = share_out(sampler, {name: given[name] for name in kind.__annotations__})
-        settings |= of_sampler
-        given |= dict.fromkeys(of_sampler)
-    if preset is not None:
+    shared = ["preset", *ViewKeywords.__annotations__, *ModelKeywords.__annotations__]
+    of_sampler, _ = share_out(sampler, {name: given[name] for name in shared})
+    settings |= of_sampler
+    given |= dict.fromkeys(of_sampler)
+    if (preset := given["preset"]) is not None:
         if not isinstance(preset, str) or preset not in PRESETS:
             raise ValueError(f"preset={preset!r} is not a preset. {suggestion(preset, PRESETS)}")
         named = target is not None or start is not None or sampler is not DEFAULT_SAMPLER

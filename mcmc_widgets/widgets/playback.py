@@ -209,10 +209,6 @@ class PlaybackWidget(CanvasWidget):
                     link.close()
                 super().close()
 
-    @property
-    def _animation(self) -> Animation:
-        return self.animation
-
     def _run_of(self, recording: Recording) -> Run:
         """Return a copy of the run, which nothing done to the widget later can change."""
         with self._lock:

@@ -77,7 +77,7 @@ def test_present_can_be_read_from_the_back_of_a_hall(notebook, show, window, the
         expect(widget.root).to_have_class(PRESENTING)
         quiet(page)
         boxes = [canvas.bounding_box() for canvas in widget.root.locator("canvas").all()]
-        assert sum(box["width"] * box["height"] for box in boxes) >= 0.6 * 1920 * 1080
+        assert sum(box["width"] * box["height"] for box in boxes) >= 0.6 * 1920 * 1080, source
         assert widget.caption.evaluate(FONT_SIZE) >= 28
         assert page.evaluate("ticks.at(-1)") >= 18
         assert min(widget.root.evaluate(TRACKS)) >= 120
@@ -89,21 +89,23 @@ def test_present_can_be_read_from_the_back_of_a_hall(notebook, show, window, the
 
 def test_presenting_on_a_small_screen_keeps_two_sliders_in_one_bar(notebook, show, window):
     window(1280, 720)
-    widget = show("mw.explore(targets.banana(), samplers.hmc); e.advance(9); e.reset()")
+    widget = show("mw.explore(targets.banana(), samplers.nuts); e.advance(9); e.reset()")
     quiet(notebook.page)
     widget.press("Present")
     quiet(notebook.page)
     play = widget.button("Play").bounding_box()
-    for part in (widget.slider("step_size"), widget.slider("n_steps"), widget.button("Tune")):
+    for part in (widget.slider("step_size"), widget.slider("max_depth"), widget.button("Tune")):
         assert abs(part.bounding_box()["y"] - play["y"]) < play["height"] / 2
     notebook.page.keyboard.press("Escape")
 
 
-def test_four_sliders_are_in_view_with_the_chart_and_share_one_bar(notebook, show, window):
+def test_five_sliders_are_in_view_with_the_chart_and_share_one_bar(notebook, show, window):
     window(1366, 650)
     widget = show("mw.explore(); choose(e, target='gaussian', sampler='hmc')")
     quiet(notebook.page)
-    sliders = [widget.slider(name) for name in ("correlation", "dim", "step_size", "n_steps")]
+    sliders = [
+        widget.slider(name) for name in ("correlation", "dim", "step_size", "n_steps", "jitter")
+    ]
     widget.root.evaluate("(root) => root.scrollIntoView()")
     for part in (*sliders, widget.canvas):
         expect(part).to_be_in_viewport(ratio=0.99)
@@ -114,7 +116,7 @@ def test_four_sliders_are_in_view_with_the_chart_and_share_one_bar(notebook, sho
     for part in (*sliders, widget.button("Tune")):
         assert abs(part.bounding_box()["y"] - play["y"]) < play["height"]
     assert min(tracks := widget.root.evaluate(TRACKS)) >= 120
-    assert len(tracks) == 6
+    assert len(tracks) == 2 + len(sliders)
     notebook.page.keyboard.press("Escape")
 
 

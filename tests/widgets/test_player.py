@@ -167,6 +167,10 @@ def test_a_late_echo_from_a_slider_is_not_a_change():
     assert (len(live.log), slider.value) == (2, 0.3)
     slider.set_state({"value": 0.1})
     assert live.settings["step_size"] == 0.1
+    for value in range(1, 200):  # While a cell runs, the echo of its first value has to wait.
+        explorer.set(step_size=value)
+    slider.set_state({"value": 1 + 1e-15})
+    assert live.settings["step_size"] == 199
 
 
 def test_a_player_needs_no_widget():

@@ -2,7 +2,6 @@
 
 import math
 import numbers
-from collections import deque
 from typing import Any
 
 import ipywidgets as widgets
@@ -13,8 +12,8 @@ LOG_STEP, LINEAR_STEPS = 0.02, 200
 # With a step, the browser would round a value to it and send that back as if the user had. Before
 # ipywidgets 8 it does not, and a step is required.
 SMOOTH = widgets.FloatLogSlider.step.allow_none
-IN_FLIGHT = 100
-"""The number of values that may be on their way to the browser and back."""
+IN_FLIGHT = 20
+"""The number of recent values that are recognised even when rounded to a whole step."""
 
 
 class EchoProof(widgets.ValueWidget):  # type: ignore[misc]
@@ -27,14 +26,18 @@ class EchoProof(widgets.ValueWidget):  # type: ignore[misc]
 
     def __init__(self, *arguments: Any, **traits: Any) -> None:
         super().__init__(*arguments, **traits)
-        self._sent = deque([self.value], IN_FLIGHT)
+        self._sent = [self.value]
         self.touched = False
         """Whether the user has touched the slider since Python last gave it a value."""
         self.observe(self._remember, "value")
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         if (heard := sync_data.get("value")) is not None:
-            if any(self._is_echo(sent, heard) for sent in self._sent):
+            recent = [] if self.touched else self._sent[-IN_FLIGHT:]
+            close = (
+                heard != sent and math.isclose(heard, sent, rel_tol=1e-6) for sent in self._sent
+            )
+            if any(close) or any(self._rounds_to(sent, heard) for sent in recent):
                 sync_data = {name: each for name, each in sync_data.items() if name != "value"}
             else:
                 self._sent.clear()
@@ -45,9 +48,7 @@ class EchoProof(widgets.ValueWidget):  # type: ignore[misc]
             self._sent.append(change.new)
             self.touched = False
 
-    def _is_echo(self, sent: float, heard: float) -> bool:
-        if self.touched:
-            return heard != sent and math.isclose(heard, sent, rel_tol=1e-9)
+    def _rounds_to(self, sent: float, heard: float) -> bool:
         if isinstance(self, widgets.IntSlider):
             return heard == sent - 1 or heard == sent != self.value
         if isinstance(self, widgets.FloatLogSlider):
