@@ -6,6 +6,7 @@ import pytest
 import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.engine.bound_sampler import BUILT_IN
+from mcmc_widgets.run import analysis_of
 from mcmc_widgets.view.charts import race
 from tests.widgets.screen import Screen
 
@@ -49,7 +50,7 @@ def test_every_sampler_races(name):
     # A direct draw costs nothing, and a population's first step more than the whole race.
     run = comparison.runs["it"]
     assert 0 < run.evaluations <= 300 or (
-        not run.evaluations and (name == "direct" or run.kind.ends)
+        not run.evaluations and (name == "direct" or analysis_of(run).kind.ends)
     )
 
 
