@@ -149,6 +149,11 @@ def test_a_missed_mode_may_be_only_a_swap(weight, cause):
     assert by_code(run)["multimodal"].cause == cause
 
 
+def test_a_symmetry_that_no_chain_crosses_is_not_blamed_for_slow_chains():
+    found = by_code(sampled(mirrored(0.5), start=BOTH[0], **WALK | {"step_size": 0.05}))
+    assert (found["multimodal"].cause, found["low_ess"].cause) == ("label_switching", None)
+
+
 def test_a_mixture_with_sampled_labels_is_tested_against_its_density():
     y = np.array([-4.2, -3.9, -4.0, 0.1, -0.2, 0.0, 5.1, 4.8, 5.0])
 
@@ -167,6 +172,7 @@ def test_a_mixture_with_sampled_labels_is_tested_against_its_density():
     )
 
 
+@pytest.mark.slow
 def test_bounding_a_flipped_sign_as_advised_keeps_the_rest_of_the_posterior():
     def log_density(a, b):
         return -((a * b - 4) ** 2) / 0.5 - ((a - b) ** 2) / 0.5
@@ -186,6 +192,7 @@ def von_mises(w):
 
 
 @pytest.mark.parametrize("sampler", [samplers.nuts, samplers.smc])
+@pytest.mark.slow
 def test_an_angle_with_no_bounds(sampler):
     run = sampled(von_mises, sampler, start={"w": 0}, draws=300)
     assert [each.cause for each in run.diagnose() if each.code == "multimodal"] == ["angle"]
@@ -201,6 +208,15 @@ def test_an_angle_whose_mass_continues_across_its_bounds(turn):
     assert (finding.cause, finding.parameters[0]) == ("angle", "w")
 
 
+def test_every_angle_is_named_once_one_is_found():
+    def log_density(v, w, p):
+        return von_mises(w) + von_mises(v - 3) + 5 * np.log(p * (1 - p))
+
+    bounds = {"v": (0, 2 * np.pi), "w": (0, 2 * np.pi), "p": (0, 1)}
+    run = sampled(log_density, start={"v": 3, "w": 0.2, "p": 0.5}, bounds=bounds, **WALK)
+    assert analysis_of(run).info.survey.symmetries[0].constrain == (1, 0)
+
+
 @pytest.mark.parametrize(
     "log_density",
     [lambda w: 30 * w**2, lambda w: -0.5 * np.log(1 - w**2), lambda w: 10 * w, lambda w: 0.0],
@@ -214,6 +230,7 @@ def test_a_bounded_parameter_is_not_taken_for_an_angle(log_density):
 @pytest.mark.parametrize(
     "sampler", [samplers.nuts, samplers.stretch, samplers.importance, samplers.smc]
 )
+@pytest.mark.slow
 def test_declaring_an_angle_periodic_as_advised_gives_the_right_posterior(sampler):
     run = sampled(von_mises, sampler, start={"w": 0.2}, periodic={"w": (0, 2 * np.pi)})
     row, exact = (

@@ -11,7 +11,7 @@ from mcmc_widgets.diagnostics.geometry.funnel import Funnel, funnels_of_arrays, 
 from mcmc_widgets.diagnostics.geometry.gathering import of_divergences
 from mcmc_widgets.diagnostics.geometry.pinning import pinning_of
 from mcmc_widgets.diagnostics.geometry.sample import MIN_DRAWS, MIN_ENTRIES, sample, sampled
-from mcmc_widgets.diagnostics.geometry.symmetry import APART, candidates, cause_of
+from mcmc_widgets.diagnostics.geometry.symmetry import APART, candidates, cause_of, is_crossed
 from mcmc_widgets.diagnostics.limits import disagreeing, lone_chain
 from mcmc_widgets.trace.statistics.analysis import Analysis, once
 
@@ -68,11 +68,11 @@ def of_modes(analysis: Analysis) -> Cause | None:
 
 @once
 def symmetries(analysis: Analysis) -> list[Cause]:
-    """Return the symmetries that the density confirmed, or without it, those of the draws."""
+    """Return the symmetries that set parts of the run apart. A target must confirm them."""
     found = analysis.info.survey.symmetries
     if found is None:
         found = tuple(each.symmetry for each in candidates(analysis)[:1])
-    return [cause_of(analysis, each) for each in found]
+    return [cause_of(analysis, each) for each in found if is_crossed(analysis, each)]
 
 
 def _funnel_around(analysis: Analysis, ranks: Vector, depth: float) -> Cause | None:

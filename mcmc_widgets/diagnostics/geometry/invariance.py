@@ -6,7 +6,7 @@ given. No check calls it: checks read the stored result.
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -126,21 +126,22 @@ def _angles(analysis: Analysis, log_density: LogDensity, peaks: Array) -> Symmet
     centres = np.vstack([places.centres, peaks])
     # An unbounded angle shows as regions that are a turn apart, and a bounded one at its bounds.
     wanders = np.ptp(centres, axis=0) > np.maximum(math.pi, np.median(places.widths, axis=0))
+    is_bounded, space = np.isfinite(high - low), analysis.info.space
     suspects = np.where(np.isinf(low) & np.isinf(high), wanders, at_bounds(analysis).any(axis=0))
-    suspects &= sampled(analysis) & ~analysis.info.space.integer_values
-    suspects &= [name not in analysis.info.space.circles for name in analysis.names]
+    free = sampled(analysis) & ~space.integer_values & ~np.isin(analysis.names, list(space.circles))
 
-    def along(column: int) -> Iterator[Callable[[float], float]]:
-        is_column = np.arange(len(low)) == column
-        return (lambda x, draw=draw: log_density(np.where(is_column, x, draw)) for draw in draws)
+    def is_angle(column: int) -> bool:
+        here = np.arange(len(low)) == column
+        curves = (lambda x, draw=draw: log_density(np.where(here, x, draw)) for draw in draws)
+        return all(_is_periodic(curve, low[column], high[column]) for curve in curves)
 
-    angles = tuple(
-        column
-        for column in np.flatnonzero(suspects)[:TRIALS].tolist()
-        if all(_is_periodic(each, low[column], high[column]) for each in along(column))
-    )
+    angles = tuple(filter(is_angle, np.flatnonzero(free & suspects)[:TRIALS].tolist()))
     if not angles:
         return None
+    # Angles often come together, and the draws need not reach the bounds of all of them.
+    angles += tuple(
+        filter(is_angle, np.flatnonzero(free & is_bounded & ~suspects)[:TRIALS].tolist())
+    )
     others = (
         np.delete(np.ptp(peaks, axis=0) / places.widths.max(axis=0), angles) if len(peaks) else 0
     )

@@ -254,6 +254,18 @@ def _axes_spanned(analysis: Analysis, columns: list[int]) -> int:
     return sum(len(set(indices)) > 1 for indices in zip_longest(*places))
 
 
+def is_crossed(analysis: Analysis, symmetry: Symmetry) -> bool:
+    """Say whether the draws lie on both sides of a symmetry. If not, it does not slow them."""
+    values = stretches(analysis)[..., symmetry.constrain]
+    if symmetry.name == "angle":
+        turns = np.ptp(analysis.info.space.value_bounds[list(symmetry.constrain)], axis=1)
+        return bool(
+            (np.ptp(values, axis=(0, 1)) > np.where(turns < np.inf, turns, math.tau) / 2).any()
+        )
+    sides = np.diff(values) if symmetry.name == "label_switching" else values
+    return bool(np.ptp(np.sign(sides), axis=(0, 1)).any())
+
+
 def cause_of(analysis: Analysis, symmetry: Symmetry) -> Cause:
     """Explain a symmetry, and say how to remove it."""
     name, constrain, others, is_exact, _ = symmetry
@@ -278,10 +290,11 @@ def cause_of(analysis: Analysis, symmetry: Symmetry) -> Cause:
     else:
         bounds = analysis.info.space.value_bounds[list(constrain)].tolist()
         turns = (
-            f"({low:g}, {high:.7g})" if high < math.inf else "(0, 2 * np.pi)"
+            f"({low:.7g}, {high:.7g})" if high < math.inf else "(0, 2 * np.pi)"
             for low, high in bounds
         )
         ranges = ", ".join(f"{each!r}: {turn}" for each, turn in zip(names, turns, strict=True))
+        ranges = ranges.replace(f"{math.tau:.7g}", "2 * np.pi").replace(f"{math.pi:.7g}", "np.pi")
         cure = (
             "Sample it as a circular variable."
             if analysis.is_imported
