@@ -151,16 +151,6 @@ class Space:
             means[column] = low + float(angle % (2 * math.pi)) / radians
         return means
 
-    def unwrapped(self, values: Array) -> Array:
-        """Move each value that lies on a circle to within half a turn of its circular mean."""
-        values = values.copy() if self.circles else values
-        for column, mean in self.circular_means(values).items():
-            low, high = self.circles[self.names[column]]
-            values[..., column] -= (high - low) * np.rint(
-                (values[..., column] - mean) / (high - low)
-            )
-        return values
-
     def start_fault(self, position: Vector) -> str:
         """Say which constraint a start breaks. Return an empty string if it breaks none."""
         if self.contains(position):

@@ -1,10 +1,9 @@
 """`Target`: a user's log-density, and the ways to make one."""
 
-import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 from numpy.random import Generator
 from numpy.typing import ArrayLike
@@ -163,12 +162,6 @@ class Target:
     def fit(self) -> Fit | None:
         """The curve and the data that were given as `fit=`, or None."""
         return self._model.fit
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or not hasattr(self._model, name):
-            raise AttributeError(name)
-        warnings.warn(f"Use as_model(target).{name}.", DeprecationWarning, stacklevel=2)
-        return getattr(self._model, "renewed" if name == "afresh" else name)
 
     @staticmethod
     def from_data(

@@ -62,9 +62,6 @@ class AdjustableTarget(Target):
         """Return the target with these values changed. They may lie beyond the sliders' ends."""
         return AdjustableTarget(self._model.at(**values))
 
-    def __setattr__(self, name: str, value: object) -> None:
-        setattr(self._model, name, value) if name == "recipe" else super().__setattr__(name, value)
-
 
 def adjustable(build: Build, /, **ranges: tuple[float, float]) -> AdjustableTarget:
     """A target with sliders of its own in `explore` and `compare`.
