@@ -10,6 +10,7 @@ from mcmc_widgets import samplers, targets
 from mcmc_widgets.engine.bound_sampler import BUILT_IN
 from mcmc_widgets.graphics.marks import unit_points
 from mcmc_widgets.graphics.style import STYLES, VERDICT
+from mcmc_widgets.view.caption import has_verdicts
 
 WITH_A_TEST = {
     "accept_reject",
@@ -131,15 +132,20 @@ def test_nor_does_any_other_picture(step, build, options):
     assert_no_leak(step, build(), samplers.random_walk, **options)
 
 
+def assert_asks_nothing(explorer):
+    assert explorer.frame(0).drawings[0].words["question"] == ""
+    assert not has_verdicts(explorer.animation.recordings[0].trace)  # Or Ask first is offered.
+
+
 @pytest.mark.parametrize("name", sorted(BUILT_IN.keys() - WITH_A_TEST - {"rejection"}))
 def test_a_sampler_without_an_accept_test_asks_nothing(name):
     explorer = mw.explore(targets.gaussian_mixture(), BUILT_IN[name], seed=1, charts="trace")
     for _ in range(3):
         explorer.advance()
-        assert explorer.frame(0).drawings[0].words["question"] == ""
+        assert_asks_nothing(explorer)
 
 
 def test_a_sweep_of_spins_asks_nothing():
     explorer = mw.explore(targets.ising(8), seed=1)
     explorer.advance(2)
-    assert explorer.frame(0).drawings[0].words["question"] == ""
+    assert_asks_nothing(explorer)

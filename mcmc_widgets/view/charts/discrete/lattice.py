@@ -12,13 +12,12 @@ from mcmc_widgets.graphics.ticks import ticked
 from mcmc_widgets.model.space import Lattice
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart, stacked
+from mcmc_widgets.view.charts.discrete.states import SPLIT
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.layers.lines import Lines
 from mcmc_widgets.view.moment import Moment
 
 IMAGE, MAGNETISATION, ENERGY = "lattice", "magnetisation", "energy per spin"
-SPLIT = 0.48
-"""The share of the card that the image has."""
 CRITICAL_BETA = math.asinh(1) / 2
 
 

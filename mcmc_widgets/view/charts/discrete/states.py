@@ -30,7 +30,7 @@ from mcmc_widgets.view.moment import Moment
 
 GRAPH, BARS = "states", "visits"
 SPLIT = 0.5
-"""The share of the card that the graph has."""
+"""The share of the card for the graph, or for an image of spins."""
 MAX_MOVES, MAX_LABELLED, MAX_NAMED, MAX_DOTS = 300, 32, 30, 1000
 """Past these, only the likeliest moves are drawn, and chances, names and dots are left out."""
 TOPS = (0.025, 0.05, 0.125, 0.25, 0.4, 0.7, 1.0)

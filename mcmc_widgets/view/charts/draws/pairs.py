@@ -21,7 +21,6 @@ from mcmc_widgets.view.projection import Projection
 
 PLOT = "pairs"
 MAX_PAIRED = 10
-MAX_DIVERGENCES = 60
 BINS = 16
 INSET = 0.05
 """The share of a cell that is left empty at each side."""
@@ -121,7 +120,9 @@ class Scatters(Layer):
             chosen = moment.kind.is_draw(trace["accepted"][:chains, rows])
             points = cells.points(moment.values[:chains, rows].swapaxes(0, 1)[chosen.T])
             yield Mark(PLOT, role, points, grey or series(moment.colour))
-        if (diverged := divergences_since(moment, since, MAX_DIVERGENCES)) is not None:
+        if (
+            diverged := divergences_since(moment, since, MAX_SHAPES // len(cells.across))
+        ) is not None:
             yield Mark(PLOT, "recent", cells.points(diverged), "violet")
 
     def current(self, moment: Moment) -> Iterator[Mark]:

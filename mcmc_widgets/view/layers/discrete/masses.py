@@ -20,11 +20,9 @@ from mcmc_widgets.view.layers.contours import Contours
 from mcmc_widgets.view.layers.draws import Draws
 from mcmc_widgets.view.layers.populations.densities import TALLEST, InverseCdf
 from mcmc_widgets.view.layers.posterior_view import MAIN
-from mcmc_widgets.view.moment import Moment
+from mcmc_widgets.view.moment import CURVE_POINTS, Moment
 from mcmc_widgets.view.projection import SHADES
 
-CELLS = 160
-"""Along a strip."""
 GAP = 0.08
 """At each side of a strip or a cell, as a share of its width."""
 SCATTER = 0.56
@@ -37,7 +35,7 @@ class Masses(Contours):
     def density(self) -> Iterator[Mark]:
         projection, reference = self.projection, self.projection.reference
         pairs = zip(projection.kinds, projection.limits, strict=True)
-        edges = [kind.edges(low, high, CELLS) for kind, (low, high) in pairs]
+        edges = [kind.edges(low, high, CURVE_POINTS) for kind, (low, high) in pairs]
         if projection.is_plane:
             yield from self._shading(edges)
         for k, (kind, (values, density)) in enumerate(

@@ -13,12 +13,10 @@ from mcmc_widgets.trace.info import FullStep
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.move import Move, StepMarks
-from mcmc_widgets.view.layers.position import Position, Trail
+from mcmc_widgets.view.layers.position import TRAIL, Position, Trail
 from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer, PosteriorView
 from mcmc_widgets.view.moment import Moment, step_from_columns
 
-STAIRS = 12
-"""How many steps the staircases of all the chains reach back, together."""
 MAX_SHOWN = 4
 """Of a step's updates that move a plotted parameter, the last so many are drawn in full."""
 POINTS = 41
@@ -53,7 +51,7 @@ class Staircase(Trail):
             yield from super().current(moment)
             return
         trace = moment.trace
-        first = max(moment.step - 1 - max(STAIRS // trace.chains, 2), 0)
+        first = max(moment.step - 1 - max(TRAIL // 2 // trace.chains, 2), 0)  # Two lines a step.
         earlier = range(first + 1, moment.step)
         steps = [trace.full_step(k) or step_from_columns(trace.until(k)) for k in earlier]
         for chain in range(min(trace.chains, MAX_FOLLOWED)):
