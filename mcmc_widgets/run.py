@@ -83,12 +83,6 @@ class Run:
         self._trace, self._start, self._kind = trace, start, self._analysis.kind
         self._origin = Origin(trace if trace.info.paused else None)
 
-    def __getattr__(self, name: str) -> Any:
-        """The old ways in, until their users have moved to `analysis_of`."""
-        if name in ("trace", "start", "kind"):
-            return getattr(self, f"_{name}")
-        return self._analysis if name == "evidence" else object.__getattribute__(self, name)
-
     def __reduce__(self) -> tuple[object, ...]:
         """Keep the findings, since a model that cannot be pickled is left out of the trace."""
         origin = self._origin if if_picklable(self._origin.changes) is not None else Origin(None)
