@@ -208,7 +208,8 @@ class Run:
         for change in changes:
             if isinstance(change, Quantity):
                 change.require_unchanged()
-        return reduce(Run._then, changes, original.info.paused.extend(original, draws))
+        longer: Run = original.info.paused.extend(original, draws)
+        return reduce(Run._then, changes, longer)
 
     def derive(self, **functions: Callable[..., ArrayLike]) -> "Run":
         """Return the same run with more columns. Each function takes parameters by name.

@@ -13,18 +13,9 @@ from mcmc_widgets.trace.statistics.analysis import Analysis, pooled
 from mcmc_widgets.trace.statistics.convergence import MIN_DRAWS
 
 MIN_SPAN = 10
-"""A column wants a log axis only if its greatest draw is so many times its least."""
+"""A column wants a log axis only if its greatest draw is this multiple of its least."""
 CROWDED = 0.2
-"""And then if half the draws would lie within this share of a linear axis."""
-
-
-class Picture(NamedTuple):
-    """The axes on which a finding can be seen."""
-
-    columns: tuple[int, ...]
-    """Across, then up. There is one only if the run has no more."""
-    log: tuple[bool, ...]
-    """Whether each wants a log axis. All the draws of one that does are positive."""
+"""Half of its draws must also lie within this share of a linear axis."""
 
 
 def worst_first(analysis: Analysis) -> list[int]:
@@ -38,29 +29,31 @@ def worst_first(analysis: Analysis) -> list[int]:
     return list(dict.fromkeys(np.concatenate(order).tolist()))
 
 
-def picture(analysis: Analysis, finding: Finding | None = None) -> Picture:
-    """For a finding, or without one, for the column that mixes worst."""
-    columns = [analysis.names.index(name) for name in (finding.parameters[:2] if finding else ())]
+def _pair(analysis: Analysis, finding: Finding) -> list[int]:
+    """Choose the two columns that show a finding, or without any, the one that mixes worst."""
+    columns = [analysis.names.index(name) for name in finding.parameters[:2]]
     columns = columns or worst_first(analysis)[:1]
     if analysis.convergence.draws.shape[1] < MIN_DRAWS:
-        columns = list(dict.fromkeys([*columns, *range(len(analysis.names))[:2]]))[:2]
-        return Picture(tuple(columns), (False,) * len(columns))
+        return list(dict.fromkeys([*columns, *range(len(analysis.names))[:2]]))[:2]
     if len(columns) == 1:
         related, _ = most_related(analysis, sample(analysis)[columns[0]])
         columns += related[related != columns[0]][:1].tolist()
-    return Picture(tuple(columns), tuple(_logs(analysis, columns)))
+    return columns
 
 
-def _logs(analysis: Analysis, columns: Sequence[int]) -> list[bool]:
-    scales = {funnel.scale for funnel in causes.funnels(analysis)}
-    logs = []
-    for column in columns:
-        draws = analysis.draws[..., [column]]
-        low, high, middle = draws.min(), draws.max(), np.median(pooled(draws, MAX_DRAWS))
-        # A funnel's neck is a sliver of a linear axis, however little the sampler got into it.
-        wide = high > MIN_SPAN * low and middle - low < CROWDED * (high - low)
-        logs.append(bool(low > 0 and np.isfinite(high) and (wide or column in scales)))
-    return logs
+def _wants_log_axis(analysis: Analysis, column: int) -> bool:
+    if analysis.convergence.draws.shape[1] < MIN_DRAWS:
+        return False
+    # Exact answers may reach below zero where a bad run's draws did not.
+    if analysis.info.exact and analysis.info.space.value_bounds[column, 0] < 0:
+        return False
+    draws = analysis.draws[..., [column]]
+    low, high, middle = draws.min(), draws.max(), np.median(pooled(draws, MAX_DRAWS))
+    is_positive = min(low, analysis.trace["values"][:, analysis.first :, column].min()) > 0
+    is_wide = high > MIN_SPAN * low and middle - low < CROWDED * (high - low)
+    # A funnel's neck is a sliver of a linear axis, however little the sampler got into it.
+    is_scale = any(funnel.scale == column for funnel in causes.funnels(analysis))
+    return bool(is_positive and np.isfinite(high) and (is_wide or is_scale))
 
 
 def blamed_first(analysis: Analysis, findings: Sequence[Finding]) -> list[int]:
@@ -85,20 +78,12 @@ class Focus(NamedTuple):
 
 
 def focus_on(analysis: Analysis, finding: Finding) -> Focus:
-    """Its `picture`, and its chain if it blames just one."""
-    columns, logs = picture(analysis, finding)
-    trace, info = analysis.trace, analysis.info
-    # Exact answers may reach below zero where a bad run's draws did not.
-    lowest = info.space.value_bounds[:, 0] if info.exact else np.zeros(len(trace.names))
-    positive = (
-        column
-        for column, log in zip(columns, logs, strict=True)
-        if log and lowest[column] >= 0 and trace["values"][:, analysis.first :, column].min() > 0
-    )
-    lone = len(finding.chains) == 1 < trace.chains
-    return Focus(
-        analysis.named(columns), analysis.named(positive), finding.chains[0] if lone else None
-    )
+    """Choose the axes that show a finding, and its chain if it blames just one."""
+    columns = _pair(analysis, finding)
+    with np.errstate(all="ignore"):
+        logs = [column for column in columns if _wants_log_axis(analysis, column)]
+    lone = len(finding.chains) == 1 < analysis.trace.chains
+    return Focus(analysis.named(columns), analysis.named(logs), finding.chains[0] if lone else None)
 
 
 def explained(focus: Focus, analysis: Analysis, finding: Finding) -> Focus:

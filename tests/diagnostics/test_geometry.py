@@ -8,7 +8,8 @@ import pytest
 from scipy import signal
 
 from mcmc_widgets.diagnostics.diagnose import incidents
-from mcmc_widgets.diagnostics.focus import picture, worst_first
+from mcmc_widgets.diagnostics.finding import Finding
+from mcmc_widgets.diagnostics.focus import focus_on, worst_first
 from mcmc_widgets.diagnostics.geometry import causes
 from mcmc_widgets.run import analysis_of
 from tests.diagnostics.shapes import (
@@ -42,8 +43,7 @@ def test_a_funnel_with_divergences(noise):
     assert (finding.code, finding.cause) == ("divergences", "funnel")
     assert finding.parameters[0] == "tau"
     assert set(finding.parameters[1:]) == {f"theta[{i}]" for i in range(12)}
-    columns, log = picture(analysis_of(run), finding)
-    assert (analysis_of(run).named(columns), log) == (finding.parameters[:2], (True, False))
+    assert focus_on(analysis_of(run), finding)[:2] == (finding.parameters[:2], ("tau",))
 
 
 @pytest.mark.parametrize("form", [np.log, np.square, lambda tau: tau**-2])
@@ -255,11 +255,11 @@ def test_a_picture_for_any_run():
     noise = Noise()
     a = noise(rho=0.7)
     run = run_of(other=5 + noise(), a=a, b=np.exp(2 * (a + noise())))
-    assert picture(analysis_of(run)) == ((1, 2), (False, True))
+    assert focus_on(analysis_of(run), Finding("", ""))[:2] == (("a", "b"), ("b",))
     for length, dim in itertools.product([1, 9, 300], [1, 3]):
         run = run_of(x=noise(dim, rho=SLOW)[:, :length])
-        for finding in [None, *run.diagnose()]:
-            assert len(set(picture(analysis_of(run), finding).columns)) == min(dim, 2)
+        for finding in [Finding("", ""), *run.diagnose()]:
+            assert len(set(focus_on(analysis_of(run), finding).axes)) == min(dim, 2)
         assert sorted(worst_first(analysis_of(run))) == list(range(dim))
         assert not remarks_on(run)
 

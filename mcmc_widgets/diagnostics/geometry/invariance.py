@@ -166,4 +166,4 @@ def at_bounds(analysis: Analysis) -> Array:
     """Return `(2, column)`: the shares of the draws that are at each of two finite bounds."""
     low, high = analysis.info.space.value_bounds.T
     shares = (symmetry.stretches(analysis) - low) / np.where(high < np.inf, high - low, np.nan)
-    return np.array([shares < EDGE, shares > 1 - EDGE]).mean(axis=(1, 2))
+    return np.asarray(np.mean([shares < EDGE, shares > 1 - EDGE], axis=(1, 2)))

@@ -62,7 +62,7 @@ class Regions(NamedTuple):
     def distances(self, values: Array, region: int) -> Array:
         """Measure how far `values` are from a region, in its standard deviations."""
         gaps = np.abs(values - self.centres[region]) / self.widths[region]
-        return np.nan_to_num(gaps, nan=0, posinf=np.inf)
+        return np.where(np.isnan(gaps), 0, gaps)
 
 
 class Candidate(NamedTuple):

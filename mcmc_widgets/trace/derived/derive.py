@@ -43,7 +43,8 @@ class Quantity:
         )
         self._by_value: dict[bytes, Vector] = {}
         """The results at points that are not rows of a trace, such as walkers and particles."""
-        self._by_row = np.empty((trace.chains, 0, len(space.names))), np.empty((trace.chains, 0, 0))
+        nothing = np.empty((trace.chains, 0, 0))
+        self._by_row: tuple[Array, Array] = nothing, nothing
         """The values of the trace that it was last added to, and the results at each row."""
         self._examples: tuple[Array, Array] | None = None
         """Some draws and their results, unless the function is random."""
