@@ -1,7 +1,5 @@
 """NUTS at its defaults on the built-in targets: right, or saying why not."""
 
-import re
-
 import numpy as np
 import pytest
 
@@ -24,17 +22,27 @@ def test_a_hundred_correlated_dimensions():
     assert findings(run) == {}
 
 
+def divergences(run):
+    return next(each for each in run.diagnose() if each.code == "divergences")
+
+
+def assert_diverges_in_the_neck(run, scale):
+    finding = divergences(run)
+    assert (finding.cause, finding.parameters[0]) == ("funnel", scale)
+    where = run.diverged.position[:, run.names.index(scale)]
+    assert np.median(where) < np.quantile(run[scale], 0.25)
+
+
 def test_the_banana_says_that_its_tips_are_out_of_reach():
     """Both tips are where y is low, and a run that is caught in one of them names it by x."""
-    message = findings(sampled(targets.banana()))["divergences"]
-    assert re.search("gathered where (y is low|x is low|x is high)", message)
+    run = sampled(targets.banana())
+    assert divergences(run).parameters[0] in ("x", "y")
+    assert np.median(run.diverged.position[:, 1]) < np.quantile(run["y"], 0.25)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_funnel_diverges_in_its_neck(seed):
-    assert (
-        "gathered where v is low" in findings(sampled(targets.funnel(), seed=seed))["divergences"]
-    )
+    assert_diverges_in_the_neck(sampled(targets.funnel(), seed=seed), "v")
 
 
 @pytest.mark.parametrize("seed", [2, 3])
@@ -45,7 +53,7 @@ def test_centred_eight_schools_diverges_on_other_seeds(seed):
 def test_eight_schools_diverges_until_it_is_non_centred():
     centred = sampled(targets.eight_schools())
     assert centred.divergences > 10
-    assert "gathered where tau is low" in findings(centred)["divergences"]
+    assert_diverges_in_the_neck(centred, "tau")
     target = targets.eight_schools(centered=False)
     run = sampled(target)
     assert moments_miss(run.draws, target.exact.mean, target.exact.sd) < 4

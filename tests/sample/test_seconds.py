@@ -42,12 +42,13 @@ def slow(monkeypatch):
 )
 def test_the_whole_call_keeps_to_the_time_and_every_chain_draws(slow, sampler, options):
     run = sampled(slow.log_density, sampler, start=[1, 1, 1, 1], seconds=4, **options)
-    said = findings(run)["cut_short"]
+    info = analysis_of(run).info
     assert slow.now() < 1.15 * 4
     assert (analysis_of(run).trace.chains, analysis_of(run).trace.segment.tuning) == (4, False)
     assert slow.calls / 2 < run.evaluations < slow.calls
-    assert "search for modes ran out of time" in said
-    assert "Warm-up was cut" in said
+    assert info.warm_up_cut_at is not None
+    assert info.survey.unfinished
+    assert all(each in findings(run)["cut_short"] for each in info.survey.unfinished)
 
 
 def test_most_of_the_calls_make_draws(slow):
@@ -67,14 +68,17 @@ def test_what_follows_from_a_cut_run_neither_searches_in_full_nor_forgets(slow):
     before, longer = slow.calls, run.extend(10)
     assert np.array_equal(longer.draws[:, :-10], run.draws)
     for later in (longer, run.discard(5)):
-        assert "search for modes" in findings(later)["cut_short"]
+        assert analysis_of(later).info.survey.unfinished
+        assert "cut_short" in findings(later)
     assert slow.calls - before < before / 2
 
 
 def test_a_mode_that_there_was_no_time_to_find_is_not_denied(slow):
     slow.density = two_modes
     target = mw.Target(slow.log_density, [-8])
-    assert "may be modes" in findings(sampled(target, WALK, seconds=0.5))["cut_short"]
+    hurried = sampled(target, WALK, seconds=0.5)
+    assert analysis_of(hurried).info.survey.unfinished
+    assert "cut_short" in findings(hurried)
     # The search is shared, but a later run with no limit is as if there had been no other.
     later, fresh = (sampled(t, WALK, draws=100) for t in (target, mw.Target(two_modes, [-8])))
     assert np.array_equal(later.draws, fresh.draws)
