@@ -80,10 +80,12 @@ class BoundSampler:
         self.name = self.signature.owner
         if "step_size" in self.signature and settings.get("step_size", 0) is None:
             settings = {name: value for name, value in settings.items() if name != "step_size"}
+        settings = dict(settings)
+        self.reparameterize = bool(settings.pop("reparameterize", True))
+        """Whether warm-up may fit a map that removes the funnels of a hierarchy."""
         self.target_accept = None
         """The acceptance rate that warm-up aims for, if the user chose one."""
         if self.tunable and "target_accept" in settings and "target_accept" not in self.signature:
-            settings = dict(settings)
             self.target_accept = as_number("target_accept", settings.pop("target_accept"))
             if not 0 < self.target_accept < 1:
                 raise ValueError(

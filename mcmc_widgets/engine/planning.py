@@ -69,7 +69,10 @@ def tuning_plan(
     setup = Setup(settings, guess).changed(step_size=sampler.step_size_for(target, 1.0, settings))
     if not sampler.declaration.target_accept or (length is not None and length < WarmUp.SHORTEST):
         return setup, None
-    return setup, WarmUp(setup, length, sampler.declaration)
+    # The map is fitted to the gradients that the sampler asks for, and assumes no integers move.
+    may_map = sampler.reparameterize and sampler.declaration.gradient
+    found = survey_of(target).structures if may_map and not target.space.has_integers else ()
+    return setup, WarmUp(setup, length, sampler.declaration, found)
 
 
 def block_tuning_plan(
@@ -82,7 +85,7 @@ def block_tuning_plan(
             survey = survey_of(target).of_block(block.columns)
             given, guess = survey.target, survey.nearest.guess
             # Half the length, since a random scan misses a block in over a third of its sweeps.
-            own, warm_up = tuning_plan(given, inner, inner.settings, guess, length // 2)
+            own, warm_up = tuning_plan(given, inner.changed({"reparameterize": False}), inner.settings, guess, length // 2)
             setup = with_block(setup, setting, block, inner, own)
             tuned += [Tuned(block, inner, warm_up)] if warm_up else []
     return setup, BlockWarmUp(setup, setting, tuned, length) if tuned else None

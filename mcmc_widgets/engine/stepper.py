@@ -225,7 +225,7 @@ class Stepper:
         while self.tuner and self.setup.coordinates is coordinates:
             row = next(self._started(seen))
             self._move_to(row)
-            self.setup = tuner.update(list(map(own_step, row)), seen.evaluations)
+            self.setup = tuner.update(list(map(own_step, row)), seen.evaluations, seen.model)
             seen.carry_over(self._points)
             self._known = seen.known, seen.repeatable
             if self.setup.coordinates is not coordinates:

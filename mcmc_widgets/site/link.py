@@ -17,11 +17,13 @@ from mcmc_widgets.engine.live.live_run import live_starts
 from mcmc_widgets.engine.pairing import MOVES, default_moves
 from mcmc_widgets.model.coerce import as_model
 from mcmc_widgets.targets.adjustable import Adjustable
-from mcmc_widgets.view.adjustable_animation import animation_of
+from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.widgets.gallery import Gallery
 from mcmc_widgets.widgets.presets import DEFAULT_SAMPLER, PRESETS, TARGETS, Preset
 
-KEYS = ("preset", "target", "sampler", "seed", "chains", "start", "speed", "axes", "charts", "tune")
+VIEW_KEYS = ("seed", "speed", "axes", "charts")
+"""These can go with a preset, and leave it that preset."""
+KEYS = ("preset", "target", "sampler", "chains", "start", "tune", *VIEW_KEYS)
 """Any other key is a slider of the model or a setting of the sampler."""
 NON_CENTRED = "eight_schools, non-centred"
 
@@ -46,11 +48,11 @@ def gallery_from(link: str) -> Gallery:
     sampler = BoundSampler(samplers[chosen], settings, KEYS)
     chains = as_count("chains", given.get("chains", preset.chains), 1)
     model, starts = live_starts(model, given.get("start", preset.start), chains)
-    animation = animation_of({"": live_run(model, sampler, starts, as_seed(given.get("seed")))})
+    animation = Animation({"": live_run(model, sampler, starts, as_seed(given.get("seed")))})
     gallery = Gallery(
         animation,
         given.get("speed", preset.speed),
-        preset=texts.get("preset"),
+        preset=texts.get("preset") if texts.keys() <= {"preset", *VIEW_KEYS} else None,
         usual_charts="charts" not in given,
         target=name,
     )
@@ -66,15 +68,25 @@ def gallery_from(link: str) -> Gallery:
 def link_to(gallery: Gallery) -> str:
     """Describe the gallery as its controls now stand."""
     live: Any = gallery.animation.recordings[0]
-    picks = gallery.picks
-    if picks.preset in PRESETS:
-        given: dict[str, object] = {"preset": picks.preset}
-    else:
-        given = {"target": picks.target.partition(",")[0], "sampler": picks.sampler}
-        given |= {"centered": False} if picks.target == NON_CENTRED else {}
-        given |= {key: control.value for key, control in gallery.controls.items()}
-        # A slider may round a setting, or stop short of it.
-        given |= {key: value for key, value in live.settings.items() if key in given}
+    preset = gallery.picks.preset
+    given = {"preset": preset} if preset in PRESETS else _set_up(gallery, live)
+    if list(gallery.animation.projection.axes) != list(range(min(live.target.dim, 2))):
+        given["axes"] = _listed(gallery.axes)
+    given |= {"charts": _listed(gallery.charts), "speed": f"{gallery.speed:g}", "seed": live.seed}
+    return urlencode(given, safe=",[]")
+
+
+def _set_up(gallery: Gallery, live: Any) -> dict[str, Any]:
+    picks, sampler = gallery.picks, live.sampler
+    given: dict[str, Any] = {"target": picks.target.partition(",")[0], "sampler": picks.sampler}
+    given |= {"centered": False} if picks.target == NON_CENTRED else {}
+    given |= getattr(live.model.target, "values", {}) if hasattr(live, "model") else {}
+    for key, value in live.settings.items():
+        if isinstance(value, int | float):
+            is_usual = key != "step_size" and value == sampler.signature[key].default
+            given |= {} if is_usual else {key: value}
+        elif key in sampler.given:  # Such as a proposal, which only a preset can have set.
+            given["preset"] = next(n for n in PRESETS if PRESETS[n].settings.get(key) is value)
     if any(change.settings is None and change.step < live.cursor for change in live.log):
         given.pop("step_size", None)
         given["tune"] = True
@@ -82,10 +94,7 @@ def link_to(gallery: Gallery) -> str:
         given["chains"] = len(live.starts)
     if not np.array_equal(live.starts[0], live.target.usual_start):
         given["start"] = _listed(live.starts[0].tolist())
-    if list(gallery.animation.projection.axes) != list(range(min(live.target.dim, 2))):
-        given["axes"] = _listed(gallery.axes)
-    given |= {"charts": _listed(gallery.charts), "speed": f"{gallery.speed:g}", "seed": live.seed}
-    return urlencode(given, safe=",[]")
+    return given
 
 
 def _listed(values: Any) -> str:

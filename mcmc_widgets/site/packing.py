@@ -8,12 +8,16 @@ import base64
 import importlib.util
 import json
 import marshal
+import re
 import sys
 import zipfile
 from pathlib import Path
 
-UNUSED = {"tests", "testing", "f2py", "include", "labextension", "nbextension", "__pycache__"}
-"""Folders of the libraries that no page reads."""
+UNUSED = re.compile(
+    r"/(tests|testing|f2py|include|labextension|nbextension|__pycache__|pydoc_data|share)/"
+    r"|_tests\.|/_simd\.|\.(pyi|a)$"
+)
+"""Files of the libraries that no page reads."""
 
 
 def prepare(work: Path) -> None:
@@ -26,8 +30,6 @@ def prepare(work: Path) -> None:
         path.relative_to(libraries).as_posix(): path.read_bytes()
         for path in sorted(libraries.rglob("*"))
         if path.is_file()
-        and path.suffix not in (".pyi", ".a")
-        and not UNUSED & set(path.relative_to(libraries).parts)
     }
     _archive(runtime / "libraries.zip", files)
     programs = json.loads((work / "programs.json").read_text())
@@ -39,9 +41,11 @@ def _archive(path: Path, files: dict[str, bytes]) -> None:
     """Write bytecode in place of source. Our own source stays too, for Show code."""
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
+            if UNUSED.search(f"/{name}"):
+                continue
             ours = name.startswith("mcmc_widgets/")
             if name.endswith(".py"):
-                code = compile(content, name, "exec", dont_inherit=True)
+                code = compile(content, name, "exec", dont_inherit=True, optimize=0 if ours else 2)
                 # The header says that the source is not to be compared with the bytecode.
                 header = importlib.util.MAGIC_NUMBER + b"\1" + bytes(11)
                 place = importlib.util.cache_from_source(name) if ours else f"{name}c"

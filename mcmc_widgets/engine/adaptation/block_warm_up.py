@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.engine.adaptation.recorded import Evaluations
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.engine.adaptation.warm_up import WarmUp
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
 from mcmc_widgets.model.density import Density
@@ -52,13 +53,13 @@ class BlockWarmUp:
     def done(self) -> bool:
         return self._left <= 0 or all(each.warm_up.done for each in self._tuned)
 
-    def update(self, row: Sequence[Step], evaluations: Evaluations) -> Setup:
+    def update(self, row: Sequence[Step], evaluations: Evaluations, model: Model) -> Setup:
         self._left -= 1
         # A random scan may pick a block twice, or not at all. Its last move speaks for it.
         latest = {update.name: update.step for update in row[0].updates}
         for block, sampler, warm_up in self._tuned:
             if not warm_up.done and (step := latest.get(block.name)):
                 there: Evaluations = {step.position.tobytes(): (step.log_density, None)}
-                own = warm_up.update([step], there)
+                own = warm_up.update([step], there, model)
                 self.setup = with_block(self.setup, self._setting, block, sampler, own)
         return self.setup

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arrays import Vector
-from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.maps.mapped import MappedDensity
 from mcmc_widgets.model.maps.transforms import Coordinates
 
@@ -29,7 +29,7 @@ class RecordedDensity(MappedDensity):
     """
 
     def __init__(
-        self, base: Density, coordinates: Coordinates, known: Evaluations, repeatable: bool | None
+        self, base: Model, coordinates: Coordinates, known: Evaluations, repeatable: bool | None
     ) -> None:
         super().__init__(base, coordinates)
         self.known, self.evaluations = known, dict(known)

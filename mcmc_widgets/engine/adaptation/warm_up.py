@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from mcmc_widgets.engine.adaptation.recorded import Evaluations
+from mcmc_widgets.engine.adaptation.reparameterization import hierarchical_map
 from mcmc_widgets.engine.adaptation.step_size import StepSearch
 from mcmc_widgets.engine.adaptation.window import Observation, Window
 from mcmc_widgets.engine.bound_sampler import Setup
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.protocol.declaration import declare
 from mcmc_widgets.samplers.protocol.step import Step
+from mcmc_widgets.survey.structure import Structure
 
 MAX_WARMUP = 2000
 """The most steps that a warm-up takes when its length is left open."""
@@ -40,7 +43,7 @@ class Tuner(Protocol):
     @property
     def done(self) -> bool: ...
 
-    def update(self, row: Sequence[Step], evaluations: Evaluations) -> Setup: ...
+    def update(self, row: Sequence[Step], evaluations: Evaluations, model: Model) -> Setup: ...
 
     def copy(self) -> "Tuner": ...
 
@@ -55,7 +58,9 @@ class WarmUp:
     SHORTEST = 15
     """In fewer steps than this, tuning only makes the first guess worse."""
 
-    def __init__(self, setup: Setup, length: int | None, declaration: declare) -> None:
+    def __init__(self, setup: Setup, length: int | None, declaration: declare, structures: Sequence[Structure] = ()) -> None:
+        """With `structures`, the map may also remove the funnels of a hierarchy."""
+        self._structures = structures
         self.setup, self.length, self.taken = setup, length, 0
         assert declaration.target_accept is not None
         self.first, self._goal = setup, declaration.target_accept
@@ -81,7 +86,7 @@ class WarmUp:
         settled = self.taken >= self._earliest_end and self._search.settled
         return settled or self.taken >= self._limit
 
-    def update(self, row: Sequence[Step], evaluations: Evaluations) -> Setup:
+    def update(self, row: Sequence[Step], evaluations: Evaluations, model: Model) -> Setup:
         """Hear of one step of each chain, and of what they evaluated on the way."""
         self.taken += 1
         self._search.update(sum(step.accept_prob for step in row) / len(row))
@@ -89,19 +94,20 @@ class WarmUp:
         if self._next_fit is not None:
             self._pending.append(Observation.of(row, evaluations))
             if self.taken == self._next_fit:
-                coordinates = self._refit(coordinates)
+                coordinates = self._refit(coordinates, model)
         self.setup = Setup(
             {**self.setup.settings, "step_size": self._search.step_size}, coordinates
         )
         return self.setup
 
-    def _refit(self, old: Coordinates) -> Coordinates:
+    def _refit(self, old: Coordinates, model: Model) -> Coordinates:
         latest = Window.of(self._pending, old)
         window = self._window.then(latest) if self._window else latest
         window = window.recent(math.ceil(MEMORY * self.taken))
-        new = window.fitted(old, self.first.coordinates)
-        gain = window.misfit(old) - window.misfit(new)
-        change = max(gain, abs(new.log_volume - old.log_volume) / window.draws.shape[-1])
+        guess = self.first.coordinates
+        new = hierarchical_map(window, self._structures, model, old, guess) or window.fitted(old, guess)
+        gain = 0.0 if new is old else window.misfit(old) - window.misfit(new)
+        change = max(gain, abs(window.log_volume(new) - window.log_volume(old)) / window.draws.shape[-1])
         if change > GREAT_CHANGE:
             self._search = self._new_search(self.first.settings["step_size"])
         elif change > SMALL_CHANGE:

@@ -10,6 +10,10 @@ from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.engine.adaptation.fisher import fit_to_gradients
 from mcmc_widgets.engine.adaptation.recorded import UNKNOWN, Evaluations
 from mcmc_widgets.engine.adaptation.whitening import draws_misfit, fit_to_draws
+from mcmc_widgets.base.limits import MAX_DENSE_DIM
+from mcmc_widgets.engine.adaptation.conditionals import fit_hierarchy
+from mcmc_widgets.survey.structure import Structure
+from mcmc_widgets.model.maps.hierarchy import HierarchicalCoordinates
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.samplers.protocol.step import Step
 
@@ -82,8 +86,7 @@ class Window(NamedTuple):
             coordinates.affine(draws),
             np.array([each.log_density for each in seen]),
             np.array([each.met_wall for each in seen]),
-            coordinates.affine(points),
-            coordinates.gradient_in_u(gradients),
+            *coordinates.points_in_u(points, gradients),
             np.repeat(np.arange(len(seen))[::-1], [len(each.points) for each in seen]),
         )
 
@@ -111,20 +114,28 @@ class Window(NamedTuple):
         """The map that these steps call for, which is `old` itself if they cannot improve on it."""
         if self.has_gradients:
             return fit_to_gradients(self.points, self.gradients, guess) or old
-        return fit_to_draws(self.draws, old)
+        return old if isinstance(old, HierarchicalCoordinates) else fit_to_draws(self.draws, old)
+
+    def log_volume(self, coordinates: Coordinates) -> float:
+        """Return the log of the factor by which `coordinates` stretch volumes around these steps."""
+        if not isinstance(coordinates, HierarchicalCoordinates):
+            return coordinates.log_volume
+        hierarchy = coordinates.hierarchy
+        stretches = hierarchy.forward(hierarchy.inverse(self.draws[-20:]))[1]
+        return coordinates.log_volume + float(stretches.mean())
 
     def misfit(self, coordinates: Coordinates) -> float:
         """How far from round these steps are in `coordinates`, as the log of a width."""
         if not self.has_gradients:
             return draws_misfit(self.draws, coordinates)
-        z, gradients = coordinates.whiten(self.points), coordinates.gradient_in_z(self.gradients)
+        z, gradients = coordinates.points_in_z(self.points, self.gradients)
         return float(np.log(z.var(axis=0).mean() * gradients.var(axis=0).mean())) / 2
 
     def nonlinearity(self, coordinates: Coordinates) -> float:
         """The share of the gradients' variance that no Normal explains, or 0 if unknown."""
         if not self.has_gradients or len(self.points) < 2 * self.points.shape[1] + 2:
             return 0.0
-        z, gradients = coordinates.whiten(self.points), coordinates.gradient_in_z(self.gradients)
+        z, gradients = coordinates.points_in_z(self.points, self.gradients)
         z, gradients = z - z.mean(axis=0), gradients - gradients.mean(axis=0)
         if not (np.isfinite(z).all() and 0 < (total := float(np.square(gradients).sum())) < np.inf):
             return 0.0

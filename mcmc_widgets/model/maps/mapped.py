@@ -22,7 +22,9 @@ class MappedDensity(Density):
     """The density of `z`, where `coordinates` turn `z` into a position of `base`."""
 
     def __init__(self, base: Model, coordinates: Coordinates) -> None:
-        self.base, self.coordinates = base, coordinates
+        self.model, self._whole = base, coordinates
+        self.base, coordinates = coordinates.split(base)
+        self.coordinates = coordinates
         self.dim, self.has_gradient = base.dim, base.has_gradient
         self._bounds, self._scale = coordinates.bounds, coordinates.scale
         self._dense = self._scale is not None and self._scale.ndim == 2
@@ -33,11 +35,11 @@ class MappedDensity(Density):
 
     @property
     def start(self) -> Vector:
-        return self.coordinates.from_user(self.base.start)
+        return self._whole.from_user(self.model.start)
 
     @property
     def names(self) -> list[str]:
-        return self.base.names
+        return self.model.names
 
     exact = None
 
@@ -94,7 +96,7 @@ class MappedDensity(Density):
         return self.base.describe(self.coordinates.to_user(np.asarray(x, float)))
 
     def minibatch(self, size: int, rng: Generator) -> "MappedDensity":
-        batch = MappedDensity(self.base.minibatch(size, rng), self.coordinates)
+        batch = MappedDensity(self.model.minibatch(size, rng), self._whole)
         if not batch.has_gradient:
             batch._stencil = self._neighbours()  # Measured on all the rows.
         return batch
@@ -113,7 +115,7 @@ class MappedDensity(Density):
 
     def _widths(self) -> Vector:
         """Measure the widths at the start, on a fork so that no chain counts the calls."""
-        aside = MappedDensity(self.base.fork(), self.coordinates)
+        aside = MappedDensity(self.model.fork(), self._whole)
         with np.errstate(all="ignore"):
             return axis_widths(aside.probe, aside.start)
 

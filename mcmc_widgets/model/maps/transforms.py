@@ -7,13 +7,17 @@ maps give the user's own `x`.
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.model.space import Space
+
+if TYPE_CHECKING:
+    from mcmc_widgets.model.density import Density
+    from mcmc_widgets.model.model import Model
 
 PLAIN_TURNS, SQUEEZED_TURNS = 2.5, 2.0
 """On each side of its middle, the turns of a circle that `CircleMap` lays out unchanged, and
@@ -323,6 +327,18 @@ class Coordinates:
             return np.asarray(np.linalg.solve(self.scale.T, gradient.T).T, float)
         unstretched = self.low_rank.inverse().times(gradient) if self.low_rank else gradient
         return unstretched / self.scale
+
+    def points_in_z(self, u: Array, gradients: Array) -> tuple[Array, Array]:
+        """Express rows of `u`, and the gradients there, in terms of `z`."""
+        return self.whiten(u), self.gradient_in_z(gradients)
+
+    def points_in_u(self, z: Array, gradients: Array) -> tuple[Array, Array]:
+        """Undo `points_in_z`."""
+        return self.affine(z), self.gradient_in_u(gradients)
+
+    def split(self, density: "Model") -> "tuple[Density, Coordinates]":
+        """Return a density, and a map of bounds and an affine map that lead from it to `z`."""
+        return density, self
 
     def log_jacobian(self, z: Array) -> Array | float:
         """What the map adds to the log-density, leaving out the affine part's constant."""

@@ -2,7 +2,6 @@
 
 import { loadPyodide } from "./pyodide.mjs";
 
-/** @param {number} share @param {string} text */
 const progress = (share, text) => postMessage({ json: JSON.stringify({ kind: "progress", share, text }), buffers: [] });
 
 async function start() {
@@ -11,9 +10,8 @@ async function start() {
   progress(0.5, "Loading NumPy");
   pyodide.unpackArchive(await libraries, "zip", { extractDir: pyodide.runPython("import site; site.getsitepackages()[0]") });
   progress(0.7, "Starting the sampler");
-  /** @param {string} json @param {any} views */
-  const post = (json, views) => {
-    const buffers = [...views].map((view) => view.toJs());
+  const post = (json, inPython) => {
+    const buffers = inPython.toJs();
     postMessage({ json, buffers }, { transfer: buffers.map(({ buffer }) => buffer) });
   };
   return pyodide.runPython(`
