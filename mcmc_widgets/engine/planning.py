@@ -85,7 +85,9 @@ def block_tuning_plan(
             survey = survey_of(target).of_block(block.columns)
             given, guess = survey.target, survey.nearest.guess
             # Half the length, since a random scan misses a block in over a third of its sweeps.
-            own, warm_up = tuning_plan(given, inner.changed({"reparameterize": False}), inner.settings, guess, length // 2)
+            own, warm_up = tuning_plan(
+                given, inner.changed({"reparameterize": False}), inner.settings, guess, length // 2
+            )
             setup = with_block(setup, setting, block, inner, own)
             tuned += [Tuned(block, inner, warm_up)] if warm_up else []
     return setup, BlockWarmUp(setup, setting, tuned, length) if tuned else None

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcmc_widgets.base.arrays import Array, Flags, Indices
-from mcmc_widgets.model.density import Density
+from mcmc_widgets.base.arrays import Flags, Indices
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.names import variables_in
+from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.mapped import reparameterised
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.model import Model

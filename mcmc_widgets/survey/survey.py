@@ -30,6 +30,7 @@ from mcmc_widgets.survey.results import (
 from mcmc_widgets.survey.roughness import describe_roughness
 from mcmc_widgets.survey.search import BUDGET, ModeSearch, Optima, calls_made, gradient_cost
 from mcmc_widgets.survey.states import Cell, StateSearch, states_of, unreached
+from mcmc_widgets.survey.structure import Structure, probed_structures
 
 SHORT_WARMUP = 200
 """With this many steps of warm-up or fewer, the budget is in calls, and not in gradients."""
@@ -129,6 +130,11 @@ class Survey:
             return ""
         with np.errstate(all="ignore"):
             return describe_roughness(self.continuous, self.nearest)
+
+    @cached_property
+    def structures(self) -> tuple[Structure, ...]:
+        """The ways in which the parameters may divide into global and local ones."""
+        return probed_structures(self.continuous, self.at_start, self.budget / 6)
 
     def open(self, *, gradient: bool, deadline: float = math.inf) -> Optima:
         """Search for the modes that the starts rest on, for about the cost of two warm-ups.

@@ -9,10 +9,10 @@ from numpy.random import Generator
 
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.engine.adaptation.recorded import Evaluations
-from mcmc_widgets.model.model import Model
 from mcmc_widgets.engine.adaptation.warm_up import WarmUp
 from mcmc_widgets.engine.bound_sampler import BoundSampler, Setup
 from mcmc_widgets.model.density import Density
+from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.conditional.blocks import Block, Prepared, with_method
 from mcmc_widgets.samplers.protocol.step import Step
 

@@ -122,7 +122,9 @@ def _solved(normal: Array, right: Array) -> Array:
     """Solve a stack of normal equations, with a ridge for regressors that repeat one another."""
     sizes = np.sqrt(np.diagonal(normal, axis1=1, axis2=2))[..., None]
     sizes = np.where(sizes > 0, sizes, 1)
-    correlations = np.where(np.isfinite(normal).all((1, 2), keepdims=True), normal / sizes / sizes.mT, 0)
+    correlations = np.where(
+        np.isfinite(normal).all((1, 2), keepdims=True), normal / sizes / sizes.mT, 0
+    )
     return np.linalg.solve(correlations + 1e-11 * np.eye(normal.shape[1]), right / sizes) / sizes
 
 
@@ -135,7 +137,11 @@ def fit_hierarchy(
     graph = {k: set[int]() for k in np.setdiff1d(range(points.shape[1]), whole.globals).tolist()}
     for one, other in structure.pairs.tolist():
         graph[one].add(other)
-    guesses = [] if earlier is None or not np.array_equal(earlier.globals, whole.globals) else [_in_units(layer, earlier, whole) for layer in earlier.layers]
+    guesses = (
+        []
+        if earlier is None or not np.array_equal(earlier.globals, whole.globals)
+        else [_in_units(layer, earlier, whole) for layer in earlier.layers]
+    )
     while len(whole.layers) < MAX_LAYERS and (candidates := _independent(graph)):
         guess = guesses[len(whole.layers) :][:1] + [each.exponents for each in whole.layers[-1:]]
         layer = _fit_layer(whole, candidates, graph, points, gradients, guess)
@@ -193,12 +199,21 @@ def _fit_layer(
 
     def observed(rows: Indices) -> Observed:
         around = points[:, neighbours[rows]] * present[rows]
-        return Observed(basis, np.minimum(whole.spread, 1), points.T[columns[rows]], gradients.T[columns[rows]], around.swapaxes(0, 1))
+        return Observed(
+            basis,
+            np.minimum(whole.spread, 1),
+            points.T[columns[rows]],
+            gradients.T[columns[rows]],
+            around.swapaxes(0, 1),
+        )
 
     some = observed(np.linspace(0, len(columns) - 1, min(SEARCHED, len(columns))).astype(np.intp))
     exponents = _exponents(some, whole.spread, guesses)
     batches = np.array_split(np.arange(len(columns)), -(-len(columns) // AT_ONCE))
-    fits = ((fit.coefficients, fit.divergences) for fit in (observed(rows).regression(exponents) for rows in batches))
+    fits = (
+        (fit.coefficients, fit.divergences)
+        for fit in (observed(rows).regression(exponents) for rows in batches)
+    )
     coefficients, divergences = map(np.concatenate, zip(*fits, strict=True))
     # Those that fit far worse than the rest may need other exponents, and wait for a later layer.
     kept = divergences < min(EXPLAINED, 10 * np.median(divergences) + 100 * EXACT)

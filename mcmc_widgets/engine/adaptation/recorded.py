@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arrays import Vector
-from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.maps.mapped import MappedDensity
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.model.model import Model
 
 ROUNDING = 1e-4
 """Two values at one point that differ by more than this show that the log-density is noisy."""

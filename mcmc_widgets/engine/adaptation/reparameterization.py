@@ -10,7 +10,6 @@ from mcmc_widgets.base.limits import MAX_DENSE_DIM
 from mcmc_widgets.engine.adaptation.conditionals import fit_hierarchy
 from mcmc_widgets.engine.adaptation.fisher import fit_to_gradients
 from mcmc_widgets.engine.adaptation.window import Window
-from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.hierarchy import (
     HierarchicalCoordinates,
     HierarchicalDensity,
@@ -26,6 +25,7 @@ FEWEST_POINTS, MOST_POINTS = 45, 200
 WORTHWHILE = 0.7
 """A hierarchical map must bring the Fisher divergence under this share of an affine map's."""
 ROUNDS = 4
+"""The most times that a fit is repeated with points from further out in the tails."""
 HOLDS = 0.2
 """The Fisher divergence of a local parameter at a point where the map still holds."""
 TAIL = 8
@@ -33,9 +33,13 @@ TAIL = 8
 
 
 def hierarchical_map(
-    window: Window, structures: Sequence[Structure], model: Model, old: Coordinates, guess: Coordinates
+    window: Window,
+    structures: Sequence[Structure],
+    model: Model,
+    old: Coordinates,
+    guess: Coordinates,
 ) -> Coordinates | None:
-    """Return a hierarchical map, if it does better than an affine one on steps that are held out."""
+    """Return a hierarchical map, if it does better than an affine one on held-out steps."""
     if not (structures and window.has_gradients) or len(window.points) < FEWEST_POINTS:
         return None
     held_out = window.ages % 3 == 1
@@ -57,7 +61,8 @@ def hierarchical_map(
     fits = [fit_hierarchy(each, points, gradients, earlier) for each in structures]
     scores = [divergence(_whitened(each, points, gradients, guess)) for each in fits]
     structure, hierarchy = structures[best := int(np.argmin(scores))], fits[best]
-    if not scores[best] < bar:
+    narrowing = hierarchy.forward(hierarchy.inverse(points))[1].std()
+    if not (scores[best] < bar and narrowing > HOLDS):  # A bend alone is not what this map is for.
         return None
     density = reparameterised(Coordinates(guess.bounds), model)
     origins = points
@@ -71,7 +76,9 @@ def hierarchical_map(
         points = np.vstack([points, hierarchy.forward(w)[0]])
         gradients = np.vstack([gradients, hierarchy.gradient_in_u(w, in_w)])
         refitted = fit_hierarchy(structure, points, gradients, hierarchy)
-        if not divergence(_whitened(refitted, origins, gradients[: len(origins)], guess)) < min(bar, 1.5 * scores[best] + 0.1):
+        if not divergence(_whitened(refitted, origins, gradients[: len(origins)], guess)) < min(
+            bar, 1.5 * scores[best] + 0.1
+        ):
             break
         hierarchy = refitted
     return _whitened(hierarchy, window.points, window.gradients, guess)

@@ -58,7 +58,13 @@ class WarmUp:
     SHORTEST = 15
     """In fewer steps than this, tuning only makes the first guess worse."""
 
-    def __init__(self, setup: Setup, length: int | None, declaration: declare, structures: Sequence[Structure] = ()) -> None:
+    def __init__(
+        self,
+        setup: Setup,
+        length: int | None,
+        declaration: declare,
+        structures: Sequence[Structure] = (),
+    ) -> None:
         """With `structures`, the map may also remove the funnels of a hierarchy."""
         self._structures = structures
         self.setup, self.length, self.taken = setup, length, 0
@@ -105,9 +111,13 @@ class WarmUp:
         window = self._window.then(latest) if self._window else latest
         window = window.recent(math.ceil(MEMORY * self.taken))
         guess = self.first.coordinates
-        new = hierarchical_map(window, self._structures, model, old, guess) or window.fitted(old, guess)
+        new = hierarchical_map(window, self._structures, model, old, guess) or window.fitted(
+            old, guess
+        )
         gain = 0.0 if new is old else window.misfit(old) - window.misfit(new)
-        change = max(gain, abs(window.log_volume(new) - window.log_volume(old)) / window.draws.shape[-1])
+        change = max(
+            gain, abs(window.log_volume(new) - window.log_volume(old)) / window.draws.shape[-1]
+        )
         if change > GREAT_CHANGE:
             self._search = self._new_search(self.first.settings["step_size"])
         elif change > SMALL_CHANGE:

@@ -10,9 +10,6 @@ from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.engine.adaptation.fisher import fit_to_gradients
 from mcmc_widgets.engine.adaptation.recorded import UNKNOWN, Evaluations
 from mcmc_widgets.engine.adaptation.whitening import draws_misfit, fit_to_draws
-from mcmc_widgets.base.limits import MAX_DENSE_DIM
-from mcmc_widgets.engine.adaptation.conditionals import fit_hierarchy
-from mcmc_widgets.survey.structure import Structure
 from mcmc_widgets.model.maps.hierarchy import HierarchicalCoordinates
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.samplers.protocol.step import Step
@@ -117,7 +114,7 @@ class Window(NamedTuple):
         return old if isinstance(old, HierarchicalCoordinates) else fit_to_draws(self.draws, old)
 
     def log_volume(self, coordinates: Coordinates) -> float:
-        """Return the log of the factor by which `coordinates` stretch volumes around these steps."""
+        """Return the log of the factor by which `coordinates` stretch volumes near these steps."""
         if not isinstance(coordinates, HierarchicalCoordinates):
             return coordinates.log_volume
         hierarchy = coordinates.hierarchy

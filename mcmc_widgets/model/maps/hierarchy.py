@@ -7,7 +7,8 @@ sampler moves `z`, which has the same spread whatever `g` is.
 In a Normal hierarchy, whether it is written centred or not, they have this form:
 
     P     = a exp(alpha · g) + b exp(beta · g)
-    P * m = exp(alpha · g) (c + v · g) + exp(gamma · g) (c' + v' · g) + exp(delta · g) (w · neighbours)
+    P * m = exp(alpha · g) (c + v · g) + exp(gamma · g) (c' + v' · g)
+            + exp(delta · g) (weights · neighbours)
 
 The first term of each line is from the prior, and the second is from the data.
 """
@@ -22,8 +23,8 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.base.arrays import Array, Indices, Vector
 from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.mapped import reparameterised
-from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.maps.transforms import Coordinates
+from mcmc_widgets.model.model import Model
 
 
 class Moments(NamedTuple):
