@@ -9,6 +9,7 @@ from mcmc_widgets.base.formatting import number, percent
 from mcmc_widgets.diagnostics.finding import Severity, Symptom, check
 from mcmc_widgets.diagnostics.focus import worst_first
 from mcmc_widgets.diagnostics.geometry import causes
+from mcmc_widgets.diagnostics.geometry.sample import MIN_ENTRIES
 from mcmc_widgets.diagnostics.limits import low_ess_columns
 from mcmc_widgets.diagnostics.mode_visits import ModeVisits
 from mcmc_widgets.survey.improper import IMPROPER, eighths
@@ -153,3 +154,16 @@ def narrow_source(analysis: Analysis) -> Iterator[Symptom]:
             "it was widened, so the tails and the evidence may be too small. Give a proposal with "
             "heavier tails, or a prior with sample_prior."
         )
+
+
+@check("not_converged", Severity.MISSED)
+def narrow_neck(analysis: Analysis) -> Iterator[Symptom]:
+    """Report a hierarchy's funnel. Populations agree about it, since all miss the same neck."""
+    for funnel in causes.funnels(analysis):
+        if len(funnel.effects) >= MIN_ENTRIES:
+            yield Symptom(
+                "The particles' moves have one size, which is too large for the narrowest part of "
+                "the posterior. They may miss that part, however well the runs agree.",
+                cause=funnel.cause(analysis),
+            )
+            return

@@ -17,6 +17,7 @@ from mcmc_widgets.model.prior import log_priors
 from mcmc_widgets.samplers.independent.candidates import MAX_THIN_SHARE, checked_proposal
 from mcmc_widgets.samplers.independent.proposals import (
     MAX_REFITS,
+    TOO_WIDE,
     Mixture,
     fitted_t,
     log_pdf,
@@ -59,6 +60,27 @@ class Particles(NamedTuple):
         return Particles(*(np.concatenate(pair) for pair in zip(self, others, strict=True)))
 
 
+class Cauchys:
+    """An independent Cauchy for each parameter, as wide as `fit`.
+
+    A multivariate t is far out in all its parameters at once, and hardly ever in one alone.
+    """
+
+    def __init__(self, fit: Coordinates) -> None:
+        assert fit.shift is not None
+        sds = np.linalg.norm(np.reshape(np.asarray(fit.scale), (len(fit.shift), -1)), axis=1)
+        self._axes, self._dim = fit.with_affine(fit.shift, sds), len(sds)
+
+    def rvs(self, size: int, random_state: Generator) -> Array:
+        with np.errstate(over="ignore"):
+            return self._axes.to_user(random_state.standard_cauchy((size, self._dim)))
+
+    def logpdf(self, points: Array) -> Vector:
+        z = self._axes.from_user(points)
+        log_stretch = self._axes.log_volume + self._axes.log_jacobian(z)
+        return np.asarray(-np.log(math.pi * (1 + z**2)).sum(axis=1) - log_stretch)
+
+
 class Source:
     """`proposal` if there is one, else the prior if it can be drawn from, else a wide Student t.
 
@@ -79,12 +101,16 @@ class Source:
             # With light tails, the particles would never fill those of the target.
             parts, needs_t = [given], thin_share > MAX_THIN_SHARE or isinstance(proposal, Laplace)
         self._ts = [fitted_t(target, math.inf), *map(StudentT, refits)] if needs_t else []
-        parts += [t.widened(WIDENING) for t in self._ts]
+        parts += [*(t.widened(WIDENING) for t in self._ts), *map(Cauchys, refits[-1:])]
         self._proposal = parts[0] if len(parts) == 1 else Mixture(*parts)
 
     def wider(self, points: Array) -> Coordinates | None:
         """Return a better t if `points` from the target show that this one was too narrow."""
-        return refitted(self._ts[-1].coordinates, points) if self._ts else None
+        if not self._ts:
+            return None
+        # The spread of heavy tails differs from run to run, and the Cauchys cover those anyway.
+        t = self._ts[-1].widened(WIDENING / TOO_WIDE) if self.refits else self._ts[-1]
+        return refitted(t.coordinates, points)
 
     @property
     def can_refit(self) -> bool:
