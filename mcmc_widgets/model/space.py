@@ -83,6 +83,8 @@ class Space:
         """The range of each value that lies on a circle, by name."""
         self.ordered = ordered_columns(ordered, self.names)
         """The groups of coordinates that increase."""
+        self.transformed = np.zeros(self.dim, bool)
+        """Which coordinates another library has already put on a log or logit scale."""
         self.has_integers = bool(whole.any())
         for k in (k for group in self.ordered for k in group if whole[k] or circular[k]):
             raise TargetError(
@@ -241,6 +243,7 @@ class TransformedSpace(Space):
         super().__init__(coordinate_names, variables=variables, **constraints)
         self.names, self._forward, self._log_jacobian = list(names), forward, log_jacobian
         self._inverse = inverse
+        self.transformed = ~np.isin(self.coordinate_names, self.names)
         self.sampled_values = np.arange(len(self.names)) < len(self.names) - derived
         unbounded = np.tile([-math.inf, math.inf], (len(self.names), 1))
         self._value_bounds = unbounded if value_bounds is None else value_bounds.copy()

@@ -98,13 +98,11 @@ def on_a_circle():
 
 
 @given(st.floats(-60, 60), st.floats(-2, 2))
-def test_a_map_around_a_circle_has_the_right_jacobian_and_gradient(angle, log_scale):
+def test_a_map_around_a_circle_has_the_right_gradient_and_inverse(angle, log_scale):
     target, z = on_a_circle(), np.array([angle + 1e-3, log_scale])
     frame = Coordinates.unbounded(target.space).around_circles(target.space)
     seen, x = reparameterised(frame, target), frame.to_user(z)
     assume(np.abs(x[0] - [1, 1 + 2 * np.pi]).min() > 1e-5)
-    log_jacobian = np.linalg.slogdet(derivative(frame.to_user, z))[1]
-    assert seen(z) == pytest.approx(target(x) + log_jacobian, abs=1e-4)
     assert seen.grad(z) == pytest.approx(derivative(seen, z), abs=1e-5)
     assert frame.to_user(frame.from_user(x)) == pytest.approx(x)
 

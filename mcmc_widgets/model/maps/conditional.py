@@ -21,6 +21,7 @@ class BlockSpace(Space):
         self.low, self.high = whole.low[columns], whole.high[columns]
         self.integers = whole.integers[columns]
         self.has_integers, self.periodic = bool(self.integers.any()), whole.periodic[columns]
+        self.transformed = whole.transformed[columns]
         place = {column: k for k, column in enumerate(columns.tolist())}
         groups = ([place[k] for k in group.tolist() if k in place] for group in whole.ordered)
         self.ordered = [np.array(group) for group in groups if len(group) > 1]
