@@ -1,5 +1,6 @@
 """What is drawn, in terms that say nothing of samplers or of how it will be painted."""
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
@@ -41,6 +42,8 @@ class Axis(NamedTuple):
 
     def share(self, value: float) -> float:
         """The inverse of `at`."""
+        if not self.log:
+            return (value - self.low) / (self.high - self.low)
         low, high = self.scaled(self.low), self.scaled(self.high)
         return (self.scaled(value) - low) / (high - low)
 
@@ -196,8 +199,13 @@ def spread_evenly(numbers: Indices) -> Array:
 
 def legend_of(marks: Sequence[Mark]) -> list[Key]:
     """The legend for those of `marks` that have a name."""
-    named = {(m.role, m.colour, m.text): None for m in marks if m.text}
-    return [Key(*each) for each in named if STYLES[each[0]].kind != "text"]
+    named = [(mark.role, mark.colour, mark.text) for mark in marks if mark.text]
+    return list(_keys(tuple(named)))
+
+
+@functools.lru_cache
+def _keys(named: tuple[tuple[str, str, str], ...]) -> list[Key]:
+    return [Key(*each) for each in dict.fromkeys(named) if STYLES[each[0]].kind != "text"]
 
 
 def unit_points(plots: Sequence[Plot], marks: Sequence[Mark]) -> Array:

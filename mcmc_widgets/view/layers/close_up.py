@@ -74,14 +74,19 @@ class CloseUp(Layer):
 
     def _window(self, marks: Sequence[Mark], zoom: float) -> list[tuple[float, float]] | None:
         """Return its ends across and up, in shares of the main plot, if it magnifies by `zoom`."""
-        needed, middle = 0.0, [0.5, 0.5]
-        for room in sorted(set(ROOM.values())):  # The move itself comes last, and sets the middle.
-            points = [p for m in marks if ROOM.get(m.role) == room for p in m.points.tolist()]
-            points = [p for p in points if math.isfinite(p[0] + p[1])]
-            for k, values in enumerate(zip(*points, strict=True)):
-                low, high = map(self._view.sides[k].share, (min(values), max(values)))
-                if k < len(self._view.axes):
+        by_room: dict[float, list[list[float]]] = {}
+        for mark in marks:
+            if mark.role in ROOM:
+                by_room.setdefault(ROOM[mark.role], []).extend(mark.points.tolist())
+        needed, middle, sides = 0.0, [0.5, 0.5], self._view.sides[: len(self._view.axes)]
+        # The move itself has the most room, so it comes last and sets the middle.
+        for room, points in sorted(by_room.items()):
+            for k, side in enumerate(sides):
+                if values := [point[k] for point in points if math.isfinite(point[k])]:
+                    low, high = side.share(min(values)), side.share(max(values))
                     needed, middle[k] = max(needed, room * (high - low)), (low + high) / 2
+            if needed > SIZE / zoom:
+                break
         if not 0 < needed <= SIZE / zoom:
             return None
         # In a few fixed sizes, so that one step can be compared with the next.
