@@ -41,7 +41,8 @@ def to_resolution(value: float, resolution: float) -> str:
 
 def digits_apart(value: float, *rivals: float, least: int = 2) -> int:
     """Count the digits that tell `value` from each of `rivals`, ignoring rounding errors."""
-    others = [rival for rival in rivals if not math.isclose(rival, value, rel_tol=1e-9)]
+    near = (rival for rival in rivals if math.isclose(rival, value, rel_tol=10 ** (1 - least)))
+    others = [rival for rival in near if not math.isclose(rival, value, rel_tol=1e-9)]
     for digits in range(least, 17):
         if all(number(value, digits) != number(rival, digits) for rival in others):
             return digits

@@ -81,9 +81,8 @@ def _advice(function: UserFunction, error: Exception) -> str:
             "It gets all the parameters as one array: unpack them inside (mu, sigma = x), "
             "and pass data through args=. To have them by name, give start as a dict."
         )
-    if isinstance(error, IndexError) or (
-        isinstance(error, ValueError) and "values to unpack" in str(error)
-    ):
+    unpacks = str(error).startswith(("too many values to unpack", "not enough values to unpack"))
+    if isinstance(error, IndexError) or (isinstance(error, ValueError) and unpacks):
         return START
     if not adapted and (adapter := adapter_in_use(inspect.unwrap(function), files)):
         return f"It gets a NumPy array. For a function written in that library, use {adapter}."
