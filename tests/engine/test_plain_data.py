@@ -169,3 +169,12 @@ def test_an_interrupted_population_loses_no_chain(name, share):
     mended = broken.extend(10)
     assert len(mended.draws) == 4
     assert mended.log_evidence == whole.log_evidence
+
+
+@pytest.mark.integration
+def test_a_run_of_a_pymc_model_pickles():
+    pm = pytest.importorskip("pymc")
+    with pm.Model() as model:
+        pm.Dirichlet("shares", np.ones(3))
+    run = short(model, None)
+    assert_same(pickled(run), run)
