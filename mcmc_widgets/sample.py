@@ -56,6 +56,7 @@ OPTIONS = (
     "seconds",
     "chains",
     "thin",
+    "reparameterize",
     "start",
     "seed",
     "progress",
@@ -74,6 +75,7 @@ def sample(
     seconds: float | None = None,
     chains: int = 4,
     thin: int = 1,
+    reparameterize: bool = True,
     start: StartLike | None = None,
     seed: int | None = None,
     progress: bool = True,
@@ -110,6 +112,9 @@ def sample(
         Stop after about so long, with the draws so far. Over half of it is kept for drawing: the
         search for modes, and a warm-up whose length is left open, are cut short if need be, and
         the finding `cut_short` says so.
+    reparameterize
+        Whether warm-up may fit a nonlinear map that removes the funnels of a hierarchical model.
+        It applies to gradient samplers that are tuned. With False, warm-up fits only a mass matrix.
     start
         One point, around which the chains are scattered, or one point a chain.
     seed
@@ -139,6 +144,9 @@ def sample(
         warmup, deadlines = as_count("warmup", warmup, 0), deadlines._replace(warm_up=math.inf)
     if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
         raise ValueError(f"n_jobs must be a number of processes, or -1 for all, not {n_jobs!r}.")
+    if not isinstance(reparameterize, bool | np.bool_):
+        raise ValueError(f"reparameterize must be True or False, not {reparameterize!r}.")
+    mapping = {"reparameterize": reparameterize}
     keywords = ModelKeywords(
         names=names,
         bounds=bounds,
@@ -151,7 +159,7 @@ def sample(
         vectorized=vectorized,
     )
     own, keywords = share_out(nuts if sampler is None else sampler, keywords)
-    bound = BoundSampler(nuts if sampler is None else sampler, settings | own, OPTIONS)
+    bound = BoundSampler(nuts if sampler is None else sampler, settings | own | mapping, OPTIONS)
     reading = Reading("checking the model")
     with progress_bar(lambda: reading, progress):
         model, starts = resolve_starts(target, start, chains, keywords)
@@ -168,7 +176,7 @@ def sample(
         rough = bound.declaration.gradient and bound.tunable and survey.roughness
         if rough and sampler is None and not settings:
             stride = WALK_STEPS * continuous_part(model).dim
-            bound, thin = paired(BoundSampler(random_walk, {}), model), thin * stride
+            bound, thin = paired(BoundSampler(random_walk, mapping), model), thin * stride
             warmup = stride * (WALK_WARMUP if warmup is None else warmup)
         batch = planned(
             model,

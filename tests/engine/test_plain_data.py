@@ -66,8 +66,9 @@ def test_every_built_in_sampler_goes_on_from_a_pickle(name):
         (targets.funnel, samplers.nuts, {"step_size": 1, "thin": 3}),
         (targets.banana, students.walk, {}),
         (targets.coal_mining, samplers.mala, {}),
+        (targets.funnel, samplers.nuts, {"warmup": 150, "chains": 1}),
     ],
-    ids=["thinned divergences", "a generator with no state", "integers"],
+    ids=["thinned divergences", "a generator with no state", "integers", "a nonlinear map"],
 )
 def test_a_copy_is_extended_to_the_unbroken_run(duplicate, build, sampler, options):
     run, whole = (short(build(), sampler, draws, **options) for draws in (20, 50))

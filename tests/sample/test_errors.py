@@ -146,7 +146,7 @@ def test_a_sampler_that_breaks_the_protocol(sampler, words):
     [
         {"step_size": 0}, {"step_size": -1}, {"step_size": math.nan}, {"step_size": "1"},
         {"draws": -1}, {"draws": 2.5}, {"warmup": -1}, {"chains": 0}, {"thin": 0}, {"seed": -1},
-        {"n_jobs": 0}, {"max_depth": 0},
+        {"n_jobs": 0}, {"max_depth": 0}, {"reparameterize": "no"},
     ],
     ids=str,
 )  # fmt: skip

@@ -1,4 +1,4 @@
-"""NUTS at its defaults on the built-in targets: right, or saying why not."""
+"""NUTS on the built-in targets: right, or saying why not."""
 
 import numpy as np
 import pytest
@@ -35,27 +35,29 @@ def assert_diverges_in_the_neck(run, scale):
 
 def test_the_banana_says_that_its_tips_are_out_of_reach():
     """Both tips are where y is low, and a run that is caught in one of them names it by x."""
-    run = sampled(targets.banana())
+    run = sampled(targets.banana(), reparameterize=False)
     assert divergences(run).parameters[0] in ("x", "y")
     assert np.median(run.diverged.position[:, 1]) < np.quantile(run["y"], 0.25)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_funnel_diverges_in_its_neck(seed):
-    assert_diverges_in_the_neck(sampled(targets.funnel(), seed=seed), "v")
+    assert_diverges_in_the_neck(sampled(targets.funnel(), seed=seed, reparameterize=False), "v")
 
 
 @pytest.mark.parametrize("seed", [2, 3])
 def test_centred_eight_schools_diverges_on_other_seeds(seed):
-    assert "divergences" in findings(sampled(targets.eight_schools(), seed=seed))
+    assert "divergences" in findings(
+        sampled(targets.eight_schools(), seed=seed, reparameterize=False)
+    )
 
 
 def test_eight_schools_diverges_until_it_is_non_centred():
-    centred = sampled(targets.eight_schools())
+    centred = sampled(targets.eight_schools(), reparameterize=False)
     assert centred.divergences > 10
     assert_diverges_in_the_neck(centred, "tau")
     target = targets.eight_schools(centered=False)
-    run = sampled(target)
+    run = sampled(target, reparameterize=False)
     assert moments_miss(run.draws, target.exact.mean, target.exact.sd) < 4
     assert moments_miss(np.log(run["tau"]), 0.8021, 1.1712) < 4
     assert run.divergences <= 10
