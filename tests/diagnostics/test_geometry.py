@@ -52,6 +52,12 @@ def test_a_funnel_with_no_divergences_in_any_form_of_its_scale(noise, form):
     assert blamed(run_of(mu=mu, theta=theta, s=form(tau)), "funnel") == ["s", "theta"]
 
 
+@pytest.mark.parametrize("groups", [3, 5])
+def test_a_funnel_with_few_groups(noise, groups):
+    mu, tau, _, theta = hierarchy(noise)
+    assert blamed(run_of(mu=mu, tau=tau, theta=theta[..., :groups]), "funnel") == ["tau", "theta"]
+
+
 def test_a_funnel_in_one_column(noise):
     v = 3 * noise(rho=SLOW)
     assert blamed(run_of(x=np.exp(v / 2) * noise(), v=v), "funnel") == ["v", "x"]

@@ -116,9 +116,12 @@ def _funnel_in(analysis: Analysis, columns: Indices, in_steps: bool) -> Funnel |
     found = deviations(columns)
     spread = np.sqrt(np.square(found).mean(axis=0))
     strength = max(tracking[scale], scores(analysis)[scale] @ unit_scores(spread[None])[0], key=abs)
-    if not abs(strength) > TRACKS:
-        return None
     falls, standardised = bool(strength > 0), np.nan_to_num(found / spread)
+    # The spread of a few entries is a noisy measure of the scale, but still shrinks with it.
+    by_scale = np.argsort(rows[scale] if falls else -rows[scale], kind="stable")
+    narrows = np.median(_widening(found[:, by_scale])) > STEADY**2
+    if not (abs(strength) > TRACKS or (narrows and _has_mixed(analysis, columns))):
+        return None
     # Entries that shrink in a fixed pattern are pinned by their data, and not free in a funnel.
     is_pinned = np.square(standardised.mean(axis=1)).mean() > FIXED_PATTERN
     # Nor is it a funnel when the data squeeze standard Normals as their scale rises.
@@ -145,11 +148,14 @@ def funnels_of_columns(analysis: Analysis, scales: Sequence[int]) -> Iterator[Fu
         columns = columns[np.argsort(-ratios[columns], kind="stable")]
         distances = np.abs(rows[columns[:1]] - np.median(rows[columns[0]]))
         funnel = Funnel(scale, columns, float(unit_scores(distances)[0] @ scores(analysis)[scale]))
-        # A column that has hardly mixed can take a weak shape of this kind by chance.
-        has_mixed = analysis.of_moving["ess_bulk"][columns[0]] > 8 * len(analysis.moving)
-        is_real = funnel.strength > RELATED or has_mixed
+        is_real = funnel.strength > RELATED or _has_mixed(analysis, columns[:1])
         if is_real and not _is_non_centred(analysis, funnel, rows[columns]):
             yield _with_local_scales(analysis, funnel)
+
+
+def _has_mixed(analysis: Analysis, columns: Indices) -> bool:
+    """Say whether the columns have mixed too well to look like a weak funnel by chance."""
+    return bool(np.median(analysis.of_moving["ess_bulk"][columns]) > 8 * len(analysis.moving))
 
 
 def _free_draws(analysis: Analysis, order: Indices) -> Indices:
