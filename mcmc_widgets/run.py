@@ -86,7 +86,8 @@ class Run:
     def __reduce__(self) -> tuple[object, ...]:
         """Keep the findings, since a model that cannot be pickled is left out of the trace."""
         origin = self._origin if if_picklable(self._origin.changes) is not None else Origin(None)
-        return Run, (self._trace, self._start), {"_findings": self._findings, "_origin": origin}
+        kept = {"_findings": self._findings, "_remarks": self._remarks, "_origin": origin}
+        return Run, (self._trace, self._start), kept
 
     def __copy__(self) -> "Run":
         twin = object.__new__(Run)
@@ -273,6 +274,10 @@ class Run:
     @property
     def remarks(self) -> list[Finding]:
         """What is worth knowing of a run whose draws are right all the same."""
+        return list(self._remarks)
+
+    @cached_property
+    def _remarks(self) -> list[Finding]:
         return remarks(self._analysis)
 
     def diagnose(self) -> list[Finding]:

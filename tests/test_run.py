@@ -65,7 +65,7 @@ def test_derive_select_and_the_tables(run):
 
 
 def test_a_bad_run_opens_on_its_cause():
-    run = sampled(targets.eight_schools(), draws=400, warmup=200, step_size=0.7)
+    run = sampled(targets.eight_schools(), draws=400, warmup=200, reparameterize=False)
     explorer = run.explore()
     assert (explorer.step, explorer.axes[0], explorer.axes[1][:5]) == (400, "tau", "theta")
     assert explorer.animation.projection.logs == [True, False]
@@ -96,7 +96,7 @@ def assert_survives_pickling(run):
     twin = pickle.loads(pickle.dumps(run))
     assert np.array_equal(twin.draws, run.draws)
     assert twin.summary().equals(run.summary())
-    assert twin.diagnose() == run.diagnose()
+    assert (twin.diagnose(), twin.remarks) == (run.diagnose(), run.remarks)
     for name in ("log_evidence", "evaluations", "survey_evaluations", "divergences", "seed"):
         assert getattr(twin, name) == getattr(run, name)
     return twin

@@ -53,7 +53,12 @@ CHECKS = {
     ),
     "particles": Checks(
         BAD_VALUES,
-        (weights.populations_disagree, weights.few_particles, coverage.narrow_source),
+        (
+            weights.populations_disagree,
+            weights.few_particles,
+            coverage.narrow_source,
+            coverage.narrow_neck,
+        ),
         UNORDERED_SURVEY,
         (formula.faulty_prior, formula.unnormalised_prior),
     ),

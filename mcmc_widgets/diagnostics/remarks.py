@@ -1,12 +1,15 @@
 """Remarks: what is worth knowing about a run, but is no reason to doubt its draws."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
+from mcmc_widgets.base.arrays import Indices
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.diagnostics.diagnose import checks_for
 from mcmc_widgets.diagnostics.finding import Finding
+from mcmc_widgets.diagnostics.geometry.funnel import hierarchies
 from mcmc_widgets.diagnostics.geometry.sample import sample
 from mcmc_widgets.diagnostics.geometry.sums import known_sums
 from mcmc_widgets.diagnostics.limits import (
@@ -20,14 +23,47 @@ from mcmc_widgets.diagnostics.wording import grouped, r_hat_text
 from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.summary import finite_columns, set_aside
 
+SCALES = 0.4
+"""A global parameter is a scale if a unit of it changes a log-precision by more than this."""
+
 
 def remarks(analysis: Analysis) -> list[Finding]:
     """Return the remarks on a run. They have the same fields as findings."""
-    found = [*_not_finite(analysis), *_divergences_unknown(analysis)]
+    found = [*_reparameterized(analysis), *_not_finite(analysis), *_divergences_unknown(analysis)]
     if checks_for(analysis).draws and not analysis.segment.tuning:
         with np.errstate(all="ignore"):
             return [*_prior_only(analysis.by_chain), *_chance(analysis.by_chain), *found]
     return found
+
+
+def _reparameterized(analysis: Analysis) -> Iterator[Finding]:
+    if not (maps := hierarchies(analysis)):
+        return
+    scales = [
+        axis
+        for each in maps
+        for layer in each.layers
+        for axis in each.globals[np.abs(layer.exponents[:2, 1:]).max(axis=0) > SCALES * each.spread]
+    ]
+    mapped = _columns(analysis, np.unique(np.concatenate([each.locals for each in maps])))
+    scaling = _columns(analysis, np.unique(np.array(scales, np.intp)))
+    share = f" in {len(maps)} of the chains" if len(maps) < analysis.trace.chains else ""
+    yield Finding(
+        "reparameterized",
+        f"Warm-up changed the coordinates{share}. The sampler moved "
+        f"{grouped(analysis, mapped) or 'the local parameters'} in units of their own standard "
+        f"deviations, given {grouped(analysis, scaling) or 'the other parameters'}. The draws are "
+        "of your own parameters. To turn this off, pass reparameterize=False.",
+        analysis.named([*scaling, *mapped]),
+    )
+
+
+def _columns(analysis: Analysis, axes: Indices) -> list[int]:
+    """Find the columns of some continuous coordinates. PyMC calls that of `tau` `tau_log__`."""
+    space, places = analysis.info.space, {name: k for k, name in enumerate(analysis.names)}
+    own = (space.coordinate_names[axis] for axis in np.flatnonzero(~space.integers)[axes])
+    names = (name if name in places else re.sub(r"_[a-z-]+__(?=\[|$)", "", name) for name in own)
+    return [places[name] for name in names if name in places]
 
 
 def _prior_only(analysis: Analysis) -> Iterator[Finding]:

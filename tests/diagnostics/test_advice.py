@@ -1,5 +1,6 @@
 """Findings that hide nothing, and whose words fit the case."""
 
+import pickle
 import re
 
 import numpy as np
@@ -14,8 +15,8 @@ from mcmc_widgets.base.formatting import percent
 from mcmc_widgets.diagnostics.wording import r_hat_text
 from mcmc_widgets.run import analysis_of
 from tests import students
-from tests.agreement import findings, one_chain, sampled
-from tests.diagnostics.shapes import by_code, causes_in
+from tests.agreement import findings, miss, one_chain, sampled
+from tests.diagnostics.shapes import by_code, causes_in, variables
 from tests.models import failing_after, gamma, nan_outside, normal
 
 
@@ -97,7 +98,7 @@ def test_a_sampler_with_no_test_blames_nan_and_not_its_step(sampler):
 
 @pytest.mark.parametrize("build", [targets.funnel, targets.eight_schools])
 def test_divergences_are_not_met_with_run_longer(build):
-    found = findings(sampled(build(), draws=300, warmup=200, step_size=0.7))
+    found = findings(sampled(build(), draws=300, warmup=200, reparameterize=False))
     assert "divergences" in found
     assert not any("run.extend" in message for message in found.values())
 
@@ -186,3 +187,21 @@ def test_two_modes_are_no_funnel(far):
 @pytest.mark.slow
 def test_a_bound_that_is_declared_is_not_asked_for(distribution):
     assert "floating point" in findings(sampled(distribution, draws=500))["wall"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("build", "scale", "effects"),
+    [(targets.eight_schools, "tau", "theta"), (targets.funnel, "v", "x")],
+)
+def test_the_defaults_remove_a_funnel_as_advised_and_say_so(build, scale, effects):
+    bad = sampled(build(), draws=500, reparameterize=False)
+    assert bad.diagnose()[0].cause == "funnel"
+    assert "reparameterize" in bad.diagnose()[0].explanation
+    assert bad.remarks == []
+    good = sampled(build(), draws=500)
+    assert good.divergences < bad.divergences / 5
+    assert miss(good.draws, build().exact.mean) < 4
+    (remark,) = pickle.loads(pickle.dumps(good.derive(one=lambda: 1))).remarks
+    assert remark.code == "reparameterized"
+    assert list(dict.fromkeys(variables(remark.parameters))) == [scale, effects]

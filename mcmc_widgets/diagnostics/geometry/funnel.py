@@ -22,6 +22,7 @@ from mcmc_widgets.diagnostics.geometry.sample import (
     unit_scores,
 )
 from mcmc_widgets.diagnostics.wording import MAX_LISTED, grouped, variable_name
+from mcmc_widgets.model.maps.hierarchy import HierarchicalCoordinates, Hierarchy
 from mcmc_widgets.trace.statistics.analysis import Analysis
 
 TRACKS = 0.8
@@ -75,10 +76,21 @@ class Funnel(NamedTuple):
                 f"the spread of {effects} narrows as {scale} {way}. Non-centre {name}: sample "
                 "standard Normals instead, then scale and shift them."
             )
+        if analysis.info.target and not hierarchies(analysis):
+            words += (
+                " Or let warm-up try to remove the funnel: use mw.sample with nuts, no step_size "
+                "and reparameterize=True, which are the defaults."
+            )
         sizes = analysis.of_moving["ess_bulk"]
         order = self.effects.tolist()
         order = order if self.local else sorted(order, key=lambda column: sizes[column])
         return Cause("funnel", (self.scale, *order, *self.local), f"The cause is a funnel: {words}")
+
+
+def hierarchies(analysis: Analysis) -> list[Hierarchy]:
+    """Return the maps with which warm-up removed a funnel, for the chains that have one."""
+    metrics = analysis.info.metrics
+    return [each.hierarchy for each in metrics if isinstance(each, HierarchicalCoordinates)]
 
 
 def funnels_of_arrays(analysis: Analysis) -> Iterator[Funnel]:
