@@ -69,9 +69,10 @@ def tuning_plan(
     setup = Setup(settings, guess).changed(step_size=sampler.step_size_for(target, 1.0, settings))
     if not sampler.declaration.target_accept or (length is not None and length < WarmUp.SHORTEST):
         return setup, None
-    # The map is fitted to the gradients that the sampler asks for, and assumes no integers move.
+    # The map is fitted to the gradients that the sampler asks for. It knows no integers or angles.
     may_map = sampler.reparameterize and sampler.declaration.gradient
-    found = survey_of(target).structures if may_map and not target.space.has_integers else ()
+    is_plain = not (target.space.has_integers or target.space.periodic.any())
+    found = survey_of(target).structures if may_map and is_plain else ()
     return setup, WarmUp(setup, length, sampler.declaration, found)
 
 

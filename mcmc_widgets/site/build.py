@@ -13,7 +13,8 @@ from pathlib import Path
 from string import Template
 
 from mcmc_widgets.graphics.canvas.assets import script, style_sheet
-from mcmc_widgets.site.fetching import PYODIDE, SiteError, npm_package, run, wheels
+from mcmc_widgets.site.fetching import PYODIDE, npm_package, run, wheels
+from mcmc_widgets.site.fetching import SiteError as SiteError
 from mcmc_widgets.site.lessons import write_lessons
 
 HERE = Path(__file__).parent

@@ -47,8 +47,8 @@ def gallery_from(link: str) -> Gallery:
     settings = {**preset.settings, **{key: given[key] for key in given if key not in KEYS}}
     sampler = BoundSampler(samplers[chosen], settings, KEYS)
     chains = as_count("chains", given.get("chains", preset.chains), 1)
-    model, starts = live_starts(model, given.get("start", preset.start), chains)
-    animation = Animation({"": live_run(model, sampler, starts, as_seed(given.get("seed")))})
+    target, starts = live_starts(model, given.get("start", preset.start), chains)
+    animation = Animation({"": live_run(target, sampler, starts, as_seed(given.get("seed")))})
     gallery = Gallery(
         animation,
         given.get("speed", preset.speed),

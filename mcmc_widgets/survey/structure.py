@@ -81,9 +81,9 @@ def _neighbours(moved: Flags, changed: Flags) -> list[set[int]]:
     moves, dim = np.packbits(moved, axis=1), moved.shape[1]
     possible = {}
     for column, still in enumerate(~changed.T):
-        others = np.unpackbits(~np.bitwise_or.reduce(moves[still], axis=0), count=dim)
-        if np.count_nonzero(others) <= MAX_NEIGHBOURS:
-            possible[column] = set(np.flatnonzero(others).tolist()) - {column}
+        allowed = np.unpackbits(~np.bitwise_or.reduce(moves[still], axis=0), count=dim)
+        if np.count_nonzero(allowed) <= MAX_NEIGHBOURS:
+            possible[column] = set(np.flatnonzero(allowed).tolist()) - {column}
     found = [set[int]() for _ in range(dim if 2 * len(possible) >= dim else 0)]
     for column, others in possible.items() if found else ():
         for other in others:

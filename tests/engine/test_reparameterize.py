@@ -65,8 +65,11 @@ def test_probing_finds_the_globals_and_each_groups_pair(groups, named):
     target = grouped("normal", groups, 30, 0.3, 0, centred=True, slopes=0.2)
     (found,) = structures(target, named=named)
     assert found.globals.tolist() == [0, 1, 2, 3, 4]
-    assert set(np.abs(np.diff(found.pairs)).flat) == {groups}
-    assert len(found.pairs) > 1.6 * groups
+    # A group's slope matters to its intercept only if the covariate is not all zero there.
+    steeper = target.start + (np.arange(target.dim) >= 5 + groups)
+    linked = 5 + np.flatnonzero((target.grad(steeper) != target.grad(target.start))[5:-groups])
+    assert found.pairs[: len(linked)].tolist() == [[k, k + groups] for k in linked]
+    assert len(found.pairs) == 2 * len(linked) > groups
 
 
 def test_probing_finds_a_chain_and_nothing_in_a_dense_model():

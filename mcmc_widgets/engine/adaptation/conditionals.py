@@ -42,7 +42,7 @@ class Regression(NamedTuple):
     @property
     def divergences(self) -> Vector:
         """Each local parameter's Fisher divergence from a standard Normal."""
-        return np.nan_to_num(np.mean(self.residuals**2, axis=1), nan=np.inf, posinf=np.inf)
+        return np.asarray(np.fmin(np.mean(self.residuals**2, axis=1), np.inf))  # NaN counts as inf.
 
 
 class Observed(NamedTuple):
@@ -125,7 +125,8 @@ def _solved(normal: Array, right: Array) -> Array:
     correlations = np.where(
         np.isfinite(normal).all((1, 2), keepdims=True), normal / sizes / sizes.mT, 0
     )
-    return np.linalg.solve(correlations + 1e-11 * np.eye(normal.shape[1]), right / sizes) / sizes
+    solution = np.linalg.solve(correlations + 1e-11 * np.eye(normal.shape[1]), right / sizes)
+    return np.asarray(solution / sizes)
 
 
 def fit_hierarchy(
@@ -154,7 +155,7 @@ def fit_hierarchy(
 
 
 def _in_units(layer: Layer, old: Hierarchy, new: Hierarchy) -> Array:
-    return layer.exponents * np.r_[0, new.spread / old.spread]
+    return layer.exponents * np.insert(new.spread / old.spread, 0, 0)
 
 
 def _independent(graph: dict[int, set[int]]) -> list[int]:

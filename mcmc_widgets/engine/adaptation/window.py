@@ -80,7 +80,7 @@ class Window(NamedTuple):
         points = np.reshape([point for each in seen for point in each.points], shape)
         gradients = np.reshape([gradient for each in seen for gradient in each.gradients], shape)
         return cls(
-            coordinates.affine(draws),
+            coordinates.folded(draws),
             np.array([each.log_density for each in seen]),
             np.array([each.met_wall for each in seen]),
             *coordinates.points_in_u(points, gradients),

@@ -86,7 +86,7 @@ class Layer(NamedTuple):
         if self.weights.size:
             by_factors[..., 3] = np.vecdot(by_total, at.pull)
             shares = (at.factors[..., 3:] * by_total)[..., None, :] * self.weights
-            np.add.at(gradient, (..., self.neighbours), shares)
+            np.add.at(gradient, (..., self.neighbours), shares)  # type: ignore[arg-type]
         direct = (at.factors[..., None, ::2] @ by_terms)[..., 0, :]
         return np.asarray(direct + (by_factors * at.factors) @ self.exponents)
 

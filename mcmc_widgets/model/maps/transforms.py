@@ -5,7 +5,6 @@ maps give the user's own `x`.
 """
 
 import math
-from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,10 +17,8 @@ from mcmc_widgets.model.space import Space
 if TYPE_CHECKING:
     from mcmc_widgets.model.density import Density
     from mcmc_widgets.model.model import Model
-
-PLAIN_TURNS, SQUEEZED_TURNS = 2.5, 2.0
-"""On each side of its middle, the turns of a circle that `CircleMap` lays out unchanged, and
-the further turns that it squeezes into the rest of the line."""
+TURNS = 5
+"""`CircleMap` unrolls a circle for this number of turns each way, before its weight fades."""
 
 
 class BoundsMap:
@@ -76,14 +73,16 @@ class OrderedMap(BoundsMap):
     value is its own coordinate.
     """
 
-    def __init__(self, low: Vector, high: Vector, ordered: Sequence[Indices]) -> None:
+    def __init__(self, low: Vector, high: Vector, space: Space) -> None:
         low, high = low.copy(), high.copy()
         self._free, self._bounded = list[Indices](), list[Indices]()
-        for group in ordered:
+        for group in space.ordered:
             # One map must serve the whole group. A tighter bound on a member is met as a wall.
             first, last = low[group], high[group] = low[group[0]], high[group[-1]]
-            if first > -math.inf or last < math.inf:
-                self._bounded.append(group if first > -math.inf else group[::-1])
+            if first > -math.inf or space.transformed[group].all():
+                self._bounded.append(group)
+            elif last < math.inf:
+                self._bounded.append(group[::-1])
             else:
                 self._free.append(group)
         super().__init__(low, high)
@@ -129,9 +128,11 @@ class OrderedMap(BoundsMap):
 class CircleMap(BoundsMap):
     """A map that wraps the periodic coordinates of `space`, and leaves the others to `inner`.
 
-    A circle is unrolled for a few turns each way, so a chain can cross the point where its ends
-    meet. The number of turns is finite, which keeps the density proper: on endless turns of a flat
-    density, NUTS would never make a U-turn. Each turn holds the same mass, so the draws are exact.
+    A circle is unrolled along the real line, so a chain can cross the point where its ends meet.
+    Far turns get less weight, which keeps the density proper: on endless turns of a flat density,
+    NUTS would never make a U-turn. The weight at `t` turns is `s(t + TURNS) - s(t - TURNS)`, where
+    `s` is the logistic function. Its sum over whole turns is the same for every point of the
+    circle, so the draws are exact. The weight takes the place of a Jacobian.
     """
 
     def __init__(self, space: Space, inner: BoundsMap) -> None:
@@ -141,8 +142,6 @@ class CircleMap(BoundsMap):
 
     def constrain(self, u: Array) -> Array:
         x, turns = self._inner.constrain(u), u[..., self._circles] / self._turn
-        if (excess := self._excess(u)) is not None:
-            turns = turns.clip(-PLAIN_TURNS, PLAIN_TURNS) + SQUEEZED_TURNS * np.tanh(excess)
         x[..., self._circles] = self._middle + self._turn * (turns - np.rint(turns))
         return x
 
@@ -152,32 +151,32 @@ class CircleMap(BoundsMap):
         return u
 
     def log_jacobian(self, u: Array) -> Array:
-        total = self._inner.log_jacobian(u)
-        if (excess := self._excess(u)) is None:
-            return total
-        return np.asarray(total - 2 * (np.logaddexp(excess, -excess) - math.log(2)).sum(axis=-1))
+        turns = u[..., self._circles] / self._turn
+        fading = np.logaddexp(0, turns - TURNS) + np.logaddexp(0, -turns - TURNS)
+        # A trajectory that moves one turn a step can ignore the fading. It ends at a wall, where
+        # the weight is under a millionth, and is not taken for a divergence.
+        fading[np.abs(turns) > 4 * TURNS] = math.inf
+        return np.asarray(self._inner.log_jacobian(u) - fading.sum(axis=-1))
 
     def pull_back(self, u: Vector, gradient: Vector, jacobian: bool) -> Vector:
         gradient = self._inner.pull_back(u, gradient, jacobian)
-        if (excess := self._excess(u)) is not None:
-            squeeze = np.tanh(excess)
-            gradient[self._circles] *= 1 - squeeze**2
-            gradient[self._circles] -= jacobian * 2 * squeeze / (SQUEEZED_TURNS * self._turn)
+        turns = u[self._circles] / self._turn
+        slope = (np.tanh((turns - TURNS) / 2) + np.tanh((turns + TURNS) / 2)) / 2
+        gradient[self._circles] -= jacobian * slope / self._turn
         return gradient
 
-    def _excess(self, u: Array) -> Array | None:
-        """Return how far each coordinate lies beyond its plain turns, or None if none does."""
-        turns = u[..., self._circles] / self._turn
-        if not np.count_nonzero(np.abs(turns) > PLAIN_TURNS):
-            return None
-        return np.asarray((turns - turns.clip(-PLAIN_TURNS, PLAIN_TURNS)) / SQUEEZED_TURNS)
+    def fold(self, u: Array, centre: Vector) -> Array:
+        """Move each periodic coordinate by whole turns, to within half a turn of `centre`."""
+        folded, offsets = u.copy(), (u - centre)[..., self._circles]
+        folded[..., self._circles] -= self._turn * np.rint(offsets / self._turn)
+        return folded
 
 
 def _bounds_map(space: Space, mapped: Flags | bool = True) -> BoundsMap:
     """Return the map that removes the constraints on the `mapped` coordinates."""
     low, high = np.where(mapped, [space.low, space.high], [[-math.inf], [math.inf]])
     if space.ordered and np.any(mapped):
-        return OrderedMap(low, high, space.ordered)
+        return OrderedMap(low, high, space)
     return BoundsMap(low, high)
 
 
@@ -293,6 +292,12 @@ class Coordinates:
         # batches of different lengths, and a replay has to be exact.
         return np.asarray(self.shift + (self.scale @ z[..., None])[..., 0])
 
+    def folded(self, z: Array) -> Array:
+        """Return `affine(z)` on one turn of each circle, so that warm-up measures that turn."""
+        if isinstance(self.bounds, CircleMap) and self.shift is not None:
+            return self.bounds.fold(self.affine(z), self.shift)
+        return self.affine(z)
+
     def to_user(self, z: Array) -> Array:
         u = self.affine(z)
         return u if self.bounds is None else self.bounds.constrain(u)
@@ -334,7 +339,7 @@ class Coordinates:
 
     def points_in_u(self, z: Array, gradients: Array) -> tuple[Array, Array]:
         """Undo `points_in_z`."""
-        return self.affine(z), self.gradient_in_u(gradients)
+        return self.folded(z), self.gradient_in_u(gradients)
 
     def split(self, density: "Model") -> "tuple[Density, Coordinates]":
         """Return a density, and a map of bounds and an affine map that lead from it to `z`."""
