@@ -91,7 +91,7 @@ class PlaybackWidget(CanvasWidget):
             "chart": lambda message: self._toggle_chart(message["name"], message["shown"]),
         }
         self.observe(self._follow_step, "step")
-        canvas.observe(lambda _: player.want_chores(), "playing")
+        canvas.observe(self._follow_playing, "playing")
         self._build_sliders(ranges)
         self._refresh()
 
@@ -275,6 +275,11 @@ class PlaybackWidget(CanvasWidget):
                 self.seek(change.new)
             finally:
                 self.step = self._player.tick
+
+    def _follow_playing(self, change: traitlets.Bunch) -> None:
+        if not change.new:
+            self._refresh(scrubber=True)
+        self._player.want_chores()
 
     def _go(self, tick: int, *, tween: bool = False) -> None:
         animation = self.animation

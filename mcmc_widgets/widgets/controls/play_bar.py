@@ -30,6 +30,7 @@ class PlayBar:
     """Play, Pause and speed are linked to the canvas in the browser, and never wait for Python."""
 
     def __init__(self, canvas: Canvas, unit: str) -> None:
+        self._canvas = canvas
         play = widgets.ToggleButton(canvas.playing, description=canvas.action, tooltip="Space")
         self.back, self.step = button("Back", "Left arrow"), button("Step", "Right arrow")
         self.reset = button("Reset", "Back to the start, with these settings")
@@ -46,7 +47,12 @@ class PlayBar:
         self.parts = [self.back, play, self.step, self.reset, self.undo, self.speed, self.scrubber]
 
     def show(self, tick: int, reached: int, burn_in: int) -> None:
-        for slider, value in ((self.scrubber, tick), (self.burn_in, burn_in)):
-            # In separate messages, or the browser would clip the value to the old range.
-            slider.max = max(reached, value, 1)
-            slider.value = value
+        # Ranges and values go in separate messages, or the browser would clip to the old range.
+        self.scrubber.max = max(reached, tick, 1)
+        self.scrubber.value = tick
+        # The browser builds a slider anew for each range, so in play this one is allowed to lag.
+        if not (
+            self._canvas.playing and burn_in <= self.burn_in.max <= reached < 2 * self.burn_in.max
+        ):
+            self.burn_in.max = max(reached, burn_in, 1)
+        self.burn_in.value = burn_in

@@ -14,7 +14,8 @@ export function part(name, parent, tag = "div") {
 
 /** @param {Node} node @param {string} text */
 export function write(node, text) {
-  if (node.textContent !== text) node.textContent = text;
+  // To replace a text node, rather than change it, makes the browser match the page's styles again.
+  if (node.textContent !== text) (text && node.childNodes.length === 1 ? node.childNodes[0] : node).textContent = text;
 }
 
 /** Three texts, of which the second stands out. @param {Element} element @param {string[]} texts */

@@ -28,6 +28,8 @@ export class Sheet {
     this.piles = null;
     /** For each card, its pile and how much of that the layers hold. @type {[Mark[], number][]} */
     this.painted = [];
+    /** The plots that have marks on the upper layer. @type {Set<number>} */
+    this.covered = new Set();
   }
 
   /** Take the size, the font size and the theme from the page. Says whether any has changed. */
@@ -57,7 +59,7 @@ export class Sheet {
       this.plots = plots;
     }
     if (scene.piles !== this.piles) {
-      [this.piles, this.painted] = [scene.piles, []];
+      [this.piles, this.painted, this.covered] = [scene.piles, [], new Set()];
       for (const layer of [under, over]) layer.clearRect(0, 0, width, height);
     }
     const lasting = scene.piles.flatMap((_, card) => {
@@ -69,13 +71,25 @@ export class Sheet {
       return pile.slice(kept ? count : 0, wanted);
     });
     const passing = scene.marks(phase);
-    [under, over].forEach((layer, top) => {
-      this.paintMarks(layer, lasting, Boolean(top), 1);
-      pen.globalCompositeOperation = top ? "source-over" : "copy";
-      pen.drawImage(layer.canvas, 0, 0, width, height);
-      pen.globalCompositeOperation = "source-over";
-      this.paintMarks(pen, passing, Boolean(top), phase);
-    });
+    this.paintMarks(under, lasting, false, 1);
+    pen.globalCompositeOperation = "copy";
+    pen.drawImage(under.canvas, 0, 0, width, height);
+    pen.globalCompositeOperation = "source-over";
+    this.paintMarks(pen, passing, false, phase);
+    for (const plot of this.paintMarks(over, lasting, true, 1)) this.covered.add(plot);
+    // The upper layer is mostly clear, and to blend all of it would take much of a frame's time.
+    pen.save();
+    this.clipTo(pen, [...this.covered]);
+    if (this.covered.size) pen.drawImage(over.canvas, 0, 0, width, height);
+    pen.restore();
+    this.paintMarks(pen, passing, true, phase);
+  }
+
+  /** @param {CanvasRenderingContext2D} pen @param {number[]} plots */
+  clipTo(pen, plots) {
+    pen.beginPath();
+    for (const { left, top, right, bottom } of plots.map((plot) => this.places[plot])) pen.rect(left, top, right - left, bottom - top);
+    pen.clip();
   }
 
   /** @param {Scene} scene @param {number} card @param {CanvasRenderingContext2D} under @param {CanvasRenderingContext2D} over */
@@ -86,7 +100,7 @@ export class Sheet {
     this.plots.forEach((plot, i) => plot.card === card && paintAxes(under, plot, this.places[i], box, this.brush));
   }
 
-  /** @param {CanvasRenderingContext2D} pen @param {Mark[]} marks @param {boolean} top @param {number} phase */
+  /** Paint the upper or the lower marks, and return their plots. @param {CanvasRenderingContext2D} pen @param {Mark[]} marks @param {boolean} top @param {number} phase */
   paintMarks(pen, marks, top, phase) {
     const { styles } = this.brush.looks;
     /** @type {Mark[][]} */
@@ -97,15 +111,14 @@ export class Sheet {
     byPlot.forEach((own, plot) => {
       const place = this.places[plot];
       pen.save();
-      pen.beginPath();
-      pen.rect(place.left, place.top, place.right - place.left, place.bottom - place.top);
-      pen.clip();
+      this.clipTo(pen, [plot]);
       for (const mark of own) {
         if (styles[mark.role].kind === "lens") this.paintLens(pen, mark.points, place);
         else paintMark(pen, mark, place, this.brush, phase);
       }
       pen.restore();
     });
+    return Object.keys(byPlot).map(Number);
   }
 
   /** @param {CanvasRenderingContext2D} pen @param {ArrayLike<number>} corners @param {Place} place */
