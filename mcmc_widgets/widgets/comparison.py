@@ -68,6 +68,7 @@ def compare(
     *,
     start: StartLike | None = None,
     seed: int | None = None,
+    reparameterize: bool = True,
     pace: str = "cost",
     chains: int = 1,
     speed: float | None = None,
@@ -101,6 +102,8 @@ def compare(
         moment. With `"step"`, all have taken the same number of steps.
     start, seed, chains, speed, autoplay, axes, charts, estimate, limits, scales, overlay, truth
         As for `explore`. `speed` is evaluations or steps a second.
+    reparameterize
+        As for `explore`, and for every sampler.
     names, bounds, integers, periodic, ordered, grad, args, fit, vectorized
         For a plain function, as for `Target`.
 
@@ -119,7 +122,10 @@ def compare(
         )
     if pace not in SPEEDS:
         raise ValueError(f"pace must be 'cost' or 'step', not {pace!r}.")
-    bound = {label: BoundSampler(sampler, {}) for label, sampler in _labelled(samplers).items()}
+    bound = {
+        label: BoundSampler(sampler, {"reparameterize": reparameterize})
+        for label, sampler in _labelled(samplers).items()
+    }
     animation = open_animation(bound, locals(), by_cost=pace == "cost")
     # Every chain's evaluations count, so at the speed for one, a cloud would hardly move.
     usual = min(SPEEDS[pace] * (chains if animation.by_cost else 1), FASTEST / 5)

@@ -25,6 +25,7 @@ def explore(
     start: StartLike | None = None,
     chains: int = 1,
     seed: int | None = None,
+    reparameterize: bool = True,
     speed: float | None = None,
     autoplay: bool = False,
     axes: AxesChoice | None = None,
@@ -64,6 +65,8 @@ def explore(
         Up to 16 have colours of their own. More are a cloud, of which only the present is shown.
     seed
         The same seed and the same changes give the same draws, at any speed.
+    reparameterize
+        Whether Tune may fit a nonlinear map that removes a funnel, as in `sample`.
     speed, autoplay
         Steps a second, from 1 to 100,000, and whether to begin without a press of Play.
     axes
@@ -115,9 +118,11 @@ def explore(
             "chains": chosen.chains,
         }
         sampler, settings = BUILT_IN[chosen.sampler], dict(chosen.settings)
+        given["charts"] = chosen.charts if charts is None else charts
         speed = chosen.speed if speed is None else speed
     elif target is None:
         given["target"] = next(iter(TARGETS.values()))()
+    settings["reparameterize"] = reparameterize
     animation = open_animation({"": BoundSampler(sampler, settings, options)}, given)
     if target is not None:
         return Explorer(animation, speed, autoplay, controls)

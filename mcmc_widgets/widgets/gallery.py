@@ -73,10 +73,13 @@ class Gallery(Explorer):
         if refusal := _refusal(picks.sampler, target):
             default = default_moves(target) if target.space.integers.all() else DEFAULT_SAMPLER
             picks = picks._replace(sampler=default.__name__)
+        settings = {**settings, "reparameterize": self._live.sampler.reparameterize}
         sampler = BoundSampler(self._samplers[picks.sampler], settings)
         animation = Animation({"": live_run(target, sampler, starts, self._seed)})
         # Charts that the user chose stay, where they suit. Otherwise each pairing has its own.
         if self.charts == self._usual_charts:
+            if preset and preset.charts:
+                animation.show_charts(preset.charts)
             self._usual_charts = [chart.name for chart in animation.charts]
         else:
             self._usual_charts = None

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, cast
 
 import ipywidgets as widgets
+import numpy as np
 from IPython import get_ipython
 from IPython.display import display
 
@@ -31,6 +32,8 @@ def open_animation(
     keywords = cast(ModelKeywords, {name: given[name] for name in ModelKeywords.__annotations__})
     view = cast(ViewKeywords, {name: given[name] for name in ViewKeywords.__annotations__})
     seed = as_seed(given["seed"])
+    if not isinstance(flag := given["reparameterize"], bool | np.bool_):
+        raise ValueError(f"reparameterize must be True or False, not {flag!r}.")
     with _waiting("Checking the model") as stage:
         model, starts = live_starts(given["target"], given["start"], given["chains"], keywords)
         require_right_gradient(model)

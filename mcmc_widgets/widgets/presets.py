@@ -77,6 +77,7 @@ class Preset(NamedTuple):
     speed: float
     start: StartLike | None = None
     chains: int = 1
+    charts: tuple[str, ...] | None = None
 
 
 PRESETS = {
@@ -99,6 +100,11 @@ PRESETS = {
         "Divergences (diamonds) appear in the narrow part of the funnel, where the step size is "
         "too large. The histogram of v misses its left tail.",
         "funnel", "nuts", {"step_size": 0.6}, speed=100,
+    ),
+    "tuning removes the funnel": Preset(
+        "Press Tune, and then Play. Warm-up finds coordinates in which the funnel is round, so "
+        "the chain enters the narrow part without diverging.",
+        "funnel", "nuts", {}, speed=25,
     ),
     "ULA's bias": Preset(
         "1,000 chains start at one point. They converge to a distribution that is too wide: its "

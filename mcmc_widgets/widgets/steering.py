@@ -16,6 +16,7 @@ from mcmc_widgets.engine.pairing import block_samplers, ignores_step_size
 from mcmc_widgets.samplers.protocol.settings import SettingValues
 from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.widgets.player import Player
+from mcmc_widgets.widgets.presets import PRESETS
 
 REPLAY = "This is a replay of a finished run: it has no sampler to change."
 NO_PRESET = "none"
@@ -104,7 +105,8 @@ class Steering:
             raise TypeError(REPLAY)
         before = {run: run.settings for run in self.runs}
         with self._undoable():
-            self.picks = self.picks._replace(preset=NO_PRESET)
+            if self.picks.preset in PRESETS and PRESETS[self.picks.preset].settings:
+                self.picks = self.picks._replace(preset=NO_PRESET)  # Its settings are replaced.
             self._agree_on_model()
             ends = {run: run.tune() for run in self.tunable_runs or self.runs[:1]}
         self.remark = " ".join(

@@ -34,7 +34,8 @@ def test_marks_lag_behind_the_verdict_but_not_onto_other_axes():
     done = subprocess.run(
         ["node", "--input-type=module"], input=program.encode(), capture_output=True, check=True
     )
-    old = {(plot, role) for plot, role, is_old in json.loads(done.stdout) if is_old}
-    assert ("pairs", "latest") in old
+    shown = json.loads(done.stdout)
+    old = {(plot, role) for plot, role, is_old in shown if is_old}
+    assert {is_old for plot, _, is_old in shown if plot == "pairs"} == {True}
     assert {plot for plot, role in old if role == "histogram"} > {"pairs"}
     assert "energy" not in dict(old)

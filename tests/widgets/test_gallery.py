@@ -92,6 +92,18 @@ def test_divergences_gather_in_the_neck():
 
 
 @pytest.mark.slow
+def test_tuning_removes_the_funnel_and_the_sentence_stays():
+    name = "tuning removes the funnel"
+    gallery = mw.explore(preset=name, seed=1)
+    gallery.tune()
+    gallery.advance(1000)
+    assert (gallery.picks.preset, gallery.status["divergences"]) == (name, 0)
+    # Of v ~ N(0, 3), 9 % lies below -4, which a chain with no map hardly reaches.
+    below = (gallery.run["v"][0, 500:] < -4).mean()
+    assert below == pytest.approx(0.091, abs=4 * (0.091 * 0.909 / gallery.status["ess"]) ** 0.5)
+
+
+@pytest.mark.slow
 def test_the_cloud_settles_at_ulas_known_width():
     expected = (1 - 0.8 / 2) ** -0.5
     assert f"{expected:.2f}" in PRESETS["ULA's bias"].watch

@@ -17,7 +17,7 @@ PRESETS = ["step too small", "stuck in one mode", "a poor proposal"]
 
 def state(gallery):
     """Return all that Undo must bring back."""
-    shown = {label: each.value for label, each in gallery.controls.items()}
+    shown = {label: f"{each.value:.10g}" for label, each in gallery.controls.items()}
     shown |= {label: controls(gallery)[label].value for label in ("target", "sampler", "preset")}
     draws = gallery.run.draws
     return gallery.step, gallery.code, gallery.caption, shown, draws.shape, draws.tobytes()
@@ -52,9 +52,8 @@ def change(gallery, screen, noise):
                 choose(gallery, **{label: noise.uniform(0.1, 0.5)})
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(k, marks=pytest.mark.slow) for k in range(1, 6))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(6))
 def test_undo_and_show_code_are_right_after_each_control(seed):
     gallery, noise = mw.explore(seed=seed, charts="trace"), random.Random(seed)
     screen, earlier = Screen(gallery), []

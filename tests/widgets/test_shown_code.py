@@ -25,3 +25,9 @@ def test_a_long_start_is_written_out_only_if_it_is_not_the_targets_own(target):
 def test_a_scipy_proposal_is_written_out(proposal):
     explorer = mw.explore(targets.normal_mean(), samplers.importance, proposal=proposal, seed=1)
     assert f"proposal=stats.{proposal.dist.name}(" in repeated(explorer)
+
+
+def test_it_says_when_tuning_may_not_reparameterize():
+    explorer = mw.explore(targets.funnel(), samplers.mala, seed=1, reparameterize=False)
+    explorer.tune()
+    assert "reparameterize=False" in repeated(explorer)

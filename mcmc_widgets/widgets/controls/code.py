@@ -30,6 +30,8 @@ def reproduction(live: LiveRun, axes: Sequence[int], burn_in: int) -> str:
         del arguments["start"]
     if sampler.target_accept:
         arguments["target_accept"] = sampler.target_accept
+    if not sampler.reparameterize:
+        arguments["reparameterize"] = False
     if live.trace.chains > 1:
         arguments["chains"] = live.trace.chains
     if list(axes) != list(range(min(len(live.trace.names), 2))):
