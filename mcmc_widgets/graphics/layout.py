@@ -11,13 +11,13 @@ from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.graphics.marks import Box, Card, Edge, Plot
 
 GUTTER, PADDING, HEADING = 0.6, 0.5, 2.1
-"""In font sizes: between cards, inside one, and for its title."""
+"""The space between cards, inside a card and for its title, in font sizes."""
 LEAD_SHARES = (1, 0.6, 0.46, 0.38)
-"""Of the width, for the leading card, by the number of columns beside it."""
+"""The main card's share of the width, by the number of columns beside it."""
 SQUARE_SHARE = 0.52
-"""The most that it takes if it has no use for more width than height."""
+"""The largest share for a main card whose plot is about square."""
 TALL = 1.1
-"""A sheet that is less than so many times as wide as high has its cards one above another."""
+"""A sheet whose width is less than this many times its height has one column of cards."""
 FLAT = 2.5
 """A sheet whose width is more than this many times its height has more columns."""
 COLUMN, FLAT_COLUMN = 5.6, 4.0
@@ -30,9 +30,9 @@ class Group(NamedTuple):
     title: str
     plots: Sequence[Plot]
     height: float = 1.0
-    """In proportion to the others in its column."""
+    """The height that it needs, relative to the other groups."""
     width: float = 1.0
-    """That its column needs, in proportion to the others."""
+    """The width that its column needs, relative to the other columns."""
 
 
 def beside(groups: Sequence[Group], share: float | None = None) -> tuple[list[Card], list[Plot]]:
@@ -99,7 +99,7 @@ def _in_columns(groups: Sequence[Group], count: int, share: float | None) -> lis
 
 
 def _split(groups: Sequence[Group], count: int) -> list[Sequence[Group]]:
-    """Into so many columns, in their order, with the fullest as low as it can be."""
+    """Split the groups into `count` columns so that the tallest is as low as possible."""
     if not count:
         return []
     ways = (
@@ -134,7 +134,7 @@ def _column(heights: Sequence[float], left: float, right: float) -> list[Box]:
 
 
 def _cell(left: float, top: float, right: float, bottom: float) -> Box:
-    """With half a gutter at each side that is not the sheet's own."""
+    """Return a box with half a gutter at each side that is not an edge of the sheet."""
 
     def edge(share: float, inwards: int) -> Edge:
         return share, inwards * GUTTER / 2 if 0 < share < 1 else 0

@@ -72,7 +72,7 @@ class CanvasWidget(widgets.Box):  # type: ignore[misc]
     def figure(
         self, figsize: tuple[float, float] | None = None, font_size: float | None = None
     ) -> "Picture":
-        """What is on screen, as a matplotlib `Figure`.
+        """Return what is on screen as a matplotlib `Figure`.
 
         Parameters
         ----------
@@ -102,11 +102,11 @@ class CanvasWidget(widgets.Box):  # type: ignore[misc]
             self._still.renew(self._png(patience=0))
 
     def _picture(self, patience: float) -> Frame:
-        """The whole of what is on screen, after up to `patience` seconds of work on it."""
+        """Draw all that is on screen, after up to `patience` seconds of work on it."""
         raise NotImplementedError
 
     def _raise_failure(self) -> None:
-        """That of any part of the last picture. On screen, it is only shown."""
+        """Raise the error of any chart in the last picture. On screen, it is only shown."""
 
     def _png(self, patience: float = STILL_SECONDS) -> bytes | None:
         return still_png(partial(self.frame, patience))

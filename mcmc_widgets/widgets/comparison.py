@@ -28,18 +28,18 @@ class Comparison(PlaybackWidget):
 
     @property
     def runs(self) -> dict[str, Run]:
-        """By label, each sampler's draws up to what is on screen."""
+        """Each sampler's draws up to what is on screen, by label."""
         with self._lock:
             return {panel.title: self._run_of(panel.recording) for panel in self.animation.panels}
 
     @property
     def status(self) -> dict[str, dict[str, object]]:
-        """By label, the numbers on screen, as `Explorer.status` has them."""
+        """Each sampler's numbers on screen, by label. See `Explorer.status`."""
         return {panel.title: self._status_of(panel) for panel in self.animation.panels}
 
     @property
     def controls(self) -> dict[str, Any]:
-        """By label and then by setting, the ipywidgets controls; and the model's, by name."""
+        """The ipywidgets controls: a sampler's by label and setting, and the model's by name."""
         pairs = zip(self.animation.panels, self._sliders, strict=True)
         return {**self._model_sliders, **{panel.title: dict(sliders) for panel, sliders in pairs}}
 

@@ -276,9 +276,8 @@ class PlaybackWidget(CanvasWidget):
             finally:
                 self.step = self._player.tick
 
-    def _follow_playing(self, change: traitlets.Bunch) -> None:
-        if not change.new:
-            self._refresh(scrubber=True)
+    def _follow_playing(self, _change: traitlets.Bunch) -> None:
+        self._bar.burn_in.max = max(self._bar.burn_in.max, self._bar.scrubber.max)
         self._player.want_chores()
 
     def _go(self, tick: int, *, tween: bool = False) -> None:

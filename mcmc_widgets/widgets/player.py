@@ -12,23 +12,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, Protocol
 
-from mcmc_widgets.graphics.canvas.wire import pack
 from mcmc_widgets.graphics.marks import Frame
 from mcmc_widgets.view.animation import SLOW, Animation
 from mcmc_widgets.view.batcher import FrameBatcher
 from mcmc_widgets.view.panel import described
 
-BUDGET, SHORT_BUDGET = 0.06, 0.015
-"""Seconds of sampling: for a pull, and for one from off screen or just after a change."""
-AHEAD_BUDGET = 0.02
-"""Seconds of sampling for the next pull: about a round trip, in which the kernel would be idle."""
+BUDGET, SHORT_BUDGET = 0.06, 0.02
+"""Seconds of sampling for a pull, and seconds of any work that a control might have to wait for."""
 QUICK_FRAMES = 3
-"""With fewer in a batch, steps are so slow that one more would hold up the controls."""
+"""The fewest frames in a batch that show that steps are quick enough to be sampled ahead."""
 SNAPSHOT_SECONDS = 0.15
 """How long a snapshot waits for expensive numbers. If they take longer, another follows."""
-CHORE_SECONDS = 0.03
 STEP_SPEED = 1.5
-"""In steps a second: the pace at which Step draws its one."""
+"""The speed, in steps a second, at which the Step button draws its step."""
 PUSH_GAP = 0.1
 """The least time between snapshots that code causes. More would meet the server's rate limit."""
 
@@ -45,7 +41,9 @@ class Transport(Protocol):
     asking: bool
     """Whether each step stops before its verdict."""
 
-    def send(self, content: dict[str, Any], buffers: list[bytes] | None = None) -> None: ...
+    def send(self, content: dict[str, Any]) -> None: ...
+
+    def send_frames(self, kind: str, frames: Sequence[Frame], **more: Any) -> None: ...
 
 
 class Player:
@@ -61,7 +59,7 @@ class Player:
         self.watched = False
         """Whether there may be a view to send frames to."""
         self.handlers: dict[str, Callable[[Mapping[str, Any]], None]] = {}
-        """By kind of message, what to do at a gesture of the user's."""
+        """The function that handles each of the user's gestures, by the kind of message."""
         self.on_move: Callable[[int], None] = lambda tick: None
         self.on_change: Callable[[], None] = lambda: None
         """Called after each change, however many there are."""
@@ -134,7 +132,7 @@ class Player:
         try:
             self.place(self.animation.prepare(self.tick), tween=self._tweened)
             frames, found = self._snapshot(playing), self.animation.failure_at(self.tick)
-            self._send(
+            self.transport.send_frames(
                 "snapshot",
                 frames,
                 revision=self._revision,
@@ -149,7 +147,7 @@ class Player:
                 frames, ending = self._batcher.after(
                     self.tick, self._least, self.transport.speed, SHORT_BUDGET, self._least
                 )
-                self._send("batch", frames, ticket=1, ending=ending)
+                self.transport.send_frames("batch", frames, ticket=1, ending=ending)
         except Exception as error:
             self._fail(error)
             return
@@ -169,10 +167,6 @@ class Player:
             speed = transport.speed  # No one would see the step in full, and it may need a replay.
         return [*frames, animation.frame(before, self.tick, speed=speed, seconds=seconds)]
 
-    def _send(self, kind: str, frames: Sequence[Frame], **more: Any) -> None:
-        listed, buffer = pack(frames)
-        self.transport.send({"kind": kind, "frames": listed, **more}, [buffer])
-
     def _drag(self, message: Mapping[str, Any], current: bool) -> None:
         """While it is paused, each move gets a frame, in which only that chart is drawn again."""
         frames, turned = [], False
@@ -187,7 +181,7 @@ class Player:
                 self._revision += 1
                 self._push()
         finally:  # The browser holds back further drags until it hears.
-            self._send("dragged", frames)
+            self.transport.send_frames("dragged", frames)
 
     def _fail(self, error: Exception) -> None:
         self.transport.playing = False
@@ -234,7 +228,7 @@ class Player:
             frames, ending = self._batcher.after(after, self._least, speed, BUDGET)
         else:
             frames, ending = self._batcher.unseen(after, speed, SHORT_BUDGET)
-        self._send("batch", frames, ticket=message["ticket"], ending=ending)
+        self.transport.send_frames("batch", frames, ticket=message["ticket"], ending=ending)
         if self.error or (self._stopped and frames):
             self.error = self._stopped = ""
             self.transport.send({"kind": "error", "error": ""})
@@ -242,7 +236,7 @@ class Player:
             self._next_sync = time.perf_counter() + 0.4
             self.on_send()
         if message["seen"] and len(frames) >= QUICK_FRAMES:
-            self._batcher.work_ahead(frames[-1].tick, speed, AHEAD_BUDGET)
+            self._batcher.work_ahead(frames[-1].tick, speed, SHORT_BUDGET)
 
     def want_chores(self) -> None:
         """Have the browser call back, so that slow work is done between its other messages."""
@@ -262,11 +256,11 @@ class Player:
         return None if animation.projection.reference.finished else self._refine
 
     def _catch_up(self) -> None:
-        self.animation.catch_up(self.tick, CHORE_SECONDS)
+        self.animation.catch_up(self.tick, SHORT_BUDGET)
         if not self.animation.is_behind(self.tick):
             self._push()
 
     def _refine(self) -> None:
-        if self.animation.projection.refine(CHORE_SECONDS):
+        if self.animation.projection.refine(SHORT_BUDGET):
             self._revision += 1
             self._push()

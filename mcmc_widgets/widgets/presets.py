@@ -31,7 +31,7 @@ def with_sliders(
 
 DEFAULT_SAMPLER = samplers.random_walk
 NORMAL = {"correlation": (0, 0.99), "dim": (1, 50)}
-"""In many dimensions, no Normal has the same negative correlation between every pair."""
+"""Sliders of the Normal. In many dimensions, all pairs cannot share one negative correlation."""
 TARGETS: dict[str, Callable[[], Target]] = {
     "gaussian_mixture": with_sliders(targets.gaussian_mixture, {}, rows=(1, 100)),
     "normal_mean": with_sliders(targets.normal_mean, {}, prior_sd=(0.05, 20)),

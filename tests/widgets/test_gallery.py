@@ -225,13 +225,13 @@ def test_a_poor_proposal_makes_its_point_within_half_a_minute():
 
 def test_only_the_presets_name_a_sampler():
     package = Path(mw.__file__).parent
-    # Docstrings are left out, for their examples. The contours' pilot run must choose one.
+    # Docstrings and comments are left out. The contours' pilot run must choose one.
     named = re.compile(rf"\b({'|'.join(BUILT_IN)})\b")
     for path in (
         p for part in ("view", "graphics", "widgets") for p in package.glob(f"{part}/**/*.*")
     ):
         if path.suffix != ".pyc" and path.name not in ("presets.py", "pilot.py"):
-            code = re.sub(r'""".*?"""', "", path.read_text(encoding="utf-8"), flags=re.S)
+            code = re.sub(r'""".*?"""|# [^\n]*', "", path.read_text(encoding="utf-8"), flags=re.S)
             assert not named.search(code), path
 
 

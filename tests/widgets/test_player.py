@@ -174,20 +174,20 @@ def test_a_late_echo_from_a_slider_is_not_a_change():
 
 
 def test_a_player_needs_no_widget():
-    sent = []
+    ticks = []
+
+    def send_frames(kind, frames, **more):
+        ticks.extend(frame.tick for frame in frames)
+
     transport = SimpleNamespace(
-        playing=True,
-        speed=60,
-        asking=False,
-        send=lambda message, buffers=None: sent.append(message),
+        playing=True, speed=60, asking=False, send=lambda message: None, send_frames=send_frames
     )
     player = Player(walk().animation, transport)
     player.receive({"kind": "hello", "revision": -1, "tick": 0})
-    after = sent[1]["frames"][-1][0]
-    pull = {"kind": "pull", "ticket": 2, "after": after, "least": 5, "speed": 60, "seen": True}
-    player.receive({**pull, "revision": sent[0]["revision"], "tick": 0})
-    _, batch = [message for message in sent if message["kind"] == "batch"]
-    assert batch["frames"][0][0] == after + 1
+    pull = {"kind": "pull", "ticket": 2, "after": ticks[-1], "least": 5, "speed": 60, "seen": True}
+    player.receive({**pull, "revision": 0, "tick": 0})
+    assert pull["after"] < ticks[-1]
+    assert ticks == list(range(len(ticks)))
 
 
 def test_a_pause_gets_the_caption_even_if_it_arrives_before_the_buttons_state():

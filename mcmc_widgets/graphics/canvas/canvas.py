@@ -43,7 +43,7 @@ class Canvas(widgets.Box):  # type: ignore[misc]
     asking = traitlets.Bool(False).tag(sync=True)
     """Whether each step stops before its verdict."""
     menu: "traitlets.List[list[object]]" = traitlets.List().tag(sync=True)
-    """For each chart that can be shown: its name, its title, and whether it is."""
+    """The name and title of each chart that can be shown, and whether it is shown now."""
 
     def __init__(self, opening: Frame, **traits: Any) -> None:
         action = "Pause" if traits.get("playing") else "Play"
