@@ -97,7 +97,7 @@ def explore(
     <Explorer of random_walk on x[0], x[1], at step 100>
     """
     given = dict(locals())
-    options = [name for name in given if name not in ("target", "sampler", "settings")]
+    options = tuple(name for name in given if name not in ("target", "sampler", "settings"))
     shared = ["preset", *ViewKeywords.__annotations__, *ModelKeywords.__annotations__]
     of_sampler, _ = share_out(sampler, {name: given[name] for name in shared})
     settings |= of_sampler
