@@ -70,8 +70,8 @@ class Grid(NamedTuple):
 def _cell_edges(lines: Vector) -> Vector:
     """Return the edges of the cells around `lines`. A single line has a cell of width 1."""
     if lines.size == 1:
-        return lines + np.array([-0.5, 0.5])
-    return np.concatenate([lines[:1], (lines[1:] + lines[:-1]) / 2, lines[-1:]])
+        return np.array([lines[0] - 0.5, lines[0] + 0.5])
+    return np.asarray(np.r_[lines[0], (lines[1:] + lines[:-1]) / 2, lines[-1]])
 
 
 class DensityGrid:

@@ -1,5 +1,6 @@
 """`animate`: an animation as a GIF, an MP4 or a web page."""
 
+import math
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,9 @@ from mcmc_widgets.view.options import ViewKeywords
 MAX_FRAMES = {".gif": 10_000, ".mp4": 10_000, ".html": 50_000}
 MAX_EXPORTED_DOTS = 10_000_000
 """Chains times frames, since a page's frames are held in memory."""
+LONG_EXPORT, LONG_EXPORT_GROWTH = 1001, 1.2
+"""With more frames than the first, ESS, R-hat and findings are renewed only when the run has grown
+by the second factor, and in the last frame. They would otherwise take half of the time."""
 REFERENCE_SECONDS = 20
 """How long a still or an export waits for the reference density."""
 
@@ -104,12 +108,14 @@ def animate(
 
 
 def _frames(animation: Animation, ticks: list[int], fps: float, progress: bool) -> Iterator[Frame]:
-    """Each is made as it is wanted."""
+    """Make each frame when it is wanted."""
     from tqdm.auto import tqdm
 
-    before = None
+    before, assessed, growth = None, -1.0, LONG_EXPORT_GROWTH if len(ticks) > LONG_EXPORT else 1
     for tick in tqdm(ticks, unit="frame", delay=1, leave=False) if progress else ticks:
-        frame = animation.frame(before, tick, speed=min(fps, 10))
+        if is_due := tick >= growth * assessed or tick == ticks[-1]:
+            assessed = tick
+        frame = animation.frame(before, tick, speed=min(fps, 10), seconds=math.inf if is_due else 0)
         animation.raise_failure()
         yield frame._replace(seconds=1 / fps)
         before = tick

@@ -44,7 +44,7 @@ def test_it_plays_pauses_steps_and_scrubs(visit):
 
     first = shows(0)
     widget.press("Play")
-    widget.wait_for_step(60)
+    widget.wait_for_step(110)  # The axes have grown by then, which renews every card.
     widget.press("Pause")
     step = widget.step
     played = shows(step)
