@@ -27,6 +27,11 @@ class EstimatedReference(Reference):
         shown = "masses" if self._integers.any() else "density"
         self.use(draws, f"{shown} estimated from all the draws")
 
+    @property
+    def draws(self) -> Array | None:
+        """The `(n, names)` draws behind the estimate, or None while there is only a guess."""
+        return None if self._is_guess else self._draws
+
     def use(self, points: Array, note: str, weights: Vector | None = None) -> None:
         """Estimate from these draws from now on. With `weights`, they are all possible states."""
         self._points = self._draws = points[:: max(-(-len(points) // MAX_DRAWS), 1)]
