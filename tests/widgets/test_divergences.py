@@ -106,7 +106,14 @@ def test_without_the_target_it_says_what_is_needed():
 @pytest.mark.slow
 def test_our_own_run_is_retraced_in_its_own_coordinates():
     run = mw.sample(
-        targets.funnel(), draws=300, warmup=200, chains=2, target_accept=0.6, seed=1, progress=False
+        targets.funnel(),
+        draws=300,
+        warmup=200,
+        chains=2,
+        target_accept=0.6,
+        reparameterize=False,
+        seed=1,
+        progress=False,
     )
     chain = int(run.diverged.chain[-1])
     part = run.derive(width=lambda v: np.exp(v / 2)).select([chain])

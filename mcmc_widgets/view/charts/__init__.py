@@ -14,6 +14,7 @@ from mcmc_widgets.view.charts.draws.pairs import PairsChart
 from mcmc_widgets.view.charts.draws.weights import WeightsChart
 from mcmc_widgets.view.charts.dynamics.energy import EnergyChart
 from mcmc_widgets.view.charts.dynamics.phase import PhaseChart
+from mcmc_widgets.view.charts.dynamics.sampler_view import SamplerViewChart
 from mcmc_widgets.view.charts.dynamics.surface import SurfaceChart
 from mcmc_widgets.view.charts.fit import FitChart
 from mcmc_widgets.view.charts.posterior import PosteriorChart
@@ -38,6 +39,7 @@ CHARTS: dict[str, type[Chart]] = {
         EstimateChart,
         EnergyChart,
         PhaseChart,
+        SamplerViewChart,
         SurfaceChart,
     )
 }

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import Mark, pieces, xy
 from mcmc_widgets.graphics.style import STYLES
+from mcmc_widgets.model.maps.hierarchy import HierarchicalCoordinates
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.samplers.protocol.step import Step
 from mcmc_widgets.trace.trace import Trace
@@ -176,7 +177,8 @@ class StepMarks:
             return np.eye(dim)
         scale = self._coordinates.scale
         turned = self._coordinates.low_rank is not None or (scale is not None and scale.ndim == 2)
-        mixed = turned or self._trace.info.space.aligned_dim < dim
+        mixed = turned or isinstance(self._coordinates, HierarchicalCoordinates)
+        mixed = mixed or self._trace.info.space.aligned_dim < dim
         which = np.arange(dim) if mixed else np.sort(self._view.axes)
         return np.asarray(which[:, None] == np.arange(dim), float)
 

@@ -13,7 +13,7 @@ from mcmc_widgets.engine.bound_sampler import BUILT_IN
 from mcmc_widgets.graphics.style import STYLES
 from tests.view.charts.marks import drawing_of, kept, shown
 
-NAMES = ["fit", "code", "pairs", "estimate", "energy", "phase", "surface"]
+NAMES = ["fit", "code", "pairs", "estimate", "energy", "phase", "surface", "sampler_view"]
 
 
 def picture(lasting, marks):

@@ -15,6 +15,7 @@ from mcmc_widgets.view.charts.chart import Chart, stacked
 from mcmc_widgets.view.charts.dynamics.trajectories import has_trajectories, place_of, start_of
 from mcmc_widgets.view.contours.reference import ContourGrid
 from mcmc_widgets.view.layers.layer import Layer
+from mcmc_widgets.view.layers.posterior_view import NUDGE
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection
 
@@ -109,10 +110,11 @@ class Orbits(Layer):
 
 def _heading(coordinates: Coordinates, z: Vector, axis: int) -> Vector:
     """The unit direction, in the sampler's coordinates, in which one parameter grows fastest."""
-    scale = coordinates.scale
-    dense = scale is not None and scale.ndim == 2
-    row = scale[axis] if scale is not None and dense else (np.arange(z.size) == axis) * 1.0
+    u, gradients = np.tile(coordinates.affine(z), (2, 1)), np.zeros((2, z.size))
+    gradients[1, axis] = 1
+    # The map adds its log-Jacobian's gradient to both rows, so the difference is free of it.
+    row = np.diff(coordinates.points_in_z(u, gradients)[1], axis=0)[0]
     row = row / np.linalg.norm(row)
     # Under an upper bound alone, the parameter falls as its coordinate rises.
-    before, after = coordinates.to_user(np.array([z, z + row]))[:, axis]
+    before, after = coordinates.to_user(np.array([z, z + NUDGE * row]))[:, axis]
     return np.asarray(row if after >= before else -row)
