@@ -12,13 +12,13 @@ from mcmc_widgets.base.arrays import Array, Flags, Indices
 from mcmc_widgets.graphics.style import STYLES
 
 Edge: TypeAlias = tuple[float, float]
-"""A place across or down a sheet: a share of its size, plus so many font sizes."""
+"""A place across or down a sheet: a share of its size, plus a number of font sizes."""
 
 Box: TypeAlias = tuple[Edge, Edge, Edge, Edge]
 """Left, top, right, bottom."""
 
 FARTHEST = 1000.0
-"""In widths of its plot: how far out a point is drawn."""
+"""The greatest distance at which a point is drawn, in widths of its plot."""
 TINY = float(np.finfo(float).tiny)
 """Where a log axis puts what is not positive."""
 GAP = np.full((1, 2), np.nan)
@@ -34,7 +34,7 @@ class Axis(NamedTuple):
     follows: int | None = None
     """Which axis of the main plot it zooms with."""
     log: bool = False
-    """Its ends, its ticks and the points on it are plain values all the same."""
+    """Whether the axis is logarithmic. The ends, ticks and points are still plain values."""
 
     def scaled(self, value: float) -> float:
         """`value`, in units that are even along the axis."""
@@ -58,9 +58,9 @@ class Card(NamedTuple):
     title: str
     box: Box
     tall: Box
-    """Its box on a sheet that is too narrow for cards side by side."""
+    """The card's box on a sheet that is too narrow for cards side by side."""
     flat: Box
-    """Its box on a sheet that is too low for many cards one above another."""
+    """The card's box on a sheet that is too low for many cards one above another."""
 
 
 Gesture: TypeAlias = Literal["zoom", "click", "drag"]
@@ -70,7 +70,7 @@ class Plot(NamedTuple):
     """A rectangle with axes, whose box is in shares of its card."""
 
     name: str
-    """By which marks refer to it."""
+    """The name by which marks refer to the plot."""
     box: Box
     x: Axis
     y: Axis
@@ -79,7 +79,7 @@ class Plot(NamedTuple):
     """What its matplotlib `Axes` can be found by."""
     card: int = 0
     aspect: float = 0.0
-    """Its width over its height, if that is fixed. All on its card then shrinks to suit."""
+    """The width over the height, if that is fixed. Everything on the card then shrinks to suit."""
     inset: bool = False
     """Whether it lies over the other plots."""
     gestures: tuple[Gesture, ...] = ()
@@ -95,11 +95,11 @@ class Mark(NamedTuple):
     role: str
     points: Array
     colour: str = ""
-    """In place of the role's own."""
+    """A colour that replaces the role's own."""
     text: str = ""
     """What a `text` mark says, from its point towards the middle. For others, the legend's name."""
     span: tuple[float, float] | None = None
-    """In place of the role's own."""
+    """A part of the tween that replaces the role's own."""
 
 
 class Key(NamedTuple):
@@ -117,9 +117,9 @@ class Drawing(NamedTuple):
     fresh: bool
     """Whether it starts from a blank sheet, or keeps the lasting marks of earlier drawings."""
     lasting: Sequence[Mark]
-    """These stay until a drawing is fresh."""
+    """The marks that stay until a drawing is fresh, or their card is renewed."""
     marks: Sequence[Mark]
-    """These last until the next drawing."""
+    """The marks that last until the next drawing."""
     legend: Sequence[Key]
     words: Mapping[str, str]
     """Any of `title`, `subtitle`, `status`, `finding`, `error`, `caption`, and the `question` that
@@ -186,7 +186,7 @@ def rectangles(left: ArrayLike, bottom: ArrayLike, right: ArrayLike, top: ArrayL
 
 
 def runs(cells: Flags) -> tuple[Indices, Indices, Indices]:
-    """For each unbroken run along a row: that row, its first column, and the one past its last."""
+    """Return the row, the first column and the end column of each run of true cells in a row."""
     rows, columns = np.nonzero(np.diff(cells, axis=1, prepend=False, append=False))
     return rows[::2], columns[::2], columns[1::2]
 

@@ -21,7 +21,7 @@ COLOURS = {
     "violet": ("#9a1fb5", "#e07bff"),
 }
 SERIES = ("blue", "pink", "green", "olive", "orange", "sky", "red", "muted")
-"""For chains, and for the samplers of a comparison."""
+"""The colours of chains, and of the samplers in a comparison."""
 
 
 def series(number: int) -> str:

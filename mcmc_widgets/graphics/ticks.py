@@ -16,7 +16,7 @@ DATE_STRIDES = {
     "M": (1, 2, 3, 6),
     "Y": (1, 2, 5),
 }
-"""For each of NumPy's units of time, from the shortest, the gaps that ticks may have."""
+"""The gaps that ticks may have, for each of NumPy's units of time from the shortest."""
 
 
 def round_up(value: float) -> float:
@@ -41,7 +41,7 @@ def whole_ticked(
 
 
 def whole_edges(first: float, last: float, most: int) -> Vector:
-    """Of up to `most` bins that cover these whole numbers, each with as many as the others."""
+    """Return the edges of up to `most` equal bins that cover these whole numbers."""
     width = math.ceil((last - first + 1) / most)
     return first - 0.5 + width * np.arange(math.ceil((last - first + 1) / width) + 1.0)
 

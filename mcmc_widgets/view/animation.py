@@ -61,7 +61,7 @@ class Animation:
         self._held: list[tuple[int, object]] = []
         self._adjustable = [each for each in self.recordings if isinstance(each, AdjustableRun)]
         self._projections = {run.target: self.projection for run in self._adjustable[:1]}
-        """For each recent model, with the latest last."""
+        """The projection of each recent model, with the latest last."""
 
     def show_charts(self, names: str | Sequence[str]) -> None:
         charts = charts_named(names, self.projection)
@@ -158,7 +158,7 @@ class Animation:
         return [(moment.fixed_step, moment.trace.segments) for moment in moments]
 
     def raise_failure(self) -> None:
-        """That of any chart in the last frame."""
+        """Raise the error of any chart that failed in the last frame."""
         for panel in self.panels:
             panel.raise_failure()
 
@@ -190,7 +190,7 @@ class Animation:
         return any(panel.statistics.is_behind(self.moment(panel, tick)) for panel in self.panels)
 
     def catch_up(self, tick: int, seconds: float, *, playing: bool = False) -> None:
-        """Work on the expensive numbers at `tick` for about so long."""
+        """Work on the expensive numbers at `tick` for about `seconds`."""
         for panel in self.panels:
             share = seconds / len(self.panels)
             panel.statistics.work(self.moment(panel, tick), share, playing=playing)
@@ -207,7 +207,7 @@ class Animation:
         return stopped, failure
 
     def changing_ticks(self, end: int) -> list[int]:
-        """Those up to `end` at which some panel shows another step, and `end` itself."""
+        """Return the ticks up to `end` at which some panel shows another step, and `end`."""
         if not self.by_cost:
             return list(range(end + 1))
         steps = ((each, range(self.step_at(each, end) + 1)) for each in self.recordings)
@@ -232,7 +232,7 @@ class Animation:
         return next((t for t in going if t.ended and self._last_tick(t) <= tick), None)
 
     def prepare(self, tick: int, seconds: float = math.inf) -> int:
-        """Sample until `tick` can be drawn, or for so long, and give the tick that was reached."""
+        """Sample until `tick` can be drawn, or for `seconds`. Return the tick that was reached."""
         deadline = time.perf_counter() + seconds
         behind = [recording for recording in self.recordings if self._last_tick(recording) < tick]
         for done, recording in enumerate(behind):

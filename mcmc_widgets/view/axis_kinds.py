@@ -14,11 +14,11 @@ from mcmc_widgets.model.space import Space
 from mcmc_widgets.view.contours.estimated import MAX_COUNTED
 
 MAX_BARS = 600
-"""In a view that is zoomed far out, about one a pixel."""
+"""The most bars in a view that is zoomed far out: about one a pixel."""
 
 
 class RealAxis:
-    """That of a real number, on a linear scale."""
+    """The axis of a real number, on a linear scale."""
 
     is_lattice = False
     """Whether each value is drawn by itself: as a bar, a strip or a cell."""
@@ -31,7 +31,7 @@ class RealAxis:
         return ticked(low, high, label, most, follows)
 
     def edges(self, low: float, high: float, bins: int) -> Vector:
-        """Of about so many bins."""
+        """Return the edges of about `bins` bins."""
         return np.linspace(low, high, bins + 1)
 
     def say(self, value: float, resolution: float) -> str:
@@ -47,7 +47,7 @@ class LogAxis(RealAxis):
 
 
 class IntegerAxis(RealAxis):
-    """That of an integer with many values, which is drawn as a density."""
+    """The axis of an integer with many values, which is drawn as a density."""
 
     def ticked(self, low: float, high: float, label: str, most: int, follows: int) -> Axis:
         return whole_ticked(low, high, label, most, follows)
@@ -61,7 +61,7 @@ class IntegerAxis(RealAxis):
 
 
 class LatticeAxis(IntegerAxis):
-    """That of an integer with few, which lie strictly between `bounds` and may have `names`."""
+    """The axis of an integer with few values, strictly between `bounds` and perhaps with `names`."""
 
     is_lattice = True
 
@@ -88,7 +88,7 @@ class LatticeAxis(IntegerAxis):
 
 
 def axis_kind(space: Space, axis: int, frame: Vector, log: bool) -> RealAxis:
-    """For one of the values of `space`, whose mass lies within `frame`."""
+    """Return the kind of axis for a value of `space` whose mass lies within `frame`."""
     if log:
         return LogAxis()
     if isinstance(space, StateSpace) and axis == 0:

@@ -18,7 +18,7 @@ from mcmc_widgets.view.projection import Projection
 FAST = "Too fast to follow each step. Pause, or slow down, to see one drawn and put into words."
 QUESTION = "Will it be accepted?"
 LAST_CLAUSE = re.compile(r"(.*)(?:\. |, so )")
-"""Its group is all that comes before a text's last sentence, or before its conclusion."""
+"""Matches all that comes before a text's last sentence, or before its conclusion."""
 
 
 def has_verdicts(trace: Trace) -> bool:

@@ -31,7 +31,7 @@ class Moment:
     """One trace at one step. What several layers need is computed here, once for each frame."""
 
     trace: Trace
-    """It ends at the step on screen."""
+    """The trace, which ends at the step on screen."""
     kind: Kind
     first: int
     """Steps up to this one do not count: they are burn-in, or came before a change."""

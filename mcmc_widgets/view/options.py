@@ -34,7 +34,7 @@ class UnitBars:
 
 
 class ViewKeywords(TypedDict, total=False):
-    """As `explore` documents them."""
+    """The keywords of the view, as `explore` documents them."""
 
     estimate: Estimate | None
     limits: Limits | None

@@ -29,7 +29,7 @@ SHADES = np.linspace(0.06, 0.985, 15)
 LIKE_SCALES = (0.7, 2.0)
 """Ranges whose ratio, across to up, lies between these are drawn to one scale."""
 HOT_STEPS, HOT_ROOM = 150, 0.5
-"""A tempered walk has room for so many first steps, up to this share of the mass at each side."""
+"""The first steps of a hot walk that the axes make room for, and the most room at each side."""
 
 
 class Projection:
@@ -96,7 +96,7 @@ class Projection:
         """Show these ranges of the plotted parameters, or with None, find the mass again."""
         if limits is None:
             self.logs = [self.is_log(axis) for axis in self.axes]
-            """For each plotted parameter, whether its axis is logarithmic."""
+            """Whether each plotted parameter has a logarithmic axis."""
             self.kinds = list(map(self.kind_along, self.axes, self.logs))
             self.limits = np.array([self._automatic(k) for k in range(len(self.axes))])
             self._like = self.is_plane and LIKE_SCALES[0] <= self._ratio <= LIKE_SCALES[1]
@@ -108,7 +108,7 @@ class Projection:
         self.spans = [float(np.ptp(self.even(k, ends))) for k, ends in enumerate(self.limits)]
         """The length of each axis, in its even units."""
         self.curves = [self._curve(k) for k in range(len(self.axes))]
-        """For each axis, values across the view and the marginal density there, if known. On a
+        """The values across each axis, and the marginal density there, if it is known. On a
         log axis, the density is that of the values' log10."""
 
     @property
@@ -132,7 +132,7 @@ class Projection:
         return np.multiply(values, math.log(10)) if self.logs[k] else np.ones(np.shape(values))
 
     def require_positive(self, values: Array) -> None:
-        """Of `(..., parameter)` values, those that the user wants on a log scale must be."""
+        """Raise if a parameter with a log scale is not positive in `(..., parameter)` values."""
         for name in [name for name, scale in self.options.scales.items() if scale == "log"]:
             if (least := values[..., self.names.index(name)].min(initial=math.inf)) <= 0:
                 raise ValueError(
@@ -152,7 +152,7 @@ class Projection:
 
     @property
     def contours(self) -> list[list[Array]]:
-        """For each of a few shares of the mass, the rings that enclose it."""
+        """The rings that enclose each of a few shares of the mass."""
         return self._traced()[0]
 
     @property
@@ -170,7 +170,7 @@ class Projection:
         return rings, [self._overlay.curve(axis, values, log) for axis, (values, _), log in along]
 
     def axis(self, k: int, ticks: int) -> Axis:
-        """That of the `k`th plotted parameter."""
+        """Return the axis of the `k`th plotted parameter."""
         low, high = self.limits[k].tolist()
         return self.kinds[k].ticked(low, high, self.names[self.axes[k]], ticks, follows=k)
 

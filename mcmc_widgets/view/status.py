@@ -86,7 +86,7 @@ class Statistics:
         """The assessment of a finished run's last step, after the step that it counts from."""
 
     def know(self, last: Moment, analysis: Analysis) -> None:
-        """At `last`, show the numbers of the finished run's own `analysis`, which has them."""
+        """Use the finished run's own `analysis` at `last`, so that nothing is computed twice."""
         whole = Assessment(analysis, is_whole_run=True)
         list(whole.pieces)
         whole.step, self._whole = last.step, (last.first, whole)

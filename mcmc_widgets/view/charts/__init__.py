@@ -46,14 +46,11 @@ CHARTS: dict[str, type[Chart]] = {
 
 
 def charts_named(names: str | Sequence[str], projection: Projection) -> list[Chart]:
-    """In the order given, but for the main chart, which leads."""
+    """Return the charts in the order given, but with the main chart first."""
     names = list(dict.fromkeys([names] if isinstance(names, str) else names))
     if not names:
         raise ValueError(f"charts is empty. {suggestion('', CHARTS)}")
-    for name in names:
-        if name not in CHARTS:
-            raise ValueError(
-                f"charts has {name!r}, which is not a chart. {suggestion(name, CHARTS)}"
-            )
+    for name in (name for name in names if name not in CHARTS):
+        raise ValueError(f"charts has {name!r}, which is not a chart. {suggestion(name, CHARTS)}")
     names.sort(key=lambda name: PosteriorChart.name not in (name, *CHARTS[name].replaces))
     return [CHARTS[name](projection) for name in names]

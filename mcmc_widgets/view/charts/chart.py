@@ -19,7 +19,7 @@ class Chart:
     name: ClassVar[str]
     """The name that users give in `charts=`."""
     title = ""
-    """Its name in the Charts menu, in words that a class can read."""
+    """The chart's name in the Charts menu, in words that a class can read."""
     height = 1.0
     """The height that it needs, in proportion to the other charts in its column."""
     width = 1.0
@@ -33,7 +33,7 @@ class Chart:
     draws_step: ClassVar[bool] = False
     """Whether it draws a step's proposal before the verdict. Other charts wait for the verdict."""
     gestures: ClassVar[tuple[Gesture, ...]] = ()
-    """With "click" it hears of clicks in `picked`, and with "drag" of drags in `dragged`."""
+    """The gestures that it takes: "click" for `picked`, and "drag" for `dragged`."""
 
     def __init__(self, projection: Projection) -> None:
         self.projection = projection
@@ -71,7 +71,7 @@ def stacked(across: Axis, ups: Mapping[str, Axis], left: float = 0) -> list[Plot
     `ups` has the upright axis of each plot by its name, from the top. They share `across`.
     """
     foot = -2.8 if across.label else -1.8
-    room: Box = ((left, margin(*ups.values())), (0, -0.1), (1, -1.4), (1, foot + 0.5))
+    room: Box = ((left, margin(*ups.values())), (0, -0.1), (1, -1.8), (1, foot + 0.5))
     plots = []
     for k, (name, up) in enumerate(ups.items()):
         # A line's height lies between two plots, since each may have a tick at its very edge.

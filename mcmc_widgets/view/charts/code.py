@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import textwrap
 from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
@@ -14,7 +15,6 @@ from mcmc_widgets.trace.info import FullStep, Line, LineValues
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.caption import has_verdicts
 from mcmc_widgets.view.charts.chart import Chart
-from mcmc_widgets.view.charts.wrapping import rows_of
 from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 from mcmc_widgets.view.projection import Projection
@@ -59,6 +59,21 @@ class CodeChart(Chart):
         # A painter moves down any text that is in the top twentieth of its plot.
         plot = Plot(PLOT, box, Axis(0, columns), Axis(rows - 0.2, -0.3 - 0.05 * rows), framed=False)
         return [plot], [Listing(lines, texts, columns, self.projection)]
+
+
+def rows_of(line: Line, columns: int, set_aside: int) -> list[str]:
+    """Wrap a line, and leave `set_aside` columns free in its first row. A `yield` is cut short."""
+    indent = " " * min(2 * line.depth, columns // 3)
+    first, *rest = textwrap.wrap(
+        line.text,
+        columns,
+        initial_indent=" " * set_aside + indent,
+        subsequent_indent=indent + "    ",
+        max_lines=1 if line.text.startswith("yield") else None,
+        placeholder=" …",
+        break_on_hyphens=False,
+    )
+    return [first[set_aside:], *rest]
 
 
 def _set_aside(line: Line) -> int:

@@ -103,7 +103,7 @@ class Data(Layer):
 
 
 def _earlier_draws(moment: Moment) -> Array:
-    """From the later half or more of the run, by a stride that seldom changes."""
+    """Return draws from the later half or more of the run, by a stride that seldom changes."""
     trace, kind, values = moment.trace, moment.kind, moment.values
     if not kind.draws_are_steps:
         return np.asarray(moment.draws()[0, :FAN])

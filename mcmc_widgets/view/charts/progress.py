@@ -87,7 +87,7 @@ def _exact(trace: Trace, column: str) -> float | None:
 
 
 def _axis(moment: Moment, column: str) -> Axis:
-    """With round ends, so that it seldom changes."""
+    """Return a column's axis. Its ends are round numbers, so that it seldom changes."""
     label, known = moment.trace.info.declaration.progress[column], _exact(moment.trace, column)
     values = _shown(moment, column)[1].T
     values = values[np.isfinite(values)]

@@ -12,6 +12,7 @@ from mcmc_widgets.graphics.marks import Axis, Drawing, Mark, Plot, xy
 from mcmc_widgets.graphics.style import series
 from mcmc_widgets.graphics.ticks import log_ticked, round_up, ticked
 from mcmc_widgets.trace.kinds import kind_of
+from mcmc_widgets.view.charts.chart import stacked
 from mcmc_widgets.view.panel import Panel
 from mcmc_widgets.view.status import Assessment
 
@@ -54,7 +55,7 @@ def errors(assessment: Assessment | None) -> Array:
 
 
 class RaceCharts:
-    """They show each panel at the fixed step that its ESS is of."""
+    """The charts that show each panel at the fixed step of its ESS."""
 
     def __init__(self, panels: Sequence[Panel]) -> None:
         self._panels = panels
@@ -77,7 +78,7 @@ class RaceCharts:
             groups.append(Group("Error of the running mean", [_error_plot(curves)]))
             marks += [Mark(ERRORS, "strong", curve, series(k)) for k, curve in enumerate(curves)]
         cards, plots = beside(groups, 1 / len(groups))
-        plots = [plot._replace(waits=True) for plot in plots]
+        plots = [plot._replace(waits=True, label=plot.name) for plot in plots]
         renewed = [] if fresh or plots == self._plots else list(range(len(cards)))
         self._plots = plots
         return Drawing(plots, fresh, [], marks, [], {}, cards=cards, renewed=renewed)
@@ -85,7 +86,6 @@ class RaceCharts:
     def _bars(self, rates: Sequence[float], since: str) -> tuple[Plot, list[Mark]]:
         longest = round_up(1.5 * max([rate for rate in rates if rate > 0], default=9))
         across = ticked(0, longest, f"ESS for 1,000 evaluations{since}", 5)
-        box = ((0, 0.6), (0, 0), (1, -1.5), (1, -3.0))
         marks = []
         for k, (panel, rate) in enumerate(zip(self._panels, rates, strict=True)):
             length, said = (rate, number(rate, 3)) if rate >= 0 else (0, "no estimate yet")
@@ -93,7 +93,7 @@ class RaceCharts:
             marks.append(Mark(BARS, "bar", outline, series(k)))
             where = xy(length + 0.015 * longest, k + 0.5)
             marks.append(Mark(BARS, "bar label", where, text=f"{panel.title}: {said}"))
-        return Plot(BARS, box, across, Axis(len(rates), 0), label=BARS), marks
+        return stacked(across, {BARS: Axis(len(rates), 0)})[0], marks
 
 
 def _error_plot(curves: Sequence[Array]) -> Plot:
@@ -101,7 +101,6 @@ def _error_plot(curves: Sequence[Array]) -> Plot:
     points = points[np.isfinite(points).all(axis=1)]
     right, bottom = math.ceil(points[:, 0].max()), max(math.floor(points[:, 1].min()), -3)
     top = min(max(math.ceil(points[:, 1].max()), 1), 4)
-    box = ((0, 4.8), (0, 0.4), (1, -2.4), (1, -3.0))
     across = log_ticked(10, 10.0**right, "evaluations", right - 1)
     up = log_ticked(10.0**bottom, 10.0**top, "error, in sds", top - bottom)
-    return Plot(ERRORS, box, across, up, label=ERRORS)
+    return stacked(across, {ERRORS: up})[0]

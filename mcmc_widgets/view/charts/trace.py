@@ -16,7 +16,7 @@ LAYERS = {
     "particles": ParticlesInTurn,
     "approximation": ParticlesInTurn,
 }
-"""For the kinds of sampler whose steps are not joined by lines."""
+"""The layer for each kind of sampler whose steps are not joined by lines."""
 
 
 class TraceChart(Chart):

@@ -7,12 +7,11 @@ from mcmc_widgets.view.layers.histograms import (
     WalkerHistograms,
     WeightedHistograms,
 )
-from mcmc_widgets.view.layers.move import Dart, Move
+from mcmc_widgets.view.layers.move import Move
 from mcmc_widgets.view.layers.populations.densities import (
     Fitted,
     Followed,
     InverseCdf,
-    Others,
     Proposal,
     Source,
     Tempered,
@@ -23,7 +22,7 @@ from mcmc_widgets.view.layers.populations.dots import (
     WeightedDraws,
 )
 from mcmc_widgets.view.layers.populations.forces import Forces
-from mcmc_widgets.view.layers.position import CloudPositions, OptimiserPosition, Position, Trail
+from mcmc_widgets.view.layers.position import CloudPositions, Position, Trail
 from mcmc_widgets.view.layers.posterior_view import PosteriorLayer
 from mcmc_widgets.view.layers.retraced import RetracedPath
 
@@ -33,13 +32,13 @@ POSTERIOR_LAYERS: dict[str, tuple[type[PosteriorLayer], ...]] = {
     "markov_chain": CHAIN,
     "markov_chain cloud": CLOUD,
     "ensemble": (WalkerDraws, WalkerHistograms, Trail, Move, Position),
-    "optimiser": (Tempered, ClimbPath, Trail, Move, OptimiserPosition),
-    "candidates": (Source, CandidateMarks, Histograms, Dart),
+    "optimiser": (Tempered, ClimbPath, Trail, Move, Position),
+    "candidates": (Source, CandidateMarks, Histograms, Move),
     "independent": (Draws, Histograms, InverseCdf),
     "weighted": (Proposal, WeightedDraws, WeightedHistograms),
     "particles": (ParticleDots, WeightedHistograms),
-    "approximation": (Followed, Forces, ParticleDots, Fitted, Others, WeightedHistograms),
+    "approximation": (Followed, Forces, ParticleDots, Fitted, Move, WeightedHistograms),
     "finite_chain": CHAIN,
     "finite_chain cloud": CLOUD,
 }
-"""From the bottom layer to the top one, for each key of `view.kinds.KIND_VIEWS`."""
+"""The layers from the bottom up, for each key of `view.kinds.KIND_VIEWS`."""

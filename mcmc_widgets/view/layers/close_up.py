@@ -16,11 +16,11 @@ from mcmc_widgets.view.moment import Moment
 
 CLOSE_UP = "close-up"
 SIZE, INSET = 0.36, 0.015
-"""In shares of the main plot: its sides, and its distance from the corner."""
+"""The close-up's side and its distance from the corner, in shares of the main plot."""
 MIN_ZOOM, MIN_COMPACT_ZOOM = 2, 3
 """Any less would not be worth hiding a corner for, alone or among several panels."""
 ROOM = {"spread": 0.6, "bell": 0.8} | dict.fromkeys(("drift", "jump", "path", "link", "arrow"), 1.5)
-"""By role, how many times as wide as those marks its window must be. A ring may be cropped."""
+"""The least ratio of the window's width to that of each role's marks. A ring may be cropped."""
 LETTER = 0.016
 """About how wide one is, in shares of the main plot."""
 SQUARE = xy([0, 1, 1, 0, 0], [0, 0, 1, 1, 0])
@@ -34,7 +34,7 @@ CORNERS = np.array([[1, 1], [0, 1], [1, 0], [0, 0]])
 
 
 def close_up_plot(main: Plot, behind: Sequence[Mark], starts: Array) -> Plot:
-    """In the corner that hides least of what lies `behind` the chains, and if it can, no start."""
+    """Place the close-up in the corner that hides least of `behind`, and if possible no start."""
 
     def hidden_of(marks: Sequence[Mark]) -> Array:
         distances = np.abs(unit_points([main], marks)[:, None] - CORNERS).max(axis=2)

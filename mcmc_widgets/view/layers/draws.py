@@ -1,7 +1,6 @@
 """The marks that pile up on the main chart, thinned so that they are as many at any length."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -74,29 +73,22 @@ def divergences_since(moment: Moment, since: int, most: int) -> Array | None:
     return found.values[::stride][found.step[::stride] > since]
 
 
-class Candidate(NamedTuple):
-    """Some candidates that all met the same fate."""
+def candidates_since(
+    moment: Moment, since: int
+) -> Iterator[tuple[str, str, Indices, Indices, Array]]:
+    """Yield the role, colour, chains, steps and values of the new candidates, thrown and kept.
 
-    role: str
-    colour: str
-    chain: Indices
-    step: Indices
-    values: Array
-
-
-def candidates_since(moment: Moment, since: int) -> Iterator[Candidate]:
-    """Kept candidates can be rare, so they are thinned less than the rest."""
+    Kept candidates can be rare, so they are thinned less than the rest.
+    """
     trace = moment.trace
-    kept = trace["accepted"]
-    rate = np.count_nonzero(kept[:, 1 : moment.sure_steps + 1]) / (
-        moment.sure_steps * trace.chains + 1
-    )
+    kept, sure = trace["accepted"], moment.sure_steps
+    rate = np.count_nonzero(kept[:, 1 : sure + 1]) / (sure * trace.chains + 1)
     tried = trace["proposal" if "proposal" in trace else "position"]
     for role, most in (("thrown", MAX_SHAPES), ("kept", int(MAX_SHAPES / max(rate, 1e-4)))):
         for rows, grey in moment.new_rows(since, most // trace.chains):
             row, chain = np.nonzero((kept[:, rows].T > 0) == (role == "kept"))
             step = rows.start + row * rows.step
-            yield Candidate(role, grey, chain, step, trace.info.space.values(tried[chain, step]))
+            yield role, grey, chain, step, trace.info.space.values(tried[chain, step])
 
 
 class CandidateMarks(PosteriorLayer):

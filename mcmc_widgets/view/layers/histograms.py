@@ -31,7 +31,7 @@ class Histogram:
         self._scales = 1 / (self._pixel * np.diff(projection.even(k, self._edges)))
         self._flat = spaced_bars(self._edges, np.zeros(self._scales.size))
         self.counts = np.zeros(self._edges.size + 1)
-        """With a bin at each end for what is out of view."""
+        """The count in each bin, with one more bin at each end for what is out of view."""
         self._shown: tuple[bytes, list[Mark]] = b"", []
 
     def count(self, values: Vector, weights: Vector | None = None) -> None:

@@ -11,16 +11,11 @@ from mcmc_widgets.view.moment import Moment
 
 class Landmarks(PosteriorLayer):
     def backdrop(self, moment: Moment) -> Iterator[Mark]:
-        yield from self._overlay()
         yield from self._truth()
-
-    def _overlay(self) -> Iterator[Mark]:
-        if (overlay := self.projection.overlay) is None:
-            return
-        rings, curves = overlay
-        yield Mark(MAIN, "overlay", pieces(rings), text="overlay")
-        for k, curve in enumerate(curves):
-            yield Mark(self.view.marginals[k], "overlay", curve[:, ::-1] if k else curve)
+        if overlay := self.projection.overlay:
+            yield Mark(MAIN, "overlay", pieces(overlay[0]), text="overlay")
+            for k, curve in enumerate(overlay[1]):
+                yield Mark(self.view.marginals[k], "overlay", curve[:, ::-1] if k else curve)
 
     def _truth(self) -> Iterator[Mark]:
         if (truth := self.projection.options.truth) is None:
@@ -31,8 +26,7 @@ class Landmarks(PosteriorLayer):
             line = xy(point[k], [0, self.view.peaks[k]])[:, turned]
             yield Mark(self.view.marginals[k], "true value", line, text="truth")
             if self.projection.is_plane:
-                yield Mark(
-                    MAIN, "true value", xy(point[k], self.projection.limits[1 - k])[:, turned]
-                )
+                line = xy(point[k], self.projection.limits[1 - k])[:, turned]
+                yield Mark(MAIN, "true value", line)
         if self.projection.is_plane and np.isfinite(point).all():
             yield Mark(MAIN, "truth", point[None])

@@ -7,7 +7,7 @@ from mcmc_widgets.view.moment import Moment
 
 
 class Layer:
-    """It is made anew whenever its chart starts from a blank sheet. Each method is optional.
+    """A part of a chart, made anew whenever the chart starts afresh. Each method is optional.
 
     Marks must depend on the moment alone, and not on which moments were drawn before.
     """

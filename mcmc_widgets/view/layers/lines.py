@@ -12,7 +12,7 @@ from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 
 MAX_LINES = 6
-"""Of a cloud, only so many chains are traced."""
+"""The number of a cloud's chains that are traced."""
 
 
 class TraceLayer(Layer):

@@ -14,12 +14,13 @@ from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.samplers.protocol.step import Step
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.caption import is_only_redrawn
+from mcmc_widgets.view.kinds import kind_name
 from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer, PosteriorView
 from mcmc_widgets.view.moment import Moment
 
 SDS = 2
 BELL_SDS, BELL_HEIGHT = np.linspace(-3, 3, 61), 0.3
-"""With one parameter: where the proposal's curve is drawn, and its share of the plot's height."""
+"""The points of a one-parameter proposal's curve, in sds, and its share of the plot's height."""
 NAMES = {
     "spread": f"proposal, {SDS} sd",
     "drift": "drift",
@@ -32,25 +33,19 @@ IN_FULL = 4
 
 
 class Move(PosteriorLayer):
-    """The step on screen. At speed, only its walkers are drawn, and only if they are at hand."""
+    """The step on screen. At speed, and for a population, only its other points are drawn."""
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         if not (moment.step and moment.shows_step and (moment.slow or moment.yielded)):
             return
-        full = moment.full
-        marks = StepMarks(self.view, moment.trace, full.coordinates)
-        for chain, step in enumerate(full.steps[:IN_FULL]):
-            yield from self._in_full(marks, chain, step) if moment.slow else marks.walkers(step)
-
-    def _in_full(self, marks: "StepMarks", chain: int, step: Step) -> Iterator[Mark]:
-        return marks.move(chain, step)
-
-
-class Dart(Move):
-    """The latest candidate, which comes from nowhere that the chain has been."""
-
-    def _in_full(self, marks: "StepMarks", chain: int, step: Step) -> Iterator[Mark]:
-        return marks.candidate(step)
+        marks = StepMarks(self.view, moment.trace, moment.full.coordinates)
+        for chain, step in enumerate(moment.full.steps[:IN_FULL]):
+            if not moment.slow or moment.kind.ends:
+                yield from marks.walkers(step)
+            elif kind_name(moment.trace) == "candidates":  # It comes from no point of a chain.
+                yield from marks.candidate(step)
+            else:
+                yield from marks.move(chain, step)
 
 
 class StepMarks:
@@ -77,7 +72,7 @@ class StepMarks:
         lanes = (here[1] + self._view.peaks[0] * 0.04 * lane for lane in range(9))
 
         def level(points: Array) -> Array:
-            """With one parameter, what has no height of its own gets a lane above the last."""
+            """Give points a level lane of their own, if the plot has only one parameter."""
             return xy(points[:, 0], next(lanes, here[1])) if self._flat else points
 
         if step.spread is not None and self._flat:
@@ -166,22 +161,26 @@ class StepMarks:
         return xy([x[0], *x, x[-1]], [0, *heights, 0])
 
     def _widest_moves(self, centre: Vector, spread: float | Array) -> Array:
-        """As rows, the moves of one sd of the proposal that go farthest on screen."""
+        """Return, as rows, the moves of one sd of the proposal that go farthest on screen."""
         is_matrix = isinstance(spread, np.ndarray) and spread.ndim == 2
         factor = np.asarray(spread) if is_matrix else (spread * self._directions(centre.size)).T
         return self._view.widest_moves(self._coordinates.to_user, centre, factor)
 
     def _directions(self, dim: int) -> Array:
         """Unit moves, as rows: all, unless only the plotted coordinates can show on screen."""
-        if dim <= len(self._view.axes):
-            return np.eye(dim)
-        scale = self._coordinates.scale
-        turned = self._coordinates.low_rank is not None or (scale is not None and scale.ndim == 2)
-        mixed = turned or isinstance(self._coordinates, HierarchicalCoordinates)
-        mixed = mixed or self._trace.info.space.aligned_dim < dim
-        which = np.arange(dim) if mixed else np.sort(self._view.axes)
+        coordinates, scale = self._coordinates, self._coordinates.scale
+        turned = coordinates.low_rank is not None or (scale is not None and scale.ndim == 2)
+        bent = (
+            isinstance(coordinates, HierarchicalCoordinates)
+            or not self._trace.info.space.aligned_dim
+        )
+        which = (
+            np.arange(dim)
+            if turned or bent or dim <= len(self._view.axes)
+            else np.sort(self._view.axes)
+        )
         return np.asarray(which[:, None] == np.arange(dim), float)
 
     def _place(self, points: ArrayLike) -> Array:
-        """From the sampler's coordinates to the main plot's. One parameter rides on its curve."""
+        """Convert points from the sampler's coordinates to the main plot's."""
         return self._view.on_curve(self._view.plotted(self._coordinates.to_user(np.array(points))))

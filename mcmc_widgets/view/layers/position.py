@@ -7,7 +7,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.graphics.marks import Mark, xy
 from mcmc_widgets.graphics.style import SERIES, series
-from mcmc_widgets.view.kinds import MAX_FOLLOWED
+from mcmc_widgets.view.kinds import MAX_FOLLOWED, kind_name
 from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer
 from mcmc_widgets.view.moment import Moment
 
@@ -25,24 +25,20 @@ class Trail(PosteriorLayer):
         recent = moment.values[:MAX_FOLLOWED, -length - 1 :].take(self.axes, 2)
         for chain, colour in moment.colours(len(recent)):
             points, name = recent[chain], "last steps" if chain == (moment.chain or 0) else ""
-            yield (
-                Mark(MAIN, "trail", points[:-1], colour, name)
-                if moment.slow
-                else Mark(MAIN, "recent", points, colour, name)
-            )
+            role, points = ("trail", points[:-1]) if moment.slow else ("recent", points)
+            yield Mark(MAIN, role, points, colour, name)
 
 
 class Position(PosteriorLayer):
     """A disc for each chain, which glides from where it was."""
 
-    noun = "chain"
-
     def current(self, moment: Moment) -> Iterator[Mark]:
         several, latest = moment.trace.chains > 1, moment.values[:MAX_FOLLOWED, -2:]
+        noun = "optimiser" if kind_name(moment.trace) == "optimiser" else "chain"
         plotted = latest.take(self.axes, 2).repeat(1 if moment.step else 2, 1)
         for chain, own in moment.colours(len(latest)):
             points = self.view.on_curve(plotted[chain])
-            name, colour = (f"{self.noun} {chain}", own) if several else (self.noun, "")
+            name, colour = (f"{noun} {chain}", own) if several else (noun, "")
             yield Mark(MAIN, "current", points, colour, name if chain < len(SERIES) else "")
             if chain == moment.chain:
                 up = self.view.sides[1]
@@ -56,10 +52,6 @@ class Position(PosteriorLayer):
             if labelled:
                 text = f"out of view, at {self.projection.say_plotted(point)}"
                 yield Mark(MAIN, "pointer label", line[:1], text=text)
-
-
-class OptimiserPosition(Position):
-    noun = "optimiser"
 
 
 class CloudPositions(Position):

@@ -28,14 +28,14 @@ class PosteriorView:
     def __init__(self, projection: Projection, moment: Moment) -> None:
         self.projection, self.axes = projection, projection.axes
         self.marginals = MARGINALS if projection.is_plane else (MAIN,)
-        """For each plotted parameter, the plot of its density."""
+        """The name of the plot that has each plotted parameter's density."""
         self.has_probabilities = projection.has_lattice and not projection.is_plane
         """Whether its one parameter is an integer, whose bars are on an axis of probability."""
         first = moment.trace.preview(min(kind_view(moment.trace).previewed_steps, 1))
         self.envelope = first[0].steps[0].envelope if first else None
-        """Of the position."""
+        """The log of the sampler's envelope, as a function of the position."""
         self.ceiling = self._ceiling(moment.trace.info.target)
-        """With one parameter, the height of the envelope on the density curve's own scale."""
+        """The envelope's height on the density curve's scale, if there is one parameter."""
         self.peaks = [self._peak(k) for k in range(len(self.axes))]
         up = projection.axis(1, 1) if projection.is_plane else Axis(0, self.peaks[0])
         self.sides = projection.axis(0, 1), up

@@ -14,7 +14,7 @@ BEGIN, END = 0.05, 0.95
 
 
 class RetracedPath(PosteriorLayer):
-    """In ink while it keeps its energy, and in red from where it does not."""
+    """A trajectory, in ink while it keeps its energy, and in red from where it does not."""
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         if (path := moment.trajectory) is None:

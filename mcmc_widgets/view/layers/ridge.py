@@ -13,11 +13,11 @@ from mcmc_widgets.view.layers.posterior_view import PosteriorLayer
 from mcmc_widgets.view.moment import Moment
 
 CORNER, SIZE = np.array([0.06, 0.16]), np.array([0.9, 0.68])
-"""Of the room for the dots, in shares of the inset."""
+"""The corner and the size of the room for the dots, in shares of the inset."""
 
 
 class Ridge(PosteriorLayer):
-    """In the main chart's inset: the effect on its upright axis, against its scales' product."""
+    """An inset with the main chart's upright effect against the product of its scales."""
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         if not (moment.focus and moment.focus.product and self.projection.is_plane):

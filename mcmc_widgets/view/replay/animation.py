@@ -10,7 +10,6 @@ from mcmc_widgets.diagnostics.finding import Finding
 from mcmc_widgets.diagnostics.focus import Focus, explained, focus_on
 from mcmc_widgets.engine.live.recording import Recording
 from mcmc_widgets.engine.retrace import Retraced, retrace
-from mcmc_widgets.graphics.marks import Frame
 from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.view.animation import Animation
 from mcmc_widgets.view.charts.draws.pairs import MAX_PAIRED
@@ -23,12 +22,12 @@ from mcmc_widgets.view.replay.statistics import StatisticsProjection, statistics
 PLOT_STATISTICS = ("posterior", "trace", "autocorrelation")
 """The charts that follow a statistic on to an axis. The rest stay with the parameters."""
 REACH = 0.03
-"""In shares of the plot: how near to a divergence a click must be."""
+"""The greatest distance from a click to its divergence, in shares of the plot."""
 RETRACE_SECONDS = 2.5
 
 
 class ReplayAnimation(Animation):
-    """It can also plot the sampler's statistics, and follow a trajectory from a divergence."""
+    """An animation that can also plot the sampler's statistics, and retrace a divergence."""
 
     def __init__(
         self,
@@ -108,7 +107,7 @@ class ReplayAnimation(Animation):
         self._focus = focus if focus.words else None
 
     def retrace(self, which: int, tick: int) -> None:
-        """At `tick`, show a trajectory from that one of the run's divergences."""
+        """Show at `tick` a trajectory from the run's divergence number `which`."""
         self._retraced = tick, which, retrace(self._trace, which)
         if (shown := self.projection) is not self._of_parameters:
             kept = [name for name in shown.names if name not in self._statistics]
@@ -145,14 +144,9 @@ class ReplayAnimation(Animation):
         shown = self._retraced
         return bool(shown and shown[0] == tick and shown[1] in self.shown_divergences(tick))
 
-    def frame(
-        self, before: int | None, tick: int, *, speed: float = 0, seconds: float = math.inf
-    ) -> Frame:
-        frame = super().frame(before, tick, speed=speed, seconds=seconds)
-        (drawing,) = frame.drawings
-        if drawing and drawing.tween and self._is_retracing(tick):
-            return frame._replace(drawings=[drawing._replace(tween=RETRACE_SECONDS)])
-        return frame
+    def _tween(self, recording: Recording, step: int, speed: float) -> float:
+        usual = super()._tween(recording, step, speed)
+        return RETRACE_SECONDS if usual and self._is_retracing(step) else usual
 
     def _project_charts(self) -> None:
         for k, chart in enumerate(self.charts):

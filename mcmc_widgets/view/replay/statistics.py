@@ -16,7 +16,7 @@ STATISTICS = ("log_density", "energy")
 
 
 def statistics_of(trace: Trace) -> list[str]:
-    """Those that it has at every step. A parameter of the same name hides one."""
+    """Return the statistics that the trace has at every step, and no parameter is named after."""
     if kind_name(trace) != "markov_chain":
         return []
     there = (name for name in STATISTICS if name in trace and name not in trace.names)
@@ -24,7 +24,7 @@ def statistics_of(trace: Trace) -> list[str]:
 
 
 class StatisticsProjection(Projection):
-    """Of a trace that has only the plotted columns, so that no other is copied."""
+    """A projection of a trace with only the plotted columns, so that no other is copied."""
 
     def __init__(self, trace: Trace, names: Sequence[str], of_parameters: Projection) -> None:
         self._trace = _narrowed(trace, names)

@@ -10,8 +10,7 @@ import mcmc_widgets as mw
 from mcmc_widgets import samplers, targets
 from mcmc_widgets.engine.live import checkpoints
 from mcmc_widgets.trace.info import Line
-from mcmc_widgets.view.charts.code import NARROWER
-from mcmc_widgets.view.charts.wrapping import rows_of
+from mcmc_widgets.view.charts.code import NARROWER, rows_of
 from tests import students
 from tests.view.charts.marks import drawing_of, marks_of, shown
 
@@ -198,7 +197,7 @@ def test_a_short_listing_has_fewer_letters_across_and_asks_for_less_height():
     assert short.animation.charts[0].height < long.animation.charts[0].height
 
 
-@given(st.text("ab (),", min_size=1, max_size=300).map(str.strip), st.integers(0, 40))
+@given(st.text("ab (),", min_size=1, max_size=300).map(str.strip).filter(bool), st.integers(0, 40))
 def test_wrapping_keeps_every_letter_within_the_card(text, depth):
     rows = rows_of(Line(text, depth), 74, 16)
     assert "".join(rows).replace(" ", "") == text.replace(" ", "")

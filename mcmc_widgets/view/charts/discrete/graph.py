@@ -21,7 +21,7 @@ class Graph:
         self._outward = np.exp(1j * (first - 2 * math.pi * np.arange(size) / size))
         self._centres = self._outward * (0.8 if size == 2 else float(size > 1))
         self.radius = min(0.3, 0.5 * math.sin(math.pi / max(size, 2)))
-        """Of a state's circle."""
+        """The radius of a state's circle."""
         reach = np.append(self._centres + 2.5 * self.radius * self._outward, self._centres)
         corners = _points(reach).min(axis=0), _points(reach).max(axis=0)
         half = max((corners[1] - corners[0]).max() / 2 + 0.08, 1.2)

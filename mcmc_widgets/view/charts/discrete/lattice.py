@@ -51,7 +51,7 @@ class LatticeChart(Chart):
 
 
 class Spins(Layer):
-    """Those of the first chain. Each run of up spins in a row is one rectangle."""
+    """The spins of the first chain. Each run of up spins in a row is one rectangle."""
 
     def __init__(self, lattice: Lattice) -> None:
         self._shape = lattice.shape

@@ -34,7 +34,7 @@ SPLIT = 0.5
 MAX_MOVES, MAX_LABELLED, MAX_NAMED, MAX_DOTS = 300, 32, 30, 1000
 """Past these, only the likeliest moves are drawn, and chances, names and dots are left out."""
 TOPS = (0.025, 0.05, 0.125, 0.25, 0.4, 0.7, 1.0)
-"""Those that the bars' axis may have. They are few, so that it seldom changes."""
+"""The tops that the bars' axis may have. There are few, so that it seldom changes."""
 
 
 class StatesChart(Chart):
@@ -71,7 +71,7 @@ class GraphLayer(Layer):
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.edges: Vector = np.linspace(-0.5, graph.size - 0.5, graph.size + 1)
-        """Of the bars."""
+        """The edges of the bars."""
 
 
 class Moves(GraphLayer):

@@ -29,7 +29,7 @@ ERRORS = 2
 MAX_BATCHES = 2000
 """A longer chain is first averaged in batches, which leaves the error of its mean as it is."""
 EXACT_DRAWS = 100_000
-"""For the mean of a function, which these give to a three-hundredth of its sd."""
+"""The exact draws for a function's mean. Their error is a three-hundredth of its sd."""
 
 
 class Known(NamedTuple):
@@ -45,13 +45,11 @@ class Quantity:
 
     def __init__(self, projection: Projection) -> None:
         asked, names = projection.options.estimate, projection.names
-        self._function = (
-            DrawFunction(
-                asked, names, role="estimate", shape=(), integers=projection.space.integer_values
+        self._function, integers = None, projection.space.integer_values
+        if callable(asked):
+            self._function = DrawFunction(
+                asked, names, role="estimate", shape=(), integers=integers
             )
-            if callable(asked)
-            else None
-        )
         self._column = (
             columns_for(asked, names)[0] if isinstance(asked, str) else projection.axes[0]
         )
@@ -59,7 +57,7 @@ class Quantity:
         self.name = own if self._function else names[self._column]
 
     def of(self, values: Array) -> Vector:
-        """For each of `(draw, names)`."""
+        """Return the quantity at each row of `(draw, names)`."""
         return self._function(values) if self._function else values[:, self._column]
 
     def known(self, exact: Exact) -> Known:
@@ -121,7 +119,7 @@ def _framing_step(moment: Moment) -> int:
 
 
 class RunningMean:
-    """Of the draws after step `first`, in all the chains. Each draw is evaluated once."""
+    """The mean of all chains' draws after step `first`. Each draw is evaluated once."""
 
     def __init__(self, quantity: Quantity, first: int) -> None:
         self._quantity, self._first = quantity, first
@@ -166,7 +164,7 @@ def _error_of_mean(chains: Array) -> float:
 
 
 def _rounded(value: float, error: float) -> str:
-    """With the digits that its error leaves meaningful."""
+    """Write a value with the digits that its error leaves meaningful."""
     return to_resolution(value, error / 3) if 0 < error < math.inf else number(value, 3)
 
 

@@ -1,9 +1,8 @@
 """The whole run as a table: a row a variable, worst first, and a row a chain. A click shows one."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from mcmc_widgets.base.arrays import Indices
 from mcmc_widgets.base.formatting import number
 from mcmc_widgets.base.names import variables_in
 from mcmc_widgets.diagnostics.energy import MIN_BFMI
+from mcmc_widgets.diagnostics.finding import Finding
 from mcmc_widgets.diagnostics.focus import Focus, blamed_first, focus_on_column
 from mcmc_widgets.diagnostics.limits import disagreeing, ess_limit, low_ess_columns
 from mcmc_widgets.diagnostics.wording import r_hat_text
@@ -26,7 +26,7 @@ from mcmc_widgets.view.moment import Moment
 
 PLOT = "overview"
 MAX_VARIABLE_ROWS, MAX_CHAIN_ROWS = 7, 6
-"""With more variables, the last row turns the page. With more chains, the worst are listed."""
+"""More variables than this have several pages. Of more chains, the worst are listed."""
 MAX_LETTERS = 21
 SELDOM = 0.05
 """A chain that accepts less than this share of its steps has all but stopped."""
@@ -70,8 +70,8 @@ class OverviewChart(Chart):
             return None
         if row == table.page_row:
             self._page = (self._page + 1) % -(-self._variables // table.variable_rows)
-        elif 1 <= row <= len(variables := table.variables(moment)):
-            return focus_on_column(moment.assessed, variables[row - 1].column, moment.findings)
+        elif 1 <= row <= len(variables := table.variables(moment.assessed, moment.findings)):
+            return focus_on_column(moment.assessed, variables[row - 1], moment.findings)
         elif 1 <= (place := row - table.chains_row) <= len(chains := table.chains(moment)):
             return Focus(chain=None if chains[place - 1] == moment.chain else chains[place - 1])
         return None
@@ -82,21 +82,6 @@ class OverviewChart(Chart):
 
     def _table(self, moment: Moment) -> "Table":
         return Table(self._variables, moment.trace.chains, self._page, self.projection.axes)
-
-
-class VariableRow(NamedTuple):
-    """A variable, with the least bulk ESS and the greatest R-hat of its entries."""
-
-    label: str
-    column: int
-    """Its worst."""
-    ess: float
-    r_hat: float
-    low_ess: bool
-    in_tail: bool
-    """Whether only its tail ESS is too low. `ess` is then the tail ESS."""
-    disagrees: bool
-    is_plotted: bool
 
 
 class Table(CachedLayer):
@@ -110,36 +95,11 @@ class Table(CachedLayer):
         self.rows = self.chains_row + 1 + min(chains, MAX_CHAIN_ROWS)
         self._total, self._first, self._axes = variables, page * self.variable_rows, axes
 
-    def variables(self, moment: Moment) -> list[VariableRow]:
-        """Those on this page. A chain that is stuck is left out of their figures."""
-        if (analysis := moment.assessed) is None:
-            return []
-        order = np.array(blamed_first(analysis, moment.findings))
+    def variables(self, analysis: Analysis, findings: Sequence[Finding]) -> list[int]:
+        """Return the worst column of each variable on this page."""
+        order = np.array(blamed_first(analysis, findings))
         firsts = np.sort(np.unique(analysis.variable_of[order], return_index=True)[1])
-        bulk, tail, r_hats = (
-            analysis.of_moving[each] for each in ("ess_bulk", "ess_tail", "r_hat")
-        )
-        low, limit = low_ess_columns(analysis), ess_limit(analysis)
-        rows = []
-        for worst in order[firsts[self._first : self._first + self.variable_rows]].tolist():
-            place = analysis.variable_of[worst]
-            variable, columns = analysis.variables[place]
-            size = f" ({columns.size:,})" if variable.shape else ""
-            ess, tail_ess = (float(np.fmin.reduce(each[columns.ravel()])) for each in (bulk, tail))
-            low_ess = place in analysis.variable_of[low]
-            in_tail = low_ess and ess >= limit
-            row = VariableRow(
-                _shortened(variable.name, MAX_LETTERS - len(size)) + size,
-                worst,
-                tail_ess if in_tail else ess,
-                float(np.fmax.reduce(r_hats[columns.ravel()])),
-                low_ess,
-                in_tail,
-                disagrees=place in analysis.variable_of[disagreeing(analysis)],
-                is_plotted=place in analysis.variable_of[self._axes],
-            )
-            rows.append(row)
-        return rows
+        return list(order[firsts[self._first : self._first + self.variable_rows]].tolist())
 
     def chains(self, moment: Moment) -> list[int]:
         """All in order, if they fit. Otherwise those that are blamed, or that diverge most."""
@@ -161,17 +121,27 @@ class Table(CachedLayer):
         yield from self._chain_marks(moment)
 
     def _variable_marks(self, moment: Moment, analysis: Analysis) -> Iterator[Mark]:
-        rows, enough, chains = self.variables(moment), ess_limit(analysis), len(analysis.moving)
-        most = max(enough, *(row.ess for row in rows))
-        title = "variable" if chains == moment.trace.chains else "moving chains only"
+        """A row has the least ESS and the greatest R-hat of its entries, in the moving chains."""
+        rows, enough = self.variables(analysis, moment.findings), ess_limit(analysis)
+        bulk, tail, r_hats = (analysis.of_moving[k] for k in ("ess_bulk", "ess_tail", "r_hat"))
+        most, places = np.nanmax(np.append(bulk[rows], enough)), analysis.variable_of
+        title = "variable" if len(analysis.moving) == moment.trace.chains else "moving chains only"
         yield from _headings(0, title, {ESS_AT: "ESS", R_HAT_AT: "R-hat"})
-        for k, row in enumerate(rows, 1):
-            yield from _named(k, row.label, row.is_plotted)
-            yield _bar(k, ESS_BAR, row.ess / most, "red" if row.low_ess else "deep")
-            yield _figure(
-                k, ESS_AT, row.ess, "tail " * row.in_tail + f"{row.ess:,.0f}", row.low_ess
+        for k, place in enumerate(places[rows], 1):
+            (variable, columns), own = analysis.variables[place], places == place
+            size = f" ({columns.size:,})" if variable.shape else ""
+            label = _shortened(variable.name, MAX_LETTERS - len(size)) + size
+            ess, r_hat = np.fmin.reduce(bulk[own]), np.fmax.reduce(r_hats[own])
+            is_low = place in places[low_ess_columns(analysis)]
+            ess, kind = (
+                (np.fmin.reduce(tail[own]), "tail ") if is_low and ess >= enough else (ess, "")
             )
-            yield _figure(k, R_HAT_AT, row.r_hat, r_hat_text(row.r_hat), row.disagrees)
+            yield from _named(k, label, place in places[self._axes])
+            yield _bar(k, ESS_BAR, ess / most, "red" if is_low else "deep")
+            yield _figure(k, ESS_AT, ess, f"{kind}{ess:,.0f}", is_low)
+            yield _figure(
+                k, R_HAT_AT, r_hat, r_hat_text(r_hat), place in places[disagreeing(analysis)]
+            )
         limit = ESS_BAR[0] + (ESS_BAR[1] - ESS_BAR[0]) * enough / most
         yield Mark(PLOT, "window", xy(limit, [-1, -1 - len(rows)]), "ink")
         yield Mark(PLOT, "row name", xy(ESS_BAR[0], -0.5), "muted", f"ESS needs {enough:,}")
@@ -193,7 +163,9 @@ class Table(CachedLayer):
         title = "chain" if len(chains) == total else f"{len(chains)} of {total:,}"
         yield from _headings(self.chains_row, title, headings)
         for k, chain in enumerate(chains, self.chains_row + 1):
-            yield from _named(k, f"chain {chain}", chain == moment.chain, moment.colour + chain)
+            yield from _named(
+                k, f"chain {chain}", chain == moment.chain, series(moment.colour + chain)
+            )
             if can_diverge:
                 yield _bar(k, DIVERGENCE_BAR, counts[chain] / max(counts.max(), 1), "violet")
                 yield _figure(k, DIVERGENCES_AT, 0, f"{counts[chain]:,}", counts[chain] > 0)
@@ -227,12 +199,10 @@ def _headings(row: int, name: str, others: dict[float, str]) -> Iterator[Mark]:
         yield Mark(PLOT, "row figure", xy(x, -row - 0.5), "muted", text)
 
 
-def _named(row: int, name: str, is_shown: bool, colour: int | None = None) -> Iterator[Mark]:
+def _named(row: int, name: str, is_shown: bool, colour: str = "") -> Iterator[Mark]:
     if is_shown:
         yield Mark(PLOT, "highlight", rectangles(0, -row - 1, 1, -row), "muted")
-    yield Mark(
-        PLOT, "row name", xy(0.01, -row - 0.5), "" if colour is None else series(colour), name
-    )
+    yield Mark(PLOT, "row name", xy(0.01, -row - 0.5), colour, name)
 
 
 def _bar(row: int, ends: tuple[float, float], share: float, colour: str) -> Mark:

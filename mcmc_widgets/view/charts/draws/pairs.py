@@ -77,7 +77,7 @@ class Cells:
         return np.asarray((chosen - self.limits[:, 0]) / np.diff(self.limits)[:, 0])
 
     def within(self, across: Indices | int, down: Indices | int, x: Array, y: Array) -> Array:
-        """From shares of a cell to the plot's units."""
+        """Convert shares of a cell to the plot's units."""
         x, y = (INSET + (1 - 2 * INSET) * share for share in (x, y))
         return xy((across + x).ravel(), (len(self.columns) - 1 - down + y).ravel())
 

@@ -20,7 +20,7 @@ from mcmc_widgets.view.moment import CURVE_POINTS, Moment
 
 PLOT = "weights"
 LIGHTEST, HEAVIEST = 0.01, 100.0
-"""In average weights."""
+"""The ends of the axis, as multiples of the average weight."""
 
 
 class WeightsChart(Chart):

@@ -21,7 +21,7 @@ from mcmc_widgets.view.projection import Projection
 
 PLOT = "phase"
 REACH = 3.6
-"""Of the momentum axis. Momenta are standard Normal."""
+"""The end of the momentum axis. Momenta are standard Normal."""
 LEVELS = np.array([0.2, 0.8, 1.8, 3.2, 5.0])
 """Energies above the lowest, at which a Normal's orbits are evenly spaced."""
 EARLIER = 3
@@ -52,7 +52,7 @@ class PhaseChart(Chart):
 
 
 class LevelSets(Layer):
-    """With one parameter, trajectories follow them. With more, they are those of its marginal."""
+    """The level sets of the marginal energy. Trajectories follow them if there is one parameter."""
 
     def __init__(self, projection: Projection) -> None:
         self._projection = projection

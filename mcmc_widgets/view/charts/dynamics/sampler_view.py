@@ -13,6 +13,7 @@ from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.charts.chart import Chart, stacked
 from mcmc_widgets.view.contours.estimated import EstimatedReference
+from mcmc_widgets.view.contours.reference import ContourGrid
 from mcmc_widgets.view.kinds import MAX_FOLLOWED, has_chains
 from mcmc_widgets.view.layers.draws import MAX_DOTS, MAX_SHAPES
 from mcmc_widgets.view.layers.layer import Layer
@@ -26,10 +27,10 @@ class SamplerViewChart(Chart):
     """Warm-up fits a map that makes the posterior round. This chart shows the result."""
 
     name = "sampler_view"
-    title = "The posterior in the sampler's coordinates"
-    height = 3.0
+    title = "As the sampler sees it (density estimated)"
+    height, width = 3.0, 1.4
     draws_step = True
-    _mapped: tuple[Hashable, EstimatedReference] | None = None
+    _mapped: tuple[Hashable, EstimatedReference | None] | None = None
 
     @classmethod
     def unsuited(cls, trace: Trace) -> str:
@@ -48,7 +49,9 @@ class SamplerViewChart(Chart):
         if self._mapped is None or self._mapped[0] != key:
             self._mapped = key, self._reference(moment.trace, layer)
         suffix, reference = "" if coordinates.is_identity else ", mapped", self._mapped[1]
-        ends = [reference.frame(k) for k in (0, 1)]
+        layer.grid = reference.contour_grid(0, 1) if reference else None
+        start = layer.place(moment.trace["position"][:1, moment.trace.segment.start])[0]
+        ends = [reference.frame(k) if reference else start[k] + np.array([-4, 4]) for k in (0, 1)]
         across, up = (
             ticked(low, high, names[column] + suffix, 5)
             for (low, high), column in zip(ends, layer.columns, strict=True)
@@ -56,7 +59,7 @@ class SamplerViewChart(Chart):
         ratio = (across.high - across.low) / (up.high - up.low)
         (plot,) = stacked(across, {PLOT: up})
         aspect = ratio if LIKE_SCALES[0] <= ratio <= LIKE_SCALES[1] else 0
-        return [plot._replace(aspect=aspect, framed=False)], [MappedDensity(reference), layer]
+        return [plot._replace(aspect=aspect, framed=False)], [layer]
 
     def _columns(self, names: list[str]) -> list[int]:
         """Return the coordinates of the plotted parameters, such as `tau_log__` for `tau`."""
@@ -69,7 +72,7 @@ class SamplerViewChart(Chart):
             columns += [names.index(min(alike, key=len))] if alike else []
         return list(dict.fromkeys([*columns, 0, 1]))[:2]
 
-    def _reference(self, trace: Trace, layer: "MappedChains") -> EstimatedReference:
+    def _reference(self, trace: Trace, layer: "MappedChains") -> EstimatedReference | None:
         """Estimate the density from the main chart's own sample of the posterior, once mapped."""
         main, exact = self.projection.reference, trace.info.exact
         draws = main.draws if isinstance(main, EstimatedReference) else None
@@ -80,10 +83,7 @@ class SamplerViewChart(Chart):
         with contextlib.suppress(TargetError):  # Some models cannot turn values into a position.
             if draws is not None:
                 return EstimatedReference(layer.place(trace.info.space.positions(draws)))
-        start = layer.place(trace["position"][:1, trace.segment.start])
-        guess = EstimatedReference(start)
-        guess.use_as_frame(start + np.random.default_rng(0).normal(size=(MAX_SHAPES, 2)), "")
-        return guess
+        return None
 
 
 def _coordinates(trace: Trace) -> Coordinates:
@@ -96,22 +96,10 @@ def _fingerprint(trace: Trace) -> bytes:
     return _coordinates(trace).to_user(np.ones(trace.info.space.dim)).tobytes()
 
 
-class MappedDensity(Layer):
-    """Shading and contours, as on the main chart."""
-
-    def __init__(self, reference: EstimatedReference) -> None:
-        self._grid = reference.contour_grid(0, 1)
-
-    def backdrop(self, moment: Moment) -> Iterator[Mark]:
-        if grid := self._grid:
-            yield from (
-                Mark(PLOT, "density", pieces(each)) for each in grid.at_shares(SHADES).lines()
-            )
-            yield from (Mark(PLOT, "contour", pieces(each)) for each in grid.lines())
-
-
 class MappedChains(Layer):
-    """The draws that count, the first chain's step, and where the chains are now."""
+    """The density, the draws that count, the first chain's step, and where the chains are now."""
+
+    grid: ContourGrid | None = None
 
     def __init__(self, coordinates: Coordinates, columns: list[int]) -> None:
         self._coordinates, self.columns = coordinates, columns
@@ -119,6 +107,12 @@ class MappedChains(Layer):
     def place(self, positions: Array) -> Array:
         """Return the points on the plot of `(n, dim)` positions."""
         return self._coordinates.from_user(np.asarray(positions, float))[:, self.columns]
+
+    def backdrop(self, moment: Moment) -> Iterator[Mark]:
+        for role, grid in (
+            (("density", self.grid.at_shares(SHADES)), ("contour", self.grid)) if self.grid else ()
+        ):
+            yield from (Mark(PLOT, role, pieces(rings)) for rings in grid.lines())
 
     def added(self, moment: Moment, since: int) -> Iterator[Mark]:
         chains = min(moment.trace.chains, MAX_FOLLOWED)

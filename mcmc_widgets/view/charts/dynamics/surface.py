@@ -67,7 +67,7 @@ class Bowl:
 
     def __init__(self, projection: Projection) -> None:
         self.axes, reference = sorted(projection.axes), projection.reference
-        """In the order in which a grid's rows each have one value of the first."""
+        """The plotted columns, in the order in which the reference gives its grid."""
         self._logs = logs = [projection.is_log(axis) for axis in self.axes]
         self._limits = np.array([projection.mass_range(axis) for axis in self.axes])
         pair = self.axes[0], self.axes[-1], (logs[0], logs[-1])
@@ -76,7 +76,7 @@ class Bowl:
         self._peak, self._depth = 0.0, 7.0
         self.wires: list[Array] = []
         self.rings: list[Array] = []
-        """From the bottom up."""
+        """The level curves, from the bottom up."""
         if self._grid is not None:
             self._from_grid(self._grid)
         elif not projection.is_plane:

@@ -16,7 +16,7 @@ COLOURS = ("pink", "green", "olive", "sky", "violet", "red")
 
 
 def label_columns(space: Space, rows: int) -> Indices | None:
-    """Those of the first vector that has a small integer for each row of the data, if any has."""
+    """Return the columns of the first vector with a small integer for each data row, or None."""
     vectors = np.array([name.partition("[")[0] for name in space.names])
     whole, widths = space.integer_values, np.diff(space.value_bounds)[:, 0]
     for name in dict.fromkeys(vectors[whole].tolist()):
@@ -27,7 +27,7 @@ def label_columns(space: Space, rows: int) -> Indices | None:
 
 
 class Labels(Layer):
-    """Those of the first chain: on the points, or as shares of each bar of a sample's histogram."""
+    """The first chain's labels: on the points, or as shares of each bar of a sample's histogram."""
 
     def __init__(self, plot: str, fit: Fit, columns: Indices) -> None:
         self._plot, self._fit, self._columns = plot, fit, columns
@@ -47,7 +47,7 @@ class Labels(Layer):
                 yield Mark(self._plot, "labelled", xy(fit.x[rows], fit.y[rows]), colour, text)
 
     def _bars(self, below: Flags, within: Flags) -> Array:
-        """From the heights that the rows `below` give, to those that the rows `within` do."""
+        """Return bars from the histogram of the rows `below` up to that of the rows `within`."""
         x, edges = self._fit.x, self._fit.histogram[0]
         widths = np.diff(edges)
         low, high = (

@@ -24,7 +24,7 @@ from mcmc_widgets.view.moment import CURVE_POINTS, Moment
 from mcmc_widgets.view.projection import SHADES
 
 GAP = 0.08
-"""At each side of a strip or a cell, as a share of its width."""
+"""The gap at each side of a strip or a cell, as a share of its width."""
 SCATTER = 0.56
 """The share of that width over which draws are spread, so that they do not hide each other."""
 

@@ -18,13 +18,13 @@ from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer, Poster
 from mcmc_widgets.view.moment import Moment, step_from_columns
 
 MAX_SHOWN = 4
-"""Of a step's updates that move a plotted parameter, the last so many are drawn in full."""
+"""The most updates of a plotted parameter that are drawn for one step. They are the last ones."""
 POINTS = 41
-"""At which a conditional is taken: across the view, and then again where its mass is."""
+"""The points at which a conditional is evaluated: across the view, then again over its mass."""
 TAIL = 7.0
 """Where its log is this far below the top, it is within a pixel of the slice."""
 HEIGHT = 0.15
-"""Of a conditional's curve, as a share of the plot."""
+"""The height of a conditional's curve, as a share of the plot."""
 
 
 def _has_updates(moment: Moment) -> bool:
@@ -63,7 +63,7 @@ class Staircase(Trail):
 
 
 class PositionAfterUpdates(Position):
-    """It jumps once they are done: to glide would be to cut the corner."""
+    """A position that jumps once the updates are done, since gliding would leave their path."""
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         end, jumps = _window(moment.trace)[1], _has_updates(moment)
@@ -72,7 +72,7 @@ class PositionAfterUpdates(Position):
 
 
 class UpdatesInTurn(Move):
-    """Those of the first chain, each in its own part of the tween."""
+    """The first chain's updates, each in its own part of the tween."""
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         if not _has_updates(moment):

@@ -9,14 +9,12 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.graphics.marks import Mark, pieces, xy
 from mcmc_widgets.model.grid import DensityGrid, Grid
-from mcmc_widgets.samplers.protocol.step import Step
 from mcmc_widgets.trace.held import Held
 from mcmc_widgets.trace.kinds.particles import last_held
 from mcmc_widgets.trace.trace import Trace
 from mcmc_widgets.view.contours.reference import ContourGrid, padded
 from mcmc_widgets.view.kinds import MAX_FOLLOWED
 from mcmc_widgets.view.layers.layer import CachedLayer
-from mcmc_widgets.view.layers.move import Move, StepMarks
 from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer
 from mcmc_widgets.view.moment import Moment
 
@@ -36,7 +34,7 @@ class OtherDensity(PosteriorLayer):
 
     @cached_property
     def _grid(self) -> Grid:
-        """In the axes' own even units. Contours close along its edge, so it overhangs."""
+        """A grid in the axes' even units. Contours close along its edge, so it overhangs."""
         limits = self.projection.limits
         return Grid.over(
             padded(np.array([self.projection.even(k, limits[k]) for k in (0, 1)]), 0.1), SIDE
@@ -156,13 +154,6 @@ class Fitted(PosteriorLayer):
         turn = np.linspace(0, 2 * math.pi, 73)
         circle = xy(np.cos(turn), np.sin(turn)) @ widest
         return pieces([plotted(radius * circle) for radius in np.sqrt(-2 * np.log1p(-SHARES))])
-
-
-class Others(Move):
-    """Of the step, only the other points that it looked at."""
-
-    def _in_full(self, marks: StepMarks, chain: int, step: Step) -> Iterator[Mark]:
-        return marks.walkers(step)
 
 
 class InverseCdf(PosteriorLayer):

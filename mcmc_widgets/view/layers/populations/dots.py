@@ -18,7 +18,7 @@ from mcmc_widgets.view.moment import Moment
 WEIGHT_EDGES = (0.05, 0.5, 2, 6, 24)
 """Between one size of dot and the next, in average weights."""
 FOOT = 0.14
-"""With one parameter, dots are spread evenly over this share of the plot's height."""
+"""The share of a one-parameter plot's height over which dots are spread."""
 
 
 class Dots(PosteriorLayer):
@@ -110,7 +110,7 @@ class WalkerDraws(Draws):
 
 
 class ParticlesInTurn(TraceLayer):
-    """For the trace chart: a few of the first chain's points at each step."""
+    """A few of the first chain's points at each step, for the trace chart."""
 
     STEPS, POINTS = 100, 30
 

@@ -13,11 +13,11 @@ from mcmc_widgets.view.moment import Moment
 
 FORCES = (("green", "pull uphill"), ("pink", "push apart"))
 LONGER = 0.08
-"""Of each pair of arrows, as a share of the plot. Only their balance is to be read."""
+"""The length of the longer arrow of each pair, as a share of the plot."""
 
 
 class Forces(Dots):
-    """Those that last moved the first chain's particles. At rest, each pair cancels."""
+    """The forces that last moved the first chain's particles. At rest, each pair cancels."""
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         held = last_held(moment.trace)
