@@ -61,7 +61,7 @@ class IntegerAxis(RealAxis):
 
 
 class LatticeAxis(IntegerAxis):
-    """The axis of an integer with few values, strictly between `bounds` and perhaps with `names`."""
+    """The axis of an integer with few values, strictly within `bounds`. They may have `names`."""
 
     is_lattice = True
 
