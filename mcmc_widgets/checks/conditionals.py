@@ -14,22 +14,22 @@ from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.conditional.blocks import Block, UserDraw, exact_update
 
 SWEEPS = (2, 8)
-"""Of the kit's own updates, before each point at which conditionals are tried.
+"""The sweeps of the kit's own updates before each point at which conditionals are tried.
 
 A start is no test: at zeros and ones, a missing factor or a variance for an sd changes nothing.
 """
 FIRST_UPDATES, FEWEST_DRAWS = 600, 100
-"""A first look updates about so many coordinates, but never takes fewer draws."""
+"""The coordinates that a first look updates, and the fewest draws that it takes."""
 SECOND_LOOK = 6
 """How many times as many draws a suspect gets."""
 SUSPECT, WRONG = 2.5, 5.5
-"""In standard errors. Chance passes the second once in twenty million."""
+"""Limits in standard errors. Chance passes the second once in twenty million times."""
 OUTSIDE = 0.05
 """A share of draws outside the support that underflow does not explain."""
 PULLS = (("lower", "higher"), ("closer together", "further apart"))
 """A fall and a rise, of the centre and of the width."""
 TRIES = 12
-"""Of whether a function's draw depends on the block's present value."""
+"""The number of tests of whether a function's draw depends on the block's present value."""
 
 
 def require_right_conditionals(target: Model, sampler: BoundSampler) -> None:

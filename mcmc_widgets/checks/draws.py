@@ -8,12 +8,12 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from mcmc_widgets.base.arguments import as_count, as_seed
-from mcmc_widgets.base.arrays import Array, Flags, Vector
+from mcmc_widgets.base.arrays import Array, Flags
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.formatting import count, describe
 from mcmc_widgets.checks.reference import SLIGHT, Reference, beyond_chance, standardised
 from mcmc_widgets.checks.report import Report
-from mcmc_widgets.checks.trials import exact_mean, on_one_turn, right_draws
+from mcmc_widgets.checks.trials import on_one_turn, right_draws
 from mcmc_widgets.checks.unanswered import allowing_stubs
 from mcmc_widgets.engine.starts import stream
 from mcmc_widgets.model.coerce import TargetLike, as_model
@@ -25,12 +25,10 @@ FALSE_ALARMS = 0.001
 """The probability that right draws fail."""
 ESS_PER_FREEDOM = 5
 """An error that rests on an estimated ESS is about as unsure as one from batches this long."""
-APART = 6
-"""Chains whose means differ by this many of their own sds do not overlap."""
 MAX_PROBED = 2000
 """How many of the draws the density is called at, to see that it is neither zero nor tiny."""
 IN_ORDER = 10
-"""So many moves, all the same way, are hardly a chain's own doing."""
+"""The number of moves, all in one direction, from which draws are taken to be sorted."""
 FORMULA = (
     "Look at the formula that made them: does it take the root or the log of a negative number, "
     "or divide by zero?"
@@ -49,6 +47,7 @@ class RunLike(Protocol):
 
 
 @allowing_stubs
+@np.errstate(all="ignore")
 def check_draws(draws: object, target: TargetLike, *, min_ess: int = 100, seed: int = 0) -> Report:
     """Check that draws are from `target`, allowing for their autocorrelation.
 
@@ -78,7 +77,7 @@ def check_draws(draws: object, target: TargetLike, *, min_ess: int = 100, seed: 
     if problem := _impossible(values, target, model):
         return Report("draws", "", (problem,))
     right = model.space.values(right_draws(target, model, seed, stream(seed, 0, 1)))
-    reference = Reference(right, model.names, exact_mean(target, model))
+    reference = Reference(right, model.names)
     if problem := _mishandled(values, reference):
         return Report("draws", "", (problem,))
     features = reference.measure(values)
@@ -97,7 +96,8 @@ def check_draws(draws: object, target: TargetLike, *, min_ess: int = 100, seed: 
     spread = np.maximum(features.std(axis=(0, 1)), reference.feature_sd)
     scores = reference.scores(features.mean(axis=(0, 1)), spread / np.sqrt(np.maximum(sizes, 1)))
     off = beyond_chance(scores, max(ess / ESS_PER_FREEDOM, 1), FALSE_ALARMS)
-    problems = _outliers(values, reference, model) + reference.differences(values, scores, off)
+    problems = reference.differences(values, scores, off)
+    problems = _outliers(values, reference, model, only_early=bool(problems)) + problems
     if ess < min_ess and (split := _disagreement(values, model.names, int(centres.argmin()))):
         problems.append(split)
     elif ess < min_ess:
@@ -133,11 +133,12 @@ def _mishandled(values: Array, reference: Reference) -> str:
     return ""
 
 
-def _outliers(values: Array, reference: Reference, target: Model) -> list[str]:
+def _outliers(values: Array, reference: Reference, target: Model, *, only_early: bool) -> list[str]:
     """Report draws that are too far out to be chance, if they are enough to change an sd.
 
     Ranks cannot show how far out a draw is, but its log-density can. The lower tail of the
     log-density is about exponential, so the reference's tail is extended to the number of draws.
+    With `only_early`, only a trail at the start of the chains is reported.
     """
     points, length, right = values.reshape(-1, values.shape[2]), values.shape[1], reference.draws
     rows = np.flatnonzero(((points < right.min(axis=0)) | (points > right.max(axis=0))).any(axis=1))
@@ -148,10 +149,10 @@ def _outliers(values: Array, reference: Reference, target: Model) -> list[str]:
 
     if not (target.space.aligned_dim and matter(rows >= 0)):
         return []
-    usual = np.sort(_log_densities(target, right[:: -(-len(right) // MAX_PROBED)]))
+    usual = np.sort(target.try_batch(right[:: -(-len(right) // MAX_PROBED)]))
     tail = usual[usual > -math.inf][: MAX_PROBED // 20]
     rarity = 10 * max(len(points) / MAX_PROBED, 1) / FALSE_ALARMS
-    heights = _log_densities(target, points[rows])
+    heights = np.array(target.try_batch(points[rows]))
     far = heights < tail[0] - max(tail[-1] - tail.mean(), 1) * math.log(rarity)
     if not matter(far):
         return []
@@ -159,19 +160,16 @@ def _outliers(values: Array, reference: Reference, target: Model) -> list[str]:
     where = describe(target.names, points[row])
     early = (rows[far] % length).max() < length / 2 and row % length < length / 10
     advice = "The first draws are far out, so cut the burn-in. " if early else ""
-    return [f"{advice}Draw {row % length:,}, {where}, is far beyond any right draw."]
-
-
-def _log_densities(target: Model, points: Array) -> Vector:
-    with np.errstate(all="ignore"):
-        return np.array(target.try_batch(points))
+    words = f"{advice}Draw {row % length:,}, {where}, is far beyond any right draw."
+    return [words] if early or not only_early else []
 
 
 def _disagreement(values: Array, names: list[str], axis: int) -> str:
-    """Chains that lie apart have a low ESS too, but running longer would not help them."""
-    means, sds = values[..., axis].mean(axis=1), values[..., axis].std(axis=1)
-    if not 0 < APART * sds.max() < np.ptp(means):
+    """Report chains that do not overlap. Their ESS is low too, but more draws would not help."""
+    own = values[..., axis]
+    if own.max(axis=1).min() >= own.min(axis=1).max() or not np.ptp(own, axis=1).any():
         return ""
+    means = own.mean(axis=1)
     return (
         f"The chains disagree about {names[axis]}: their means run from {means.min():.3g} to "
         f"{means.max():.3g}. Are they in different modes, or have labels been swapped?"
@@ -231,7 +229,7 @@ def _impossible(values: Array, given: TargetLike, target: Model) -> str:
     wrong = ~inside.all(axis=1)
     if target.space.aligned_dim:
         stride = -(-len(points) // MAX_PROBED)
-        zero = np.isneginf(_log_densities(target, points[::stride]))
+        zero = np.isneginf(target.try_batch(points[::stride]))
         if zero.any() and target.dim == 1 and hasattr(given, "logpdf"):
             # Where the density is infinite at a bound, right draws are rounded onto that bound.
             zero &= np.ravel(given.logpdf(points[::stride])) < math.inf

@@ -34,17 +34,18 @@ class Examination:
         """`(chain, 1 + step, dim)`."""
 
     def distribution(self) -> list[str]:
-        """How the draws differ from the target."""
+        """Describe how the draws differ from the target."""
 
-        def scores(paths: Array) -> Vector:
+        def again() -> Vector:
+            paths = self._run(self.subject, self.setup, self._fresh_starts())
             return self._reference.chain_scores(paths[:, 1:])
 
-        first = scores(self.paths)
-        off = self._confirmed(first, lambda: scores(self._again(self._fresh_starts())))
+        first = self._reference.chain_scores(self.paths[:, 1:])
+        off = self._confirmed(first, again)
         return self._reference.differences(self.paths[:, 1:], first, off) if off.any() else []
 
     def coverage(self, *, one_mode: bool) -> list[str]:
-        """What keeps long chains from covering the target.
+        """Describe what keeps long chains from covering the target.
 
         A right sampler may keep to the mode that it starts in. So unless there is known to be
         only one, the chains have to part ways even from a common start.
@@ -54,12 +55,12 @@ class Examination:
                 starts = self._fresh_starts()
                 if not one_mode:
                     starts[:] = starts[np.argmax(self.trial.target.try_batch(starts))]
-                if words := fault(self._again(starts), self._reference):
+                if words := fault(self._run(self.subject, self.setup, starts), self._reference):
                     return [words]
         return []
 
     def likeness(self, like: Subject) -> list[str]:
-        """How its moves differ from those of `like`, at the same settings."""
+        """Describe how its moves differ from those of `like`, at the same settings."""
         shared = like.sampler.signature.check(shared_settings(self.setup.settings, like.sampler))
         settings = like.sampler.settings | shared
         problems = self._unlikeness(like, settings)
@@ -77,7 +78,7 @@ class Examination:
 
         def again() -> Vector:
             starts = self._fresh_starts()
-            return unlikeness(*moves(self._again(starts), starts))
+            return unlikeness(*moves(self._run(self.subject, self.setup, starts), starts))
 
         ours, theirs = moves(self.paths, self._starts)
         if not self._confirmed(unlikeness(ours, theirs), again).any():
@@ -89,7 +90,7 @@ class Examination:
         ]
 
     def _confirmed(self, scores: Vector, again: Callable[[], Vector]) -> Flags:
-        """Marks may hang on this, so a fault has to show in fresh chains too, and the same way."""
+        """Flag the faults that show again, the same way, in fresh chains. Marks depend on this."""
         freedom = self.plan.chains - 1
         off = beyond_chance(scores, freedom, FIRST_LOOK)
         if off.any():
@@ -100,9 +101,6 @@ class Examination:
 
     def _fresh_starts(self) -> Array:
         return self._rng.choice(self._reference.draws, self.plan.chains, replace=False)
-
-    def _again(self, starts: Array) -> Array:
-        return self._run(self.subject, self.setup, starts)
 
     def _run(self, subject: Subject, setup: Setup, starts: Array) -> Array:
         target, skip = self.trial.target.fork(), self.plan.skip

@@ -12,7 +12,7 @@ SHARES = (0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
 
 
 def shared_settings(own: SettingValues, like: BoundSampler) -> dict[str, object]:
-    """Those of `own` that `like` has too. A lone real number under another name is its step."""
+    """Return the settings that `like` has too. A lone float under another name is the step."""
     shared = {name: value for name, value in own.items() if name in like.signature}
     others = [v for name, v in own.items() if name not in shared and isinstance(v, float)]
     if "step_size" in like.signature and "step_size" not in shared and len(others) == 1:
@@ -21,7 +21,7 @@ def shared_settings(own: SettingValues, like: BoundSampler) -> dict[str, object]
 
 
 class Moves:
-    """Of `(chain, step, dim)` paths. The first is left out, since a loop may repeat its start."""
+    """The jumps in `(chain, step, dim)` paths, but for the first: a loop may repeat its start."""
 
     def __init__(self, paths: Array, reference: Reference) -> None:
         points = (paths[:, 1:] - np.median(reference.draws, axis=0)) / reference.sd
@@ -47,7 +47,7 @@ class Moves:
 
 
 def unlikeness(ours: Moves, theirs: Moves) -> Vector:
-    """By how many standard errors the features of their moves differ, from the same starts."""
+    """Return the differences between the features of two sets of moves, in standard errors."""
     lengths = np.append(ours.lengths, theirs.lengths)
     made = lengths[lengths > 0]
     cuts = np.append(0, np.quantile(made, SHARES) if made.size else np.zeros(len(SHARES)))

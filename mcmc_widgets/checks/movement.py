@@ -11,7 +11,7 @@ from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.checks.reference import Reference
 
 TINY_JUMP, RARELY = 1e-4, 0.002
-"""A parameter stands still if so small a share of its jumps pass so many sds."""
+"""A parameter stands still if the share of its jumps above `TINY_JUMP` sds is below `RARELY`."""
 FLAT = 1e-10
 """Jumps whose correlations have a smaller eigenvalue span too few directions, but for rounding."""
 FROZEN = 0.01

@@ -17,7 +17,7 @@ MAX_PROBLEMS = 6
 SLIGHT = 0.03
 """A change, in sds, that a reader would take for rounding."""
 CLEAR = 3.0
-"""By how many standard errors a mean or a median must be off to be called shifted."""
+"""The least error, in standard errors, at which a mean or a median is called shifted."""
 
 
 class Feature(NamedTuple):
@@ -29,17 +29,15 @@ class Feature(NamedTuple):
 
 
 class Reference:
-    """Of `(chain, draw, dim)` draws from a target. A lone chain is of independent draws.
+    """Right draws from a target, as `(chain, draw, dim)`. A lone chain has independent draws.
 
     Others are compared with them on ranks, so that no heavy tail can upset the standard errors.
-    `mean` is the exact one, if that is known, for messages to quote.
     """
 
-    def __init__(self, draws: Array, names: Sequence[str], mean: Vector | None = None) -> None:
+    def __init__(self, draws: Array, names: Sequence[str]) -> None:
         self.names, dim = names, len(names)
         self.draws = draws.reshape(-1, dim)
         self.sd: Vector = self.draws.std(axis=0)
-        self._mean: Vector = self.draws.mean(axis=0) if mean is None else mean
         self._ordered = np.sort(self.draws.T, axis=1)
         self._first, self._second = (axis[:MAX_PAIRS] for axis in np.triu_indices(dim, 1))
         pairs = zip(self._first.tolist(), self._second.tolist(), strict=True)
@@ -56,7 +54,7 @@ class Reference:
         self._known_to = independent if len(draws) == 1 else np.nan_to_num(mcse_mean(own))
 
     def ranks(self, draws: Array) -> Array:
-        """For each coordinate, the share of the mass below it, less a half."""
+        """Return the share of the mass below each coordinate, less a half."""
         below = [row.searchsorted(draws[..., i]) for i, row in enumerate(self._ordered)]
         return np.asarray(np.stack(below, axis=-1) / len(self.draws) - 0.5)
 
@@ -67,7 +65,7 @@ class Reference:
         return np.concatenate([u, np.abs(u), np.abs(u) > 0.5 - TAIL, products], axis=-1)
 
     def scores(self, means: Vector, errors: Vector) -> Vector:
-        """By how many standard errors the means of the features are off."""
+        """Return the error of each feature's mean, in standard errors."""
         return standardised(means - self._expected, np.hypot(errors, self._known_to))
 
     def chain_scores(self, paths: Array) -> Vector:
@@ -97,28 +95,20 @@ class Reference:
         if shifted := score and self._shift(draws, axis, score):
             lines.append(shifted)
         outwards = found.get(Feature("width", axis)) or found.get(Feature("tails", axis))
-        if score and not shifted and not outwards:
-            return [_largest_gap(name, seen, right)]
         # A shift alone also pushes ranks outwards, so then the spread itself has to be off.
-        if not outwards or (shifted and abs(ratio - 1) < 0.1):
-            return lines
-        if shifted or ((ratio > 1) == (outwards > 0) and abs(ratio - 1) > 0.02):
+        agrees = outwards and (ratio > 1) == (outwards > 0) and abs(ratio - 1) > 0.02
+        if outwards and abs(ratio - 1) >= 0.1 if shifted else agrees:
             word = "wide" if ratio > 1 else "narrow"
-            return [*lines, f"{name} is too {word}: its sd is {ratio:.3g} times the right one."]
-        distances = np.abs(self.ranks(draws)[:, axis])
-        return [
-            f"{name} has the wrong shape: {np.mean(distances < 0.25):.0%} of its draws are in the "
-            f"middle 50% of the target, and {np.mean(distances > 0.5 - TAIL):.0%} in the outer "
-            f"{2 * TAIL:.0%}."
-        ]
+            lines.append(f"{name} is too {word}: its sd is {ratio:.3g} times the right one.")
+        return lines or ([_largest_gap(name, seen, right)] if score or outwards else [])
 
     def _shift(self, draws: Array, axis: int, score: float) -> str:
-        """Told by the mean or the median. A change of shape can move the ranks, and neither."""
+        """Describe a shift of the mean or median. A change of shape may move only the ranks."""
         seen, right, sd = draws[:, axis], self.draws[:, axis], self.sd[axis]
         # The score of the ranks tells the error of any average, in its own sds.
         error = abs((self.ranks(draws)[:, axis].mean() - self._expected[axis]) / score)
         chance = CLEAR * error / (self.feature_sd[axis] or 1)
-        what, here, there = "mean", seen.mean(), self._mean[axis]
+        what, here, there = "mean", seen.mean(), right.mean()
         clear = abs(here - there) > chance * sd
         own, middle = np.median(seen), np.median(right)
         sides = np.less, np.greater
@@ -128,10 +118,11 @@ class Reference:
             what, here, there = "median", own, middle
         elif not clear:
             return ""
-        there = there if abs(there) > 1e-9 * sd else 0.0  # A zero that was found by quadrature.
+        # Later digits would be the reference's own Monte Carlo error.
+        quoted = round(there, math.ceil(-math.log10(SLIGHT * (sd or 1)))) + 0.0
         return (
             f"{self.names[axis]} is shifted: its {what} is {here:.4g} and should be about "
-            f"{there:.4g} ({(here - there) / sd:+.2g} sd off)."
+            f"{quoted:g} ({(here - there) / sd:+.2g} sd off)."
         )
 
     def _dependence(self, draws: Array, feature: Feature) -> str:
@@ -142,7 +133,7 @@ class Reference:
 
 
 def _largest_gap(name: str, seen: Vector, right: Vector) -> str:
-    """Where the two distribution functions differ most."""
+    """Describe the point at which the two distribution functions differ most."""
     cuts = np.unique(right)
     here, there = (np.sort(x).searchsorted(cuts, "right") / x.size for x in (seen, right))
     k = int(np.argmax(np.abs(here - there)))

@@ -28,11 +28,11 @@ LONG = Plan(chains=16, fewest_steps=200, most_steps=2000, budget=64_000)
 WITH_MEMORY = Plan(chains=24, fewest_steps=300, most_steps=300, budget=0, skip=200)
 """Memory, such as other walkers or a learned shape, does not start from the target."""
 LONG_TRIALS = 2
-"""At one scale, a trapped chain's orbit can beat slowly enough to pass for a drift."""
+"""The targets for long chains. At a single scale, a trapped chain can look merely slow."""
 CERTAIN = 0.1
 """An integer with a smaller sd has one value 99 times in 100, and is not expected to move."""
 LIKENESS_TRIALS = 6
-"""On how many of the targets the moves are compared with those of `like`."""
+"""The number of targets on which the moves are compared with those of `like`."""
 
 
 @allowing_stubs

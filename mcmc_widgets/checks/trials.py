@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.names import element_names
 from mcmc_widgets.checks.reference import Reference
@@ -21,7 +20,7 @@ from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.closing import closing_pass
 from mcmc_widgets.engine.pairing import paired
 from mcmc_widgets.model.adapters.scipy import can_be_drawn_from, draw_from
-from mcmc_widgets.model.coerce import TargetLike, as_model, is_distribution
+from mcmc_widgets.model.coerce import TargetLike, as_model
 from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.samplers.conditional.gibbs import gibbs
@@ -33,7 +32,7 @@ SCALES = (1, 0.3, 3, 0.1, 5, 0.03, 0.01)
 """A fault can cancel out at one ratio of step to scale, but not at all of them."""
 EXACT_DRAWS = 40_000
 DIVERGENT_SHARE = 0.0025
-"""So few divergences move a reference by far less than its Monte Carlo error."""
+"""The share of divergent steps that moves a reference by far less than its Monte Carlo error."""
 AT_A_BOUND = (
     "No fault was seen without bounds, so look first at what it does at one. A proposal outside "
     "must be rejected, and that counts as a step: do not draw again, and do not clip."
@@ -52,7 +51,7 @@ class Trial(NamedTuple):
 
 
 def standard_trials(rng: Generator, *, few: bool) -> Iterator[Trial]:
-    """The simplest first. With `few`, one scale and no more than two dimensions."""
+    """Yield the trials, simplest first. With `few`, use one scale and up to two dimensions."""
     for sd, dim in itertools.product(SCALES[:1] if few else SCALES, (1, 2)):
         yield _normal(sd, dim, rng)
     for sd in () if few else SCALES[:3]:
@@ -63,13 +62,12 @@ def standard_trials(rng: Generator, *, few: bool) -> Iterator[Trial]:
         yield _square(side, rng)
 
 
-def _trial(label: str, target: Target, draws: Array, mean: float, hint: str = "") -> Trial:
-    reference = Reference(draws[None], target.names, np.full(target.dim, mean))
-    return Trial(label, as_model(target), reference, hint)
+def _trial(label: str, target: Target, draws: Array, hint: str = "") -> Trial:
+    return Trial(label, as_model(target), Reference(draws[None], target.names), hint)
 
 
 def _normal(sd: float, dim: int, rng: Generator) -> Trial:
-    """Neighbouring parameters have a correlation of 0.6."""
+    """Make a Normal in which neighbouring parameters have a correlation of 0.6."""
     axes = np.arange(dim)
     covariance = sd**2 * 0.6 ** np.abs(axes[:, None] - axes)
     target = Target(
@@ -80,21 +78,21 @@ def _normal(sd: float, dim: int, rng: Generator) -> Trial:
     )
     draws = rng.standard_normal((EXACT_DRAWS, dim)) @ np.linalg.cholesky(covariance).T
     label = f"a Normal with sd {sd}" + (f" in {dim} dimensions" if dim > 1 else "")
-    return _trial(label, target, draws, 0.0)
+    return _trial(label, target, draws)
 
 
 def _exponential(mean: float, rng: Generator) -> Trial:
-    """Its mode is on its bound."""
+    """Make an Exponential, whose mode is on its bound."""
     slope = np.array([-1 / mean])
     target = Target(
         lambda x: -x[0] / mean - 1, [mean], grad=lambda x: slope.copy(), bounds={"x": (0, None)}
     )
     draws = rng.exponential(mean, (EXACT_DRAWS, 1))
-    return _trial(f"an Exponential with mean {mean}", target, draws, mean, AT_A_BOUND)
+    return _trial(f"an Exponential with mean {mean}", target, draws, AT_A_BOUND)
 
 
 def _square(side: float, rng: Generator) -> Trial:
-    """Bounded on every side, with a density that rises as `exp(x / side)` to the upper bounds."""
+    """Make a square, with a density that rises as `exp(x / side)` to the upper bounds."""
     names = element_names("x", (2,))
     target = Target(
         lambda x: (x[0] + x[1]) / side - 3,
@@ -103,30 +101,14 @@ def _square(side: float, rng: Generator) -> Trial:
         bounds=dict.fromkeys(names, (0, side)),
     )
     draws = side * np.log(rng.uniform(1, math.e, (EXACT_DRAWS, 2)))
-    mean = side / (math.e - 1)
-    return _trial(f"a slope over a square of side {side}", target, draws, mean, AT_A_BOUND)
+    return _trial(f"a slope over a square of side {side}", target, draws, AT_A_BOUND)
 
 
 def own_trial(given: TargetLike, seed: int, rng: Generator) -> Trial:
-    """On the user's target."""
+    """Make the trial for the user's own target."""
     target = as_model(given)
     draws = right_draws(given, target, seed, rng)
-    reference = Reference(draws, target.space.coordinate_names, exact_mean(given, target))
-    return Trial("the target", target, reference)
-
-
-def exact_mean(given: TargetLike, target: Model) -> Vector | None:
-    """Return the exact mean, or None if it is unknown. `target` was made from `given`."""
-    if not target.space.aligned_dim:
-        return None
-    if target.exact is not None:
-        mean = target.exact.mean
-    else:
-        # SciPy's is a method, but an attribute of the multivariate Normal.
-        known = getattr(given, "mean", math.nan) if is_distribution(given) else math.nan
-        with warnings.catch_warnings(action="ignore"):
-            mean = np.asarray(known() if callable(known) else known, float).ravel()
-    return mean if mean.size == target.dim and np.isfinite(mean).all() else None
+    return Trial("the target", target, Reference(draws, target.space.coordinate_names))
 
 
 def exact_draws(given: TargetLike, target: Model, rng: Generator, count: int) -> Array | None:

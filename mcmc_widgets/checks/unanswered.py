@@ -82,7 +82,7 @@ def _parts(name: str, value: object) -> Mapping[str, object]:
 
 
 def _globals_read(code: CodeType) -> Iterator[str]:
-    """Also by the comprehensions and lambdas in it, which `getclosurevars` leaves out."""
+    """Yield the global names that `code` reads, in its comprehensions and lambdas too."""
     for each in dis.get_instructions(code):
         if each.opname == "LOAD_GLOBAL":
             yield each.argval

@@ -1,5 +1,7 @@
 """`check_draws`."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -112,8 +114,10 @@ def test_a_right_mean_is_not_called_wrong(drawn, target, seed):
 
 
 @pytest.mark.parametrize(
-    ("target", "mean"), [(mw.targets.normal_mean(), "-0.1103"), (stats.norm(2.5), "2.5")]
+    ("target", "mean"), [(mw.targets.normal_mean(), -0.1103), (stats.norm(2.5), 2.5)]
 )
-def test_an_exact_mean_is_quoted(target, mean):
+def test_the_right_mean_is_quoted(target, mean):
     draws = np.random.default_rng(1).normal(1, 0.2, 1000)
-    assert f"should be about {mean} (" in str(mw.check_draws(draws, target))
+    quoted = re.search(r"should be about (\S+) ", str(mw.check_draws(draws, target)))[1]
+    # The reference has 40,000 draws with an sd of 1 or less, and is quoted to two decimals or more.
+    assert float(quoted) == pytest.approx(mean, abs=4 / 200 + 0.005)

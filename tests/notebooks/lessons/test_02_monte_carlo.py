@@ -20,7 +20,7 @@ def test_exercises():
         [
             [
                 ("def inverse_cdf(u): return 1 - np.exp(-u**2 / 2)", "shifted"),
-                ("def inverse_cdf(u): return np.sqrt(-np.log(1 - u))", "should be about 1.25"),
+                ("def inverse_cdf(u): return np.sqrt(-np.log(1 - u))", "should be about 1.2[456]"),
             ],
             [
                 ("heads = rng.binomial(10, 2 / 3, size=10_000)", "too narrow"),
