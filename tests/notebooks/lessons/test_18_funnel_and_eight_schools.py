@@ -75,6 +75,7 @@ def test_the_non_centred_funnel_has_no_divergence_and_the_whole_neck(seed):
 @each_seed
 def test_only_the_centred_schools_are_told_to_non_centre(seed):
     options = {"draws": 400, "warmup": 150, "chains": 2, "seed": seed, "progress": False}
+    options["reparameterize"] = False
     first = mw.sample(targets.eight_schools(), **options).diagnose()[0]
     assert first.parameters[0] == "tau"
     assert first.cause == "funnel"

@@ -37,7 +37,8 @@ def test_exercises():
 
 @each_seed
 def test_the_clinics_open_on_their_funnel(names, seed):
-    run = mw.sample(names["clinics"], draws=300, warmup=150, seed=seed, progress=False)
+    options = {"draws": 300, "warmup": 150, "seed": seed, "progress": False}
+    run = mw.sample(names["clinics"], reparameterize=False, **options)
     assert run.diagnose()[0].cause == "funnel"
     assert run.summary()["ess_bulk"].idxmin() == "spread"
     replay = run.explore()
