@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mcmc_widgets.base.arguments import signature, suggestion
-from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
+from mcmc_widgets.base.arrays import Array, Flags, Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.formatting import describe
 from mcmc_widgets.base.names import by_name
@@ -15,30 +15,17 @@ from mcmc_widgets.base.names import by_name
 class Argument:
     """A parameter, or an array of them, as a function gets it."""
 
-    def __init__(self, name: str, columns: Indices, *, whole: bool) -> None:
-        self.name, self._columns, self.whole = name, columns, whole
-        self._column = None if columns.ndim else int(columns)
-
-    @classmethod
-    def named(cls, name: str, names: Sequence[str], integers: Flags | None = None) -> "Argument":
-        columns = by_name(np.arange(len(names), dtype=float), names, name).astype(np.intp)
-        return cls(name, columns, whole=integers is not None and bool(integers[columns].all()))
+    def __init__(self, name: str, names: Sequence[str], integers: Flags | None) -> None:
+        self._columns = by_name(np.arange(len(names), dtype=float), names, name).astype(np.intp)
+        self._column = None if self._columns.ndim else int(self._columns)
+        self._whole = integers is not None and bool(integers[self._columns].all())
 
     def of(self, values: Array) -> Any:
-        """From one draw, or from many along the first axes. A lone integer is an `int`."""
+        """Take the argument from one draw, or from many. A lone integer is an `int`."""
         if self._column is not None and values.ndim == 1:
-            return int(values[self._column]) if self.whole else values[self._column]
+            return int(values[self._column]) if self._whole else values[self._column]
         chosen = values.take(self._columns, -1)
-        return chosen.astype(np.int64) if self.whole else chosen
-
-    @property
-    def index(self) -> int | slice | Indices:
-        """The quickest way to it in one draw. Where that is a slice, it gives a view."""
-        if self._column is not None:
-            return self._column
-        first, size = int(self._columns.flat[0]), self._columns.size
-        adjacent = np.array_equal(self._columns, np.arange(first, first + size))
-        return slice(first, first + size) if adjacent else self._columns
+        return chosen.astype(np.int64) if self._whole else chosen
 
 
 class NamedArguments:
@@ -69,10 +56,10 @@ class NamedArguments:
                 raise TargetError(f"{role} takes {each.name!r}, which is not a parameter. {hint}")
             else:
                 continue
-            self._arguments |= {name: Argument.named(name, names, integers) for name in wanted}
+            self._arguments |= {name: Argument(name, names, integers) for name in wanted}
 
     def of(self, values: Array) -> dict[str, Array]:
-        """From one draw, or from many along the first axes. A lone scalar is a NumPy float."""
+        """Take the arguments from one draw, or from many. A lone scalar is a NumPy float."""
         return {name: each.of(values) for name, each in self._arguments.items()}
 
     def describe(self, values: Vector) -> str:

@@ -23,7 +23,7 @@ class Variable(NamedTuple):
     name: str
     dims: tuple[str, ...] = ()
     coords: tuple[Sequence[object], ...] = ()
-    """For each of `dims`, the label of each entry."""
+    """The labels of the entries along each of `dims`."""
 
     @property
     def names(self) -> list[str]:
@@ -46,7 +46,7 @@ class Placed(NamedTuple):
 
     variable: Variable
     columns: Indices
-    """In the variable's own shape."""
+    """The column of each entry, in the variable's own shape."""
 
 
 def labels_of(values: object) -> list[str] | None:
@@ -81,7 +81,7 @@ def columns_named(name: str, names: Sequence[str]) -> list[int]:
 
 
 def columns_for(name: str, names: Sequence[str]) -> list[int]:
-    """As `columns_named`, but a name that is not there is an error."""
+    """Return `columns_named`, or raise `KeyError` if no parameter has this name."""
     if not (columns := columns_named(name, names)):
         raise KeyError(f"No parameter is named {name!r}. {suggestion(name, names)}")
     return columns
@@ -124,7 +124,7 @@ def _array_of(element: str, name: str) -> bool:
 
 
 def _placed(variables: Sequence[Variable], names: Sequence[str]) -> list[Placed]:
-    """Those of `variables` that have all their entries among `names`."""
+    """Find the columns of each variable that has all its entries among `names`."""
     column_of = {name: column for column, name in enumerate(names)} if variables else {}
     return [
         Placed(variable, np.reshape([column_of[entry] for entry in entries], variable.shape))

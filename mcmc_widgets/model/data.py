@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,28 +19,25 @@ Rows: TypeAlias = Any
 columns, or any library's table."""
 
 
+@dataclass(eq=False)
 class DataModel:
     """The parts that were given to `Target.from_data`."""
 
-    def __init__(
-        self,
-        log_prior: Callable[[Vector], ArrayLike],
-        log_likelihood: Callable[[Vector, Rows], ArrayLike],
-        data: Rows,
-        grad_log_prior: Callable[[Vector], ArrayLike] | None,
-        grad_log_likelihood: Callable[[Vector, Rows], ArrayLike] | None,
-        sample_prior: Callable[[Generator], ArrayLike] | None,
-        simulate: Callable[[Vector, Generator], Rows] | None,
-    ) -> None:
-        if (grad_log_prior is None) != (grad_log_likelihood is None):
+    log_prior: Callable[[Vector], ArrayLike]
+    log_likelihood: Callable[[Vector, Rows], ArrayLike]
+    rows: Rows
+    grad_log_prior: Callable[[Vector], ArrayLike] | None = None
+    grad_log_likelihood: Callable[[Vector, Rows], ArrayLike] | None = None
+    sample_prior: Callable[[Generator], ArrayLike] | None = None
+    simulate: Callable[[Vector, Generator], Rows] | None = None
+    log_priors: Callable[[Array], ArrayLike] | None = None
+    """`log_prior` at each row of its argument, where a formula for that is known."""
+
+    def __post_init__(self) -> None:
+        self.has_gradient = self.grad_log_prior is not None
+        if self.has_gradient != (self.grad_log_likelihood is not None):
             raise TargetError("Give both grad_log_prior and grad_log_likelihood, or neither.")
-        self.log_prior, self.log_likelihood = log_prior, log_likelihood
-        self.grad_log_prior, self.grad_log_likelihood = grad_log_prior, grad_log_likelihood
-        self.sample_prior, self.simulate = sample_prior, simulate
-        self.has_gradient = grad_log_prior is not None
-        self.rows, self.size = _as_rows(data)
-        self.log_priors: Callable[[Array], ArrayLike] | None = None
-        """`log_prior` at each row of its argument, where a formula for that is known."""
+        self.rows, self.size = _as_rows(self.rows)
 
     def take(self, indices: NDArray[np.int64]) -> Rows:
         """Some of the rows, in the form in which the data came."""

@@ -16,7 +16,7 @@ from mcmc_widgets.model.space import Space
 MAX_STATES = 200
 """The matrix is dense, and a picture raises it to a power at every frame."""
 ROUNDING = 1e-6
-"""By how much a row may miss 1. Single precision misses by less, and 0.333 three times by more."""
+"""The error allowed in a row's sum. Single precision passes, and three times 0.333 does not."""
 
 
 class FiniteChain:
@@ -30,7 +30,7 @@ class FiniteChain:
             entries = entries[np.ix_(order, order)]
         _require_stochastic(entries, self.states)
         self.entries = entries
-        """As given. In `matrix`, each row is rid of its rounding error."""
+        """The entries as given. In `matrix`, each row is rescaled to sum to exactly 1."""
         self.matrix: Array = entries / entries.sum(axis=1, keepdims=True)
         totals = entries.cumsum(axis=1)
         self.ends: Array = totals / totals[:, -1:]
@@ -54,7 +54,7 @@ class FiniteChain:
         return row
 
     def distribution(self, starts: Vector, steps: int) -> Vector:
-        """After so many steps, from the distribution `starts`."""
+        """Return the distribution after `steps` steps from the distribution `starts`."""
         masses = starts @ np.linalg.matrix_power(self.matrix, steps)
         return np.asarray(masses / masses.sum())
 
@@ -73,7 +73,7 @@ class FiniteChain:
 
     @cached_property
     def periods(self) -> list[int]:
-        """Of each closed class."""
+        """The period of each closed class."""
         return [_period(self.matrix[np.ix_(own, own)]) for own in self.closed_classes]
 
     @cached_property
@@ -103,7 +103,7 @@ class StateSpace(Space):
 
 
 def _period(matrix: Array) -> int:
-    """Of an irreducible chain: the greatest common divisor of the lengths of its cycles."""
+    """Return an irreducible chain's period: the greatest common divisor of its cycle lengths."""
     moves, depths = matrix > 0, np.where(np.arange(len(matrix)) == 0, 0, -1)
     for depth in range(len(matrix)):  # A breadth-first search from state 0.
         depths[moves[depths == depth].any(axis=0) & (depths < 0)] = depth + 1

@@ -59,7 +59,7 @@ class Fit:
     """
 
     _arguments: list[NamedArguments]
-    """For `curve`, and then for each of `parts`."""
+    """The arguments of `curve`, and then those of each of `parts`."""
 
     def __init__(
         self,
@@ -83,7 +83,7 @@ class Fit:
         days = _as_days(x)
         self.has_dates = days is not None
         self.x = as_vector("x", x if days is None else days)
-        """For dates, the days since the start of 1970."""
+        """The x values. Dates are held as days since the start of 1970."""
         self.seen = _as_seen(seen, self.x.size)
         self.y = None if y is None else as_vector("y", y)
         self.yerr = None if yerr is None else as_vector("yerr", yerr)
@@ -119,7 +119,7 @@ class Fit:
 
     @cached_property
     def rows(self) -> Indices:
-        """Those to draw: all, or the same random choice every time."""
+        """The rows to draw: all, or the same random choice every time."""
         if self.x.size <= MAX_ROWS_DRAWN:
             return np.arange(self.x.size)
         return np.sort(np.random.default_rng(0).choice(self.x.size, MAX_ROWS_DRAWN, replace=False))

@@ -1,7 +1,6 @@
 """The prior of a target from `from_data`, at many points."""
 
 import math
-from typing import cast
 
 import numpy as np
 from numpy.random import Generator
@@ -33,7 +32,7 @@ def log_priors(target: Model, points: Array) -> Vector:
     model = target.data_model
     assert model is not None
     if model.log_priors is not None:
-        return cast(Vector, model.log_priors(points))
+        return np.asarray(model.log_priors(points.copy()), float)
     values = np.full(len(points), -math.inf)
     for row, point in enumerate(points.copy()):
         try:

@@ -102,7 +102,7 @@ def _by_name(bounds: Bounds | None, names: Sequence[str]) -> Mapping[str, Ends]:
 def _ends(
     keyword: str, given: Mapping[str, Ends] | None, names: Sequence[str]
 ) -> Iterator[tuple[str, list[int], Vector, Vector]]:
-    """For each name that was given: its columns, and the two ends of each."""
+    """Yield each name that was given, with its columns and their two ends."""
     if not isinstance(given, Mapping | None):
         raise TargetError(f"{keyword} must map a name to (low, high): {{{names[0]!r}: (1, 10)}}.")
     for name, pair in (given or {}).items():

@@ -107,7 +107,7 @@ class Space:
         return np.column_stack([self.low + self.integers / 2, self.high - self.integers / 2])
 
     def rounded(self, positions: Array) -> Array:
-        """With each integer made whole."""
+        """Round each integer coordinate to a whole number."""
         return np.where(self.integers, np.rint(positions), positions)
 
     def contains(self, positions: Array) -> Flags:
@@ -170,7 +170,7 @@ class Space:
         return f"{opening} not in order: {names[i]} must be less than {names[j]}."
 
     def integer_fault(self, position: Vector) -> str:
-        """In words, the first integer that is fractional or out of its range, if there is one."""
+        """Describe the first integer that is fractional or out of range. Empty if there is none."""
         inside = (self.low < position) & (position < self.high) & (np.rint(position) == position)
         for axis in np.flatnonzero(self.integers & ~inside)[:1]:
             (first, last), name = self.ranges[axis], self.coordinate_names[axis]

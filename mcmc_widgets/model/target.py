@@ -233,7 +233,7 @@ class Target:
         if vectorized:
             posterior = Functions(partial(log_posteriors, prior, likelihood, model.rows))
             batch = vectorized_functions(posterior, space, space.position(start)).batch
-            functions = replace(functions, batch=batch)
+            functions, model.log_priors = replace(functions, batch=batch), prior
         return as_public(GuardedModel(functions, space, start, data_model=model, fit=fit))
 
     @staticmethod

@@ -14,6 +14,7 @@ from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.model.calling.guarded import GuardedModel
 from mcmc_widgets.model.data import DataModel
 from mcmc_widgets.model.exact import Exact
+from mcmc_widgets.model.grid import DensityGrid
 from mcmc_widgets.model.target import Target, as_public, model_of
 
 Numbers: TypeAlias = float | Array
@@ -44,6 +45,23 @@ def built_in(
     )
     model.source, model.moves, model.usual_start = f"targets.{source}", moves, model.start
     return as_public(model)
+
+
+def exact_on_grid(
+    surface: DensityGrid, log_density: Callable[[Array, Array], Array], limits: Array
+) -> Exact:
+    """Work out the exact answers for two parameters by quadrature over `surface`."""
+    mean, covariance = surface.moments()
+    return Exact(
+        mean=mean,
+        sd=np.sqrt(np.diag(covariance)),
+        narrowest=math.sqrt(np.linalg.eigvalsh(covariance)[0]),
+        limits=limits,
+        draw=surface.draw,
+        marginal=surface.marginal,
+        joint=lambda i, j, x, y: log_density(x, y) if i < j else log_density(y, x),
+        log_evidence=surface.log_evidence,
+    )
 
 
 def normal_density(x: Numbers, mean: Numbers, sd: Numbers) -> Array:

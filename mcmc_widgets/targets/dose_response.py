@@ -3,8 +3,6 @@
 `deaths ~ Binomial(5, logistic(alpha + beta * log dose))`, with a flat prior.
 """
 
-import math
-
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
@@ -12,7 +10,7 @@ from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.model.grid import DensityGrid, Grid
 from mcmc_widgets.model.target import Target
-from mcmc_widgets.targets.builtin import built_in
+from mcmc_widgets.targets.builtin import built_in, exact_on_grid
 
 LOG_DOSES = np.array([-0.86, -0.30, -0.05, 0.73])
 DEATHS = np.array([0.0, 1, 3, 5])
@@ -66,14 +64,4 @@ def _solve() -> Exact:
         return _log_likelihood(alpha[..., None] + beta[..., None] * LOG_DOSES)
 
     surface = DensityGrid.of(joint, Grid.over(SUPPORT, 301))
-    mean, covariance = surface.moments()
-    return Exact(
-        mean=mean,
-        sd=np.sqrt(np.diag(covariance)),
-        narrowest=math.sqrt(np.linalg.eigvalsh(covariance)[0]),
-        limits=np.array([[-2.5, 6.5], [-2.0, 40.0]]),
-        draw=surface.draw,
-        marginal=surface.marginal,
-        joint=lambda i, j, x, y: joint(x, y) if i < j else joint(y, x),
-        log_evidence=surface.log_evidence,
-    )
+    return exact_on_grid(surface, joint, np.array([[-2.5, 6.5], [-2.0, 40.0]]))

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import as_count, as_vector
 from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.model.calling.far_out import negligible
 from mcmc_widgets.model.data import DataModel
 from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.fit import Fit
@@ -21,6 +22,7 @@ from mcmc_widgets.targets.builtin import (
     LOG_ROOT_2PI,
     Numbers,
     built_in,
+    exact_on_grid,
     normal_density,
     observations,
 )
@@ -29,11 +31,11 @@ PRIOR_SD = np.array([math.sqrt(10), 1.0])
 PRIOR_CONSTANT = -math.log(10) / 2 - 2 * LOG_ROOT_2PI
 ROW_CONSTANT = math.log(0.5) - math.log(2) / 2 - LOG_ROOT_2PI
 ROWS = 100
-"""Those of the packaged data."""
+"""The number of rows in the packaged data."""
 NUMBERS_AT_ONCE = 20_000
 """Points times rows of data: few enough to stay in the processor's cache."""
 EXACT_LIMIT = 2000
-"""With more rows than this, quadrature would hold up a plot, and the exact answers are left out."""
+"""The most rows for which the exact answers are worked out. More would delay a plot."""
 
 
 def gaussian_mixture(data: ArrayLike | None = None, *, rows: int = ROWS) -> Target:
@@ -97,7 +99,7 @@ def _second_component(x: Vector, theta1: float, theta2: float) -> Vector:
 
 
 def _density(x: Vector, theta1: float, theta2: float) -> Vector:
-    """It is the same when the components change places, which is why there are two modes."""
+    """Return the density of a row. It is the same if the components swap, hence the two modes."""
     return _first_component(x, theta1) + _second_component(x, theta1, theta2)
 
 
@@ -161,10 +163,8 @@ class _Posterior:
 
 def _solve(values: Vector) -> Exact:
     def joint(theta1: Array, theta2: Array) -> Array:
-        return np.asarray(_log_prior(theta1, theta2) + sum_rows(theta1, theta2))
-
-    def sum_rows(theta1: Array, theta2: Array) -> Numbers:
-        return sum(_log_likelihood(theta1, theta2, row) for row in values.tolist())
+        rows = sum(_log_likelihood(theta1, theta2, row) for row in values.tolist())
+        return np.asarray(_log_prior(theta1, theta2) + rows)
 
     # The ridge is where the middle of the components, theta1 + theta2 / 2, is that of the data.
     def grid(limits: Array, count: int) -> Grid:
@@ -174,18 +174,8 @@ def _solve(values: Vector) -> Exact:
     limits = np.array([[-reach, reach], [-2 * reach, 2 * reach]])
     for _ in range(3):
         shear = np.array([[0], [2 * limits[0, 0]]])
-        limits = DensityGrid.of(joint, grid(limits, 41)).cropped(depth=18) + shear
+        limits = DensityGrid.of(joint, grid(limits, 41)).cropped(depth=negligible(2)) + shear
     surface = DensityGrid.of(joint, grid(limits, 101))
-    mean, covariance = surface.moments()
     core = surface.quantiles((0.0005, 0.9995))
-    return Exact(
-        mean=mean,
-        sd=np.sqrt(np.diag(covariance)),
-        narrowest=math.sqrt(np.linalg.eigvalsh(covariance)[0]),
-        limits=core + 0.12 * np.diff(core) * [-1, 1],
-        draw=surface.draw,
-        marginal=surface.marginal,
-        joint=lambda i, j, x, y: joint(x, y) if i < j else joint(y, x),
-        prior=lambda axis, x: normal_density(x, 0, PRIOR_SD[axis]),
-        log_evidence=surface.log_evidence,
-    )
+    exact = exact_on_grid(surface, joint, core + 0.12 * np.diff(core) * [-1, 1])
+    return exact._replace(prior=lambda axis, x: normal_density(x, 0, PRIOR_SD[axis]))

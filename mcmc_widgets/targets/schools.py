@@ -4,6 +4,7 @@
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -30,26 +31,31 @@ def eight_schools(centered: bool = True) -> Target:
     >>> eight_schools().exact.mean[:2].round(2)
     array([4.4, 3.6])
     """
+    log_density = _centred if centered else _non_centred
     target = Target(
-        _centred if centered else _non_centred,
+        log_density,
         start=[0, 5, *np.zeros(8)],
         names=["mu", "tau", *element_names("theta" if centered else "eta", (8,))],
         bounds={"tau": (0, None)},
         grad=_centred_grad if centered else _non_centred_grad,
     )
     source = "eight_schools()" if centered else "eight_schools(centered=False)"
-    return built_in(target, source, lambda: _solve(centered), batch=lambda x: _batch(x, centered))
+    return built_in(target, source, lambda: _solve(centered), batch=lambda x: log_density(x.T))
 
 
 def _log_prior(mu: Numbers, tau: Numbers) -> Numbers:
     return -mu * mu / 50 - np.log1p(tau * tau / 25)
 
 
-def _centred(x: Vector) -> float:
+def _centred(x: Array) -> Any:
+    """Return the log-density of one point, or of one point a column."""
     mu, tau, theta = x[0], x[1], x[2:]
-    eta, miss = (theta - mu) / tau, EFFECTS - theta
-    squares = eta.dot(eta) + miss.dot(miss / VARIANCES)
-    return float(_log_prior(mu, tau) - 8 * math.log(tau) - squares / 2)
+    return _without_jacobian(mu, tau, (theta - mu) / tau, theta) - 8 * np.log(tau)
+
+
+def _without_jacobian(mu: Numbers, tau: Numbers, eta: Array, theta: Array) -> Any:
+    eta, miss = eta.T, EFFECTS - theta.T
+    return _log_prior(mu, tau) - (np.vecdot(eta, eta) + np.vecdot(miss, miss / VARIANCES)) / 2
 
 
 def _centred_grad(x: Vector) -> Vector:
@@ -59,10 +65,8 @@ def _centred_grad(x: Vector) -> Vector:
     return np.concatenate([top, (EFFECTS - theta) / VARIANCES - eta / tau])
 
 
-def _non_centred(x: Vector) -> float:
-    mu, tau, eta = x[0], x[1], x[2:]
-    miss = EFFECTS - mu - tau * eta
-    return float(_log_prior(mu, tau) - (eta.dot(eta) + miss.dot(miss / VARIANCES)) / 2)
+def _non_centred(x: Array) -> Any:
+    return _without_jacobian(x[0], x[1], x[2:], x[0] + x[1] * x[2:])
 
 
 def _non_centred_grad(x: Vector) -> Vector:
@@ -70,13 +74,6 @@ def _non_centred_grad(x: Vector) -> Vector:
     pull = (EFFECTS - mu - tau * eta) / VARIANCES
     top = [-mu / 25 + pull.sum(), -2 * tau / (25 + tau * tau) + pull.dot(eta)]
     return np.concatenate([top, tau * pull - eta])
-
-
-def _batch(points: Array, centered: bool) -> Vector:
-    mu, tau, rest = points[:, :1], points[:, 1:2], points[:, 2:]
-    eta, theta = ((rest - mu) / tau, rest) if centered else (rest, mu + tau * rest)
-    top = _log_prior(mu, tau) - (8 * np.log(tau) if centered else 0)
-    return np.asarray(np.ravel(top) - (eta**2 + (EFFECTS - theta) ** 2 / VARIANCES).sum(axis=1) / 2)
 
 
 def _given_tau(tau: Vector, centered: bool) -> tuple[Vector, Array, Array, Array]:

@@ -5,6 +5,7 @@ around their least-squares values; without it they are Student t.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -21,8 +22,6 @@ from mcmc_widgets.targets.builtin import LOG_ROOT_2PI, built_in, normal_density
 ANSCOMBE_X = (10, 8, 13, 9, 11, 14, 6, 4, 12, 7, 5)
 ANSCOMBE_Y = (8.04, 6.95, 7.58, 8.81, 8.33, 9.96, 7.24, 4.26, 10.84, 4.82, 5.68)
 SIGMA = 2
-FEWEST_FOR_SD = 5
-"""With fewer points the posterior has no finite sd, and the exact answers are left out."""
 
 
 def line(x: ArrayLike | None = None, y: ArrayLike | None = None) -> Target:
@@ -55,12 +54,15 @@ def line(x: ArrayLike | None = None, y: ArrayLike | None = None) -> Target:
         np.column_stack([fit.x, fit.y]),
         grad_log_prior=lambda point: np.array([0, 0, -1 / point[SIGMA]]),
         grad_log_likelihood=_grad_log_likelihood,
-        sample_prior=None,
-        simulate=None,
     )
-    solve = posterior.solve if fit.x.size >= FEWEST_FOR_SD else None
+    # A Student t has a standard deviation only with more than 2 degrees of freedom.
+    solve = posterior.solve if fit.x.size - 2 > 2 else None
     return built_in(
-        target, "line()" if x is None else "line(x, y)", solve, rows, batch=posterior.batch
+        target,
+        "line()" if x is None else "line(x, y)",
+        solve,
+        rows,
+        batch=lambda points: posterior(points.T),
     )
 
 
@@ -92,17 +94,11 @@ class _Posterior:
         self.best = np.array([self._y_mean - self._slope * self._x_mean, self._slope])
         self.noise = math.sqrt(self._least_squares / (x.size - 2))
 
-    def __call__(self, point: Vector) -> float:
-        a, b, sigma = point.tolist()
-        constant = self._n * LOG_ROOT_2PI
-        return float(
-            -self._squares(a, b) / sigma / sigma / 2 - (self._n + 1) * math.log(sigma) - constant
-        )
-
-    def batch(self, points: Array) -> Vector:
-        a, b, sigma = points.T
+    def __call__(self, point: Array) -> Any:
+        """Return the log-density of one point, or of one point a column."""
+        a, b, sigma = point
         misfit = self._squares(a, b) / sigma / sigma / 2
-        return np.asarray(-misfit - (self._n + 1) * np.log(sigma) - self._n * LOG_ROOT_2PI)
+        return -misfit - (self._n + 1) * np.log(sigma) - self._n * LOG_ROOT_2PI
 
     def grad(self, point: Vector) -> tuple[float, float, float]:
         a, b, sigma = point.tolist()

@@ -112,6 +112,21 @@ def test_the_evidence_is_that_of_the_ordered_region():
     assert run.log_evidence == pytest.approx(right, abs=4 * run.log_evidence_error)
 
 
+@pytest.mark.slow
+def test_a_prior_may_be_drawn_without_regard_to_the_order():
+    target = mw.Target.from_data(
+        lambda mu: normal(mu) - math.log(TURN),
+        lambda mu, rows: 0 * rows,
+        [1.0],
+        {"mu": [-1, 1]},
+        ordered=["mu"],
+        sample_prior=lambda rng: rng.standard_normal(2),
+    )
+    run = sampled(target, samplers.smc, chains=2)
+    assert (np.diff(run["mu"]) > 0).all()
+    assert run.log_evidence == pytest.approx(math.log(0.5), abs=4 * run.log_evidence_error)
+
+
 @pytest.mark.parametrize("entry", [mw.explore, mw.compare])
 def test_widgets_take_both_keywords(entry):
     sampler = samplers.mala if entry is mw.explore else [samplers.mala, samplers.random_walk]

@@ -35,7 +35,7 @@ STATIC_INDICES = "jax_check_static_indices"
 
 
 def from_jax(fn: UserFunction, start: PointLike, args: object = (), **options: Any) -> GuardedModel:
-    """In float64, or in float32 for a model that cannot be widened, such as by a loop's carry."""
+    """Make a model in float64, or in float32 if the function fails in float64."""
     fn = of_one_point(fn, options.pop("vectorized", None))
     precisions = [JaxFunction(fn, as_args(args), wide) for wide in (True, False)]
     return autodiff_model(precisions, start, **options)

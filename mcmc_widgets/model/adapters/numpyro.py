@@ -136,7 +136,7 @@ class Program:
         self.shapes: Shapes = {
             name: np.shape(site["value"]) for name, site in (free | derived).items()
         }
-        """Of the values that are reported."""
+        """The shapes of the values that are reported."""
         self.coordinates: Shapes = {
             name: tuple(biject_to(site["fn"].support).inverse_shape(self.shapes[name]))
             for name, site in free.items()
@@ -165,7 +165,7 @@ class Program:
         return _joined(unconstrain_fn(*self._call(), free), self.coordinates)
 
     def value_bounds(self, x: Vector) -> Array:
-        """Those of the supports, unless they move with the other parameters."""
+        """Return the bounds of the supports, unless they move with the other parameters."""
         here, there = (self._supports(point) for point in (x, x + np.linspace(0.5, 1, x.size)))
         return np.where(here == there, here, [-math.inf, math.inf])
 

@@ -51,12 +51,12 @@ FAR = 1e300
 SELDOM = "FAST_COMPILE"
 """The mode for a graph that is run a few times, and so is not worth a compiler."""
 REPEATABLE = {"numba__fastmath": False}
-"""With fast maths, code from Numba's cache rounds differently from code that it has just compiled.
+"""Fast maths makes code from Numba's cache round differently from code that was just compiled.
 One seed would then give other draws in a worker process, or the next day."""
 
 
 Shifts: TypeAlias = Mapping[str, tuple[Sequence[str], Vector]]
-"""For a variable that is reported less a weighted sum of others: their names, and the weights."""
+"""The names and weights of the terms that are subtracted from a variable when it is reported."""
 
 
 def from_pymc(
@@ -249,7 +249,7 @@ def _space(model: Any, flat: FlatModel, periodic: Periodic, ordered: Ordered | N
 
 
 def _labels(labels: Sequence[object]) -> list[object]:
-    """As xarray holds them once PyMC has handed them to ArviZ. Tuples stay whole."""
+    """Convert labels to the types that they have in ArviZ. Tuples stay whole."""
     index = pd.Index(cast(Any, labels), tupleize_cols=False)
     return list(index.to_numpy() if index.dtype.kind in "mM" else index)
 
@@ -291,7 +291,7 @@ def _value_bounds(model: Any, flat: FlatModel, shapes: Sequence[tuple[int, ...]]
 
 
 def _frozen(graphs: list[Graph]) -> list[Graph]:
-    """With a constant for all that `pm.set_data` could change."""
+    """Replace all that `pm.set_data` could change by constants."""
     constants = {
         each: each.type.make_constant(copy.deepcopy(each.get_value()))
         for each in ancestors(graphs)

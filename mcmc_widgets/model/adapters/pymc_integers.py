@@ -12,7 +12,7 @@ from mcmc_widgets.model.ranges import Ends, Integers
 
 
 def integer_ranges(model: Any) -> Integers:
-    """By name. An end that is not known is open: the log-density is `-inf` beyond it anyway.
+    """Return each integer's range. An unknown end is open: the density is zero beyond it anyway.
 
     Known ends make an update cheaper, and keep an index from leaving its array.
     """
@@ -25,7 +25,7 @@ def _range(model: Any, variable: Any, shape: tuple[int, ...]) -> Ends:
     op, inputs = variable.owner.op, variable.owner.inputs
 
     def fixed(parameter: Any) -> ArrayLike | None:
-        """Its value for each entry, unless it moves with another variable."""
+        """Return the value for each entry, or None if it depends on another variable."""
         if not set(ancestors([parameter])).isdisjoint(model.free_RVs):
             return None
         return np.broadcast_to(parameter.eval(mode="FAST_COMPILE"), shape)

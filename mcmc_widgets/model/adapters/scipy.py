@@ -12,9 +12,6 @@ from mcmc_widgets.model.calling.guarded import GuardedModel
 from mcmc_widgets.model.ranges import MAX_TABULATED
 from mcmc_widgets.model.space import Space, space_of
 
-MAX_REMEMBERED = 100_000
-"""Values of a mass function: about 10 MB."""
-
 
 def can_be_drawn_from(distribution: object) -> bool:
     """Whether it draws as a frozen distribution does, or as a random variable."""
@@ -83,7 +80,7 @@ class LogMass:
 
     def __call__(self, x: Vector) -> float:
         if (k := float(x[0])) not in self._known:
-            if len(self._known) >= MAX_REMEMBERED:
+            if len(self._known) >= MAX_TABULATED:
                 self._known.clear()
             self._known[k] = float(self._distribution.logpmf(k))
         return self._known[k]

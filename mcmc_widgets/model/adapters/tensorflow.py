@@ -27,7 +27,7 @@ CHECKS = {"Assert", "CheckNumerics", "CheckNumericsV2"}
 def from_tensorflow(
     fn: UserFunction, start: PointLike, args: object = (), **options: Any
 ) -> GuardedModel:
-    """In float64, or in float32 for a model whose own tensors will not mix with that.
+    """Make a model in float64, or in float32 if the function's own tensors need that.
 
     `fn` takes one 1-D tensor or, as TensorFlow Probability has it, one scalar a parameter.
     """

@@ -27,7 +27,7 @@ ResultT = TypeVar("ResultT")
 def from_torch(
     fn: UserFunction, start: PointLike, args: object = (), **options: Any
 ) -> GuardedModel:
-    """In float64, or in float32 for a model whose own tensors will not mix with that."""
+    """Make a model in float64, or in float32 if the function's own tensors need that."""
     start = start.detach().numpy() if isinstance(start, torch.Tensor) else start
     fn = of_one_point(fn, options.pop("vectorized", None))
     precisions = [TorchFunction(fn, as_args(args), each) for each in (torch.float64, torch.float32)]
@@ -47,7 +47,7 @@ class TorchFunction(LibraryFunction):
     def __init__(self, fn: UserFunction, args: tuple[object, ...], dtype: torch.dtype) -> None:
         self._fn, self._args, self._dtype = fn, args, dtype
         self._home_dtype: torch.dtype | None = None
-        """In another process, the default dtype of the user's own."""
+        """The default dtype of the user's process. It is set only in a worker process."""
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_home_dtype": self._home_dtype or torch.get_default_dtype()}

@@ -24,7 +24,7 @@ def variable_of(
     dims: Sequence[str | None] = (),
     coords: Mapping[str, Sequence[object]] | None = None,
 ) -> Variable:
-    """With ArviZ's defaults for an axis that has no name, or no labels that tell entries apart."""
+    """Make a variable. An axis with no name, or no distinct labels, gets ArviZ's defaults."""
     named = [*dims, *[None] * len(shape)][: len(shape)]
     axes = tuple(dim or f"{name}_dim_{axis}" for axis, dim in enumerate(named))
     labels: list[Sequence[object]] = []

@@ -20,7 +20,7 @@ Probe: TypeAlias = Callable[[Vector], float]
 EXTRAPOLATION = 2.0
 """Where only the fall on the way shows a point to be far, it has to be this many times as far."""
 NUMERICAL_ERRORS = (ArithmeticError, ValueError)
-"""Those that a right function can raise at a senseless point. `LinAlgError` is a `ValueError`."""
+"""Errors that a correct function can raise at an extreme point. `LinAlgError` is a `ValueError`."""
 
 
 def negligible(dim: int) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Vector
 
 UserFunction: TypeAlias = Callable[..., Any]
-"""It takes a position and any extra arguments. What it returns has yet to be checked."""
+"""A function of a position and any extra arguments, whose result has not yet been checked."""
 
 ABSOLUTE, RELATIVE = 1e-3, 2e-6
 """How far rounding moves a log-density, when a compiler reorders its sums in float32."""
@@ -39,7 +39,7 @@ class Functions:
     """Likewise the gradient."""
 
     def renewed(self, start: Vector) -> "Functions":
-        """These functions as a new run from `start` should have them."""
+        """Return the functions for a new run from `start`."""
         return self
 
 

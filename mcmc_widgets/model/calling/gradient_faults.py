@@ -19,7 +19,7 @@ from mcmc_widgets.model.model import Model
 
 POINTS = 5
 STEPS = (1e-3, 1e-1, 1e-2, 1e-5)
-"""In widths. A right gradient can miss at one of them, through rounding or curvature."""
+"""Step sizes, in standard deviations. A correct gradient can fail at one, through rounding."""
 NEGLIGIBLE = 1e-3
 """An error in the change of log-density over one width that no sampler would notice."""
 ALLOWED = 0.01

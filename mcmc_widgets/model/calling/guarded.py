@@ -258,28 +258,20 @@ class GuardedModel(Model):
 
     def _together(self, points: Array) -> Vector | None:
         """Return the user's values from one call, or None to have the rows taken one at a time."""
-        if self.functions.batch is None or not len(points):
+        if self.functions.batch is None:
             return None
-        if not self._is_inside:
-            return self._call_batch(self.functions.batch, points.astype(float))
-        values, inside = np.full(len(points), -INF), self.space.contains(points)
-        if not len(rows := points[inside].astype(float, copy=False)):
-            return values
-        if (called := self._call_batch(self.functions.batch, rows)) is None:
-            return None
-        values[inside] = called
-        return values
-
-    def _call_batch(self, function: UserFunction, rows: Array) -> Vector | None:
-        """Return None if the call fails, since only a single point can be blamed or excused."""
+        values = np.full(len(points), -INF)
+        inside = self.space.contains(points) if self._is_inside else slice(None)
+        if not len(rows := np.array(points[inside], float)):
+            return values if len(points) else None
         try:
-            result = function(rows, *self._args)
+            result = self.functions.batch(rows, *self._args)
             if result is None or np.ma.is_masked(result) or np.iscomplexobj(result):
                 return None
-            values = np.array(result, float).reshape(len(rows))
+            values[inside] = np.reshape(result, len(rows))
         except BatchMismatch:
             raise
-        except Exception:
+        except Exception:  # Only a single point can be blamed or excused.
             return None
         self.counts.densities += len(rows)
         return values

@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -17,28 +18,19 @@ from mcmc_widgets.model.space import Space
 Optional = TypeVar("Optional", UserFunction, UserFunction | None)
 
 
+@dataclass(frozen=True)
 class ByName:
     """`function`, made to take a position and extra arguments like any other."""
 
-    def __init__(
-        self, function: UserFunction, arguments: list[Argument], extras: list[str]
-    ) -> None:
-        self.function, self._arguments, self._extras = function, arguments, extras
-        self._indices = [(each.name, each.index) for each in arguments]
-        self._integers = [each.name for each in arguments if each.whole]
+    function: UserFunction
+    arguments: dict[str, Argument]
+    extras: list[str]
 
     def __call__(self, x: Array, *extras: object) -> object:
-        """`x` is one position or one a row, and is the function's own to edit."""
-        named: dict[str, Any]
-        if x.ndim > 1:
-            named = {each.name: each.of(x) for each in self._arguments}
-        else:  # The same, with less to do: a sweep of labels comes here once for each.
-            named = {name: x[index] for name, index in self._indices}
-            for name in self._integers:
-                value = named[name]
-                named[name] = value.astype(np.int64) if value.ndim else int(value)
-        for place, name in enumerate(self._extras):
-            named[name] = extras[place]
+        """Call the function on one position, or on one a row."""
+        named = {name: each.of(x) for name, each in self.arguments.items()}
+        if extras:
+            named.update(zip(self.extras, extras, strict=False))
         return self.function(**named)
 
 
@@ -107,5 +99,5 @@ def _by_name(
                 f"{role} takes {name!r}, which is not among the keys of start, {keys}. Add "
                 "it there if it is a parameter, or pass it through args= if it is data."
             )
-    arguments = [Argument.named(name, space.names, space.integers) for name in keys]
+    arguments = {name: Argument(name, space.names, space.integers) for name in keys}
     return ByName(function, arguments, others[:extras])

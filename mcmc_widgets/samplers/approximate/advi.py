@@ -21,7 +21,7 @@ from mcmc_widgets.samplers.protocol.settings import NO_SLIDER, Range, SettingVal
 from mcmc_widgets.samplers.protocol.step import Step
 
 PAIRS = 8
-"""Of opposite draws in each estimate of the gradient. The slope's noise cancels within a pair."""
+"""The pairs of opposite draws in each estimate of the gradient. Much noise cancels in a pair."""
 MOMENTUM = 0.9
 RECENT = 40
 FIRST_WIDTH = 0.25
@@ -115,7 +115,7 @@ class Approximation(NamedTuple):
     steps: int
     mean: Vector
     scale: Array
-    """It turns standard Normal noise into the approximation's, and is lower triangular."""
+    """The lower triangular matrix that turns standard Normal noise into the approximation's."""
     full: Array
     """The same for the full-rank Normal that preconditions the steps of the mean."""
     velocity: Vector

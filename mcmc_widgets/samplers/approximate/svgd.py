@@ -19,7 +19,7 @@ from mcmc_widgets.samplers.protocol.settings import NO_SLIDER, Range
 from mcmc_widgets.samplers.protocol.step import Step
 
 DECAY = 0.9
-"""Of the running mean square that scales each move, as in the authors' AdaGrad with momentum."""
+"""The decay of the running mean square that scales each move, as in the authors' AdaGrad."""
 FIRST_SPREAD = 2.0
 FARTHEST_START = 10.0
 """Both in widths of the target. From further out, the steps would all go on the journey."""

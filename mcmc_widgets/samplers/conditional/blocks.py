@@ -27,12 +27,12 @@ from mcmc_widgets.samplers.protocol.step import Step
 Key: TypeAlias = str | tuple[str, ...]
 """A parameter's name, a vector's name, or several of those."""
 Conditionals: TypeAlias = Mapping[Any, Any] | Sequence[Any]
-"""By `Key`, or one for each parameter in order: a function that draws, a sampler, or None."""
+"""Updates by `Key`, or one for each parameter. Each is a function that draws, a sampler or None."""
 
 ACCEPTED = "acceptance_rate: "
-"""With a block's name after it, the column that says whether its sampler's move was accepted."""
+"""The prefix of the column that says whether the move of a block's sampler was accepted."""
 MAX_SINGLE = 32
-"""With more coordinates than this, a vector is one update: each update keeps a whole position."""
+"""The most coordinates that get an update each. In a larger space, a vector is one update."""
 
 
 class Block(NamedTuple):
@@ -41,7 +41,7 @@ class Block(NamedTuple):
     name: str
     columns: Indices
     method: Any = None
-    """As the user gave it. None stands for the kit's own exact update."""
+    """The update as the user gave it. None stands for the kit's own exact update."""
     key: Key = ""
 
     @property
@@ -62,7 +62,7 @@ class Prepared(NamedTuple):
 
 
 def blocks_of(conditionals: Conditionals | None, space: Space) -> list[Block]:
-    """Those that were given and those that were left out, in the order of the parameters."""
+    """Return the given blocks and those that were left out, in the order of the parameters."""
     names = space.coordinate_names
     if isinstance(conditionals, list | tuple) and len(conditionals) == space.dim:
         conditionals = dict(zip(names, conditionals, strict=True))

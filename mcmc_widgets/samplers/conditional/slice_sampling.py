@@ -47,7 +47,7 @@ class Slice(NamedTuple):
     position: Vector
     log_density: float
     height: float
-    """As a share of the density where the update began."""
+    """The height of the slice, as a share of the density where the update began."""
     bracket: tuple[Vector, Vector]
     misses: list[Vector]
 

@@ -10,16 +10,14 @@ from mcmc_widgets.model.model import Model
 from mcmc_widgets.model.ranges import LARGEST_INTEGER, MAX_TABULATED
 
 MAX_LISTED = 24
-"""With no more values than this, trying them all costs about as much as the slices do."""
+"""The most values for which trying them all costs no more than slice sampling."""
 SLICE_WIDTHS = (4, 64, 1024)
 """Where a range is open, the first bracket of each slice. The wider ones cross valleys.
 
 One slice leaves a correlation of up to a half with the last value, and so three leave little.
 """
-MAX_DOUBLINGS = 50
-"""From the widest first bracket, any more would overflow 64 bits."""
 UNIFORM_SHARE = 0.2
-"""Of the jumps that are proposed from such a list, in case the start was far from the mass."""
+"""The share of tabulated jumps that are uniform, in case the start was far from the mass."""
 
 
 class LogMasses(dict[int, float]):
@@ -129,9 +127,7 @@ def doubling_slice(log_mass: LogMasses, k: int, width: int, rng: Generator) -> i
 
     left = k - int(rng.integers(width))
     right = left + width
-    for _ in range(MAX_DOUBLINGS):
-        if encloses(left, right):
-            break
+    while right - left < 4 * LARGEST_INTEGER and not encloses(left, right):
         left, right = (2 * left - right, right) if rng.random() < 0.5 else (left, 2 * right - left)
     bracket = left, right
     while True:

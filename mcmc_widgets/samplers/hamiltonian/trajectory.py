@@ -53,7 +53,7 @@ class Trajectory:
 
     @property
     def mean_accept_prob(self) -> float:
-        """That of its new points on average, which is what NUTS is tuned on."""
+        """The mean acceptance probability of the new points. NUTS is tuned on this."""
         total = sum([math.exp(-e) if e > 0 else 1.0 for e in self.errors if e < DIVERGENCE]) - 1
         # A step of any size ends at a wall sooner or later: that is only half its fault.
         return (total + (0.5 if self.blocked else 0)) / (len(self.errors) - 1)

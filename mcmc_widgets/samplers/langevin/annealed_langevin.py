@@ -98,7 +98,7 @@ class Smoothed:
         return np.asarray((expected - z) / self.noise**2)
 
     def __call__(self, points: Array) -> Vector:
-        """Its log, up to a constant, at points in the user's coordinates."""
+        """Return the log-density, up to a constant, at points in the user's coordinates."""
         z = self.coordinates.from_user(points)
         logs = self._log_kernels(z)
         top = logs.max(axis=1)

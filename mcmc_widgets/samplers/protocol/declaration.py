@@ -29,7 +29,7 @@ class Problem(NamedTuple):
     """What a default step size can depend on."""
 
     width: float
-    """Of the target's narrowest direction."""
+    """The standard deviation of the target in its narrowest direction."""
     dim: int
     rows: int | None
     """How many rows of data the target has, if it knows."""
@@ -62,13 +62,13 @@ class declare:  # In lower case because it is used as a decorator.
     max_step_size: float = math.inf
     """The largest step size that means anything. Warm-up stops there, however much is accepted."""
     stable_step_size: float = math.inf
-    """For trajectories: the largest, in widths, on a target that is far from Normal. Its tails
+    """The largest step of a trajectory, in widths, on a target that is far from Normal. Its tails
     curve more sharply than its bulk, and a step that is accepted there would diverge in them."""
     centred: bool = False
-    """Its moves assume a target near the origin with a width near 1. Tuned or not, it is run in
+    """Whether it assumes a target near the origin with a width near 1. Tuned or not, it is run in
     coordinates that make it so."""
     gradient: bool = False
-    """It follows gradients, so bounds are mapped away rather than met as walls."""
+    """Whether it follows gradients. If so, bounds are mapped away and not met as walls."""
     bias: str | Callable[[SettingValues], str] = ""
     """Why its draws are not from the target, perhaps depending on the settings."""
     kind: str = "markov_chain"
@@ -79,7 +79,7 @@ class declare:  # In lower case because it is used as a decorator.
     walkers: Callable[[SettingValues, int], int] = lambda settings, dim: 1
     """How many points each step holds, given the settings and the number of parameters."""
     strict: bool = False
-    """It keeps the protocol to the letter: it yields `Step`s of new arrays, and all its memory is
+    """Whether it keeps the protocol exactly: it yields `Step`s of new arrays, and all its memory is
     in the position and `state`. It then runs unwatched, which is faster, and can be resumed."""
     move_settings: tuple[str, ...] = ()
     """Settings that put the user's moves in place of its own. Those may live on a lattice, so
@@ -94,7 +94,7 @@ class declare:  # In lower case because it is used as a decorator.
     columns: tuple[str, ...] = ()
     """The keys of `Step.notes` that the trace keeps, as numbers, for every step."""
     progress: Mapping[str, str] = field(default_factory=dict)
-    """Those of `columns` that the progress chart shows, each with its label."""
+    """The label of each of `columns` that the progress chart shows."""
     temperature: str = ""
     """If it runs on the density to the power `1 / T`, the one of `columns` that holds `T`."""
     accept_test: bool = True

@@ -18,9 +18,9 @@ class Population(NamedTuple):
     log_weights: Vector | None = None
     """Up to a constant, which `retired` shares. Without them, all weigh the same."""
     families: Indices | None = None
-    """For each point, which of the first particles it descends from."""
+    """The first particle that each point descends from."""
     live: Vector | None = None
-    """For points that each shrank a volume by a random share, among how many each was the last."""
+    """The number of live points when each point was retired, in nested sampling."""
     retired: tuple["Population", ...] = ()
     """Points that move no more but still count, the oldest first."""
     spread: Array | None = None
@@ -35,7 +35,7 @@ class Population(NamedTuple):
     """`(2, few, dim)`: what pulled the first few points uphill, and what pushed them apart."""
 
     def whole(self) -> "Population":
-        """With the retired points in front of the others."""
+        """Return one population, with the retired points in front of the others."""
         if not self.retired:
             return self
         parts = (*self.retired, self)
@@ -51,7 +51,7 @@ class Population(NamedTuple):
 
     @property
     def weights(self) -> Vector:
-        """They add up to 1, or are all 0."""
+        """The weights, which add up to 1 or are all 0."""
         if self.log_weights is None:
             return np.full(len(self.points), 1 / len(self.points))
         return normalised(self.log_weights)

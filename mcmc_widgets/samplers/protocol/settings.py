@@ -22,11 +22,11 @@ COUNT = re.compile(r"^(n|num|number|max|min)_|^n[A-Z]|_(count|steps)$|^(batch|wi
 SHARE = re.compile(r"cool|decay|anneal|shrink|accept")
 
 SettingValues: TypeAlias = Mapping[str, Any]
-"""By name. Only the sampler knows their types."""
+"""A sampler's settings by name. Only the sampler knows their types."""
 
 
 class Range(NamedTuple):
-    """In an `Annotated` hint: a slider's ends. Values beyond `least` or `most` are refused."""
+    """A slider's ends, for an `Annotated` hint. Values beyond `least` or `most` are refused."""
 
     low: float
     high: float
@@ -35,7 +35,7 @@ class Range(NamedTuple):
 
 
 NO_SLIDER = "no slider"
-"""In an `Annotated` hint: the setting matters only at the start."""
+"""A mark for an `Annotated` hint, which says that the setting matters only at the start."""
 
 
 class Setting(NamedTuple):

@@ -42,7 +42,7 @@ class Step(NamedTuple):
     position: Vector
     """Where the chain is after the step. A rejection repeats the last position."""
     log_density: float = math.nan
-    """At `position`, or NaN if the sampler did not need it."""
+    """The log-density at `position`, or NaN if the sampler did not need it."""
     proposal: Vector | None = None
     """The point that was tried. For a divergent step, where the trajectory went wrong."""
     accepted: bool = True
@@ -61,7 +61,7 @@ class Step(NamedTuple):
     arrows: Mapping[str, Vector | Callable[[], Vector]] | None = None
     """Other displacements to draw, by label. A function is called only if the step is shown."""
     stages: Sequence[int] | None = None
-    """For a `path` that grew in rounds, the round of each point. The first point is round 0."""
+    """The round in which each point of `path` was added. The first point is round 0."""
     others: Sequence[Vector] | Array | None = None
     """Other points worth seeing: walkers, replicas, failed tries."""
     links: Sequence[tuple[Vector, Vector]] | None = None
@@ -77,11 +77,11 @@ class Step(NamedTuple):
     state: Any = None
     """The sampler's memory. Given back as `state=`, it resumes the sampler. Never edit it."""
     dynamics: Dynamics | None = None
-    """For a `path` that a particle followed, its momenta and energies."""
+    """The momenta and energies of a particle that followed `path`."""
     heights: Sequence[float] | None = None
-    """For `links` that are slices, the height of each over the density where it was drawn."""
+    """The height of each slice in `links`, as a share of the density where it was drawn."""
     updates: Sequence[Update] = ()
-    """For a step that moved one block of the coordinates after another, each of those moves."""
+    """The move of each block, for a step that moved one block of coordinates after another."""
     population: Population | None = None
     """All the walkers or particles, for a kind of sampler whose draws come from those."""
     ended: bool = False

@@ -24,7 +24,7 @@ DISASTERS = np.array([
 ], float)  # fmt: skip
 FIRST_YEAR, YEARS, TOTAL = 1851, len(DISASTERS), DISASTERS.sum()
 BEFORE = np.cumsum(DISASTERS) - DISASTERS
-"""For each `k`, the disasters in the first `k` years."""
+"""The number of disasters in the first `k` years, for each `k`."""
 CONSTANT = -math.log(YEARS) - sum(math.lgamma(count + 1) for count in DISASTERS)
 SHAPES = np.array([1 + BEFORE, 1 + TOTAL - BEFORE])
 RATES = np.array([1.0 + np.arange(YEARS), 1.0 + YEARS - np.arange(YEARS)])
@@ -64,7 +64,7 @@ def _rate(year: Vector, k: int, early: float, late: float) -> Vector:
 
 
 def _solve() -> Exact:
-    """With the rates integrated out, `k` has 111 masses, and each rate is a mixture of Gammas."""
+    """Integrate out the rates. Then `k` has 111 masses, and each rate is a mixture of Gammas."""
     log_norms = np.vectorize(math.lgamma)(SHAPES) - SHAPES * np.log(RATES)
     log_total = float(np.logaddexp.reduce(log_norms.sum(axis=0)))
     k, masses = np.arange(YEARS), np.exp(log_norms.sum(axis=0) - log_total)

@@ -2,17 +2,14 @@
 
 import math
 import operator
-from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arguments import as_vector
-from mcmc_widgets.base.arrays import Vector
-from mcmc_widgets.model.exact import Exact
 from mcmc_widgets.model.target import Target
 from mcmc_widgets.targets.builtin import built_in
-from mcmc_widgets.targets.discrete.masses import mass_at
+from mcmc_widgets.targets.discrete.masses import exact_integer
 
 POPULATIONS = range(1, 11)
 MAX_ISLANDS = 1_000_000
@@ -43,19 +40,5 @@ def islands(populations: ArrayLike = POPULATIONS) -> Target:
         integers={"k": (1, people.size)},
     )
     source = "islands()" if populations is POPULATIONS else f"islands({people.tolist()})"
-    return built_in(target, source, partial(_solve, people), moves="hop")
-
-
-def _solve(people: Vector) -> Exact:
-    k, masses = np.arange(1.0, people.size + 1), people / people.sum()
-    mean = masses @ k
-    sd = math.sqrt(masses @ (k - mean) ** 2)
-    return Exact(
-        mean=np.array([mean]),
-        sd=np.array([sd]),
-        narrowest=sd,
-        limits=np.array([[0.5, people.size + 0.5]]),
-        draw=lambda rng, n: rng.choice(k, (n, 1), p=masses),
-        marginal=lambda axis, values: mass_at(values, masses, 1),
-        log_evidence=math.log(people.sum()),
-    )
+    exact = exact_integer(people / people.sum(), 1)._replace(log_evidence=math.log(people.sum()))
+    return built_in(target, source, lambda: exact, moves="hop")

@@ -44,7 +44,7 @@ def ising(size: int = 32, beta: float = 0.44) -> Target:
 
 
 def _log_density(lattice: Lattice, x: Array) -> Array:
-    """Of one state, or of one a row."""
+    """Return the log-density of one state, or of each row."""
     spins = (2 * x - 1).reshape(*x.shape[:-1], *lattice.shape)
     agreement = spins * (np.roll(spins, 1, -1) + np.roll(spins, 1, -2))
     total: Array = lattice.beta * agreement.sum(axis=(-2, -1))

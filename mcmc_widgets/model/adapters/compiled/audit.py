@@ -15,7 +15,7 @@ from mcmc_widgets.model.calling.functions import LEEWAY, AdaptedFunction, differ
 from mcmc_widgets.model.space import Space
 
 FIRST_AUDIT, GROWTH = 16, 1.5
-"""In calls. An eager call can cost a thousand compiled ones, so 100,000 calls get 22 audits."""
+"""The calls before the first audit, and the factor to the next. 100,000 calls get 22 audits."""
 
 
 class AuditedFunction(AdaptedFunction):

@@ -9,7 +9,7 @@ from mcmc_widgets.model.adapters.compiled.library import LibraryFunction, Value
 from mcmc_widgets.model.calling.functions import LEEWAY, differ
 
 ROWS = 128
-"""In each call, the last being padded, so that there is one shape to compile."""
+"""The points in each call. The last call is padded, so that there is one shape to compile."""
 FEWEST = 32
 """Fewer points than this do not repay the compiling and the padding."""
 

@@ -6,13 +6,12 @@ from functools import cached_property
 from mcmc_widgets.base.arrays import Vector
 from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.model.adapters.compiled.library import Evaluators, LibraryFunction
+from mcmc_widgets.model.calling.far_out import lowest_plausible
 from mcmc_widgets.model.calling.functions import differ, outcome
 from mcmc_widgets.model.space import Space
 
 DISTANCES = (1e-6, 1e-3, 0.03, 0.3, 1.0, 1.0, 3.0, 10.0)
-"""From the start, in units of `1 + |start|`. The posterior's own scale is not yet known."""
-OVERFLOWING = 1e9
-"""So far below the start, the order of operations decides what overflows."""
+"""How far the test points lie from the start, in units of `1 + |start|`."""
 
 
 class Compilation:
@@ -78,6 +77,6 @@ class Compilation:
         return self._matches(compiled.value) and self._matches(lambda x: compiled.fused(x)[0])
 
     def _matches(self, value: Callable[[Vector], object]) -> bool:
-        floor = self._expected[0] - OVERFLOWING
+        floor = lowest_plausible(self._expected[0])  # Below it, overflow depends on the compiler.
         pairs = zip((outcome(value, x) for x in self._points), self._expected, strict=True)
         return not any(max(pair) > floor and differ(*pair) for pair in pairs)

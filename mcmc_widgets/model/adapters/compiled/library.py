@@ -26,7 +26,7 @@ class Evaluators(NamedTuple):
 
 
 def unpacked(value: Callable[[Vector], object], packed: Callable[[Vector], object]) -> Evaluators:
-    """From a library's arrays. `packed` gives the gradient and then the value, in one transfer."""
+    """Convert a library's results to NumPy. `packed` gives the gradient and then the value."""
 
     def plain(x: Vector) -> Any:
         result = value(x)
@@ -43,7 +43,7 @@ def unpacked(value: Callable[[Vector], object], packed: Callable[[Vector], objec
 
 
 def pickled(state: dict[str, object]) -> bytes:
-    """As bytes, lambdas included, so that the other side can choose when to load them."""
+    """Pickle `state`, lambdas included, so that the receiver can choose when to load it."""
     from joblib import wrap_non_picklable_objects
 
     return pickle.dumps(wrap_non_picklable_objects(state, keep_wrapper=False))

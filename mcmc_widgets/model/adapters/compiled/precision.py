@@ -12,7 +12,7 @@ from mcmc_widgets.model.space import Space
 COARSE = 0.1
 """`(spacing / sd) ** 2`. Rounding adds a twelfth of this to the variance: here, about 1 %."""
 NEAR_PEAK = 200.0
-"""In spacings. Further out, a chain is only passing through, and the curvature may be anything."""
+"""The distance from a peak, in float32 spacings, within which its curvature is trusted."""
 SUSPECTS = 3
 """How many of the coarsest coordinates are looked at one by one."""
 
