@@ -30,7 +30,7 @@ def variant(module, right, wrong):
 
 def p_value(names, update):
     """Of exact draws after one update, which most of them must not sit out."""
-    target = mw.Target(lambda x: np.log(MASSES[int(x[0])]), 0, integers={"x": (0, 59)})
+    target = model_of(mw.Target(lambda x: np.log(MASSES[int(x[0])]), 0, integers={"x": (0, 59)}))
     rng, values = np.random.default_rng(0), range(60)
     log_mass = names["LogMasses"](target, np.zeros(1), 0, 0, 59)
     moves = {
