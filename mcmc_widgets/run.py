@@ -42,7 +42,7 @@ if TYPE_CHECKING:
 MAX_TABLE_ROWS = 24
 
 Change: TypeAlias = Callable[[Trace, int], tuple[Trace, int]]
-"""From a trace and the step after which its draws begin, to another such pair."""
+"""A function from a trace and the step after which its draws begin, to another such pair."""
 
 
 class Origin(NamedTuple):
@@ -53,7 +53,7 @@ class Origin(NamedTuple):
 
 
 class Diverged(NamedTuple):
-    """For each divergence: its chain, the draw that it led to, and the values where it happened."""
+    """The chain of each divergence, the draw that it led to, and the values where it happened."""
 
     chain: Indices
     draw: Indices
@@ -268,7 +268,7 @@ class Run:
         return comparison(self._analysis, other._analysis)
 
     def chain_summary(self) -> "pd.DataFrame":
-        """For each chain: `divergences`, `acceptance_rate`, `step_size`, `depth` and `bfmi`."""
+        """Tabulate `divergences`, `acceptance_rate`, `step_size`, `depth` and `bfmi` by chain."""
         return chain_summary(self._analysis)
 
     @property
@@ -297,14 +297,9 @@ class Run:
 
     def _repr_html_(self) -> str:
         # `tex2jax_ignore` and its successor keep a name with dollar signs from being typeset.
-        names, left_out = None, len(self.names) - MAX_TABLE_ROWS
+        table, left_out = self.summary(), len(self.names) - MAX_TABLE_ROWS
         if self._findings or left_out > 0:
-            names = self._analysis.named(
-                blamed_first(self._analysis, self._findings)[:MAX_TABLE_ROWS]
-            )
-        table = (
-            self.summary(names) if left_out > 0 else self.summary().loc[list(names or self.names)]
-        )
+            table = table.iloc[blamed_first(self._analysis, self._findings)[:MAX_TABLE_ROWS]]
         shown = rounded(table).to_html(border=0)
         if left_out > 0:
             shown += f"<p>These are the worst. <code>summary()</code> has {left_out:,} more.</p>"

@@ -14,7 +14,7 @@ from mcmc_widgets.trace.statistics.analysis import Analysis, pooled
 from mcmc_widgets.trace.statistics.convergence import MIN_ESS
 
 MIN_BFMI = 0.3
-"""From Betancourt (2016), and what ArviZ draws its line at."""
+"""The limit of Betancourt (2016), which ArviZ also uses."""
 
 
 @check("low_bfmi", Severity.MIXING)

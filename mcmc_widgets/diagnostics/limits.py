@@ -12,7 +12,6 @@ from mcmc_widgets.trace.statistics.convergence import (
     FAR_APART,
     MAX_R_HAT,
     MIN_ESS,
-    PIECE,
 )
 from mcmc_widgets.trace.statistics.estimators import (
     chi_squared_limit,
@@ -78,31 +77,26 @@ def by_chance(analysis: Analysis) -> Flags:
     in_a_crowd = crowd >= max(CROWD * int(low.sum()), FEW_COLUMNS)
     missing = np.where(low, in_a_crowd, r_hats > r_hat_limit(analysis))
     doubtful = np.flatnonzero(missing & (r_hats < FAR_APART) & (sizes >= ESS_ERROR**2 * limit))
-    doubtful = doubtful[np.argsort(-r_hats[doubtful], kind="stable")]
-    size = max(PIECE // max(convergence.draws[..., 0].size, 1), 1)
-    for start in range(0, len(doubtful), size):
-        # Once many misses have proved real, the rest are taken to be real too.
-        if start - excused.sum() > FEW_COLUMNS:
-            break
-        columns = doubtful[start : start + size]
-        excused[columns] = _mix_and_agree(
-            convergence.columns(columns), limit, FALSE_ALARMS / tested
-        )
+    for column in doubtful:
+        excused[column] = _mix_and_agree(convergence.draws[..., column], limit, tested)
     return excused
 
 
-def _mix_and_agree(values: Array, limit: int, level: float) -> Flags:
+def _mix_and_agree(values: Array, limit: int, columns: int) -> bool:
     """Run an analysis of variance on the half chains, each worth as many draws as its own ESS.
 
     The usual ESS will not do here, since it falls whenever R-hat rises, by chance or not.
     """
-    passed = np.ones(len(values), bool)
     for scores in r_hat_scores(values):
-        means, freedom = scores.mean(axis=2), scores.shape[1] - 1
-        within = plain_ess(scores - means[..., None])
-        statistic = within * means.var(axis=1) / scores.var(axis=2).mean(axis=1)
-        passed &= (within > ESS_ERROR * limit) & ~(statistic > chi_squared_limit(freedom, level))
-    return passed
+        means = scores.mean(axis=1)
+        within = plain_ess(scores - means[:, None])
+        largest = chi_squared_limit(len(means) - 1, FALSE_ALARMS / columns)
+        if (
+            within <= ESS_ERROR * limit
+            or within * means.var() > largest * scores.var(axis=1).mean()
+        ):
+            return False
+    return True
 
 
 @once

@@ -31,7 +31,7 @@ from mcmc_widgets.trace.statistics.convergence import FAR_APART, MIN_ESS, never_
 from mcmc_widgets.trace.statistics.estimators import ess_bulk
 
 FEW_DRAWS = 50
-"""In fewer draws than this, a healthy chain often stands still, or is far from the others."""
+"""A healthy chain with fewer draws than this often stands still, or is far from the others."""
 STRONG_CORRELATION = 0.9
 
 

@@ -13,7 +13,7 @@ MAX_LISTED = 3
 
 
 def grouped(analysis: Analysis, columns: Iterable[int]) -> str:
-    """As in "tau, beta (85 counties) and alpha (12 of 85 counties)", in the order given."""
+    """List columns in the order given, as in "tau and alpha (12 of 85 counties)"."""
     groups: dict[int, list[int]] = {}
     for column in dict.fromkeys(columns):
         groups.setdefault(int(analysis.variable_of[column]), []).append(column)
@@ -49,7 +49,7 @@ def _phrases(analysis: Analysis, group: list[int]) -> list[str]:
 
 
 def _plural(noun: str) -> str:
-    """Of the name of an axis. One that is no plain word is not guessed at."""
+    """Return the plural of the name of an axis, or "entries" if it is not a plain word."""
     if not (noun.isascii() and noun.isalpha()) or len(noun) < 3:
         return "entries"
     if noun.endswith(("ss", "x", "ch", "sh")):

@@ -104,7 +104,7 @@ class StepsOf:
         return self._trace.source.listing() if self._trace.source else []
 
     def line_values(self, step: int, position: Array, proposal: Array) -> LineValues | None:
-        """They are known only of the chain that was the first."""
+        """Return the values of the lines, which are known only for the original first chain."""
         return self._trace.line_values(step) if self._chains[0] == 0 else None
 
     def _chosen(self, full: FullStep) -> FullStep:

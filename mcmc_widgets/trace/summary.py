@@ -29,12 +29,10 @@ def summary(
 
     if hdi is not None and not (isinstance(hdi, numbers.Real) and 0 < hdi < 1):
         raise ValueError(f"hdi is a share between 0 and 1, such as 0.94, not {hdi!r}.")
-    if names is not None:
-        wanted = [names] if isinstance(names, str) else list(names)
-        columns = [column for name in wanted for column in columns_for(name, analysis.names)]
-        if not columns:
-            raise ValueError("names is empty. Leave it out for every parameter.")
-        analysis = analysis.of_columns(list(dict.fromkeys(columns)))
+    wanted = [names] if isinstance(names, str) else list(() if names is None else names)
+    rows = [row for name in wanted for row in columns_for(name, analysis.names)]
+    if names is not None and not rows:
+        raise ValueError("names is empty. Leave it out for every parameter.")
     # A few columns are taken at a time, so that little memory is needed beside the draws.
     draws = analysis.unwrapped(analysis.draws)
     size = max(PIECE // max(draws[..., 0].size, 1), 1)
@@ -44,7 +42,7 @@ def summary(
     means = zip(analysis.names, table["mean"], strict=True)
     table["mean"] = np.array([analysis.circular_means.get(name, mean) for name, mean in means])
     table |= {measure: analysis.convergence[measure] for measure in MEASURES}
-    return pd.DataFrame(table, index=analysis.names)
+    return pd.DataFrame(table, index=analysis.names).iloc[list(dict.fromkeys(rows)) or slice(None)]
 
 
 def _described(draws: Array, hdi: float | None) -> Array:

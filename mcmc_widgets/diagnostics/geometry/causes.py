@@ -18,7 +18,7 @@ from mcmc_widgets.trace.statistics.analysis import Analysis, once
 MAX_SUSPECTS = 8
 """Columns that are tried as a scale, from each of the lists in `_scales`."""
 WORST = 3
-"""A shape accounts for slow columns if it has one of the worst so many."""
+"""A shape accounts for slow columns if it has one of this many worst columns."""
 GAP = 0.25
 """An empty stretch with this share of a column's range parts two modes, which are no funnel."""
 CAUGHT = 0.25
@@ -85,30 +85,29 @@ def _funnel_around(analysis: Analysis, ranks: Vector, depth: float) -> Cause | N
 
 def _one_chain(analysis: Analysis, chain: int) -> Cause:
     """Advise on a chain that stands out. It may be the only one that found the mass."""
-    advice = "Start it where the others are."
-    if chain in analysis.moving:
-        advice = (
-            "It may be in another mode, or may not have settled. Look at the traces before you "
-            "leave it out."
-        )
-        is_caught = (
-            np.count_nonzero(analysis.divergences.chain == chain) > CAUGHT * analysis.draws.shape[1]
-        )
-        if is_caught:
-            advice = "It is caught in a region where it diverges, so take smaller steps."
-        elif "log_density" in analysis.trace:
-            heights = analysis.column("log_density")
-            others = heights[analysis.moving[analysis.moving != chain]]
-            gap = float(np.median(heights[chain]) - np.median(others))
-            if gap < -APART * others.std():
-                advice = (
-                    f"Its log-density is lower by {number(-gap)}. Start it where the others are."
-                )
-            elif gap > APART * others.std():
-                advice = (
-                    f"Its log-density is higher by {number(gap)}. Start the others where it is."
-                )
+    gap = _log_density_gap(analysis, chain)
+    divergences = np.count_nonzero(analysis.divergences.chain == chain)
+    if chain not in analysis.moving:
+        advice = "Start it where the others are."
+    elif divergences > CAUGHT * analysis.draws.shape[1]:
+        advice = "It is caught in a region where it diverges, so take smaller steps."
+    elif gap < 0:
+        advice = f"Its log-density is lower by {number(-gap)}. Start it where the others are."
+    elif gap > 0:
+        advice = f"Its log-density is higher by {number(gap)}. Start the others where it is."
+    else:
+        advice = "It may be in another mode, so look at the traces before you leave it out."
     return Cause("one_chain", (), f"Only chain {chain} behaves in this way. {advice}")
+
+
+def _log_density_gap(analysis: Analysis, chain: int) -> float:
+    """Return the chain's log-density minus that of the others, or 0 if it is not clearly apart."""
+    if "log_density" not in analysis.trace:
+        return 0
+    heights = analysis.column("log_density")
+    others = heights[analysis.moving[analysis.moving != chain]]
+    gap = float(np.median(heights[chain]) - np.median(others))
+    return gap if abs(gap) > APART * others.std() else 0
 
 
 @once
@@ -125,14 +124,12 @@ def funnels(analysis: Analysis) -> list[Funnel]:
 
 @once
 def pinning(analysis: Analysis) -> Cause | None:
-    scales = _scales(analysis)
-    found = pinning_of(analysis, scales) if scales else None
-    return found.cause(analysis) if found else None
+    return pinning_of(analysis, scales) if (scales := _scales(analysis)) else None
 
 
 @once
 def _scales(analysis: Analysis) -> list[int]:
-    """A scale that gives trouble mixes slowly, or has the divergences in one of its tails."""
+    """List the possible scales: columns that mix slowly, or have the divergences in a tail."""
     if analysis.of_moving.draws[..., 0].size < MIN_DRAWS or len(analysis.names) < 2:
         return []
     slowest = np.argsort(analysis.of_moving["ess_bulk"], kind="stable")

@@ -30,7 +30,7 @@ TRACKS = 0.8
 END = 0.15
 """The share of the draws, by their scale, that counts as the neck, and as the mouth."""
 NARROWING = 3.5
-"""For a single column, the least ratio of its width in the mouth to its width in the neck."""
+"""The least ratio of a single column's width in the mouth to its width in the neck."""
 FILLED = 0.55
 """The most that the lower quartile of the distances from the axis may be of the upper, in the
 mouth. It is 0.28 for a Normal, and near 1 between the two arms of a banana."""

@@ -15,41 +15,34 @@ OFF_CENTRE = 0.2
 """Events gather in a tail if their median is beyond the draws' 30% or 70% quantile."""
 BY_CHANCE = 0.05
 """How often events that are scattered at random may seem to gather in one of many columns."""
-MAX_EVENTS = 200
-"""Enough to place their median."""
 
 
 class Gathering(NamedTuple):
-    """For each column: the median of the events, and the share of the draws below it."""
+    """Where some events lie among the draws."""
 
     where: Vector
+    """The median of the events, in each column."""
     ranks: Vector
-    events: int
-
-    @property
-    def columns(self) -> Indices:
-        """Those in whose tails the events lie, the farthest out first."""
-        offsets, least = np.abs(self.ranks - 0.5), OFF_CENTRE
-        if len(offsets) > FEW_COLUMNS:
-            # A few events are in the tail of some column or other. On the logit scale, the rank of
-            # their median is about Normal, with a variance of 4 / events.
-            z = -NormalDist().inv_cdf(BY_CHANCE / 2 / len(offsets))
-            least = max(least, math.tanh(z / math.sqrt(max(self.events, 1))) / 2)
-            if self.events < 3:  # A rank is not known precisely enough to be that extreme.
-                least = 1
-        order = np.argsort(-offsets, kind="stable")
-        return order[: np.count_nonzero(offsets >= least)]
+    """The share of the draws that are below that median."""
+    columns: Indices
+    """The columns in whose tails the events lie, the farthest out first."""
 
 
 def gathering(draws: Array, events: Array) -> Gathering:
-    """`draws` are `(chain, draw, column)`, and `events` `(event, column)`."""
+    """Place `(event, column)` among `(chain, draw, column)`."""
+    dim, some = draws.shape[2], pooled(draws, MAX_DRAWS)
     if not len(events) or not draws.size:
-        return Gathering(np.full(draws.shape[2], np.nan), np.full(draws.shape[2], 0.5), 0)
-    some = pooled(draws) if draws.shape[2] <= FEW_COLUMNS else pooled(draws, MAX_DRAWS)
-    where = np.median(events[:: max(len(events) // MAX_EVENTS, 1)], axis=0)
+        return Gathering(np.full(dim, np.nan), np.full(dim, 0.5), np.empty(0, np.intp))
+    where = np.median(pooled(events[None], MAX_DRAWS), axis=0)
     ranks = (some < where).mean(axis=0) + (some == where).mean(axis=0) / 2
     ranks[~np.isfinite(some).all(axis=0) | np.isnan(where)] = 0.5
-    return Gathering(where, ranks, min(len(events), MAX_EVENTS))
+    offsets, least = np.abs(ranks - 0.5), OFF_CENTRE
+    if dim > FEW_COLUMNS:
+        # A few events are in the tail of some column or other. On the logit scale, the rank of
+        # their median is about Normal, with a variance of 4 / events. One or two cannot be placed.
+        z = -NormalDist().inv_cdf(BY_CHANCE / 2 / dim) / math.sqrt(len(events))
+        least = max(least, math.tanh(z) / 2) if len(events) > 2 else 1
+    return Gathering(where, ranks, np.argsort(-offsets, kind="stable")[: (offsets >= least).sum()])
 
 
 @once
@@ -58,7 +51,6 @@ def of_divergences(analysis: Analysis) -> Gathering:
 
 
 def marked_by(analysis: Analysis, marks: Flags) -> Indices:
-    """The columns that set apart the `(chain, draw)` which are marked."""
-    chain, draw = np.nonzero(marks)
-    stride = max(len(chain) // MAX_EVENTS, 1)
-    return gathering(analysis.draws, analysis.draws[chain[::stride], draw[::stride]]).columns
+    """Return the columns that set apart the `(chain, draw)` which are marked."""
+    chain, draw = np.argwhere(marks)[:: max(marks.sum() // MAX_DRAWS, 1)].T
+    return gathering(analysis.draws, analysis.draws[chain, draw]).columns

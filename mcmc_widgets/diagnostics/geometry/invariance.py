@@ -34,7 +34,7 @@ def tested_symmetries(
     no test can be made.
     """
     analysis, space = analysis.by_chain, analysis.info.space
-    if analysis.draws.shape[1] < MIN_DRAWS / 4:
+    if analysis.of_moving.draws.shape[1] < MIN_DRAWS / 4:
         return None
 
     def of_values(values: Vector) -> float:

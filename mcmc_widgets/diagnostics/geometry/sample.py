@@ -4,13 +4,12 @@ import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.trace.statistics.analysis import Analysis, once, pooled
-from mcmc_widgets.trace.statistics.convergence import PIECE
 from mcmc_widgets.trace.statistics.ranks import normal_scores
 
 MAX_DRAWS = 1000
-"""About so many are looked at. That fixes a correlation to 0.03, and bounds the cost."""
+"""About this many draws are examined. That fixes a correlation to 0.03, and bounds the cost."""
 MIN_DRAWS = 200
-"""With fewer, no shape is claimed."""
+"""No shape is claimed from fewer draws than this."""
 MAX_ENTRIES = 500
 MIN_ENTRIES = 3
 """An array with fewer has no useful spread across its entries."""
@@ -28,12 +27,8 @@ def sample(analysis: Analysis) -> Array:
 
 @once
 def scores(analysis: Analysis) -> Array:
-    """`sample`, such that the product of two rows is their rank correlation."""
-    rows = sample(analysis)
-    result, size = np.empty_like(rows), max(PIECE // max(rows.shape[1], 1), 1)
-    for start in range(0, len(rows), size):
-        result[start : start + size] = unit_scores(rows[start : start + size])
-    return result
+    """Return `sample`, transformed so that the product of two rows is their rank correlation."""
+    return unit_scores(sample(analysis))
 
 
 def unit_scores(rows: Array) -> Array:
@@ -41,7 +36,7 @@ def unit_scores(rows: Array) -> Array:
 
 
 def unit(rows: Array) -> Array:
-    """Such that the product of two rows is their correlation. A constant row is all zero."""
+    """Scale rows so that the product of two is their correlation. A constant row is all zero."""
     centred = rows - rows.mean(axis=-1, keepdims=True)
     length = np.sqrt(np.einsum("...i,...i", centred, centred))[..., None]
     centred /= np.where(np.ptp(rows, axis=-1, keepdims=True) > 0, length, np.inf)
@@ -49,7 +44,7 @@ def unit(rows: Array) -> Array:
 
 
 def most_related(analysis: Analysis, values: Vector) -> tuple[Indices, Vector]:
-    """Every column and its rank correlation with `values`, the strongest first."""
+    """Return every column and its rank correlation with `values`, the strongest first."""
     correlations = scores(analysis) @ unit_scores(values[None])[0]
     order = np.argsort(-np.abs(correlations), kind="stable")
     return order, correlations[order]

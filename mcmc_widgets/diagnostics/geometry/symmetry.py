@@ -150,7 +150,7 @@ def _makes_agree(candidate: Candidate, parts: Array) -> bool:
 def matched(
     analysis: Analysis, places: Regions, base: int, among: list[int]
 ) -> Iterator[Candidate]:
-    """For each kind of symmetry, find the regions that it can take to the region `base`."""
+    """Find the regions that each kind of symmetry can take to the region `base`."""
     gaps = places.distances(places.centres, base) * ~label_columns(analysis)
     if not (far := (gaps[among] > APART).any(axis=0)).any():
         return
@@ -288,18 +288,10 @@ def cause_of(analysis: Analysis, symmetry: Symmetry) -> Cause:
             f"sign has no meaning in the model, constrain {listed(names)} to be positive."
         )
     else:
-        bounds = analysis.info.space.value_bounds[list(constrain)].tolist()
-        turns = (
-            f"({low:.7g}, {high:.7g})" if high < math.inf else "(0, 2 * np.pi)"
-            for low, high in bounds
-        )
-        ranges = ", ".join(f"{each!r}: {turn}" for each, turn in zip(names, turns, strict=True))
-        ranges = ranges.replace(f"{math.tau:.7g}", "2 * np.pi").replace(f"{math.pi:.7g}", "np.pi")
-        cure = (
+        words = f"{opening} an angle: {proof} when {' or '.join(names)} is shifted by a full turn. "
+        words += (
             "Sample it as a circular variable."
             if analysis.is_imported
-            else f"Declare periodic={{{ranges}}}, with no bounds for those names."
+            else f"Give one turn of {listed(names)} as periodic=, in place of any bounds."
         )
-        shifted = " or ".join(names)
-        words = f"{opening} an angle: {proof} when {shifted} is shifted by a full turn. {cure}"
     return Cause(name, columns, words)

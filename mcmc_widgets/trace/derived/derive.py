@@ -13,7 +13,6 @@ from mcmc_widgets.base.errors import TargetError
 from mcmc_widgets.base.limits import MAX_DRAW_BYTES
 from mcmc_widgets.base.names import columns_named, element_names
 from mcmc_widgets.model.space import Space
-from mcmc_widgets.trace.chains import StepsOf
 from mcmc_widgets.trace.derived.function import DrawFunction
 from mcmc_widgets.trace.held import POPULATION
 from mcmc_widgets.trace.kinds import kind_of
@@ -75,15 +74,10 @@ class Quantity:
         else:
             self.appended(draws, required=True)
             values = self.appended(values)
-        found = trace.divergences()
-        wider = Trace(
-            {name: trace[name] for name in trace.columns} | {"values": values},
-            dataclasses.replace(trace.info, space=DerivedSpace(space, self)),
-            trace.segments,
-            divergences=found._replace(values=self.appended(found.values)),
-            examples=trace.examples,
-            source=trace.source and StepsOf(trace, range(trace.chains)),
-        )
+        found, wider = trace.divergences(), trace.until(trace.steps)
+        wider.columns = {name: trace[name] for name in trace.columns} | {"values": values}
+        wider.info = dataclasses.replace(trace.info, space=DerivedSpace(space, self))
+        wider.all_divergences = found._replace(values=self.appended(found.values))
         return wider, start
 
     def require_unchanged(self) -> None:

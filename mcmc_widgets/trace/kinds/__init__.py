@@ -4,8 +4,7 @@ from mcmc_widgets.base.arguments import suggestion
 from mcmc_widgets.trace.kinds.candidates import Candidates
 from mcmc_widgets.trace.kinds.ensemble import Ensemble
 from mcmc_widgets.trace.kinds.finite_chain import StateWalk
-from mcmc_widgets.trace.kinds.kind import Independent, Kind
-from mcmc_widgets.trace.kinds.optimiser import Optimiser
+from mcmc_widgets.trace.kinds.kind import Independent, Kind, Optimiser
 from mcmc_widgets.trace.kinds.particles import Approximation, Particles
 from mcmc_widgets.trace.kinds.weighted import Weighted
 from mcmc_widgets.trace.trace import Trace

@@ -36,7 +36,7 @@ def _positions(trace: Trace, held: Column) -> Array:
 
 
 class Ensemble(Kind):
-    """Its draws are `(chain × walker, draw, dim)`, but only whole ensembles are independent."""
+    """The draws are `(chain × walker, draw, dim)`, but only whole ensembles are independent."""
 
     columns = (POPULATION,)
     asks_for_many = True
@@ -62,14 +62,12 @@ class Ensemble(Kind):
     def analysis(self, trace: Trace, first: int) -> Analysis:
         return EnsembleAnalysis(trace, first, self)
 
+    def convergence(self, analysis: Analysis, draws: Array) -> Convergence:
+        return EnsembleConvergence(draws, analysis.trace.chains)
+
 
 class EnsembleAnalysis(Analysis):
-    """Its draws have a row for each walker."""
-
-    @cached_property
-    def convergence(self) -> Convergence:
-        draws = self.draws[:, :0] if self.segment.tuning else self.draws
-        return EnsembleConvergence(self.unwrapped(draws), self.trace.chains)
+    """An analysis whose draws have a row for each walker."""
 
     @cached_property
     def by_chain(self) -> Analysis:

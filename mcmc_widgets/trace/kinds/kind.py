@@ -8,7 +8,7 @@ import numpy as np
 from mcmc_widgets.base.arrays import Array, Flags, Vector
 from mcmc_widgets.samplers.protocol.population import Population
 from mcmc_widgets.trace.statistics.analysis import Analysis
-from mcmc_widgets.trace.statistics.convergence import Measure
+from mcmc_widgets.trace.statistics.convergence import Convergence, Measure
 from mcmc_widgets.trace.trace import Column, Trace
 
 
@@ -50,6 +50,10 @@ class Kind:
     def analysis(self, trace: Trace, first: int) -> Analysis:
         return Analysis(trace, first, self)
 
+    def convergence(self, analysis: Analysis, draws: Array) -> Convergence:
+        """Choose how the ESS, the MCSE and R-hat of an analysis's draws are estimated."""
+        return Convergence(draws if self.measures else draws[:, :0])
+
     def pool(self, trace: Trace, first: int) -> Population:
         """Return the positions that the draws are made from, with their weights."""
         return Population(self.select(trace, first, "position").reshape(-1, trace.info.space.dim))
@@ -80,3 +84,11 @@ class Independent(Kind):
 
     warms_up = False
     may_run_off = False
+
+
+class Optimiser(Kind):
+    """An optimiser's steps are kept as draws are, but no statistic of them means anything."""
+
+    measures = ()
+    jacobian = False
+    has_ess = False

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mcmc_widgets.base.arrays import Array, Indices, Vector
+from mcmc_widgets.base.arrays import Indices, Vector
 from mcmc_widgets.samplers.protocol.population import Population, kish_ess, log_sum, normalised
 from mcmc_widgets.trace.held import POPULATION, Held
 from mcmc_widgets.trace.kinds.resampled import Resampled
@@ -14,7 +14,7 @@ from mcmc_widgets.trace.trace import Trace
 
 
 def last_rows(trace: Trace) -> Indices:
-    """For each chain, the last step at which it held a population, or 0."""
+    """Return the last step at which each chain held a population, or 0."""
     rows = np.full(trace.chains, trace.steps)
     for chain, column in enumerate(trace[POPULATION]):
         while rows[chain] and column[rows[chain]] is None:
@@ -43,7 +43,6 @@ class Particles(Resampled):
 
     columns = (POPULATION,)
     ends = True
-    has_weights = True
 
     def repeats(self, trace: Trace, first: int) -> list[Population]:
         rng = np.random.default_rng(trace.info.seed)
@@ -67,7 +66,12 @@ class Particles(Resampled):
         return min(int(last_rows(trace).max()) + 1, trace.steps)
 
     def log_evidence(self, analysis: Analysis) -> tuple[float, float] | None:
-        return _pooled_evidence(analysis.trace) if self.has_ended(analysis.trace) else None
+        """Average the evidence itself, not its log. A chain that dominates brings its own error."""
+        if not self.has_ended(analysis.trace) or (known := log_evidences(analysis.trace)) is None:
+            return None
+        logs, estimate = known
+        variance = float(estimate.variance[0]) * len(logs) / kish_ess(normalised(logs))
+        return log_sum(logs) - math.log(len(logs)), math.sqrt(variance)
 
 
 class Approximation(Particles):
@@ -76,15 +80,3 @@ class Approximation(Particles):
     measures = ()
     has_weights = False
     may_run_off = True
-
-    def weighted(self, trace: Trace, first: int) -> tuple[Array, Vector] | None:
-        return None
-
-
-def _pooled_evidence(trace: Trace) -> tuple[float, float] | None:
-    """The evidence itself is averaged, not its log. A chain that dominates brings its own error."""
-    if (known := log_evidences(trace)) is None:
-        return None
-    logs, estimate = known
-    variance = float(estimate.variance[0]) * len(logs) / kish_ess(normalised(logs))
-    return log_sum(logs) - math.log(len(logs)), math.sqrt(variance)

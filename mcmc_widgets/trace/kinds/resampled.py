@@ -1,20 +1,18 @@
 """What the kinds share whose draws are made from weighted points."""
 
-from functools import cached_property
-
 import numpy as np
 
 from mcmc_widgets.base.arrays import Array, Vector
 from mcmc_widgets.samplers.protocol.population import Population, log_sum, systematic
 from mcmc_widgets.trace.kinds.kind import Kind
 from mcmc_widgets.trace.statistics.analysis import Analysis
-from mcmc_widgets.trace.statistics.convergence import Measure
+from mcmc_widgets.trace.statistics.convergence import Convergence, Measure
 from mcmc_widgets.trace.statistics.weighted import WeightedConvergence
 from mcmc_widgets.trace.trace import Column, Trace
 
 
 class Resampled(Kind):
-    """Its draws are copies of its points, in proportion to their weights.
+    """A kind whose draws are copies of its points, in proportion to their weights.
 
     So nothing that reads draws can forget a weight. The copies depend on the seed alone.
     """
@@ -23,6 +21,7 @@ class Resampled(Kind):
     warms_up = False
     may_run_off = False
     asks_for_many = True
+    has_weights = True
     measures: tuple[Measure, ...] = ("ess_bulk",)
 
     def repeats(self, trace: Trace, first: int) -> list[Population]:
@@ -30,7 +29,7 @@ class Resampled(Kind):
         raise NotImplementedError
 
     def length(self, trace: Trace, first: int, points: int) -> int:
-        """How many draws a chain are made from so many points in all."""
+        """Return the number of draws a chain that are made from `points` points in all."""
         return points // trace.chains
 
     def pool(self, trace: Trace, first: int) -> Population:
@@ -47,6 +46,8 @@ class Resampled(Kind):
         return whole._replace(log_weights=whole.log_weights - log_sum(whole.log_weights))
 
     def weighted(self, trace: Trace, first: int) -> tuple[Array, Vector] | None:
+        if not self.has_weights:
+            return None
         pool = self.pool(trace, first)
         assert pool.log_weights is not None
         return trace.info.space.values(pool.points), pool.log_weights
@@ -70,26 +71,10 @@ class Resampled(Kind):
         dtype = trace[column].dtype
         return np.full(chosen.shape, np.nan if dtype.kind == "f" else 0, dtype)
 
-    def analysis(self, trace: Trace, first: int) -> "WeightedAnalysis":
-        return WeightedAnalysis(trace, first, self)
-
-
-class WeightedAnalysis(Analysis):
-    """Its ESS and errors come from the weights."""
-
-    kind: Resampled
-
-    @cached_property
-    def repeats(self) -> list[Population]:
-        return self.kind.repeats(self.trace, self.first)
-
-    @cached_property
-    def convergence(self) -> WeightedConvergence:
-        values = self.info.space.values
+    def convergence(self, analysis: Analysis, draws: Array) -> Convergence:
         with np.errstate(all="ignore"):
             repeats = [
-                each._replace(points=self.unwrapped(values(each.points))) for each in self.repeats
+                each._replace(points=analysis.unwrapped(analysis.info.space.values(each.points)))
+                for each in self.repeats(analysis.trace, analysis.first)
             ]
-        return WeightedConvergence(
-            self.unwrapped(self.draws), repeats if self.kind.measures else []
-        )
+        return WeightedConvergence(draws, repeats if self.measures else [])

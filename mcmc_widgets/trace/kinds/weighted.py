@@ -18,8 +18,6 @@ def log_weights(trace: Trace, first: int) -> Vector:
 class Weighted(Resampled):
     """The column `log_weight` holds the target's density over the proposal's, at each step."""
 
-    has_weights = True
-
     def repeats(self, trace: Trace, first: int) -> list[Population]:
         """One for all the chains, whose weights are on the same scale."""
         rows = slice(max(first, trace.segment.start) + 1, None)

@@ -29,7 +29,7 @@ class Analysis:
         self.kind, self.start = kind, start
         self.first = min(max(start, self.segment.start), trace.steps)
         self.results: dict[Hashable, object] = {}
-        """Those of the functions that are marked `once`."""
+        """The results of the functions that are marked `once`."""
         self.judged: Analysis | None = None
         """This stretch as it was when its geometry was last worth working out."""
 
@@ -38,21 +38,13 @@ class Analysis:
         twin.judged = judged
         return twin
 
-    def of_columns(self, columns: list[int]) -> "Analysis":
-        """Enough for a table of just these, so that the rest need not be measured."""
-        twin = Analysis(self.trace, self.first, self.kind)
-        twin.names, twin.draws = list(self.named(columns)), self.draws[..., columns]
-        twin.circular_means = self.circular_means
-        twin.convergence = self.convergence.of_columns(columns)
-        return twin
-
     @property
     def by_chain(self) -> "Analysis":
         """The same draws with one row for each independent chain, as the checks expect them."""
         return self
 
     def named(self, columns: Iterable[int]) -> tuple[str, ...]:
-        """Their names, in that order and each once."""
+        """Return the names of the columns, in that order and each once."""
         return tuple(self.names[column] for column in dict.fromkeys(columns))
 
     def column(self, name: str) -> Column:
@@ -89,8 +81,9 @@ class Analysis:
 
     @cached_property
     def convergence(self) -> Convergence:
-        """Warm-up has none, since its steps are not draws."""
-        return Convergence(self.unwrapped(self.draws[:, :0] if self.segment.tuning else self.draws))
+        """Warm-up has no statistics, since its steps are not draws."""
+        draws = self.draws[:, :0] if self.segment.tuning else self.draws
+        return self.kind.convergence(self, self.unwrapped(draws))
 
     @cached_property
     def moving(self) -> Indices:
@@ -100,7 +93,7 @@ class Analysis:
 
     @cached_property
     def of_moving(self) -> Convergence:
-        """Of those alone, so that a chain which is stuck hides nothing about the others."""
+        """The statistics of the moving chains, so that a stuck one hides nothing about them."""
         every = len(self.moving) == len(self.draws)
         return self.convergence if every else Convergence(self.convergence.draws[self.moving])
 
@@ -110,7 +103,7 @@ class Analysis:
 
     @cached_property
     def variable_of(self) -> Indices:
-        """For each column, its place in `variables`."""
+        """The place in `variables` of each column."""
         places = np.empty(len(self.names), np.intp)
         for place, each in enumerate(self.variables):
             places[each.columns] = place

@@ -12,7 +12,7 @@ MIN_DRAWS = 8
 """Draws a chain below which nothing is estimated."""
 MAX_R_HAT = 1.01
 MIN_ESS = 100
-"""For each chain, in the bulk and in the tails. Both limits are from Vehtari et al. (2021)."""
+"""The least bulk and tail ESS a chain. Both limits are from Vehtari et al. (2021)."""
 FAR_APART = 1.05
 """An R-hat that a somewhat longer run will not cure."""
 PIECE = 40_000
@@ -69,14 +69,11 @@ class Convergence:
             pass
         return self._results[measure]
 
-    def is_ready(self, measure: Measure) -> bool:
-        return self._done[measure] >= len(self._usable)
-
     def work(self, measure: Measure) -> bool:
         """Do one more piece, and say whether there was one to do."""
-        if self.is_ready(measure):
+        if (done := self._done[measure]) >= len(self._usable):
             return False
-        done, size = self._done[measure], max(PIECE // self.draws[..., 0].size, 1)
+        size = max(PIECE // self.draws[..., 0].size, 1)
         columns = self._usable[done : done + size]
         values = self.columns(columns)
         finite = np.isfinite(values).all(axis=(1, 2))
@@ -85,12 +82,6 @@ class Convergence:
                 self._results[measure][columns[finite]] = self._measure(measure, values[finite])
         self._done[measure] = done + size
         return True
-
-    def of_columns(self, columns: list[int]) -> "Convergence":
-        """Which chains are stuck is still judged from all the columns."""
-        part = Convergence(self.draws[..., columns])
-        part.stuck = self.stuck[:, columns]
-        return part
 
     def columns(self, columns: Indices) -> Array:
         """Return `(column, chain, draw)`, as the estimators take them."""

@@ -11,11 +11,11 @@ from mcmc_widgets.trace.statistics.ranks import normal_scores
 from mcmc_widgets.trace.trace import Column
 
 BATCHES = 200
-"""Each walker's path is averaged in about so many, which leaves the error of its mean as it is."""
+"""Each walker's path is averaged in about this many batches. The error of its mean is the same."""
 
 
 def folded(column: Column, chains: int) -> Column:
-    """From `(chain × walker, draw, ...)` to `(chain, draw × walker, ...)`."""
+    """Reshape `(chain × walker, draw, ...)` to `(chain, draw × walker, ...)`."""
     rows, length, *rest = column.shape
     by_walker = column.reshape(chains, rows // chains, length, *rest)
     return by_walker.swapaxes(1, 2).reshape(chains, length * rows // chains, *rest)
@@ -31,10 +31,7 @@ class EnsembleConvergence(Convergence):
 
     def __init__(self, draws: Array, chains: int) -> None:
         super().__init__(folded(draws, chains)[:, : None if draws.shape[1] >= MIN_DRAWS else 0])
-        self._by_walker, self._walkers = draws, len(draws) // chains
-
-    def of_columns(self, columns: list[int]) -> Convergence:
-        return EnsembleConvergence(self._by_walker[..., columns], len(self.draws))
+        self._walkers = len(draws) // chains
 
     def _measure(self, measure: Measure, values: Array) -> Any:
         match measure:

@@ -16,16 +16,16 @@ FALSE_ALARMS = 0.001
 
 
 class Estimate(NamedTuple):
-    """For each column, from independent repeats."""
+    """What independent repeats show about the error of each column."""
 
     variance: Vector
-    """Of the repeats' average."""
+    """The variance of the repeats' average."""
     excess: Vector
-    """Their scatter over their stated errors, where that is beyond chance, and elsewhere 1."""
+    """The scatter over the stated error, where that is beyond chance, and elsewhere 1."""
 
 
 def combined(estimates: Array, variances: Array) -> Estimate:
-    """From `(repeat, column)`. Where the repeats belie their errors, their scatter is believed."""
+    """Combine `(repeat, column)`. If repeats differ by more than their errors, use the scatter."""
     repeats, columns = estimates.shape
     stated, excess = variances.mean(axis=0), np.ones(columns)
     if repeats > 1:
@@ -46,20 +46,13 @@ class WeightedConvergence(Convergence):
         self._repeats = [each for each in repeats if each.weights.any()]
         self.stuck = np.zeros(draws.shape[::2], bool)
 
-    def is_ready(self, measure: Measure) -> bool:
-        return self._done[measure] > 0 or not (self._repeats and self.draws.size)
-
     def work(self, measure: Measure) -> bool:
-        if self.is_ready(measure):
+        if self._done[measure] or not (self._repeats and self.draws.size):
             return False
         with np.errstate(all="ignore"):
             self._results[measure][:] = self._measured(measure)
         self._done[measure] = 1
         return True
-
-    def of_columns(self, columns: list[int]) -> Convergence:
-        repeats = [each._replace(points=each.points[:, columns]) for each in self._repeats]
-        return WeightedConvergence(self.draws[..., columns], repeats)
 
     @cached_property
     def of_means(self) -> Estimate:
