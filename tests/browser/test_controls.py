@@ -1,12 +1,9 @@
 """Each control of the explorer, checked in the picture and in Python."""
 
 import re
-from base64 import b64decode
-from io import BytesIO
 
 import numpy as np
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
 import mcmc_widgets as mw
@@ -23,11 +20,6 @@ def settled(widget, tween=0):
     """Return the picture, once a tween of up to that many seconds has ended."""
     quiet(widget.page, 0.16 + tween)
     return widget.pixels()
-
-
-def distance(*pictures):
-    first, second = (Image.open(BytesIO(b64decode(each.split(",")[1]))) for each in pictures)
-    return np.abs(np.asarray(first, float) - np.asarray(second, float)).sum()
 
 
 def test_showing_it_changes_nothing_and_the_still_is_hidden(notebook, show):
@@ -84,10 +76,7 @@ def test_step_back_scrubber_and_reset_show_the_same_pictures(notebook, show):
     ):
         act()
         widget.at_step(step)
-        # A line that was drawn a step at a time differs by a few pixels where its pieces join.
-        shown = settled(widget)
-        distances = [distance(shown, each) for each in pictures]
-        assert distances.pop(step) < 0.02 * min(distances)
+        assert settled(widget) == pictures[step]
         assert notebook.python(f"[{STEPS}, e.caption]") == [step, captions[step]]
 
 

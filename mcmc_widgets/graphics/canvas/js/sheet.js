@@ -95,7 +95,8 @@ export class Sheet {
   /** @param {Scene} scene @param {number} card @param {CanvasRenderingContext2D} under @param {CanvasRenderingContext2D} over */
   blank(scene, card, under, over) {
     const box = this.boxes[card];
-    for (const layer of [under, over]) layer.clearRect(box[0], box[1], box[2] - box[0], box[3] - box[1]);
+    // A little more than the card, or its antialiased edge would darken each time it is painted.
+    for (const layer of [under, over]) layer.clearRect(box[0] - 2, box[1] - 2, box[2] - box[0] + 4, box[3] - box[1] + 4);
     paintCard(under, scene.cards[card], box, this.brush);
     this.plots.forEach((plot, i) => plot.card === card && paintAxes(under, plot, this.places[i], box, this.brush));
   }
