@@ -1,6 +1,5 @@
 """`sample`: drain a sampler into a `Run`."""
 
-import itertools
 import math
 import os
 import sys
@@ -43,9 +42,9 @@ from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.trace import Trace
 
 WALK_STEPS = 5
-"""For each parameter and each draw, when a random walk stands in for NUTS."""
+"""The steps for each parameter and each draw, when a random walk replaces NUTS."""
 WALK_WARMUP = 500
-"""In the same strides."""
+"""The length of that walk's warm-up, in draws."""
 MANY_PARAMETERS = 25
 """Past this, a sampler with no gradient is unlikely to keep up, even with finite differences."""
 SEARCHING = "looking for modes"
@@ -109,9 +108,9 @@ def sample(
         Draw until every bulk and tail ESS is this or more, and R-hat is at most 1.01. `draws` is
         then the fewest to make.
     seconds
-        Stop after about so long, with the draws so far. Over half of it is kept for drawing: the
-        search for modes, and a warm-up whose length is left open, are cut short if need be, and
-        the finding `cut_short` says so.
+        Stop after about this many seconds, with the draws so far. Over half of the time is kept
+        for drawing: the search for modes, and a warm-up whose length is left open, are cut short
+        if need be, and the finding `cut_short` says so.
     reparameterize
         Whether warm-up may fit a nonlinear map that removes the funnels of a hierarchical model.
         It applies to gradient samplers that are tuned. With False, warm-up fits only a mass matrix.
@@ -344,16 +343,14 @@ def _handed_over(run: Run | None, failure: BaseException | None, *, judged: bool
 
 
 def _frames_inside() -> int:
-    """The `stacklevel`, in the caller, of the user's own line."""
+    """Return the `stacklevel`, in the caller, of the user's own line."""
     package = str(Path(__file__).parent)
-    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
-    return len(
-        list(itertools.takewhile(lambda f: f.f_code.co_filename.startswith(package), frames))
-    )
+    frames = enumerate(traceback.walk_stack(sys._getframe()))
+    return next((k for k, (f, _) in frames if not f.f_code.co_filename.startswith(package)), 1)
 
 
 def _carrying(failure: BaseException, run: Run) -> RunError:
-    """The error to raise, with the draws so far as its `run`."""
+    """Return the error to raise, with the draws so far as its `run`."""
     if not isinstance(failure, RunError):
         cause = failure
         failure = SamplerError(

@@ -20,10 +20,8 @@ class Reading(NamedTuple):
     """What would be faster, for when the wait turns out to be long."""
 
 
-LONG_SECONDS = 30
-"""A wait that is worth advice."""
-OPEN_SECONDS = 5
-"""So is a stage with no known end, once it has lasted this long."""
+ADVICE_SECONDS = 5
+"""Seconds of waiting before the bar shows tips on speed."""
 
 
 def progress_bar(
@@ -55,24 +53,20 @@ def _draw(read: Callable[[], Reading], finished: threading.Event) -> None:
         return
     from tqdm.auto import tqdm
 
-    stage, (since, done_then) = "", (began, 0)
+    stage = ""
     with tqdm(
         unit="step", unit_scale=True, leave=False, mininterval=0, miniters=0, desc=read().stage
     ) as bar:
         while True:
-            reading, now = read(), time.perf_counter()
+            reading = read()
             if (reading.stage, reading.total) != (stage, bar.total) or reading.done < bar.n:
-                stage, since, done_then = reading.stage, now, reading.done
+                stage = reading.stage
                 bar.set_description_str(stage, refresh=False)
                 bar.total = reading.total
                 bar.initial = 0  # `reset` draws at once, with a rate that counts from here.
                 bar.reset()
                 bar.n = bar.last_print_n = bar.initial = reading.done
-            pace = (now - since) / max(reading.done - done_then, 1)
-            left = pace * ((reading.total or 0) - reading.done) if now - since > 2 else 0
-            if now - began + left > LONG_SECONDS or (
-                not reading.total and now - since > OPEN_SECONDS
-            ):
+            if time.perf_counter() - began > ADVICE_SECONDS:
                 bar.set_postfix_str(reading.advice, refresh=False)
             bar.bar_format = (
                 None if reading.total or reading.done else "{desc} [{elapsed}{postfix}]"

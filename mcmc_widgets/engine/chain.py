@@ -74,7 +74,7 @@ class Chain:
     trace: Trace
     """The rows after warm-up. If it has the column `steps`, each row is one draw of one chain."""
     warm_up: Trace | None = None
-    """At least the last `room` steps of warm-up, if they are kept."""
+    """The steps of warm-up, if they are kept. All but the last `room` may be dropped."""
     room: int = 0
     thin: int = 1
     stepper: Stepper | None = field(default=None, repr=False)

@@ -28,17 +28,17 @@ FIELDS: dict[str, DTypeLike] = {
     "blocked": np.bool_,
     "exhausted": np.bool_,
 }
-"""Those of `Step` that are one number each."""
+"""The fields of `Step` that are one number each."""
 MIN_COMPACT_DIM = 64
-"""With fewer coordinates, a widget's history is long enough as it is."""
+"""The fewest integer coordinates for which a widget's history is stored compactly."""
 MAX_COMPACT_VALUE = 11
-"""Its square fits in a signed byte, and so does any sum or difference of two."""
+"""The largest integer whose square fits in a signed byte."""
 
 
 def columns_of(
     rows: Sequence[Row], coordinates: Coordinates, space: Space, declared: Sequence[str]
 ) -> Columns:
-    """`rows`, which a sampler made in `coordinates`, in the user's own."""
+    """Turn `rows`, which a sampler made in `coordinates`, into columns in the user's own."""
     shape = (len(rows), len(rows[0]))
     steps = [step for row in rows for step in row]
     fields = dict(zip(Step._fields, zip(*steps, strict=True), strict=True))
@@ -87,7 +87,7 @@ def start_columns(positions: Array, space: Space, declared: Sequence[str]) -> Co
 
 
 def compacted(columns: Columns, space: Space) -> Columns:
-    """For a trace of many small integers, such as spins: a byte for each, and no proposals."""
+    """Store many small integers, such as spins, as a byte each and without proposals."""
     small = space.integers.all() and np.abs(space.ranges).max() <= MAX_COMPACT_VALUE
     if not small or space.dim < MIN_COMPACT_DIM:
         return columns

@@ -16,7 +16,7 @@ from mcmc_widgets.samplers.discrete.hop import hop
 from mcmc_widgets.samplers.protocol.declaration import Sampler
 
 MOVES: dict[str, Sampler] = {"hop": hop, "checkerboard": checkerboard}
-"""By the name in `Target.moves`."""
+"""The default samplers of discrete targets, by the name in `Model.moves`."""
 
 
 def default_moves(target: Model) -> Sampler:
@@ -49,7 +49,7 @@ def paired(sampler: BoundSampler, target: Model) -> BoundSampler:
 
 
 def blocks_given(sampler: BoundSampler, target: Model) -> list[Block]:
-    """Those for which the user has said how to update them."""
+    """List the blocks for which the user has given an update."""
     if not (setting := sampler.declaration.blocks):
         return []
     blocks = blocks_of(cast(Conditionals | None, sampler.settings[setting]), target.space)

@@ -19,9 +19,9 @@ from mcmc_widgets.trace.statistics.analysis import pooled
 from mcmc_widgets.trace.trace import Trace
 
 LAST_ERRORS = 4
-"""So many of a trajectory's energy errors are quoted."""
+"""How many of a trajectory's energy errors are quoted."""
 MAX_LEAPFROGS = 1024
-"""In one trajectory, as at the usual limit on NUTS's depth."""
+"""The most steps in one trajectory, as at the usual limit on NUTS's depth."""
 MAX_TRIES, MAX_EVALUATIONS = 1000, 20_000
 """Momenta are tried until one diverges, or either of these is reached."""
 
@@ -31,10 +31,10 @@ class Retraced(NamedTuple):
 
     chain: int
     step: int
-    """That of the divergence."""
+    """The step of the divergence."""
     values: Array
     errors: Vector
-    """In the energy, at each point."""
+    """The error in the energy at each point."""
     diverged: bool
     tries: int
     """How many momenta were tried, or 0 if it is the sampler's very trajectory."""
@@ -76,7 +76,7 @@ def why_not_retraced(trace: Trace) -> str:
 
 
 def retrace(trace: Trace, which: int) -> Retraced:
-    """For that one of `trace.divergences()`. The same one always gives the same trajectory.
+    """Follow divergence number `which`. The same divergence always gives the same trajectory.
 
     A finished run keeps no momenta, so fresh ones are tried, with the chain's own step size.
     """

@@ -13,9 +13,6 @@ from mcmc_widgets.samplers.protocol.population import Population
 from mcmc_widgets.trace.info import RunInfo, if_picklable
 
 POPULATION = "population"
-OVERHEAD_BYTES = 600
-"""Of the Python objects around one population's arrays."""
-
 DRAWS_OF_A_NORMAL = 1000
 """How many points stand for a fitted Normal, if no number of draws has been asked for."""
 
@@ -26,7 +23,7 @@ class Held:
 
     population: Population
     coordinates: Coordinates
-    """Those that it is in."""
+    """The coordinate system of its points."""
 
     def __reduce__(self) -> tuple[type["Held"], tuple[Population, Coordinates]]:
         """Leave out the density that the points follow if pickle cannot hold it."""
@@ -46,14 +43,20 @@ class Held:
 
     @property
     def positions(self) -> Array:
-        """Its points, in the user's coordinates."""
+        """The points, in the user's coordinates."""
         return self.coordinates.to_user(self.population.points)
 
     @property
     def nbytes(self) -> int:
         """Roughly what it adds to the steps before it."""
-        own = self.population._replace(previous=None)
-        return OVERHEAD_BYTES + sum(getattr(each, "nbytes", 0) for each in own)
+        return rough_bytes(self.population._replace(previous=None, retired=()))
+
+
+def rough_bytes(value: object) -> int:
+    """Estimate the memory that tuples, dicts, arrays and numbers keep alive."""
+    if isinstance(value, tuple | dict):
+        return 60 + sum(map(rough_bytes, value.values() if isinstance(value, dict) else value))
+    return 100 + value.nbytes if isinstance(value, np.ndarray) else 30
 
 
 def in_values(column: NDArray[Any], info: RunInfo) -> NDArray[Any]:

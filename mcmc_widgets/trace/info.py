@@ -47,18 +47,18 @@ class RunInfo:
     """What holds for every step of a trace."""
 
     space: Space
-    """Of its positions. For imported draws, just their names."""
+    """The space of the positions. For imported draws, it has only their names."""
     sampler: str = "imported draws"
     declaration: declare = field(default_factory=declare)
     target: Model | None = None
     seed: int | None = None
     has_step_size: bool = False
     walkers: int = 1
-    """In each chain, at the start."""
+    """The number of walkers or particles in each chain, at the start."""
     step_sizes: tuple[float, ...] = ()
-    """For each chain of a finished run, as given or as tuned."""
+    """The step size of each chain of a finished run, as given or as tuned."""
     metrics: tuple[Coordinates | None, ...] = ()
-    """For each chain of a finished run, the coordinates that it moved in."""
+    """The coordinates in which each chain of a finished run moved."""
     cost: tuple[float, float] = (0, 0)
     """Density and gradient evaluations in all, for a trace with no `cost` column."""
     wanted_ess: int | None = None
@@ -130,7 +130,7 @@ class FullStep(NamedTuple):
 
     steps: tuple[Step, ...]
     coordinates: Coordinates
-    """Those that it is in."""
+    """The coordinate system of these steps."""
 
 
 class Line(NamedTuple):
@@ -144,11 +144,11 @@ class Line(NamedTuple):
     names: tuple[str, ...] = ()
     """The variables that it sets."""
     branch: range | None = None
-    """For an `if`, the lines of its file that run when the test holds."""
+    """The lines of the file that run when the test of an `if` holds."""
 
 
 LineValues: TypeAlias = dict[int, tuple[object, ...]]
-"""For each `Line` that ran, by its place in the listing: what it set, or how its test came out."""
+"""What each `Line` that ran has set, or how its test came out, by its place in the listing."""
 
 
 class StepSource(Protocol):
@@ -157,7 +157,7 @@ class StepSource(Protocol):
     def full_step(
         self, step: int, position: Array, proposal: Array, *, replay: bool
     ) -> FullStep | None:
-        """That which led to these points. Without `replay`, only if it is at hand."""
+        """Return the step that led to these points. Without `replay`, it must be at hand."""
 
     def preview(self, start: int, count: int) -> list[FullStep]:
         """The first steps after a restart at `start`, whether or not they have been taken."""
@@ -166,4 +166,4 @@ class StepSource(Protocol):
         """The sampler's loop. It is empty if the source cannot be had."""
 
     def line_values(self, step: int, position: Array, proposal: Array) -> LineValues | None:
-        """Those of the first chain, in the step that led to these points."""
+        """Return the first chain's values in the step that led to these points."""

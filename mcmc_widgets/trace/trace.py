@@ -30,15 +30,13 @@ Columns: TypeAlias = dict[str, Column]
 COUNTS = ("steps", "accepted", "divergent", "blocked", "exhausted", "nans", "errors")
 """The columns that count events. Where a row stands for several steps, they hold the sum."""
 
-LARGE_BYTES = 140e6
-"""A trace that grows past this is given all the room that it will need, so as to be copied once."""
 SUMMED = 4096
 """Entries of a count that are added up once and for all, so that a total costs the same at any
 length."""
 
 
 class Divergences(NamedTuple):
-    """For each divergence: its chain, the row that it led to, and the values where it happened."""
+    """The chain of each divergence, the row that it led to, and the values where it happened."""
 
     chain: Indices
     step: Indices
@@ -93,7 +91,7 @@ class Trace:
         self.all_divergences = divergences or Divergences(
             none, none, np.empty((0, len(self.names)))
         )
-        """They include any that lead to a row after `steps`."""
+        """The divergences, including any that lead to a row after `steps`."""
         self._offset = 0
         self._sums: dict[str, list[int]] = {}
         """Running totals of counts, a block of rows at a time. Views that begin alike share it."""
@@ -151,14 +149,14 @@ class Trace:
         return self.columns["cost"][0, step] if "cost" in self.columns else np.array(self.info.cost)
 
     def divergences(self, first: int = 0) -> Divergences:
-        """Those after step `first`."""
+        """Return the divergences after step `first`."""
         if not len(steps := self.all_divergences.step):
             return self.all_divergences
         return self.all_divergences.where((steps > first) & (steps <= self.steps))
 
     @property
     def segment(self) -> Segment:
-        """That which the next step would belong to. Statistics begin where it does."""
+        """The segment of the next step. Statistics begin where it does."""
         return self.segment_after(self.steps)
 
     def segment_after(self, step: int) -> Segment:
@@ -239,7 +237,11 @@ class Trace:
         stop = start + block["position"].shape[1]
         for name, column in self.columns.items():
             if stop > column.shape[1]:
-                self.columns[name] = self._grown(self[name], stop)
+                grown = np.empty(
+                    (len(column), stop + stop // 4 + 16, *column.shape[2:]), column.dtype
+                )
+                grown[:, :start] = column[:, :start]
+                self.columns[name] = grown
             self.columns[name][:, start:stop] = block[name]
         if divergences:
             self.all_divergences = self.all_divergences.joined(divergences)
@@ -263,13 +265,6 @@ class Trace:
         self.steps = step
         self.all_divergences = self.divergences()
         self.examples = tuple(each for each in self.examples if each.step <= step)
-
-    def _grown(self, column: Column, rows: int) -> Column:
-        # The system gives no memory to pages that are never written.
-        room = 3 * rows if rows * self.bytes_per_step > LARGE_BYTES else rows + rows // 4 + 16
-        grown = np.empty((len(column), room, *column.shape[2:]), column.dtype)
-        grown[:, : column.shape[1]] = column
-        return grown
 
 
 def _sum(counts: Column) -> int:

@@ -11,7 +11,7 @@ from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.statistics.convergence import MAX_R_HAT
 
 FIRST_DRAWS = 100
-"""For each chain. With fewer, the ESS is too uncertain to plan by."""
+"""The fewest draws a chain from which the ESS is estimated in order to plan the rest."""
 MAX_DRAWS_PER_ESS = 250
 """A run gives up at this many draws for each effective one that was asked for."""
 MIN_GROWTH, MAX_GROWTH = 1.25, 3.0
@@ -19,7 +19,7 @@ MIN_GROWTH, MAX_GROWTH = 1.25, 3.0
 
 
 class Goal(NamedTuple):
-    """At least `draws` a chain, and with `ess`, as many more as it takes to get that."""
+    """A length of at least `draws` a chain, and as many more as it takes to reach any `ess`."""
 
     draws: int
     ess: int | None = None
@@ -28,30 +28,21 @@ class Goal(NamedTuple):
 
     @classmethod
     def of(cls, draws: int | None, ess: int | None, chains: int) -> "Goal":
-        """From the arguments of `sample`."""
+        """Make the goal from the arguments of `sample`."""
         ess = None if ess is None else as_count("ess", ess, 1)
         usual = 1000 if ess is None else max(math.ceil(ess / chains), FIRST_DRAWS)
         return cls(usual if draws is None else as_count("draws", draws, 1), ess, draws is None)
 
-    def shortfall(self, analysis: Analysis) -> float:
-        """Roughly how many times as many draws are needed. At most 1 if there are enough."""
-        if self.ess is None:
-            return 1.0
-        convergence = analysis.convergence
+    def next_length(self, analysis: Analysis) -> int | None:
+        """Return the draws a chain to run to next, or None to stop. This needs an `ess`."""
+        assert self.ess is not None
+        convergence, (chains, length, _) = analysis.convergence, analysis.draws.shape
         # Constant columns have no ESS, and are passed over.
         ess = np.fmin.reduce(np.fmin(convergence["ess_bulk"], convergence["ess_tail"]))
-        r_hat = np.fmax.reduce(convergence["r_hat"])
-        if math.isnan(ess):
-            return math.inf
-        return float(max(self.ess / ess, MIN_GROWTH if r_hat > MAX_R_HAT else 0))
-
-    def next_length(self, analysis: Analysis) -> int | None:
-        """The draws a chain to run to next, or None to stop."""
-        chains, length, _ = analysis.draws.shape
-        shortfall = self.shortfall(analysis)
-        if self.ess is None or shortfall <= 1 or analysis.convergence.stuck.any():
-            return None
+        enough = ess >= self.ess and not np.fmax.reduce(convergence["r_hat"]) > MAX_R_HAT
         cap = max(MAX_DRAWS_PER_ESS * self.ess // chains, 10 * FIRST_DRAWS)
         cap = min(cap, max_draws(analysis.info.space, chains))
-        growth = min(max(1.1 * shortfall, MIN_GROWTH), MAX_GROWTH)
-        return min(math.ceil(length * growth), cap) if length < cap else None
+        if enough or length >= cap or convergence.stuck.any():
+            return None
+        growth = max(np.fmin(1.1 * self.ess / ess, MAX_GROWTH), MIN_GROWTH)
+        return min(math.ceil(length * growth), cap)

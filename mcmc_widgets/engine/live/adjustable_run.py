@@ -44,7 +44,7 @@ class AdjustableRun(SelfTuningRun):
 
     @property
     def model(self) -> ModelChange:
-        """That in force from the step on screen."""
+        """The model in force from the step on screen."""
         return self.model_at(self.cursor)
 
     def model_at(self, step: int) -> ModelChange:
@@ -74,8 +74,7 @@ class AdjustableRun(SelfTuningRun):
         self.models = [first, *earlier, ModelChange(step, target.fork())]
         segment = self.trace.segment_after(step)._replace(start=step, tuning=False)
         self._restart(step, self.setup_at(step), [segment])
-        self._change(step, {})
-        self.log[-1] = self.log[-1]._replace(settings={**(self.log[-1].settings or {}), **changed})
+        self._note(step, changed)
 
     def tune(self) -> int:
         self.wind_to(self.cursor)

@@ -13,18 +13,17 @@ from mcmc_widgets.engine.bound_sampler import BoundSampler
 from mcmc_widgets.engine.live.line_values import LineReader, same_numbers
 from mcmc_widgets.engine.stepper import Block, ChainState, Stepper
 from mcmc_widgets.model.model import Model
+from mcmc_widgets.trace.held import rough_bytes
 from mcmc_widgets.trace.info import FullStep, Line, LineValues, StepSource
 
 SPACING_SECONDS = 0.03
 """How much work lies between two checkpoints of a single chain, and so what a replay costs."""
-STREAM_BYTES = 900
-"""The size of one chain's saved position and random stream, in few dimensions."""
 MAX_FROM_RESTART = 20_000
 """How many steps are replayed for a sampler that can only be started from its beginning."""
 RECENT_NUMBERS = 2048
 """Steps are kept whole until later ones hold this many coordinates."""
 MEMORY_TEST_STEPS = 12
-"""After so many steps, a count or a running total shows in a generator's variables."""
+"""The steps after which a count or a running total shows in a generator's variables."""
 
 
 class Checkpoint(NamedTuple):
@@ -97,7 +96,9 @@ class Checkpoints(StepSource):
         self._save(target, state, is_restart=True)
 
     def _save(self, target: Model, state: ChainState, *, is_restart: bool) -> None:
-        own = len(state.points) * (STREAM_BYTES + _weight(state.memories[0]))
+        own = len(state.points) * rough_bytes(
+            (state.points[0], state.memories[0], state.streams[0])
+        )
         self._saved.append(Checkpoint(target, state, is_restart, self.nbytes + own))
         self._unsaved_seconds = 0.0
 
@@ -225,10 +226,3 @@ def _led_to(found: FullStep, position: Array, proposal: Array) -> bool:
         )
         for chain, each in enumerate(found.steps)
     )
-
-
-def _weight(state: object) -> int:
-    """Roughly the bytes that a sampler's state keeps alive."""
-    if isinstance(state, tuple):
-        return 60 + sum(map(_weight, state))
-    return 100 + state.nbytes if isinstance(state, np.ndarray) else 30

@@ -83,7 +83,7 @@ def _span(first: ast.stmt | ast.ExceptHandler, last: ast.AST) -> range:
 
 
 def _text(node: ast.stmt | ast.expr | ast.ExceptHandler, source: list[str]) -> str:
-    """As it was written, or put on one line if it took several."""
+    """Return the source as it was written, or on one line if it took several."""
     if node.end_lineno != node.lineno:
         return " ".join(ast.unparse(node).split())
     return source[node.lineno - 1].encode()[node.col_offset : node.end_col_offset].decode()

@@ -39,10 +39,6 @@ STEP = operator.itemgetter(0)
 """Gives the step of a segment, of a change or of a setup."""
 
 
-class HistoryFull(SamplerError):
-    """The trace has reached its limit."""
-
-
 class Change(NamedTuple):
     """An entry of the settings log."""
 
@@ -70,7 +66,7 @@ class LiveRun(Recording):
 
     @property
     def settings(self) -> SettingValues:
-        """Those in force from the step on screen."""
+        """The settings in force from the step on screen."""
         return self.setup_at(self.cursor).settings
 
     @property
@@ -136,7 +132,7 @@ class LiveRun(Recording):
         ):
             room = int((self.limit - self._checkpoints.nbytes) / trace.bytes_per_step) - trace.steps
             if room <= 0:
-                self.failure = HistoryFull(
+                self.failure = SamplerError(
                     f"Paused at {trace.steps:,} steps: the history has reached its limit of "
                     f"{self.limit / 1e6:,.0f} MB. Reset to go on, or use sample() with thin=."
                 )
@@ -185,10 +181,16 @@ class LiveRun(Recording):
                 self._how_to_tune if "step_size" in settings else ""
             )
             segment = Segment(step, bias=self.sampler.bias(setup.settings), how_to_tune=how_to_tune)
+        # The log comes first. If an interrupt follows, resuming makes the restart again.
+        self._note(step, settings)
         self._restart(step, setup, [segment])
-        if self.log and self.log[-1].step == step and self.log[-1].settings is not None:
-            settings = {**(self.log.pop().settings or {}), **settings}
-        self.log.append(Change(step, settings))
+
+    def _note(self, step: int, settings: SettingValues) -> None:
+        """End the log with a change at `step`, merged with any that it already has there."""
+        end = bisect.bisect_right(self.log, step, key=STEP)
+        if end and (last := self.log[end - 1]).step == step and last.settings is not None:
+            end, settings = end - 1, {**last.settings, **settings}
+        self.log[end:] = [Change(step, settings)]
 
     @property
     def _how_to_tune(self) -> str:

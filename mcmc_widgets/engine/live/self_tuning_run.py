@@ -24,7 +24,7 @@ class SelfTuningRun(LiveRun):
         self._own_tuning: Change | None = None
 
     def remark_at(self, step: int) -> str:
-        """That it tuned by itself, from then until the next change."""
+        """Say that the run tuned by itself, from that step until the next change."""
         latest = next((each for each in reversed(self.log) if each.step <= step), None)
         if latest is None or latest is not self._own_tuning:
             return ""
