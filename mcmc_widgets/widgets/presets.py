@@ -102,9 +102,9 @@ PRESETS = {
         "funnel", "nuts", {"step_size": 0.6}, speed=100,
     ),
     "tuning removes the funnel": Preset(
-        "Press Tune, and then Play. Warm-up finds coordinates in which the funnel is round, so "
-        "the chain enters the narrow part without diverging.",
-        "funnel", "nuts", {}, speed=25,
+        "Press Tune and watch the second chart: warm-up finds coordinates in which the funnel is "
+        "round. Then press Play, and the chain enters the narrow part.",
+        "funnel", "nuts", {}, speed=25, charts=("posterior", "sampler_view"),
     ),
     "ULA's bias": Preset(
         "1,000 chains start at one point. They converge to a distribution that is too wide: its "
