@@ -54,3 +54,12 @@ def test_a_low_sheet_has_more_columns_and_no_sliver(heights):
     groups = [Group("", [PLOT], each) for each in [1, *heights]]
     cards, _ = in_pixels(*beside(groups), np.array([0, 0, 1170, 346]), 13)
     assert min(bottom - top for _, top, _, bottom in cards) > 11 * 13
+
+
+@pytest.mark.parametrize("heights", [[5.5, 1.8, 2.2], [1.6, 2, 4.5]])
+def test_a_tall_chart_gets_a_column_of_its_own_on_a_projector(heights):
+    groups = [Group("", [PLOT], each) for each in [1, *heights]]
+    cards, _ = in_pixels(*beside(groups), np.array([0, 0, 1880, 810]), 20)
+    tallness = sorted(bottom - top for _, top, _, bottom in cards[1:])
+    assert tallness[-1] == pytest.approx(810)
+    assert tallness[0] > 15 * 20
