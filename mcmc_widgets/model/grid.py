@@ -91,9 +91,8 @@ class DensityGrid:
 
     def levels(self, shares: Vector) -> Vector:
         """The log-densities above which these shares of the mass lie."""
-        order = np.argsort(self.log_density, axis=None)[::-1]
-        enclosed = np.cumsum(self.mass.ravel()[order])
-        return np.asarray(self.log_density.ravel()[order[np.searchsorted(enclosed, shares)]])
+        heights, below = self.log_density, 1 - shares
+        return np.asarray(np.quantile(heights, below, weights=self.mass, method="inverted_cdf"))
 
     def moments(self) -> tuple[Vector, Array]:
         """The mean and the covariance."""

@@ -30,7 +30,7 @@ class FrameBatcher:
         """A tick at which playing ends."""
 
     def unseen(self, tick: int, speed: float, budget: float) -> tuple[list[Frame], bool]:
-        """For a widget that is off screen: a second of play, as a single frame."""
+        """Return a second of play as a single frame, for a widget that is off screen."""
         reached, ending = self._sample(tick + math.ceil(speed), budget)
         frames = (
             [self._animation.frame(tick, reached, speed=speed, seconds=0)] if reached > tick else []

@@ -17,8 +17,8 @@ MAX_FRAMES = {".gif": 10_000, ".mp4": 10_000, ".html": 50_000}
 MAX_EXPORTED_DOTS = 10_000_000
 """Chains times frames, since a page's frames are held in memory."""
 LONG_EXPORT, LONG_EXPORT_GROWTH = 1001, 1.2
-"""With more frames than the first, ESS, R-hat and findings are renewed only when the run has grown
-by the second factor, and in the last frame. They would otherwise take half of the time."""
+"""An export of more than `LONG_EXPORT` frames renews ESS, R-hat and findings only when the run has
+grown by this factor, and in its last frame. They would otherwise take half of the time."""
 REFERENCE_SECONDS = 20
 """How long a still or an export waits for the reference density."""
 
@@ -69,28 +69,22 @@ def animate(
         raise ValueError("figsize and font_size are for videos. A page fits its window.")
     if end == 0:
         raise ValueError("There are no steps to animate yet. Call advance(n), or press Play.")
-    ticks = None
-    if frames is None and (animation.by_cost or end <= MAX_FRAMES[kind]):
-        ticks = animation.changing_ticks(end)
-    count = (
-        len(ticks) - 1
-        if ticks
-        else end
-        if frames is None
-        else min(as_count("frames", frames, 2) - 1, end)
-    )
+    if frames is None and animation.by_cost:
+        ticks = np.array(animation.changing_ticks(end))
+    else:
+        count = end if frames is None else min(as_count("frames", frames, 2) - 1, end)
+        ticks = np.linspace(0, end, count + 1).round().astype(int)
     most = min(MAX_FRAMES[kind], MAX_EXPORTED_DOTS // animation.recordings[0].trace.chains)
-    if count > most:
+    if len(ticks) - 1 > most:
         raise ValueError(
-            f"{count:,} frames are past the limit of {most:,} for this {kind}. Pass frames=, such "
-            "as frames=300, to put several steps in each."
+            f"{len(ticks) - 1:,} frames are past the limit of {most:,} for this {kind}. Pass "
+            "frames=, such as frames=300, to put several steps in each."
         )
     animation.hold_reference(end)
     animation.projection.refine(REFERENCE_SECONDS)
-    ticks = ticks or np.linspace(0, end, count + 1).round().astype(int).tolist()
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".animate-") as folder:
         draft = Path(folder, f"draft{kind}")
-        made = _frames(animation, ticks, fps, progress)
+        made = _frames(animation, ticks.tolist(), fps, progress)
         if kind == ".html":
             from mcmc_widgets.graphics.canvas.page import write_page
 

@@ -11,17 +11,18 @@ from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.coerce import Distribution
 from mcmc_widgets.model.grid import Grid
 from mcmc_widgets.view.contours import kde
+from mcmc_widgets.view.contours.estimated import MAX_DRAWS
 from mcmc_widgets.view.contours.reference import ContourGrid, on_scales, padded
 from mcmc_widgets.view.options import UnitBars
 
 SHARES = np.array([0.5, 0.95])
-MAX_DRAWS, MAX_NUMBERS = 50_000, 4_000_000
+MAX_NUMBERS = 4_000_000
 STAIR_POINTS = 1000
 """Across the view: enough for the side of a bar to look upright."""
 
 
 class Overlay:
-    """Its own density gives what it can: a curve in one dimension, and contours in two."""
+    """A distribution's density in one or two dimensions, or else an estimate from its draws."""
 
     def __init__(self, distribution: Distribution, names: Sequence[str]) -> None:
         self._distribution, self._dim = distribution, len(names)
@@ -33,7 +34,7 @@ class Overlay:
             )
 
     def curve(self, axis: int, values: Vector, log: bool) -> Array:
-        """Its marginal density at `values`. With `log`, that of their log10."""
+        """Return the marginal density at `values`, or with `log`, the density of their log10."""
         if isinstance(self._distribution, UnitBars):
             values = (np.geomspace if log else np.linspace)(values[0], values[-1], STAIR_POINTS)
         if self._dim == 1:
@@ -53,7 +54,7 @@ class Overlay:
                 padded(np.quantile(draws, [0.003, 0.997], axis=0).T, 0.25), 161
             ).points()
             heights = self._log_density(xy(x.ravel(), y.ravel()), axes, logs).reshape(x.shape)
-            at_draws = self._log_density(draws[: MAX_DRAWS // 5], axes, logs)
+            at_draws = self._log_density(draws, axes, logs)
             grid: ContourGrid | None = ContourGrid.holding(x, y, heights, at_draws)
         else:
             grid = kde.contour_grid(draws)

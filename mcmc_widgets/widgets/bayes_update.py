@@ -34,9 +34,9 @@ class BayesUpdate(CanvasWidget):
     """What `bayes_update` gives. `controls` holds its sliders, by name."""
 
     def __init__(self, update: Update) -> None:
-        self._whole = self._update = update
+        self._first = self._update = update
         self._rng = np.random.default_rng(0)
-        self._noise: Vector | None = None
+        self._shares: Vector | None = None
         self.controls: dict[str, Any] = {
             name: float_slider(name, getattr(update, name), *ends)
             for name, ends in update.ranges().items()
@@ -59,17 +59,17 @@ class BayesUpdate(CanvasWidget):
     def draw(self) -> None:
         """Show the data's density at a new draw from the prior, and at one from the posterior."""
         with self._lock:
-            self._noise = self._rng.standard_normal(2)
+            self._shares = self._rng.random(2)
             self._push()
 
     def __repr__(self) -> str:
-        mean, sd = self._update.moments
+        mean, sd = self._update.posterior().moments
         return f"<Bayes update: the posterior has mean {mean:.4g} and sd {sd:.4g}>"
 
     def _moved(self, name: str, change: Any) -> None:
         with self._lock:
             if name == "n":
-                self._update = replace(self._update, seen=self._whole.seen[: change.new])
+                self._update = replace(self._update, seen=self._first.seen[: change.new])
             else:
                 self._update = replace(self._update, **{name: change.new})
             self._push()
@@ -83,7 +83,7 @@ class BayesUpdate(CanvasWidget):
         self._canvas.send_frames("snapshot", [self._picture(0)], shown=1, revision=0, error="")
 
     def _picture(self, patience: float) -> Frame:
-        return Frame(0, [self._update.drawing(self._whole, self._noise)])
+        return Frame(0, [self._update.drawing(self._first, self._shares)])
 
 
 def bayes_update(

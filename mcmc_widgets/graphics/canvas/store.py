@@ -16,16 +16,18 @@ POINT_BYTES = 8
 
 
 class FrameStore:
-    """It keeps nothing twice: a drawing lists only what differs from its sheet's last one, and
-    marks of one role share their points where those are the same."""
+    """The frames of a page, with nothing kept twice.
+
+    A drawing lists only what differs from its sheet's last one, and equal points are shared.
+    """
 
     def __init__(self) -> None:
         self._listed: list[list[object]] = []
         self._last: dict[int, Mapping[str, Any]] = {}
         self._shapes: dict[str, dict[bytes, int]] = defaultdict(dict)
-        """By role, each different array of points, with its number."""
+        """The different arrays of points of each role, with their numbers."""
         self._repeats: dict[str, list[int]] = defaultdict(list)
-        """By role, for each mark, how many shapes ago its own was new, or 0 if it is now."""
+        """How many shapes ago each mark's own shape was new (0 if it is new now), by role."""
 
     def add(self, frames: Sequence[Frame]) -> None:
         for tick, drawings, seconds in frames:

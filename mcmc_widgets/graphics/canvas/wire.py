@@ -77,7 +77,7 @@ def _plot(plot: Plot) -> dict[str, object]:
 
 
 def _axis(axis: Axis) -> dict[str, object]:
-    """In even units, so that the browser need know nothing of logarithms."""
+    """Describe an axis in even units, so that the browser need know nothing of logarithms."""
     return {
         "low": axis.scaled(axis.low),
         "high": axis.scaled(axis.high),

@@ -15,7 +15,7 @@ from mcmc_widgets.graphics.style import COLOURS
 
 
 def literal(text: str) -> str:
-    """So that matplotlib does not read dollar signs as mathematics."""
+    """Escape dollar signs, which matplotlib would read as mathematics."""
     return text.replace("$", r"\$")
 
 
@@ -34,7 +34,7 @@ def _tints() -> Image.Image:
 
 
 def in_tints(rgba: Any) -> Image.Image:
-    """With a fixed palette of the kit's own colours: a third of the bytes, and no flicker."""
+    """Convert to a fixed palette of the kit's colours: a third of the bytes, and no flicker."""
     image = Image.fromarray(rgba).convert("RGB")
     return image.quantize(palette=_tints(), dither=Image.Dither.NONE)
 

@@ -62,6 +62,6 @@ def _letters(text: str, prop: FontProperties) -> list[tuple[Array, Array, float]
 @lru_cache(maxsize=4096)
 def _letter(letter: str, family: tuple[str, ...], weight: Any) -> tuple[Array, Array, float]:
     """Return a letter's vertices, their path codes and its advance, at `text_to_path`'s size."""
-    font = FontProperties(list(family), weight=weight, size=text_to_path.FONT_SCALE)
+    font = FontProperties(family=list(family), weight=weight, size=text_to_path.FONT_SCALE)
     vertices, codes = text_to_path.get_text_path(font, letter)
     return np.reshape(vertices, (-1, 2)), np.array(codes, Path.code_type), advance(letter, font)

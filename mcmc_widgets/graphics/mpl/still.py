@@ -22,14 +22,14 @@ from mcmc_widgets.graphics.style import STYLES
 
 TICK_SIZE = 0.85
 CHARTS_SHARE = 0.25
-"""Of a comparison's height, for the charts under its panels."""
+"""The share of a comparison's height that the charts under its panels get."""
 UNDER, OVER, INSET = 1, 2, 3
 """Values of `zorder`."""
 INCHES, POINTS = (2, 50), (4, 72)
 
 
 class Size(NamedTuple):
-    """As the user gave it."""
+    """The size of a figure and of its font, as the user gave them."""
 
     figsize: tuple[float, float] | None = None
     font_size: float | None = None
@@ -56,7 +56,7 @@ class FigureLayout:
     """A figure with room for the sheets of a frame: panels side by side, and any charts below."""
 
     def __init__(self, drawings: Sequence[Drawing], size: Size, dpi: float = 100) -> None:
-        """It has room for the words of `drawings`. Longer ones that come later are set smaller."""
+        """Make room for the words of `drawings`. Longer ones that come later are set smaller."""
         panels = [each for each in drawings if each.words]
         self._size, self._em = size.in_pixels(_usual_size(panels))
         below = CHARTS_SHARE * self._size[1] if len(drawings) > len(panels) else 0

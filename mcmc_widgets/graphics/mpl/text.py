@@ -6,7 +6,6 @@ from functools import cache
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-SAMPLE = 100
 HINTING = 1.04
 """How much wider than its outline small text can be, once it is fitted to pixels."""
 
@@ -22,22 +21,22 @@ def advance(letter: str, font: FontProperties) -> float:
 
 @cache
 def _advance(letter: str, bold: bool) -> float:
-    font = FontProperties(size=SAMPLE, weight="bold" if bold else "normal")
-    return HINTING * advance(letter, font) / SAMPLE
+    font = FontProperties(size=text_to_path.FONT_SCALE, weight="bold" if bold else "normal")
+    return HINTING * advance(letter, font) / text_to_path.FONT_SCALE
 
 
 def width_of(text: str, *, bold: bool = False) -> float:
-    """In font sizes."""
+    """Return the width of `text` in font sizes."""
     return sum(_advance(letter, bold) for letter in text)
 
 
 def wrapped(text: str, ems: float, *, bold: bool = False) -> list[str]:
-    """Lines of up to so many font sizes. A word that is longer is broken."""
+    """Break text into lines of up to `ems` font sizes. A word that is longer is broken too."""
     return [line for paragraph in text.splitlines() for line in _lines(paragraph, ems, bold)]
 
 
 def fitted(text: str, ems: float, lines: float, *, bold: bool = False) -> tuple[list[str], float]:
-    """Its lines, and the scale at which they take no more room than so many."""
+    """Return the lines of `text`, and the scale at which they fit in the height of `lines`."""
     scale = 1.0
     while len(made := wrapped(text, ems / scale, bold=bold)) * scale > lines:
         scale *= 0.93

@@ -1,7 +1,6 @@
 """GIF and MP4 files, written a frame at a time so that memory does not grow with their length."""
 
 import contextlib
-import itertools
 import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -35,13 +34,11 @@ class VideoPainter:
         self._legends = [drawing.legend for drawing in last]
         width, height = self._layout.figure.canvas.get_width_height()
         self._renderer: Any = QuickRenderer(width, height, dpi)
-        self._marks: list[list[Mark]] = [[] for _ in last]
-        self._lasting: list[list[tuple[int, Artist]]] = [[] for _ in last]
-        """Each with its card."""
+        self._lasting: list[list[tuple[Mark, list[Artist]]]] = [[] for _ in last]
         self._laid_out: list[object] = [None for _ in last]
         self._passing: list[list[Artist]] = [[] for _ in last]
         self._blanks: dict[tuple[int, int], list[Any]] = {}
-        """For each sheet and card, the pixels of its plots with no marks on them."""
+        """The pixels of each card's plots with no marks on them, by sheet and card."""
         self._background: Any = None
         """The pixels of the axes, and of the lasting marks that lie under the others."""
 
@@ -49,7 +46,7 @@ class VideoPainter:
         """Return RGBA pixels, which the next frame overwrites."""
         renderer, figure = self._renderer, self._layout.figure
         new = [a for sheet, each in enumerate(drawings) if each for a in self._take(sheet, each)]
-        lasting = [artist for sheet in self._lasting for _, artist in sheet]
+        lasting = [artist for sheet in self._lasting for _, made in sheet for artist in made]
         if self._background is None:
             figure.draw(renderer)
             self._blanks, new = {}, lasting
@@ -74,29 +71,20 @@ class VideoPainter:
 
     def _take(self, sheet: int, drawing: Drawing) -> list[Artist]:
         """Make a drawing's artists, and return the lasting ones that are new."""
-        layout, marks = self._layout, list(drawing.lasting)
-        plan, card_of = (drawing.cards, drawing.plots), {p.name: p.card for p in drawing.plots}
+        layout, plots, marks = self._layout, drawing.plots, list(drawing.lasting)
+        stay = {each.name for each in plots if not (drawing.fresh or each.card in drawing.renewed)}
+        kept = [each for each in self._lasting[sheet] if each[0].plot in stay]
         # Making axes costs more than all the rest, and a side chart seldom needs new ones.
-        if drawing.fresh or 0 in drawing.renewed or plan != self._laid_out[sheet]:
+        if plots[0].name not in stay or (drawing.cards, plots) != self._laid_out[sheet]:
             layout.set_up(sheet, drawing._replace(legend=self._legends[sheet]))
-            kept = {plot.name for plot in drawing.plots if plot.card not in drawing.renewed}
-            if not drawing.fresh:
-                marks = [mark for mark in self._marks[sheet] if mark.plot in kept] + marks
-            self._marks[sheet], self._lasting[sheet], self._background = [], [], None
-            self._laid_out[sheet] = plan
-        elif renewed := drawing.renewed:
-            self._marks[sheet] = [m for m in self._marks[sheet] if card_of[m.plot] not in renewed]
-            self._lasting[sheet] = [each for each in self._lasting[sheet] if each[0] not in renewed]
-        added = [
-            (card, artist)
-            for card, group in itertools.groupby(marks, lambda mark: card_of[mark.plot])
-            for artist in layout.artists(sheet, drawing.plots, list(group))
-        ]
-        self._marks[sheet] += marks
-        self._lasting[sheet] += added
-        passing = layout.artists(sheet, drawing.plots, drawing.marks)
-        self._passing[sheet] = passing + layout.words(sheet, drawing)
-        return [artist for _, artist in added]
+            self._laid_out[sheet], self._background = (drawing.cards, plots), None
+            kept, marks = [], [mark for mark, _ in kept] + marks
+        added = [(mark, layout.artists(sheet, plots, [mark])) for mark in marks]
+        self._lasting[sheet] = kept + added
+        self._passing[sheet] = layout.artists(sheet, plots, drawing.marks) + layout.words(
+            sheet, drawing
+        )
+        return [artist for _, made in added for artist in made]
 
     def _draw(self, artists: Sequence[Artist], zorder: int) -> None:
         for artist in artists:
@@ -140,27 +128,10 @@ def _write_mp4(path: Path, pictures: Iterator[Pixels], fps: float) -> None:
             "winget install ffmpeg or conda install ffmpeg), or write a .gif or .html."
         )
     first = next(pictures)
-    command = [
-        ffmpeg,
-        "-loglevel",
-        "error",
-        "-f",
-        "rawvideo",
-        "-pix_fmt",
-        "rgba",
-        "-s",
-        f"{first.shape[1]}x{first.shape[0]}",
-        "-r",
-        str(fps),
-        "-i",
-        "pipe:",
-        # Even sides and this pixel format are what slide programs can play.
-        "-vf",
-        "pad=ceil(iw/2)*2:ceil(ih/2)*2:color=white",
-        "-pix_fmt",
-        "yuv420p",
-        str(path.resolve()),
-    ]
+    source = f"-f rawvideo -pix_fmt rgba -s {first.shape[1]}x{first.shape[0]} -r {fps} -i pipe:"
+    # Even sides and this pixel format are what slide programs can play.
+    output = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2:color=white -pix_fmt yuv420p"
+    command = [ffmpeg, "-loglevel", "error", *source.split(), *output.split(), str(path.resolve())]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as encoder:
         assert encoder.stdin is not None
         with contextlib.suppress(BrokenPipeError):

@@ -15,11 +15,11 @@ from mcmc_widgets.graphics.mpl.text import fitted, width_of, wrapped
 LEADING = 1.35
 """The height of a line, in font sizes."""
 MAX_SHARE = 0.45
-"""Of a panel's height. Words that would take more are set smaller."""
+"""Words that would take more than this share of a panel's height are set smaller."""
 LEGEND_SIZE, LEGEND_SAMPLE = 0.82, 3.0
-"""In font sizes: of its text, and the width of an entry besides that."""
+"""The size of the legend's text, and the width of an entry without its text, in font sizes."""
 WIDE = 60
-"""From so many font sizes across, the title and the status share a line."""
+"""The title and the status share a line in a panel that is this many font sizes wide."""
 
 
 class Block(NamedTuple):
@@ -62,7 +62,7 @@ class Words:
 
     @property
     def legend_top(self) -> float:
-        """From the foot of the panel."""
+        """The distance from the foot of the panel to the top of the legend."""
         return self.below - 0.6 * self.em - self._heights["caption"]
 
     def legend_columns(self, legend: Sequence[Key]) -> int:
@@ -76,7 +76,7 @@ class Words:
         return next(fit, 1)
 
     def texts(self, drawing: Drawing, left: float, bottom: float, top: float) -> Iterator[Text]:
-        """In pixels, for the panel that has these sides."""
+        """Place the words, in pixels, in the panel that has these sides."""
         heights, left, top = self._heights, left + 0.8 * self.em, top - 0.5 * self.em
         tops = {
             "title": top,

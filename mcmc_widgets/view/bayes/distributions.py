@@ -1,15 +1,32 @@
-"""The distributions of the count models, in NumPy, so that their widget needs no SciPy."""
+"""The distributions of the conjugate models, in NumPy, so that their widget needs no SciPy."""
 
 import math
 from collections.abc import Callable
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mcmc_widgets.base.arrays import Array, Vector
+from mcmc_widgets.targets.builtin import normal_density
 
 log_gamma = np.vectorize(math.lgamma, otypes=[float])
+
+
+class Normal(NamedTuple):
+    mean: float
+    sd: float
+
+    @property
+    def moments(self) -> tuple[float, float]:
+        return self
+
+    def pdf(self, x: Array) -> Array:
+        return normal_density(x, *self)
+
+    def ppf(self, shares: ArrayLike) -> Array:
+        return np.asarray(self.mean + self.sd * np.vectorize(NormalDist().inv_cdf)(shares))
 
 
 class Beta(NamedTuple):

@@ -15,7 +15,7 @@ from mcmc_widgets.view.contours.reference import Reference
 from mcmc_widgets.view.contours.work import Work, in_pieces
 
 MAX_STATES = 70_000
-"""As many as sixteen switches have, and about what a pilot run would cost."""
+"""Sixteen switches have about this many states, and a pilot run would cost about the same."""
 MIN_AROUND = 2000
 """States that are tried around a pilot run, however few it visits, in case of another mode."""
 

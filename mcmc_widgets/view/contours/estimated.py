@@ -10,7 +10,7 @@ from mcmc_widgets.view.contours.reference import ContourGrid, Logs, Reference, o
 
 MAX_DRAWS = 20_000
 MAX_COUNTED = 100
-"""With more values than this in its frame, an integer's counts are too noisy, and are smoothed."""
+"""An integer with more values than this in its frame has noisy counts, which are smoothed."""
 
 
 class EstimatedReference(Reference):

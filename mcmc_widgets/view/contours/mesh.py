@@ -31,8 +31,8 @@ HEAVY = 0.05
 ABYSS = 1e12
 """A log-density this far below the peak stands for `-inf`, as `-1e30` often does. A mesh that
 has grown by this factor is taken to grow without end."""
-LINES = 200
-"""The lines a side with which a mesh is inspected, and the fewest with which it is drawn."""
+LINES, MAX_LINES = 200, 1500
+"""The fewest and the most lines a side with which a mesh is inspected and drawn."""
 STEP = 0.45
 """The widest interval across a ridge in a picture, in standard deviations of the ridge."""
 
@@ -59,7 +59,7 @@ class Mesh:
                 return
             grid = self._improved()
             shape = grid.xs.size, grid.ts.size
-            is_full = math.prod(shape) > evaluations or max(shape) > 10 * LINES
+            is_full = math.prod(shape) > evaluations or max(shape) > MAX_LINES
             if is_full or shape == self.heights.shape:
                 return
 

@@ -26,7 +26,7 @@ from mcmc_widgets.view.contours.searched import SearchedReference, weighty
 from mcmc_widgets.view.contours.work import Work, in_pieces
 
 DOUBTFUL_ESS, ENOUGH_ESS = 400, 2500
-"""With enough, the mass in the 50% contour has a standard error of one point."""
+"""`ENOUGH_ESS` gives the mass in the 50% contour a standard error of one percentage point."""
 ROUNDS = (200, 1500, 4000, 8000, 16_000)
 """The draws of a lone chain at each look. Several chains have up to twice that between them."""
 MAX_CHAINS, MAX_EVALUATIONS = 12, 200_000

@@ -12,15 +12,13 @@ from mcmc_widgets.model.model import Model
 from mcmc_widgets.survey.climb import Mode
 from mcmc_widgets.survey.search import LEAST_SHARE
 from mcmc_widgets.view.contours.estimated import MAX_DRAWS
-from mcmc_widgets.view.contours.mesh import LINES, Mesh, unresolved
+from mcmc_widgets.view.contours.mesh import LINES, MAX_LINES, Mesh, unresolved
 from mcmc_widgets.view.contours.reference import HUGE, ContourGrid, Logs, slant, with_floor
 from mcmc_widgets.view.contours.searched import SearchedReference, weighty
 from mcmc_widgets.view.contours.work import Work, in_pieces
 
 FIRST_EVALUATIONS, TRIAL_EVALUATIONS, MAX_EVALUATIONS = 1000, 5000, 60_000
 """The sizes of the mesh for the first picture, for judging a shear, and for the last picture."""
-MAX_LINES = 1500
-"""The lines a side in the last picture."""
 DOUBTFUL = 0.15
 """The share of the mass that may be misplaced, or on ridges too thin to draw, before the picture
 says so. The estimate is high, and most of what is misplaced stays inside the same contour."""

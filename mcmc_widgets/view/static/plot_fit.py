@@ -9,7 +9,7 @@ from mcmc_widgets.graphics.mpl.artists import light
 from mcmc_widgets.graphics.mpl.figures import literal
 from mcmc_widgets.model.fit import Fit
 from mcmc_widgets.trace.statistics.analysis import Analysis, pooled
-from mcmc_widgets.view.static.plots import AxesLike, axes_rows, free_colour, with_legend
+from mcmc_widgets.view.static.plots import AxesLike, axes_rows, draw_lines, free_colour, with_legend
 
 CURVES, FAN = 1000, 30
 """How many draws the band is of, and how many of them have their own curve."""
@@ -33,23 +33,14 @@ def plot_fit(analysis: Analysis, *, ax: AxesLike | None = None, label: str | Non
     if not any(each.get_gid() == "data" for each in axes.get_children()):
         _data(axes, fit)
     x, numbers = np.meshgrid(fit.grid, np.arange(len(curves)))
-    sns.lineplot(
-        x=x.ravel(),
-        y=curves.ravel(),
-        estimator="median",
-        errorbar=("pi", BAND),
-        err_kws={"linewidth": 0},
-        color=colour,
-        linewidth=2,
-        label=literal(label) if label else f"median and {BAND}% band",
-        legend=False,
-        ax=axes,
-    )
+    name = literal(label) if label else f"median and {BAND}% band"
+    band = {"estimator": "median", "errorbar": ("pi", BAND), "err_kws": {"linewidth": 0}}
+    draw_lines(x=x.ravel(), y=curves.ravel(), color=colour, lw=2, label=name, ax=axes, **band)
     fan = slice(None, None, max(len(curves) // FAN, 1))
     # The band sets the limits, so that one wild curve cannot flatten the others.
     bounds = axes.dataLim.frozen()
     rows = {"x": x[fan].ravel(), "y": curves[fan].ravel(), "units": numbers[fan].ravel()}
-    sns.lineplot(**rows, estimator=None, color=colour, alpha=0.15, linewidth=0.7, ax=axes)
+    draw_lines(**rows, color=colour, alpha=0.15, linewidth=0.7, ax=axes)
     axes.dataLim.set(bounds)
     axes.autoscale_view()
     axes.set(xlabel=literal(fit.labels[0]), ylabel=literal(fit.labels[1]))

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 import matplotlib.pyplot as plt
@@ -11,7 +12,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from mcmc_widgets.base.arguments import as_count
 from mcmc_widgets.base.arrays import Array, Vector
@@ -34,6 +35,9 @@ Names: TypeAlias = str | Sequence[str] | None
 AxesLike: TypeAlias = Axes | Figure | Sequence[Axes] | NDArray[np.object_]
 
 MAX_ROWS, MAX_PAIRED, MAX_POINTS, BINS = 10, 4, 20_000, 40
+
+draw_lines = partial(sns.lineplot, estimator=None, sort=False, legend=False)
+"""Draws the points as they are. By default seaborn would average those that share an x."""
 
 
 def plot_trace(
@@ -98,11 +102,7 @@ def plot_posterior(
     label: str | None = None,
 ) -> Figure:
     """Densities down the diagonal and pairs below it. With `ax`, one axes for each density."""
-    columns = _columns(
-        analysis,
-        names,
-        MAX_PAIRED if names is None and ax is None else MAX_ROWS,
-    )
+    columns = _columns(analysis, names, MAX_PAIRED if names is None and ax is None else MAX_ROWS)
     draws = analysis.draws
     draws = draws[:, :: max(draws[..., 0].size // MAX_POINTS, 1)].reshape(-1, len(analysis.names))
     count = len(columns)
@@ -146,53 +146,29 @@ def _density(
     if whole:
         axes.locator_params(axis="x", integer=True)
     if (values := values[np.abs(values) < HUGE]).size:
-        _estimate(axes, values, view, whole, colour, literal(label))
+        _estimate(axes, values, view, whole, color=colour, label=literal(label))
     axes.autoscale(axis="y")
     axes.set(xlim=view, ylim=(0, None))
 
 
-def _estimate(
-    axes: Axes, values: Array, view: Vector, whole: bool, colour: str, label: str
-) -> None:
-    """Draw a density curve over a faint histogram, or a bar for each of a few values."""
-    look: dict[str, Any] = {"color": colour, "ax": axes, "legend": False}
-    if whole and np.ptp(view) <= MAX_COUNTED:
-        sns.histplot(
-            x=values,
-            stat="probability",
-            discrete=True,
-            shrink=0.85,
-            alpha=0.5,
-            linewidth=0,
-            label=label,
-            **look,
-        )
-        return
+def _estimate(axes: Axes, values: Array, view: Vector, whole: bool, **look: Any) -> None:
+    """Draw a density curve over a faint histogram, or only bars if there are few values."""
+    histogram = partial(sns.histplot, x=values, color=look["color"], linewidth=0, ax=axes)
     # Both end where the draws do. Points also lie where draws crowd, to catch a narrow mode.
     low, high = np.clip(view, values.min(), values.max())
     crowded = np.quantile(values, np.linspace(0.005, 0.995, 100)).clip(low, high)
     x = np.union1d(np.linspace(low, high, 300), crowded)
+    is_counted = whole and np.ptp(view) <= MAX_COUNTED
     # Seaborn's own kernel estimate is half of the true density at a bound.
-    density = kde.density(values, x)
-    if density is None:
-        distinct, counts = np.unique(values, return_counts=True)
-        stems = np.outer(counts / values.size, [0, 1, np.nan]).ravel()
-        axes.plot(distinct.repeat(3), stems, color=colour, linewidth=2, label=label)
+    if is_counted or (density := kde.density(values, x)) is None:
+        bins = {"discrete": True} if is_counted else {"bins": BINS + 1, "binrange": view}
+        histogram(stat="probability", shrink=0.85, alpha=0.5, label=look["label"], **bins)
         return
     # Whole numbers need bins of a whole width, or some bins would hold one more value than others.
     width = math.ceil((high - low) / BINS) if whole else (high - low) / BINS
     weights, ends = np.full(values.size, 1 / values.size), (low - whole / 2, high + whole / 2)
-    sns.histplot(
-        x=values,
-        weights=weights,
-        binrange=ends,
-        binwidth=width,
-        stat="frequency",
-        alpha=0.15,
-        linewidth=0,
-        **look,
-    )
-    sns.lineplot(x=x, y=density, estimator=None, linewidth=2, label=label, **look)
+    histogram(weights=weights, binrange=ends, binwidth=width, stat="frequency", alpha=0.15)
+    draw_lines(x=x, y=density, linewidth=2, ax=axes, **look)
 
 
 def _pair(axes: Axes, analysis: Analysis, draws: Array, pair: list[int], colour: str) -> None:
@@ -213,7 +189,7 @@ def _pair(axes: Axes, analysis: Analysis, draws: Array, pair: list[int], colour:
 
 
 def _columns(analysis: Analysis, names: Names, most: int) -> list[int]:
-    """Those named; or all, if they fit and all is well; or else the worst `most`, worst first."""
+    """Return the named columns. By default take all, or the worst `most` if there is a reason."""
     if not analysis.draws.shape[1]:
         raise ValueError("This run has no draws to plot yet.")
     if names is not None:
@@ -255,22 +231,12 @@ def free_colour(axes: Axes) -> str:
     return next((c for c in map(light, map(series, range(7))) if c not in used), light("violet"))
 
 
-def _lines(axes: Axes, x: ArrayLike, chains: Array, label: str | None, width: float) -> None:
+def _lines(axes: Axes, x: NDArray[Any], chains: Array, label: str | None, width: float) -> None:
     """Chains have colours of their own, unless a label names the run as a whole."""
     numbers, shared = range(len(chains)), free_colour(axes)
-    sns.lineplot(
-        x=np.tile(x, len(chains)),
-        y=chains.ravel(),
-        hue=np.repeat(numbers, chains.shape[1]),
-        palette={k: light(series(k)) if label is None else shared for k in numbers},
-        estimator=None,
-        sort=False,
-        alpha=0.8,
-        linewidth=width,
-        label=literal(label or ""),
-        legend=False,
-        ax=axes,
-    )
+    palette = {k: light(series(k)) if label is None else shared for k in numbers}
+    rows = {"x": np.tile(x, len(chains)), "y": chains.ravel(), "hue": np.repeat(numbers, len(x))}
+    draw_lines(**rows, palette=palette, alpha=0.8, lw=width, label=literal(label or ""), ax=axes)
 
 
 def with_legend(axes: Axes, legend_in: Axes | None = None) -> Figure:
