@@ -1,4 +1,4 @@
-"""`sample`: drain a sampler into a `Run`."""
+"""`sample`: run a sampler and return its draws as a `Run`."""
 
 import math
 import os
@@ -46,7 +46,7 @@ WALK_STEPS = 5
 WALK_WARMUP = 500
 """The length of that walk's warm-up, in draws."""
 MANY_PARAMETERS = 25
-"""Past this, a sampler with no gradient is unlikely to keep up, even with finite differences."""
+"""The most parameters for which a sampler with no gradient is suggested as faster."""
 SEARCHING = "looking for modes"
 OPTIONS = (
     "draws",
@@ -97,16 +97,16 @@ def sample(
     target
         A `Target`, a SciPy distribution, or a log-density function with `start`.
     sampler
-        One of `samplers`, or a generator function of your own. By default NUTS, or for a density
-        that jumps, is noisy or is rounded, a tuned random walk. `Run.sampler` says which ran.
-        Between its steps, each integer is redrawn given the rest.
+        One of `samplers`, or a generator function of your own. The default is NUTS, or a tuned
+        random walk if the density jumps, is noisy or is rounded. `Run.sampler` says which ran.
+        After each step of the sampler, each integer parameter is redrawn given the others.
     draws, warmup, chains, thin
         Each chain takes `warmup` steps, then keeps every `thin`-th step until it has `draws`,
-        by default 1,000. Without `warmup`, that lasts as long as tuning takes, or for 1,000 steps
-        where nothing is tuned.
+        by default 1,000. By default, warm-up lasts until tuning is done, or for 1,000 steps if
+        there is nothing to tune.
     ess
-        Draw until every bulk and tail ESS is this or more, and R-hat is at most 1.01. `draws` is
-        then the fewest to make.
+        Draw until every bulk and tail ESS is at least `ess`, and R-hat is at most 1.01. `draws` is
+        then the minimum number of draws.
     seconds
         Stop after about this many seconds, with the draws so far. Over half of the time is kept
         for drawing: the search for modes, and a warm-up whose length is left open, are cut short
@@ -115,7 +115,7 @@ def sample(
         Whether warm-up may fit a nonlinear map that removes the funnels of a hierarchical model.
         It applies to gradient samplers that are tuned. With False, warm-up fits only a mass matrix.
     start
-        One point, around which the chains are scattered, or one point a chain.
+        One point, around which the chains are scattered, or one point for each chain.
     seed
         The same seed gives the same draws, whatever `n_jobs` is.
     progress
@@ -171,7 +171,7 @@ def sample(
         reading = Reading(SEARCHING, advice=_faster_ways(model, bound, chains, n_jobs))
         survey = survey_of(model)
         survey.set_budget(warmup, deadlines.first_climb)
-        # Also with a sampler named, so that an interrupted run can say why it was slow.
+        # Test this even if a sampler was named, so that an interrupted run can say why it was slow.
         rough = bound.declaration.gradient and bound.tunable and survey.roughness
         if rough and sampler is None and not settings:
             stride = WALK_STEPS * continuous_part(model).dim
@@ -211,7 +211,7 @@ def _require_reachable(
 
 
 def _faster_ways(target: Model, sampler: BoundSampler, chains: int, n_jobs: int) -> str:
-    """Say in a few words, for the progress bar, what would make a long run shorter."""
+    """Return tips on speed for the progress bar, or "" if there are none."""
     by_differences = sampler.declaration.gradient and not target.has_gradient
     ways = {
         "samplers.crank_nicolson": by_differences and target.dim <= MANY_PARAMETERS,
@@ -241,7 +241,7 @@ class PausedRun(NamedTuple):
 
 
 class Sampling:
-    """Runs a batch to a goal. Once there are draws, whatever goes wrong, they are handed over."""
+    """One call of `sample` or `extend`. If it fails, the user still gets the draws so far."""
 
     def __init__(
         self, batch: Batch, goal: Goal, n_jobs: int, progress: bool, deadlines: Deadlines
@@ -249,7 +249,7 @@ class Sampling:
         self._batch, self._goal, self._deadlines = batch, goal, deadlines
         self._n_jobs, self._progress = n_jobs, progress
         self._length = goal.draws
-        """The draws a chain that are being run to."""
+        """The number of draws per chain that the batch is running to."""
         self._closing = False
 
     def run(self) -> Run:
@@ -266,7 +266,7 @@ class Sampling:
             return _handed_over(self._result(failure), failure, judged=False)
 
     def _draw(self) -> Runaway | None:
-        """Run to the goal or the deadline. A chain that runs off is a finding, and no error."""
+        """Run to the goal or the deadline. If a chain runs off to infinity, return that error."""
         batch, deadlines = self._batch, self._deadlines
         while True:
             try:
@@ -282,7 +282,7 @@ class Sampling:
             self._length = longer
 
     def _result(self, failure: BaseException | None, *, closing: bool = False) -> Run | None:
-        """Gather the draws so far. Only with `closing` does the survey call the model again."""
+        """Return a run of the draws so far. If `closing`, also make the survey's closing pass."""
         if (trace := self._batch.trace(self._length)) is None:
             return None
         trace.info = replace(
@@ -343,7 +343,7 @@ def _handed_over(run: Run | None, failure: BaseException | None, *, judged: bool
 
 
 def _frames_inside() -> int:
-    """Return the `stacklevel`, in the caller, of the user's own line."""
+    """Return the `stacklevel` at which the caller's warning points to the user's own line."""
     package = str(Path(__file__).parent)
     frames = enumerate(traceback.walk_stack(sys._getframe()))
     return next((k for k, (f, _) in frames if not f.f_code.co_filename.startswith(package)), 1)

@@ -1,4 +1,4 @@
-"""A progress bar that appears after a second, whatever the program is busy with."""
+"""A progress bar that appears after one second. It runs in a thread of its own."""
 
 import contextlib
 import functools
@@ -11,13 +11,13 @@ DELAY, TICK = 1.0, 0.25
 
 
 class Reading(NamedTuple):
-    """What the bar shows."""
+    """The stage and the counts that the bar shows."""
 
     stage: str
     done: int = 0
     total: int | None = None
     advice: str = ""
-    """What would be faster, for when the wait turns out to be long."""
+    """Tips on speed, which are shown if the wait is long."""
 
 
 ADVICE_SECONDS = 5
@@ -27,7 +27,7 @@ ADVICE_SECONDS = 5
 def progress_bar(
     read: Callable[[], Reading], shown: bool = True
 ) -> contextlib.AbstractContextManager[None]:
-    """While the block runs, a thread calls `read` and draws what it says."""
+    """Return a context in which a thread calls `read` repeatedly and draws the bar."""
     return meanwhile(functools.partial(_draw, read), shown)
 
 

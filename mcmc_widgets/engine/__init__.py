@@ -1,1 +1,1 @@
-"""What drives a sampler's generators, and fills a trace with their steps."""
+"""The engine runs a sampler's generators and stores their steps in a trace."""

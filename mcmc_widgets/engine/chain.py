@@ -24,18 +24,18 @@ ONLY_FOR_WIDGETS = ("proposal", "u", "log_ratio", "cost")
 
 
 class Progress(NamedTuple):
-    """How far a chain has come. With the target and the sampler, it decides all later draws."""
+    """The progress of a chain. With the target and the sampler, it decides all later draws."""
 
     state: ChainState
     """A state from which the chain can be repeated exactly. It may be earlier than `steps`."""
     steps: int
     cost: Vector
     warmup: int | None = 0
-    """The number of steps of warm-up, or None while that is left to the tuner."""
+    """The number of steps of warm-up, or None if it lasts until the tuner is done."""
     was_cut: bool = False
     """Whether warm-up was ended early for lack of time."""
     counted: int = 0
-    """The steps after warm-up that are draws, before thinning."""
+    """The number of steps after warm-up that are draws, before thinning."""
     pending: Sequence[int] = (0,) * len(COUNTS)
     """Each of `COUNTS`, summed over the steps since the last row."""
 
@@ -45,7 +45,7 @@ class Progress(NamedTuple):
 
     @property
     def warmed(self) -> int:
-        """The steps of warm-up so far."""
+        """The number of warm-up steps so far."""
         return self.steps if self.warmup is None else min(self.steps, self.warmup)
 
 
@@ -55,16 +55,16 @@ class Chunk(NamedTuple):
     warming: bool
     columns: Columns
     divergences: Divergences | None
-    """Like the examples, they are numbered by the row that they lead to."""
+    """The divergences. Like the examples, each has the number of the row that it leads to."""
     examples: Sequence[Example]
     progress: Progress
 
 
 @dataclass(eq=False)
 class Chain:
-    """One chain, or several that move in lockstep.
+    """One chain, or several chains that take each step together.
 
-    The draws are the same however the work is divided, and wherever an interrupt falls. If the
+    The draws do not depend on how the work is divided into blocks, or on interrupts. If the
     generators are lost, they are started again from `progress.state`.
     """
 
@@ -113,7 +113,7 @@ class Chain:
 
     @property
     def failure(self) -> BaseException | None:
-        """What stopped the chain, if anything has."""
+        """The error that stopped the chain, or None."""
         return self.stepper.failure if self.stepper else None
 
     @property
@@ -122,7 +122,7 @@ class Chain:
         return self.progress.counted // self.thin
 
     def run(self, draws: int) -> Trace:
-        """Go on until there are `draws` rows, and return the trace. Any failure is raised."""
+        """Run until there are `draws` rows, and return the trace. Raise any failure."""
         while self.advance(draws):
             pass
         if self.failure:
@@ -142,7 +142,7 @@ class Chain:
         wanted = draws * self.thin - self.progress.counted
         if wanted <= 0:
             return None
-        # Should an interrupt fall in here, the generators are given up.
+        # If an interrupt happens in this method, the generators are discarded.
         stepper, self.stepper = self.stepper, None
         steps = self.progress.steps
         if not stepper or isinstance(stepper.failure, KeyboardInterrupt) or stepper.step != steps:
@@ -193,7 +193,7 @@ class Chain:
         longer.append(chunk.columns, chunk.examples, chunk.divergences)
         if chunk.warming and longer.steps > 2 * self.room:
             longer = longer.after(longer.steps - self.room).copy()
-        # This is one statement with no call, so that no interrupt can part rows from progress.
+        # One statement with no call, so that an interrupt cannot update one without the other.
         trace.__dict__, self.progress = longer.__dict__, chunk.progress
 
     def cut_warm_up(self) -> None:
@@ -208,14 +208,14 @@ class Chain:
 
 
 def _with_warmup(progress: Progress, stepper: Stepper) -> Progress:
-    """Fix the length of a warm-up that was left open, once the tuner is done."""
+    """Record the length of a warm-up that had no fixed length, once the tuner is done."""
     if progress.warmup is None and stepper.tuner is None and stepper.failure is None:
         return progress._replace(warmup=progress.steps)
     return progress
 
 
 def _summed(columns: Columns, kept: Flags, pending: Sequence[int]) -> tuple[Columns, list[int]]:
-    """Return the kept rows, each with the counts of the steps that led to it, and the rest."""
+    """Return the kept rows with their summed counts, and the counts after the last kept row."""
     each = np.vstack([np.ones(kept.size, bool), *(columns[name] for name in COUNTS[1:])])
     totals = np.reshape(pending, (-1, 1)) + np.cumsum(each, axis=1, dtype=np.int64)
     at_rows = np.hstack([np.zeros((len(COUNTS), 1), np.int64), totals[:, kept]])

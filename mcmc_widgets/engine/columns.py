@@ -1,4 +1,4 @@
-"""Steps, as the columns of a trace."""
+"""Convert steps into the columns of a trace."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -38,7 +38,7 @@ MAX_COMPACT_VALUE = 11
 def columns_of(
     rows: Sequence[Row], coordinates: Coordinates, space: Space, declared: Sequence[str]
 ) -> Columns:
-    """Turn `rows`, which a sampler made in `coordinates`, into columns in the user's own."""
+    """Convert steps that are in `coordinates` into columns in the user's coordinates."""
     shape = (len(rows), len(rows[0]))
     steps = [step for row in rows for step in row]
     fields = dict(zip(Step._fields, zip(*steps, strict=True), strict=True))
@@ -70,7 +70,7 @@ def _held(step: Step, coordinates: Coordinates) -> Held | None:
 
 
 def count_columns(cost: Array, nans: Array, errors: Array) -> Columns:
-    """What the chains did together: the evaluations so far, and each step's bad values."""
+    """Return the columns that all the chains share: total evaluations, NaNs and errors."""
     most = np.iinfo(np.uint16).max
     return {
         "cost": cost[None],
@@ -80,7 +80,7 @@ def count_columns(cost: Array, nans: Array, errors: Array) -> Columns:
 
 
 def start_columns(positions: Array, space: Space, declared: Sequence[str]) -> Columns:
-    """Row 0 of a trace whose chains start at `positions`."""
+    """Return row 0 of a trace whose chains start at `positions`."""
     row = tuple(Step(position, ended=True) for position in positions)
     columns = columns_of([row], Coordinates(), space, declared)
     return columns | count_columns(np.zeros((1, 2)), np.zeros(1), np.zeros(1))

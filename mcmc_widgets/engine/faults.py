@@ -1,4 +1,4 @@
-"""Find the first step that no chain should take, and say what went wrong."""
+"""Find the first invalid step of a chain, and explain what went wrong."""
 
 import numpy as np
 
@@ -12,11 +12,11 @@ from mcmc_widgets.survey.improper import IMPROPER
 from mcmc_widgets.trace.trace import Columns
 
 RUNAWAY = 1e10
-"""How many times its first scale a position may reach before the chain counts as lost."""
+"""A chain has run off to infinity when its position is this many times its first scale."""
 
 
 def runaway_limit(unconstrained: Array, setup: Setup) -> float:
-    """Return the size of a position at which chains that start at these points count as lost."""
+    """Return the size of a position at which chains that start here have run off to infinity."""
     scale = setup.coordinates.scale
     sizes = [value for value in setup.settings.values() if isinstance(value, float)]
     parts = (unconstrained, 1 if scale is None else scale, *sizes)
@@ -34,7 +34,7 @@ def first_fault(
 ) -> tuple[int, SamplerError] | None:
     """Return the number of valid rows and the error, if any row from step `first` on is faulty."""
     x, log_p, space = columns["position"], columns["log_density"], target.space
-    # A strict sampler's steps are not copied. Edited in place, they all show the last point.
+    # A strict sampler's steps are not copied. If it edits them, all show the last point.
     if (x[0] == x[0, 0]).all() and len(np.unique(log_p[0, columns["accepted"][0]])) > 2:
         return 0, SamplerError(
             f"{sampler.name} edits a position that it has yielded. Write x = x + move "
@@ -69,7 +69,7 @@ def _astray(
             return Runaway(f"The chain ran off, and was stopped at {where}. {IMPROPER}")
         advice = "Does each conditional or proposal stay inside it?"
     elif "step_size" not in settings and not target.counts.gradients:
-        # Nothing suggests a step that is too long, so the slip is in the sampler's own code.
+        # There is no step size to blame, so the mistake is in the sampler's own code.
         advice = (
             "Look at the formula for the new position: is a square root or a return missing?"
             if lost

@@ -22,7 +22,7 @@ from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.samplers.protocol.step import Step, Update
 
 Start: TypeAlias = Callable[[Vector, Generator, object], Iterator[Step]]
-"""Starts a sampler's generator from a point, a random stream and the sampler's memory."""
+"""A function that starts a sampler's generator from a point, a random stream and its memory."""
 
 CONTINUOUS = "the continuous parameters"
 """The name of the sampler's own update among `Step.updates`."""
@@ -50,7 +50,7 @@ def with_integer_updates(
         updates = [Update(CONTINUOUS, columns, z, step.position, own)]
         x, z = coordinates.to_user(step.position), step.position
         log_p = target(x)
-        # A sampler that has left the support is stopped, by the step that shows it there.
+        # Outside the support, skip the integers. The engine stops the chain at this step.
         for name, axes, *_ in integers if log_p > -math.inf else ():
             x, log_p = redraw_integers(target, x, log_p, axes, rng)
             before, z = z, z.copy()
@@ -82,7 +82,7 @@ def caption(sampler: BoundSampler, step: Step, say: Say) -> str:
 
 
 def _widened(step: Step, z: Vector, columns: Indices) -> Step:
-    """A step of the block `columns`, as one of the whole position, whose rest is as in `z`."""
+    """Convert a step of the coordinates `columns` into a full step, taking the rest from `z`."""
     points, moves = partial(_placed, z, columns), partial(_placed, np.zeros(z.size), columns)
 
     def arrow(own: Vector | Callable[[], Vector]) -> Vector | Callable[[], Vector]:
@@ -108,7 +108,7 @@ def _widened(step: Step, z: Vector, columns: Indices) -> Step:
 
 
 def _placed(rest: Vector, columns: Indices, own: ArrayLike) -> Array:
-    """`rest` with `own` in `columns`: once, or once for each row."""
+    """Return `rest` with `own` in `columns`. If `own` has several rows, so does the result."""
     values = np.asarray(own, float)
     values = values if values.size else values.reshape(0, len(columns))
     whole = np.empty((*values.shape[:-1], rest.size))

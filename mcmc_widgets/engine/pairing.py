@@ -1,4 +1,4 @@
-"""Fit a sampler to a target: which coordinates it moves, and what runs if there are none."""
+"""Adapt a sampler to a target: decide which coordinates it moves, and what runs if none."""
 
 import functools
 from typing import cast
@@ -20,14 +20,14 @@ MOVES: dict[str, Sampler] = {"hop": hop, "checkerboard": checkerboard}
 
 
 def default_moves(target: Model) -> Sampler:
-    """The sampler for a target that has nothing but integers."""
+    """Return the default sampler for a target that has only integer parameters."""
     return MOVES.get(target.moves, gibbs)
 
 
 def paired(sampler: BoundSampler, target: Model) -> BoundSampler:
-    """`sampler` as it runs on `target`, or an error that says why it cannot.
+    """Return `sampler` adapted to `target`, or raise an error that says why it cannot run.
 
-    Where it has nothing to move, the integers' own moves are all that is left.
+    If the sampler has no continuous parameter to move, return the target's default sampler.
     """
     if target.space.integers.all() and not sampler.moves_integers:
         sampler.check_target(target)
@@ -57,12 +57,12 @@ def blocks_given(sampler: BoundSampler, target: Model) -> list[Block]:
 
 
 def ignores_step_size(sampler: BoundSampler, target: Model) -> bool:
-    """Whether the user has given every block an update, so that the sampler makes none itself."""
+    """Return whether the user gave an update for every block, so `step_size` is unused."""
     return sum(len(block.columns) for block in blocks_given(sampler, target)) == target.dim
 
 
 def block_samplers(sampler: BoundSampler, target: Model) -> list[tuple[Block, BoundSampler]]:
-    """The samplers that run inside `sampler`, each with its block."""
+    """List the samplers that run inside `sampler`, each with its block."""
     found = []
     for block in blocks_given(sampler, target):
         if block.has_sampler:
@@ -86,7 +86,7 @@ def _fitted(sampler: BoundSampler, target: Model) -> BoundSampler:
     sampler.check_target(target)
     if sampler.holds_integers(target):
         return sampler.changed(caption=functools.partial(integers.caption, sampler))
-    if target.space.has_integers:  # Any change of coordinates would take them off their lattice.
+    if target.space.has_integers:  # A change of coordinates would make the integers fractional.
         return sampler.changed(integers="moved", target_accept=None, gradient=False, centred=False)
     return sampler
 

@@ -1,4 +1,4 @@
-"""Follow a trajectory from where one diverged, so as to see it go wrong."""
+"""Simulate a trajectory from the point of a divergence, to show how it goes wrong."""
 
 import math
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ LAST_ERRORS = 4
 MAX_LEAPFROGS = 1024
 """The most steps in one trajectory, as at the usual limit on NUTS's depth."""
 MAX_TRIES, MAX_EVALUATIONS = 1000, 20_000
-"""Momenta are tried until one diverges, or either of these is reached."""
+"""Momenta are tried until one diverges, or until either of these limits is reached."""
 
 
 class Retraced(NamedTuple):
@@ -37,7 +37,7 @@ class Retraced(NamedTuple):
     """The error in the energy at each point."""
     diverged: bool
     tries: int
-    """How many momenta were tried, or 0 if it is the sampler's very trajectory."""
+    """The number of momenta that were tried, or 0 for the sampler's original trajectory."""
 
 
 def in_words(path: Retraced) -> str:
@@ -61,7 +61,7 @@ def in_words(path: Retraced) -> str:
 
 
 def why_not_retraced(trace: Trace) -> str:
-    """Or "", if its divergences can be."""
+    """Return the reason why the divergences cannot be retraced, or "" if they can."""
     if not len(trace.divergences().step):
         return "This run has no divergences."
     if trace.info.target is None:
@@ -115,7 +115,7 @@ def _attempts(
 
 
 def _scaled_to_draws(trace: Trace) -> Coordinates:
-    """The diagonal metric that the warm-up of Stan, PyMC and NumPyro aims at."""
+    """Return the diagonal mass matrix that the warm-up of Stan, PyMC and NumPyro aims at."""
     unbounded = Coordinates.unbounded(trace.info.space)
     draws = unbounded.from_user(pooled(trace["position"][:, 1:]))
     sds = draws.std(axis=0)

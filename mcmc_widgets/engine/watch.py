@@ -1,4 +1,4 @@
-"""Give a student's generator all that a built-in has, by noting where it calls the target."""
+"""Fill in the steps of a student's generator, by recording where it calls the target."""
 
 import itertools
 import math
@@ -18,13 +18,13 @@ from mcmc_widgets.samplers.protocol.settings import SettingValues
 from mcmc_widgets.samplers.protocol.step import Step
 
 PATIENCE = 100_000
-"""Tries in a row after which a sampler that gets nowhere is stopped."""
+"""The number of unsuccessful tries in a row after which a sampler is stopped."""
 
 PROTOCOL = "A sampler loops for ever, and yields the chain's position (or a Step) at every step."
 
 
 def is_too_long(tries: int, since: float) -> bool:
-    """Say whether to give up. With a slow model, fewer tries are enough after ten seconds."""
+    """Return whether to stop a sampler. After ten seconds, fewer tries are enough."""
     return tries >= PATIENCE or (tries > PATIENCE // 20 and time.monotonic() > since + 10)
 
 
@@ -75,7 +75,7 @@ def watched_steps(
     settings: SettingValues,
     may_end: bool = False,
 ) -> Iterator[Step]:
-    """The steps of `function`, each checked, copied, and filled in from its calls."""
+    """Yield the steps of `function`, each checked, copied, and filled in from its calls."""
     watched = Watched(target, name)
     results = function(watched, x.copy(), rng, **settings)
     if not isinstance(results, Iterator):
@@ -101,7 +101,7 @@ def watched_steps(
                 None if given.proposal is None else _as_position(given.proposal, name, x.size)
             )
             accepted = bool(given.accepted and moved)
-            # A probability of 1 beside a rejection is only the default: none was given.
+            # A probability of 1 is the default, so assume that none was given.
             accept_prob = float(accepted) if given.accept_prob == 1 else given.accept_prob
             yield given._replace(
                 position=position,
@@ -123,7 +123,7 @@ def _inferred(
     tried: dict[bytes, float],
     took_gradient: bool,
 ) -> Step:
-    """The last new point that was evaluated is the proposal; any others were on the way there."""
+    """Make a step whose proposal is the last new point at which the target was evaluated."""
     if not tried:
         return Step(position, log_p, None, moved, float(moved))
     *earlier, last = tried
@@ -163,7 +163,7 @@ def _as_position(value: object, name: str, dim: int) -> Vector:
 
 
 def then_waiting(steps: Iterator[Step], z: Vector, state: object) -> Iterator[Step]:
-    """A generator that may end, made endless, so that its chain can keep level with the others."""
+    """Yield `steps`, and then placeholder steps for ever, while other chains finish."""
     for step in steps:
         z, state = step.position, step.state
         yield step

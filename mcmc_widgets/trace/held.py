@@ -14,12 +14,12 @@ from mcmc_widgets.trace.info import RunInfo, if_picklable
 
 POPULATION = "population"
 DRAWS_OF_A_NORMAL = 1000
-"""How many points stand for a fitted Normal, if no number of draws has been asked for."""
+"""The number of draws from a fitted Normal, if the user has not given `draws`."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Held:
-    """A population as the sampler yielded it, so that steps go on sharing their arrays."""
+    """A population as the sampler yielded it. It is not copied, so steps can share arrays."""
 
     population: Population
     coordinates: Coordinates
@@ -48,7 +48,7 @@ class Held:
 
     @property
     def nbytes(self) -> int:
-        """Roughly what it adds to the steps before it."""
+        """The approximate size, without the arrays that it shares with earlier steps."""
         return rough_bytes(self.population._replace(previous=None, retired=()))
 
 

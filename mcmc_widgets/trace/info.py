@@ -1,4 +1,4 @@
-"""What a trace knows of how it was made, besides its columns."""
+"""The information that a trace holds besides its columns."""
 
 import pickle
 from dataclasses import dataclass, field
@@ -36,15 +36,15 @@ class NamesOnly(Space):
 
 
 class Paused(Protocol):
-    """The chains of a call of `sample`, as they stood when it ended."""
+    """The state of the chains at the end of a call of `sample`."""
 
     def extend(self, trace: Any, draws: int) -> Any:
-        """Return a `Run` with `draws` more a chain than `trace`, which that call made."""
+        """Return a `Run` with `draws` more draws per chain than `trace`, which that call made."""
 
 
 @dataclass(frozen=True)
 class RunInfo:
-    """What holds for every step of a trace."""
+    """The information that applies to every step of a trace."""
 
     space: Space
     """The space of the positions. For imported draws, it has only their names."""
@@ -60,20 +60,20 @@ class RunInfo:
     metrics: tuple[Coordinates | None, ...] = ()
     """The coordinates in which each chain of a finished run moved."""
     cost: tuple[float, float] = (0, 0)
-    """Density and gradient evaluations in all, for a trace with no `cost` column."""
+    """The total density and gradient evaluations, for a trace with no `cost` column."""
     wanted_ess: int | None = None
-    """What `sample` was asked to go on until."""
+    """The `ess` that was given to `sample`."""
     resampled: int | None = None
-    """The draws a chain that were asked of a sampler which ends, and so makes them all at once."""
+    """The number of draws per chain to resample from the last population, if the user gave one."""
     paused: Paused | None = None
-    """What `Run.extend` goes on from."""
+    """The state of the chains, from which `Run.extend` continues."""
     survey: SurveyResults = field(default_factory=SurveyResults)
-    """What calls of the density outside the chains have shown."""
+    """The results of the calls of the density that were made outside the chains."""
     interrupted: bool = False
     warm_up_cut_at: int | None = None
-    """The fewest steps of warm-up that a chain had, if `seconds` left any short."""
+    """The shortest warm-up of any chain, if `seconds` cut warm-up short."""
     runaway: str = ""
-    """Why sampling stopped early, if a chain ran off."""
+    """The reason why sampling stopped early, if a chain ran off to infinity."""
 
     def __getstate__(self) -> dict[str, object]:
         """Leave out what pickle cannot hold, and the declaration's functions."""
@@ -90,12 +90,12 @@ class RunInfo:
 
     @property
     def extendable(self) -> bool:
-        """Whether advice may be to extend the run. That cannot mend a warm-up that was cut."""
+        """Whether a finding may advise `extend`. Extending cannot repair a shortened warm-up."""
         return self.paused is not None and self.warm_up_cut_at is None
 
     @property
     def own_target(self) -> Model | None:
-        """The target, unless the trace has columns that it knows nothing of."""
+        """The target, or None if the trace has other columns than the target's parameters."""
         return self.target if self.target and self.target.names == self.space.names else None
 
     @property
@@ -105,22 +105,22 @@ class RunInfo:
 
 
 class Segment(NamedTuple):
-    """The steps after `start` and up to the next segment's, all taken in the same way."""
+    """The steps from `start` to the next segment, which were all taken with the same settings."""
 
     start: int
     tuning: bool = False
-    """Whether they are warm-up, and so not draws."""
+    """Whether these steps are warm-up, and so are not draws."""
     bias: str = ""
-    """Why they are not from the target."""
+    """The reason why these steps are not from the target, or "" if they are."""
     how_to_tune: str = ""
     """What the user can do to have the sampler tuned, if it can be and is not yet."""
 
 
 class Example(NamedTuple):
-    """The first time in a segment that the density misbehaved in one way."""
+    """The first NaN or the first error of the density in a segment, in words."""
 
     column: str
-    """The one that counts them."""
+    """The name of the column that counts such events."""
     step: int
     text: str
 
@@ -134,36 +134,36 @@ class FullStep(NamedTuple):
 
 
 class Line(NamedTuple):
-    """One statement of a sampler's source, or the head of a compound one."""
+    """One statement of a sampler's source, or the first line of a compound statement."""
 
     text: str
     depth: int
-    """How far it is indented."""
+    """The level of indentation."""
     numbers: range = range(0)
-    """The lines of its file that it takes up."""
+    """The statement's line numbers in its file."""
     names: tuple[str, ...] = ()
-    """The variables that it sets."""
+    """The variables that the statement assigns to."""
     branch: range | None = None
     """The lines of the file that run when the test of an `if` holds."""
 
 
 LineValues: TypeAlias = dict[int, tuple[object, ...]]
-"""What each `Line` that ran has set, or how its test came out, by its place in the listing."""
+"""The values that each line set, or the result of its test, by its index in the listing."""
 
 
 class StepSource(Protocol):
-    """Where a trace gets the steps of which it keeps only columns."""
+    """A source of the full steps, of which a trace keeps only a few columns."""
 
     def full_step(
         self, step: int, position: Array, proposal: Array, *, replay: bool
     ) -> FullStep | None:
-        """Return the step that led to these points. Without `replay`, it must be at hand."""
+        """Return the step that led to these points. Without `replay`, look only in the cache."""
 
     def preview(self, start: int, count: int) -> list[FullStep]:
-        """The first steps after a restart at `start`, whether or not they have been taken."""
+        """Return the first steps after a restart at `start`, even if they are not yet taken."""
 
     def listing(self) -> list[Line]:
-        """The sampler's loop. It is empty if the source cannot be had."""
+        """Return the lines of the sampler's loop, or none if the source is not available."""
 
     def line_values(self, step: int, position: Array, proposal: Array) -> LineValues | None:
         """Return the first chain's values in the step that led to these points."""

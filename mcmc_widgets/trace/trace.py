@@ -23,7 +23,7 @@ from mcmc_widgets.trace.info import (
 )
 
 Column: TypeAlias = NDArray[Any]
-"""Indexed `[chain, step, ...]`. What chains in lockstep share is stored as one chain."""
+"""An array indexed by `[chain, step, ...]`. A column that all the chains share has one chain."""
 
 Columns: TypeAlias = dict[str, Column]
 
@@ -31,8 +31,7 @@ COUNTS = ("steps", "accepted", "divergent", "blocked", "exhausted", "nans", "err
 """The columns that count events. Where a row stands for several steps, they hold the sum."""
 
 SUMMED = 4096
-"""Entries of a count that are added up once and for all, so that a total costs the same at any
-length."""
+"""The number of entries in each block of a cached sum, so that `total` is fast at any length."""
 
 
 class Divergences(NamedTuple):
@@ -86,7 +85,7 @@ class Trace:
         self.segments, self.examples = tuple(segments), tuple(examples)
         self.chains = len(columns["position"])
         self.steps: int = columns["position"].shape[1] - 1
-        """The last row that counts. The columns may have room for more."""
+        """The number of the last row. The columns may have unused rows after it."""
         none = np.empty(0, np.intp)
         self.all_divergences = divergences or Divergences(
             none, none, np.empty((0, len(self.names)))
@@ -94,10 +93,10 @@ class Trace:
         """The divergences, including any that lead to a row after `steps`."""
         self._offset = 0
         self._sums: dict[str, list[int]] = {}
-        """Running totals of counts, a block of rows at a time. Views that begin alike share it."""
+        """Cached running totals of the counts. Views that start at the same row share them."""
 
     def __getstate__(self) -> dict[str, object]:
-        """Leave out the spare rows, the means to repeat steps, and what pickle cannot hold."""
+        """Leave out the unused rows, the source of full steps, and what pickle cannot hold."""
         trace = self if if_picklable(self.info.space) else self.in_values()
         columns = {name: trace[name] for name in trace.columns}
         return vars(trace) | {"columns": columns, "source": None, "_sums": {}}
@@ -125,12 +124,12 @@ class Trace:
         return name in self.columns
 
     def __getitem__(self, name: str) -> Column:
-        """A view of one column."""
+        """Return a view of one column."""
         stored = "position" if name == "values" and name not in self.columns else name
         return self.columns[stored][:, : self.steps + 1]
 
     def total(self, name: str, first: int = 0) -> int:
-        """One of `COUNTS`, summed over the steps after `first`."""
+        """Return one of `COUNTS`, summed over the steps after `first`."""
         if name not in self.columns:
             return self.chains * max(self.steps - first, 0) if name == "steps" else 0
         counts = self[name]
@@ -145,7 +144,7 @@ class Trace:
         return sums[high] - sums[low] + ends
 
     def cost(self, step: int) -> Vector:
-        """Density and gradient evaluations by all the chains, up to `step` if that is known."""
+        """Return the density and gradient evaluations up to `step`, or else the run's totals."""
         return self.columns["cost"][0, step] if "cost" in self.columns else np.array(self.info.cost)
 
     def divergences(self, first: int = 0) -> Divergences:
@@ -163,44 +162,44 @@ class Trace:
         return self.segments[bisect.bisect_right(self.segments, step, key=lambda s: s.start) - 1]
 
     def example(self, column: str) -> str:
-        """The first in the last segment, if there is one."""
+        """Return the text of the first example of `column` in the last segment, or ""."""
         start = self.segment.start
         found = (e for e in self.examples if e.column == column and start < e.step <= self.steps)
         return min(found, key=lambda example: example.step, default=Example("", 0, "")).text
 
     def full_step(self, step: int, *, replay: bool = True) -> FullStep | None:
-        """A step as the sampler yielded it. With `replay`, it may be worked out again."""
+        """Return a step as the sampler yielded it. With `replay`, it may be run again."""
         if self.source is None:
             return None
         position, proposal = self._points_at(step)
         return self.source.full_step(step + self._offset, position, proposal, replay=replay)
 
     def line_values(self, step: int) -> LineValues | None:
-        """What each line of the sampler set in a step, which is taken again to find out."""
+        """Run a step again, and return the values that each line of the sampler set."""
         if self.source is None:
             return None
         position, proposal = self._points_at(step)
         return self.source.line_values(step + self._offset, position, proposal)
 
     def _points_at(self, step: int) -> tuple[Array, Array]:
-        """The positions, and the proposals, which are NaN if none is kept."""
+        """Return the positions and the proposals. The proposals are NaN if none are stored."""
         position = self.columns["position"][:, step]
         kept = self.columns.get("proposal")
         return position, np.full(position.shape, np.nan) if kept is None else kept[:, step]
 
     def preview(self, count: int) -> list[FullStep]:
-        """The first steps of the last segment, or as many as can be had."""
+        """Return up to `count` steps from the start of the last segment."""
         start = self.segment.start + self._offset
         return [] if self.source is None else self.source.preview(start, count)
 
     def until(self, step: int) -> "Trace":
-        """A view that ends at `step`, and that a change to this trace may overwrite."""
+        """Return a view that ends at `step`. A change to this trace may overwrite its rows."""
         view = object.__new__(Trace)
         view.__dict__ = {**self.__dict__, "steps": min(step, self.steps)}
         return view
 
     def after(self, step: int) -> "Trace":
-        """A view in which `step` is row 0."""
+        """Return a view in which `step` is row 0."""
         view = self.until(self.steps)
         view.columns = {name: self[name][:, step:] for name in self.columns}
         later = (each for each in self.segments if each.start > step)
@@ -213,7 +212,7 @@ class Trace:
         return view
 
     def copy(self, source: StepSource | None = None) -> "Trace":
-        """One that nothing done to this trace can change."""
+        """Return a copy that changes to this trace do not affect."""
         twin = self.until(self.steps)
         twin.columns = {name: self[name].copy() for name in self.columns}
         twin.source = source or self.source

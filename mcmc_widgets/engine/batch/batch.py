@@ -25,7 +25,7 @@ def draw_bytes(space: Space) -> int:
 
 
 def max_draws(space: Space, chains: int) -> int:
-    """Return the most draws a chain that fit within the limit on memory."""
+    """Return the largest number of draws per chain that fits within the memory limit."""
     return int(MAX_DRAW_BYTES / (chains * draw_bytes(space)))
 
 
@@ -39,19 +39,19 @@ def require_room(space: Space, chains: int, draws: int) -> None:
 
 
 class PausedChain(NamedTuple):
-    """A chain without the draws that are in its batch's trace, so that none is held twice."""
+    """A stopped chain. The draws that are in the batch's trace are left out, to save memory."""
 
     chain: Chain
     shown: int
-    """How many of its first draws are left to the trace."""
+    """The number of its first draws that are stored only in the batch's trace."""
     rest: Chunk
 
 
 class Batch:
-    """Chains that may differ in length, with their traces side by side in shared columns.
+    """Independent chains, which may differ in length.
 
-    So the draws are not copied at the end, when memory may be short or the user impatient. The
-    first `room` rows after row 0 are for the last steps of warm-up.
+    The chains write into shared columns, so the draws need no copying when the run ends. The first
+    `room` rows after row 0 hold the last steps of warm-up.
     """
 
     def __init__(self, chains: Sequence[Chain], info: RunInfo, segment: Segment) -> None:
@@ -60,7 +60,7 @@ class Batch:
         self._columns: Columns = {}
 
     def run(self, draws: int, n_jobs: int = 1, deadlines: Deadlines = UNLIMITED) -> None:
-        """Go on until each chain has `draws` or the sampler has ended. Any failure is raised."""
+        """Run until each chain has `draws` or the sampler has ended. Raise any failure."""
         kind = self.chains[0].sampler.kind
         if not kind.ends:
             return self._run_to(draws, n_jobs, deadlines)
@@ -85,7 +85,7 @@ class Batch:
             self.chains[k].add(chunk)
 
     def reserve(self, draws: int) -> None:
-        """Make room for `draws` in every chain, whose own columns become views of the shared."""
+        """Allocate shared columns for `draws` draws per chain, and move each chain into them."""
         rows = 1 + self._room + draws
         if self._columns and self._columns["position"].shape[1] >= rows:
             return
@@ -100,9 +100,10 @@ class Batch:
         self._columns = shared
 
     def trace(self, most: float = math.inf) -> Trace | None:
-        """Return up to `most` draws a chain, cut to the shortest chain that has begun drawing.
+        """Return up to `most` draws per chain, cut to the shortest chain that has any.
 
-        If none has, the trace is of warm-up steps. Without those either, there is no trace.
+        If no chain has a draw, the trace holds warm-up steps. If there are no steps at all, return
+        None.
         """
         kind = self.chains[0].sampler.kind
         most = math.inf if kind.ends else most
@@ -144,8 +145,8 @@ class Batch:
         )
 
     def paused(self, trace: Trace) -> list[PausedChain]:
-        """Return all that `resumed` needs besides `trace`, which is this batch's latest."""
-        # The last draw stays with its chain, since `_with_pending` may have changed the trace's.
+        """Return what `resumed` needs in addition to `trace`, the latest trace of this batch."""
+        # Each chain keeps its own last draw, since `_with_pending` may have changed that row.
         shown = 0 if trace.segment.tuning else max(trace.steps - trace.segment.start - 1, 0)
         paused = []
         for chain in self.chains:
@@ -160,7 +161,7 @@ class Batch:
 
     @classmethod
     def resumed(cls, paused: Sequence[PausedChain], trace: Trace, draws: int) -> "Batch":
-        """Put paused chains and their draws together again, with room for `draws` a chain."""
+        """Make a batch from paused chains and their trace, with room for `draws` per chain."""
         chains = [
             replace(chain, trace=chain.trace.copy(), warm_up=chain.warm_up and chain.warm_up.copy())
             for chain, _, _ in paused
@@ -178,7 +179,8 @@ class Batch:
 
 
 def _with_pending(columns: Columns, chains: Sequence[Chain], draws: int) -> Columns:
-    """Add to the last row the steps since then: they led to no draw, but count for acceptance."""
+    """Add the steps after the last draw to the last row, so that the acceptance rate counts
+    them."""
     pending = np.array([np.multiply(c.progress.pending, c.draws == draws) for c in chains])
     if not pending.any():
         return columns

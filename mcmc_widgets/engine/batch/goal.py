@@ -1,4 +1,4 @@
-"""When a run has enough draws."""
+"""Decide when a run has enough draws."""
 
 import math
 from typing import NamedTuple
@@ -11,20 +11,22 @@ from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.statistics.convergence import MAX_R_HAT
 
 FIRST_DRAWS = 100
-"""The fewest draws a chain from which the ESS is estimated in order to plan the rest."""
+"""The smallest number of draws per chain from which the ESS is estimated."""
 MAX_DRAWS_PER_ESS = 250
-"""A run gives up at this many draws for each effective one that was asked for."""
+"""A run stops after this many draws for each effective draw that was requested."""
 MIN_GROWTH, MAX_GROWTH = 1.25, 3.0
-"""Few looks, far apart, leave little chance to stop at a lucky moment."""
+"""The limits on the factor by which a run grows before its ESS is estimated again. Estimating it
+rarely makes it unlikely that the run stops at an estimate that is high by chance."""
 
 
 class Goal(NamedTuple):
-    """A length of at least `draws` a chain, and as many more as it takes to reach any `ess`."""
+    """The length of a run: at least `draws` per chain, and more if that is needed to reach
+    `ess`."""
 
     draws: int
     ess: int | None = None
     is_default: bool = False
-    """Whether nobody asked for that many, so that a population may give all that it has."""
+    """Whether the user left `draws` out. A particle sampler then returns all its points."""
 
     @classmethod
     def of(cls, draws: int | None, ess: int | None, chains: int) -> "Goal":
@@ -34,10 +36,10 @@ class Goal(NamedTuple):
         return cls(usual if draws is None else as_count("draws", draws, 1), ess, draws is None)
 
     def next_length(self, analysis: Analysis) -> int | None:
-        """Return the draws a chain to run to next, or None to stop. This needs an `ess`."""
+        """Return the next number of draws per chain, or None to stop. `ess` must be set."""
         assert self.ess is not None
         convergence, (chains, length, _) = analysis.convergence, analysis.draws.shape
-        # Constant columns have no ESS, and are passed over.
+        # Constant columns have no ESS, and are ignored.
         ess = np.fmin.reduce(np.fmin(convergence["ess_bulk"], convergence["ess_tail"]))
         enough = ess >= self.ess and not np.fmax.reduce(convergence["r_hat"]) > MAX_R_HAT
         cap = max(MAX_DRAWS_PER_ESS * self.ess // chains, 10 * FIRST_DRAWS)

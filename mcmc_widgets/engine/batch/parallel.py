@@ -1,7 +1,7 @@
-"""Chains in other processes, which hand in their chunks as they go.
+"""Run chains in other processes, and collect their chunks while they run.
 
-joblib returns nothing until a call ends, and a generator cannot be paused and sent back. So a
-worker leaves its chunks in a folder, where an interrupt or its own death cannot take them.
+joblib returns nothing until a call ends, and a running generator cannot be sent back. So each
+worker writes its chunks to a folder, where they survive an interrupt or a crash of the worker.
 """
 
 import contextlib
@@ -21,9 +21,9 @@ from mcmc_widgets.engine.batch.turns import Deadlines, in_turn
 from mcmc_widgets.engine.chain import Chain, Chunk
 
 REPORT_SECONDS = 1.0
-"""How long a worker keeps chunks to itself."""
+"""The seconds between two reports that a worker writes to the folder."""
 ROUND_SECONDS = 30.0
-"""How long a worker on another machine, which cannot see the folder, goes on before it returns."""
+"""The seconds after which a worker returns, if it is on a machine that cannot see the folder."""
 STOP = "stop"
 
 Report: TypeAlias = list[tuple[int, Chunk]]
@@ -61,7 +61,10 @@ def in_parallel(chains: Sequence[Chain], draws: int, deadlines: Deadlines, n_job
 
 @contextlib.contextmanager
 def _mailbox(collect: Callable[[Report], None]) -> Iterator[Path]:
-    """Make a private folder, which a thread empties into `collect`, out of an interrupt's reach."""
+    """Make a private folder, and a thread that passes its reports to `collect`.
+
+    An interrupt reaches only the main thread, so it cannot lose a report.
+    """
     from concurrent.futures import ThreadPoolExecutor
 
     closing = threading.Event()
@@ -106,7 +109,7 @@ def _work(
                     break
                 report, due = _posted(report, next(names)), time.perf_counter() + wait
     except (Exception, KeyboardInterrupt) as failure:
-        if failure.__cause__ is not None:  # Pickling drops it, so its traceback travels as text.
+        if failure.__cause__ is not None:  # Pickle drops the cause, so send its text.
             failure.add_note("".join(traceback.format_exception(failure.__cause__)))
         with contextlib.suppress(OSError):
             (folder / STOP).touch()

@@ -1,4 +1,4 @@
-"""How the chains of `sample` are set up, where the user has left that open."""
+"""Set up the chains of `sample`, choosing whatever the user has not specified."""
 
 import math
 
@@ -45,12 +45,12 @@ def planned(
         warmup = 0
     elif warmup is None and not tuned:
         warmup = BURN_IN
-    # With no step size to honour and a warm-up to hide in, a search can mend a careless start.
+    # A poor start may be moved to a mode if there is a warm-up and no step size was given.
     survey, found, matched = survey_of(target), None, None
     may_move = tuned or (left_open and sampler.scales_itself and warmup)
     if may_move and uses_survey(declared.kind) and not space.integers.all():
         found = survey.open(gradient=declared.gradient, deadline=search_deadline)
-        # Proposals that rest on the map get a better one, for all the chains, if there is one mode.
+        # These samplers propose from the fitted Normal, so improve it if there is one mode.
         rests_on_map = tuned and declared.centred and not declared.gradient
         if rests_on_map and len(found.modes) == 1 and not space.has_integers:
             matched = survey.matched(found)

@@ -14,12 +14,12 @@ from mcmc_widgets.survey.improper import IMPROPER, never_falls
 
 
 class Deadlines(NamedTuple):
-    """The `time.time()` at which each stage of `sample` has to end. By default none has to."""
+    """The `time.time()` at which each stage of `sample` must end. By default there is no limit."""
 
     search: float = math.inf
     """The search for modes, before the chains start."""
     first_climb: float = math.inf
-    """The optimisation from the start. It may take longer, as the chains' scale rests on it."""
+    """The optimisation from the start. It may take longer, as it gives the chains their scale."""
     warm_up: float = math.inf
     drawing: float = math.inf
     checks: float = math.inf
@@ -27,7 +27,7 @@ class Deadlines(NamedTuple):
 
     @classmethod
     def of(cls, seconds: float) -> "Deadlines":
-        """Share out the next `seconds`, keeping over half of them for drawing."""
+        """Divide the next `seconds` among the stages, keeping over half for drawing."""
         now = time.time()
         return cls(*(now + share * seconds for share in (0.1, 0.25, 0.3, 0.85, 0.95)))
 
@@ -40,8 +40,8 @@ def in_turn(
 ) -> Iterator[tuple[int, Chunk]]:
     """Yield each chunk with its chain's number, until every chain has `draws` or time is up.
 
-    The caller must add each chunk to its chain. The chain that is furthest behind goes next, so
-    that little has to be cut from any if the work stops early. A chain's failure is raised.
+    The caller must add each chunk to its chain. The shortest chain goes next, so the chains have
+    similar lengths if the run stops early. A chain's failure is raised.
     """
     queue = sorted((_order(chain), k) for k, chain in chains.items() if chain.draws < draws)
     guards = {k: Guard(chain) for k, chain in chains.items()}
@@ -70,7 +70,7 @@ def _has_passed(deadline: float) -> bool:
 
 
 class Guard:
-    """Raises an error for a chain that keeps no candidate, or that runs along an endless ridge."""
+    """A check that stops a chain which accepts no candidate, or which follows an endless ridge."""
 
     def __init__(self, chain: Chain) -> None:
         self._chain, self._origin = chain, chain.trace["position"][0, 0].copy()

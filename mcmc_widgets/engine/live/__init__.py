@@ -1,1 +1,1 @@
-"""Chains that can be played, wound back and changed."""
+"""Chains that can be played, rewound and changed."""

@@ -1,4 +1,4 @@
-"""`AdjustableRun`: a live run whose model can change under the chains."""
+"""`AdjustableRun`: a live run whose model can change while the chains run."""
 
 import bisect
 from dataclasses import replace
@@ -19,16 +19,16 @@ from mcmc_widgets.trace.info import Segment
 
 
 class ModelChange(NamedTuple):
-    """A target, and the step after which it is in force."""
+    """A target, and the step after which the chains use it."""
 
     start: int
     target: Adjustable
 
 
 class AdjustableRun(SelfTuningRun):
-    """A live run on an adjustable target. Its log holds the model's values among the settings.
+    """A live run on an adjustable target. Its log also holds the values of the model's sliders.
 
-    `target`, and what the trace says of it, are those of the step that it was last wound to.
+    `target` and `trace.info.target` are the model at the step that was last given to `wind_to`.
     """
 
     target: Adjustable
@@ -44,7 +44,7 @@ class AdjustableRun(SelfTuningRun):
 
     @property
     def model(self) -> ModelChange:
-        """The model in force from the step on screen."""
+        """The model that applies from the step on screen."""
         return self.model_at(self.cursor)
 
     def model_at(self, step: int) -> ModelChange:
@@ -56,9 +56,9 @@ class AdjustableRun(SelfTuningRun):
         self.target = target
 
     def adjust(self, target: Adjustable, changed: SettingValues) -> None:
-        """Go on from the cursor under `target`, or start again if the chains cannot.
+        """Continue from the cursor with `target`, or start again if the chains cannot continue.
 
-        `changed` holds the values by which it differs from the model at the cursor.
+        `changed` holds the slider values that differ from those of the model at the cursor.
         """
         self.sampler.check_target(target)
         step, before = self.cursor, self.model.target
@@ -99,7 +99,7 @@ class AdjustableRun(SelfTuningRun):
         super()._begin(starts, settings)
 
     def _memories(self, step: int) -> list[object] | None:
-        """Forget them when the model changes, since they hold the old model's densities."""
+        """Return no memories at a change of model, since they hold the old model's densities."""
         return None if self.model_at(step).start == step else super()._memories(step)
 
     def _restart(
@@ -111,7 +111,7 @@ class AdjustableRun(SelfTuningRun):
 
 
 def live_run(target: Model, sampler: BoundSampler, starts: Array, seed: int) -> LiveRun:
-    """The kind of live run that suits `target`."""
+    """Make a live run, which is an `AdjustableRun` if `target` has sliders."""
     if isinstance(target, Adjustable):
         return AdjustableRun(target, sampler, starts, seed)
     return SelfTuningRun(target, sampler, starts, seed)

@@ -1,4 +1,4 @@
-"""Get an old step back in full, by running the sampler again from shortly before it."""
+"""Recover all the details of an old step, by running the sampler again from a checkpoint."""
 
 import bisect
 import copy
@@ -17,24 +17,24 @@ from mcmc_widgets.trace.held import rough_bytes
 from mcmc_widgets.trace.info import FullStep, Line, LineValues, StepSource
 
 SPACING_SECONDS = 0.03
-"""How much work lies between two checkpoints of a single chain, and so what a replay costs."""
+"""The seconds of sampling between two checkpoints of one chain. A replay takes at most as long."""
 MAX_FROM_RESTART = 20_000
-"""How many steps are replayed for a sampler that can only be started from its beginning."""
+"""The most steps that are replayed for a sampler that cannot be resumed in the middle of a run."""
 RECENT_NUMBERS = 2048
-"""Steps are kept whole until later ones hold this many coordinates."""
+"""Recent steps are kept in full, up to this total number of coordinates."""
 MEMORY_TEST_STEPS = 12
-"""The steps after which a count or a running total shows in a generator's variables."""
+"""The number of steps after which a generator's variables are tested for hidden memory."""
 
 
 class Checkpoint(NamedTuple):
-    """A state of the chains, with the model that was in force then."""
+    """A saved state of the chains, with the model that they were using."""
 
     target: Model
     state: ChainState
     is_restart: bool
-    """Whether the run's own generators began here too."""
+    """Whether the run itself restarted its generators at this state."""
     nbytes: int
-    """The size of this checkpoint and all the earlier ones."""
+    """The total size of this checkpoint and all the earlier ones."""
 
 
 class Window:
@@ -51,7 +51,7 @@ class Window:
 
     @property
     def last(self) -> int:
-        """The number of its last step, or 0."""
+        """The number of the last step, or 0 if there is none."""
         return self._blocks[-1].first + len(self._blocks[-1].rows) - 1 if self._blocks else 0
 
     def get(self, step: int) -> FullStep | None:
@@ -62,7 +62,7 @@ class Window:
 
 
 class Checkpoints(StepSource):
-    """The `StepSource` of a live run: recent steps whole, and the means to repeat the rest."""
+    """The `StepSource` of a live run. It keeps recent steps in full, and replays older ones."""
 
     def __init__(self, sampler: BoundSampler, numbers_a_step: int) -> None:
         self._sampler, self._size = sampler, max(RECENT_NUMBERS // numbers_a_step, 4)
@@ -70,7 +70,7 @@ class Checkpoints(StepSource):
         self._keep([])
 
     def _keep(self, saved: list[Checkpoint]) -> None:
-        """Keep these checkpoints, and forget every step that has been worked out."""
+        """Keep only these checkpoints, and clear all the cached steps."""
         self._saved = saved
         self._recent = Window(self._size)
         self._replay: tuple[Checkpoint, Stepper, Window] | None = None
@@ -78,20 +78,21 @@ class Checkpoints(StepSource):
         self._reading: tuple[Checkpoint, Stepper] | None = None
         self._read: tuple[int, LineValues | None] = (0, None)
         self._found: tuple[int, FullStep | None] = (0, None)
-        """The last step to be replayed, which each chart and caption of a frame asks for."""
+        """The last replayed step. It is cached because each chart and caption of a frame needs
+        it."""
 
     @property
     def nbytes(self) -> int:
         return self._saved[-1].nbytes if self._saved else 0
 
     def frozen(self) -> "Checkpoints":
-        """Return a copy that later changes to the run leave as it is."""
+        """Return a copy that later changes to the run do not affect."""
         frozen = copy.copy(self)
         frozen._keep(list(self._saved))
         return frozen
 
     def restart(self, target: Model, state: ChainState) -> None:
-        """Forget the future, and save the state from which the generators begin."""
+        """Drop all later checkpoints, and save the state from which the generators restart."""
         self._keep(self._before(state.step))
         self._save(target, state, is_restart=True)
 
@@ -103,7 +104,7 @@ class Checkpoints(StepSource):
         self._unsaved_seconds = 0.0
 
     def add(self, block: Block, stepper: Stepper, seconds: float) -> None:
-        """Take note of a block that took `stepper` that many seconds."""
+        """Record a block that took `seconds`, and save a checkpoint if one is due."""
         self._recent.add(block)
         self._unsaved_seconds += seconds
         due = self._unsaved_seconds > SPACING_SECONDS * min(len(block.rows[0]), 20)
@@ -113,7 +114,7 @@ class Checkpoints(StepSource):
     def to_resume_at(self, step: int) -> Checkpoint:
         """Return the checkpoint from which a resumable sampler is brought to `step` again."""
         *earlier, last = self._before(step + 1)
-        # Resumed at this very step, it would charge starting its generators to the next one.
+        # Resuming exactly at `step` would add the generators' first evaluation to the next step.
         return earlier[-1] if last.state.step == step and not last.is_restart else last
 
     def full_step(
@@ -162,7 +163,8 @@ class Checkpoints(StepSource):
     def _origins(self, step: int) -> list[Checkpoint]:
         """List the checkpoints from which to try to repeat `step`, the nearest first.
 
-        A generator with memory of its own goes another way when it is started in mid-run.
+        A generator that keeps memory in its local variables takes different steps if it is started
+        in the middle of a run. It must be replayed from its last restart.
         """
         last, restart = self._before(step)[-1], self._last_restart(step)
         is_near = restart is not last and step - restart.state.step <= MAX_FROM_RESTART
@@ -174,7 +176,7 @@ class Checkpoints(StepSource):
 
     @cached_property
     def _hides_memory(self) -> bool:
-        """Whether the generator's variables differ if it is started in mid-run, as a count does."""
+        """Whether the generator keeps memory, such as a counter, in its local variables."""
         if self._sampler.resumable:
             return False
         stepper = self._stepper(self._saved[0]).skip_to(MEMORY_TEST_STEPS)
@@ -184,7 +186,7 @@ class Checkpoints(StepSource):
     def _read_from(
         self, checkpoint: Checkpoint, step: int, position: Array, proposal: Array
     ) -> LineValues | None:
-        reading, self._reading = self._reading, None  # An interrupt would leave it half done.
+        reading, self._reading = self._reading, None  # An interrupt would leave it invalid.
         if not (reading and reading[0] is checkpoint and reading[1].step < step):
             reading = (checkpoint, self._stepper(checkpoint))
         block, values = self._reader.step(reading[1].skip_to(step - 1))
@@ -194,7 +196,7 @@ class Checkpoints(StepSource):
         return None
 
     def _replayed(self, checkpoint: Checkpoint, step: int) -> FullStep | None:
-        replay, self._replay = self._replay, None  # An interrupt would leave it half done.
+        replay, self._replay = self._replay, None  # An interrupt would leave it invalid.
         if not (
             replay and replay[0] is checkpoint and (replay[1].step < step or replay[2].get(step))
         ):
@@ -215,7 +217,7 @@ class Checkpoints(StepSource):
 
 @np.errstate(all="ignore")
 def _led_to(found: FullStep, position: Array, proposal: Array) -> bool:
-    """Whether a replayed step is the one that the trace holds."""
+    """Return whether a replayed step has the positions and proposals that the trace holds."""
     to_user = found.coordinates.to_user
     return all(
         np.array_equal(to_user(each.position), position[chain])

@@ -1,4 +1,4 @@
-"""See what each line of a sampler sets in one step, as a debugger would."""
+"""Record the values that each line of a sampler sets in one step, as a debugger would."""
 
 import inspect
 import sys
@@ -18,14 +18,14 @@ if TYPE_CHECKING:
 
 
 class LineReader:
-    """The source of a stepper's sampler, and the means to watch it take a step."""
+    """A reader of a sampler's source, which can also record the values that each line sets."""
 
     def __init__(self, stepper: Stepper) -> None:
         self._code = _generator_code(stepper)
         self.listing = listing_of(self._code) if self._code else []
 
     def step(self, stepper: Stepper) -> tuple[Block | None, LineValues]:
-        """Take one step, and note what the first chain's generator does in it."""
+        """Take one step, and record the values that the first chain's generator sets."""
         notes, before = _Notes(self.listing), sys.gettrace()
 
         def on_call(frame: FrameType, event: str, _: object) -> "TraceFunction | None":
@@ -36,7 +36,7 @@ class LineReader:
             if event != "return":
                 return on_line
             frame.f_trace = None
-            sys.settrace(before)  # It has yielded, and the other chains can go at full speed.
+            sys.settrace(before)  # The first chain has yielded, so stop tracing.
             return None
 
         sys.settrace(on_call)
@@ -49,14 +49,14 @@ class LineReader:
 
 
 class _Notes:
-    """The values so far. Of an inner loop, only the last round is kept."""
+    """The values that have been set so far. Only the last pass of an inner loop is kept."""
 
     def __init__(self, listing: Sequence[Line]) -> None:
         self.values: LineValues = {}
         self._listing, self._last = listing, 0
 
     def arrive(self, frame: FrameType, number: int) -> None:
-        """The frame is about to run this line of its file, so it has finished the last."""
+        """Record the values of the previous line, as the frame is about to run line `number`."""
         for row, line in enumerate(self._listing):
             if self._last not in line.numbers:
                 continue
@@ -75,7 +75,7 @@ class _Notes:
 
 
 def _kept(value: object) -> object:
-    """Safe from what later lines do to it in place."""
+    """Copy an array or a list, since a later line may edit it in place."""
     return value.copy() if isinstance(value, np.ndarray | list) else value
 
 
@@ -83,20 +83,20 @@ def _generator_code(stepper: Stepper) -> CodeType | None:
     function = inspect.unwrap(stepper.sampler.sampler)
     if inspect.isgeneratorfunction(function):
         return getattr(function, "__code__", None)
-    # A function that returns another's generator, or a callable object, has to be asked.
+    # For a callable object, or a function that returns a generator, call it to find the code.
     (settings, coordinates), target = stepper.setup, stepper.target.fork()
     try:
         z = coordinates.from_user(target.start).copy()
         steps = function(
             reparameterised(coordinates, target), z, np.random.default_rng(0), **settings
         )
-    except Exception:  # The run itself will say what is wrong with it.
+    except Exception:  # The run itself will report the error.
         return None
     return steps.gi_code if inspect.isgenerator(steps) else None
 
 
 def same_numbers(one: LineValues, other: LineValues) -> bool:
-    """Whether the same lines ran, and set the same numbers and arrays."""
+    """Return whether the same lines ran, and set the same numbers and arrays."""
     pairs = (pair for row in one for pair in zip(one[row], other[row], strict=True))
     return one.keys() == other.keys() and all(
         repr(a) == repr(b) for a, b in pairs if isinstance(a, int | float | np.generic | np.ndarray)

@@ -1,4 +1,4 @@
-"""A sampler's loop, read from its source as one line a statement."""
+"""Read a sampler's loop from its source, with one line for each statement."""
 
 import ast
 import linecache
@@ -9,9 +9,9 @@ from mcmc_widgets.trace.info import Line
 
 
 def listing_of(code: CodeType) -> list[Line]:
-    """The loop in which the generator yields, or all of it if it has none.
+    """Return the loop in which the generator yields, or its whole body if it has no such loop.
 
-    It is empty if the source cannot be had, as for a function that `exec` made.
+    The list is empty if the source is not available, as for a function that `exec` made.
     """
     source = linecache.getlines(code.co_filename)
     try:
@@ -57,7 +57,7 @@ def _lines(
 
 def _branches(word: str, node: ast.If, source: list[str], depth: int) -> Iterator[Line]:
     header, then = _span(node, node.test), _span(node.body[0], node.body[-1])
-    # With the body on the test's own line, nothing tells which way it went.
+    # If the body is on the same line as the test, line numbers cannot show whether it ran.
     branch = None if then.start in header else then
     yield Line(f"{word} {_text(node.test, source)}:", depth, header, branch=branch)
     yield from _lines(node.body, source, depth + 1)
@@ -90,7 +90,7 @@ def _text(node: ast.stmt | ast.expr | ast.ExceptHandler, source: list[str]) -> s
 
 
 def _names(node: ast.AST) -> tuple[str, ...]:
-    """The variables that a statement sets, or sets a part of."""
+    """Return the names of the variables that a statement assigns to, wholly or in part."""
     match node:
         case ast.Name(name):
             return (name,)

@@ -1,4 +1,4 @@
-"""`LiveRun`: a sampler that can be played, wound back and changed, with no widget involved."""
+"""`LiveRun`: a sampler that can be played, rewound and changed, without any widget."""
 
 import bisect
 import math
@@ -36,7 +36,7 @@ from mcmc_widgets.trace.trace import Trace
 TUNING_STEPS = 500
 HOW_TO_TUNE = "press Tune"
 STEP = operator.itemgetter(0)
-"""Gives the step of a segment, of a change or of a setup."""
+"""A sort key that gives the step of a segment, a change or a setup."""
 
 
 class Change(NamedTuple):
@@ -44,20 +44,20 @@ class Change(NamedTuple):
 
     step: int
     settings: SettingValues | None
-    """None for a round of tuning."""
+    """The changed settings, or None if the change is a round of tuning."""
 
 
 class LiveRun(Recording):
-    """One or more chains under the same settings.
+    """One or more chains with the same settings.
 
-    Its draws are a function of `seed`, `starts`, `first_setup` and `log`, whatever was fetched
-    ahead or wound back on the way: every change restarts the generators on a stream of its own.
+    The draws depend only on `seed`, `starts`, `first_setup` and `log`. Sampling ahead or rewinding
+    does not affect them, because every change restarts the generators on a new random stream.
     """
 
     _setups: list[tuple[int, Setup]]
-    """Each with the step after which it is in force."""
+    """Each setup, with the step after which it applies."""
     _chain: Chain | None
-    """None after an interrupt or Undo, when its generators are lost."""
+    """The running chain, or None if an interrupt or Undo has lost its generators."""
 
     def __init__(self, target: Model, sampler: BoundSampler, starts: Array, seed: int) -> None:
         self.target, self.sampler, self.seed = target.fork(), paired(sampler, target), seed
@@ -66,7 +66,7 @@ class LiveRun(Recording):
 
     @property
     def settings(self) -> SettingValues:
-        """The settings in force from the step on screen."""
+        """The settings that apply from the step on screen."""
         return self.setup_at(self.cursor).settings
 
     @property
@@ -86,9 +86,9 @@ class LiveRun(Recording):
             self.reset()
 
     def tune(self) -> int:
-        """Begin warm-up at the cursor, and give the step at which it will end.
+        """Begin warm-up at the cursor, and return the step at which it will end.
 
-        A sampler that is not tuned on acceptance gets the step size that suits the target.
+        A sampler with no target acceptance rate only gets a step size that suits the target.
         """
         target, sampler, step = self.target, self.sampler, self.cursor
         warm_up: Tuner | None
@@ -145,7 +145,7 @@ class LiveRun(Recording):
         return self.trace.until(self.cursor).copy(self._checkpoints.frozen())
 
     def _take(self, most: int) -> None:
-        """Take one block. Wherever an interrupt falls in here, the trace stays whole."""
+        """Take one block of steps. The trace stays valid wherever an interrupt happens."""
         chain, self._chain = self._chain or self._resumed(), None
         began = time.perf_counter()
         if block := chain.take(self.trace.steps + most):
@@ -160,7 +160,7 @@ class LiveRun(Recording):
         self._chain, self.failure = chain, chain.failure
 
     def _resumed(self) -> Chain:
-        """Make a chain that goes on as if its generators had not been lost, if it can."""
+        """Make a chain that continues the run. If the sampler cannot resume, log a restart."""
         step = self.trace.steps
         del self._setups[bisect.bisect_right(self._setups, step, key=STEP) :]
         if self.sampler.resumable or self.trace.segment.tuning:
@@ -216,14 +216,14 @@ class LiveRun(Recording):
         self._restart(0, setup, [Segment(0, bias=bias, how_to_tune=self._how_to_tune)])
 
     def _memories(self, step: int) -> list[object] | None:
-        """Return what the sampler remembered at `step`, if it has a memory."""
+        """Return each chain's `Step.state` at `step`, or None if the sampler has no memory."""
         known = self.trace.full_step(step) if step and self.sampler.signature.has_memory else None
         return [each.state for each in known.steps] if known else None
 
     def _restart(
         self, step: int, setup: Setup, segments: list[Segment], tuner: Tuner | None = None
     ) -> None:
-        """Drop what came after `step`, and start the generators there."""
+        """Drop all steps after `step`, and start the generators there."""
         trace, target = self.trace, self.target
         streams = [stream(self.seed, chain, step) for chain in range(trace.chains)]
         positions = trace["position"][:, step].astype(float)
@@ -243,7 +243,7 @@ class LiveRun(Recording):
 def live_starts(
     target: TargetLike, start: StartLike | None, chains: int, keywords: ModelKeywords | None = None
 ) -> tuple[Model, Array]:
-    """The target, and a start for each chain. A widget's chains all start where they are told."""
+    """Return the model and a start for each chain. Unlike `sample`, do not scatter the starts."""
     chains = as_chains(chains)
     model, starts = resolve_starts(target, start, chains, keywords)
     return model, np.tile(model.start, (chains, 1)) if starts is None else starts

@@ -6,15 +6,15 @@ from mcmc_widgets.trace.trace import Trace
 
 
 class Recording:
-    """A finished run. `LiveRun` extends it with a future."""
+    """A finished run with a cursor. The subclass `LiveRun` can also take new steps."""
 
     failure: BaseException | None = None
-    """What stopped the trace from growing."""
+    """The error that stopped the trace from growing, or None."""
 
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self.cursor = 0
-        """The step on screen. The trace may run ahead of it."""
+        """The step on screen. The trace may already hold later steps."""
 
     @property
     def ended(self) -> bool:
@@ -23,16 +23,16 @@ class Recording:
 
     @property
     def finished(self) -> bool:
-        """Whether it has ended with nothing wrong, and so holds up no other in a race."""
+        """Whether the run has ended without an error. A race does not wait for such a run."""
         return self.ended and self.failure is None
 
     def extend(self, until: float, deadline: float = math.inf, *, by_cost: bool = False) -> None:
-        """Grow the trace to step `until`, or to that cost, or until the deadline."""
+        """Take steps until step `until`, or cost `until` if `by_cost`, or until the deadline."""
 
     def spent(self, step: int) -> float:
-        """Evaluations up to `step`. For a sampler that makes none, each step counts as one."""
+        """Return the evaluations up to `step`, or `step` itself if the sampler makes none."""
         return float(self.trace.cost(step).sum()) or step
 
     def snapshot(self) -> Trace:
-        """The steps up to the cursor, which nothing done later can change."""
+        """Return the steps up to the cursor, as a trace that later changes do not affect."""
         return self.trace.until(self.cursor)

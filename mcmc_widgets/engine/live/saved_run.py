@@ -1,14 +1,14 @@
-"""`SavedRun`: a live run as it stood, so that a change can be taken back."""
+"""`SavedRun`: the state of a live run before a change, for Undo."""
 
 from mcmc_widgets.engine.live.live_run import LiveRun
 from mcmc_widgets.trace.trace import Columns
 
 
 class SavedRun:
-    """A live run as it stood before a change, so that the change can be taken back.
+    """The state of a live run before a change, so that the change can be undone.
 
-    It shares the run's columns. So saved runs must be restored in reverse order, and `detach`
-    must be called after the change, before the run takes another step.
+    A saved run shares the live run's columns. So saved runs must be restored in reverse order, and
+    `detach` must be called after the change, before the run takes another step.
     """
 
     def __init__(self, live: LiveRun) -> None:

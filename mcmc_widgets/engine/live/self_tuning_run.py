@@ -1,4 +1,4 @@
-"""`SelfTuningRun`: a live run that does not leave the user with a useless step of its own."""
+"""`SelfTuningRun`: a live run that tunes itself if its default step size does not work."""
 
 from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.engine.bound_sampler import BoundSampler
@@ -6,15 +6,17 @@ from mcmc_widgets.engine.live.live_run import Change, LiveRun
 from mcmc_widgets.model.model import Model
 
 PATIENCE = 50
-"""Steps in a row. At a quarter accepted, fewer than one such stretch in a million has none."""
+"""The number of rejections in a row that starts tuning. If a quarter of proposals are accepted, its
+probability is under one in a million."""
 TRIAL = 4 * PATIENCE
-"""A chain that sticks later than this has found a hard place, which is worth watching."""
+"""The run tunes itself only within this many steps. Later, a stuck chain is worth watching."""
 
 
 class SelfTuningRun(LiveRun):
     """A live run that tunes if nothing is accepted at the step size that the kit chose.
 
-    Steps alone decide that, and it is logged as a press of Tune is, so Show code repeats it.
+    The decision depends only on the steps. It is logged like a press of Tune, so Show code repeats
+    it.
     """
 
     def __init__(self, target: Model, sampler: BoundSampler, starts: Array, seed: int) -> None:
@@ -24,7 +26,7 @@ class SelfTuningRun(LiveRun):
         self._own_tuning: Change | None = None
 
     def remark_at(self, step: int) -> str:
-        """Say that the run tuned by itself, from that step until the next change."""
+        """Return a sentence if the latest change before `step` was automatic tuning, or else ""."""
         latest = next((each for each in reversed(self.log) if each.step <= step), None)
         if latest is None or latest is not self._own_tuning:
             return ""
