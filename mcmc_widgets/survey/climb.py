@@ -88,7 +88,7 @@ def climb(target: Model, coordinates: Coordinates) -> Pausable[Mode]:
     Each round whitens by the last round's curvature. That is what lets an optimiser with finite
     differences follow a ridge whose correlation is -0.99999.
     """
-    origin = np.zeros(target.dim)
+    origin, first = np.zeros(target.dim), coordinates
     value = gain = -math.inf
     for _ in range(5):
         z, higher = yield from ascend(reparameterised(coordinates, target), origin)
@@ -107,8 +107,13 @@ def climb(target: Model, coordinates: Coordinates) -> Pausable[Mode]:
         if bends.min() > 1e-3 and remaining < 0.01:
             sane = yield from falls_sanely(reparameterised(coordinates, target), value)
             # On an endless ridge, rounding error at last passes for curvature.
-            return Mode(coordinates, value, sane and coordinates.slant < 1e11)
-    return Mode(fit_axes(target, coordinates, origin), value, False, rising=gain > 1)
+            if coordinates.slant < 1e11:
+                return Mode(coordinates, value, sane)
+            break
+    coordinates = fit_axes(target, coordinates, origin)
+    if not coordinates.slant < 1e15:  # Rounding has made the scale singular.
+        coordinates = first.with_affine(coordinates.affine(origin), np.asarray(first.scale))
+    return Mode(coordinates, value, False, rising=gain > 1)
 
 
 def weighed(target: Model, mode: Mode, others: list[Mode]) -> Pausable[Mode]:

@@ -66,41 +66,25 @@ def eighths(positions: Array) -> Array:
     return np.stack([part.mean(axis=1) for part in np.array_split(positions, 8, axis=1)], axis=1)
 
 
-def drift_directions(
-    positions: Array, some: Array, names: Sequence[str]
+def suspect_directions(
+    positions: Array, some: Array, names: Sequence[str], *, in_order: bool
 ) -> tuple[Vector, dict[str, Vector]]:
-    """Return a point, and the directions in which chains may be running off from it.
+    """Return a draw, and the directions in which the density may never fall from there.
 
-    `some` is a selection of the rows of `positions`.
+    `some` is a selection of the rows of `positions`. Chains are suspected along the parameters that
+    wander most, and draws with no order along their longest tails.
     """
-    here, standard = positions[0, -1], (some - some.mean(axis=0)) / some.std(axis=0)
-    wandering = np.nan_to_num(eighths(positions).var(axis=(0, 1)) / some.var(axis=0))
-    if wandering.max() < WANDERING:
-        return here, {}
-    suspects = np.argsort(-wandering)[:3].tolist()
-    # Noise in a parameter that is well determined, such as a scale, would lead off the ridge.
-    on_path = np.abs(standard[:, suspects[0]] @ standard) / len(some) > ON_PATH
-    path = np.where(on_path, _span(some, suspects[0]), 0.0)
-    directions = {"along its path": path if path @ (here - positions[0, 0]) > 0 else -path}
-    for axis in suspects:
-        alone = np.where(np.arange(len(names)) == axis, _span(some, axis), 0.0)
+    standard = (some - some.mean(axis=0)) / some.std(axis=0)
+    wandering = eighths(positions).var(axis=(0, 1)) / some.var(axis=0)
+    scores = np.nan_to_num(wandering if in_order else np.ptp(standard, axis=0))
+    here = positions[0, -1] if in_order else some[np.abs(standard).sum(axis=1).argmin()]
+    directions: dict[str, Vector] = {}
+    for axis in np.argsort(-scores)[: 3 if scores.max() > WANDERING else 0].tolist():
+        span = some[some[:, axis].argmax()] - some[some[:, axis].argmin()]
+        alone = np.where(np.arange(len(names)) == axis, span, 0.0)
+        if not directions:
+            # Noise in a parameter that is well determined, such as a scale, leads off the ridge.
+            path = np.where(np.abs(standard[:, axis] @ standard) / len(some) > ON_PATH, span, 0.0)
+            directions = {"along a ridge": path, "along one end of a ridge": -path}
         directions |= {f"as {names[axis]} rises": alone, f"as {names[axis]} falls": -alone}
     return here, directions
-
-
-def tail_directions(some: Array, names: Sequence[str]) -> tuple[Vector, dict[str, Vector]]:
-    """Return a central point of draws that have no order, and the directions of their tails."""
-    middle = some[np.abs((some - some.mean(axis=0)) / some.std(axis=0)).sum(axis=1).argmin()]
-    tails = np.ptp(some, axis=0) / np.abs(some - middle).mean(axis=0)
-    directions: dict[str, Vector] = {}
-    for axis in np.argsort(-np.nan_to_num(tails))[:3].tolist():
-        span = _span(some, axis)
-        alone = np.where(np.arange(len(names)) == axis, span, 0.0)
-        for sign, moves in ((1, f"as {names[axis]} rises"), (-1, f"as {names[axis]} falls")):
-            directions |= {moves: sign * alone, f"along a ridge, {moves}": sign * span}
-    return middle, directions
-
-
-def _span(points: Array, axis: int) -> Vector:
-    """Return the move from the point that is lowest along `axis` to the one that is highest."""
-    return np.asarray(points[points[:, axis].argmax()] - points[points[:, axis].argmin()])

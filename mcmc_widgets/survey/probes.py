@@ -4,8 +4,10 @@ Beside a unit Normal, a mode of width 0.1 draws in only the points within 10 % o
 Few climbs would start there, but a ray of probes that passes through shows a bump.
 """
 
+import itertools
 import math
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +20,9 @@ from mcmc_widgets.survey.climb import Mode
 
 SPACING = 1.25
 RADII = 1.5 * SPACING ** np.arange(22)
-"""Of the probes on a ray, in widths: out to about 200."""
+"""The distances of the probes on a ray, in widths: out to about 200."""
 REACHES = (3, 4, 30, 12, 100, 30, 1000, 300)
-"""Of each pair of blind climbs, in widths: in turn from the start and from the heaviest mode."""
+"""The distance of each pair of blind starts, in widths, from the start or the mode in turn."""
 BLIND_CLIMBS = 2 * len(REACHES)
 MAX_MIRRORS = 200
 RISE = 0.1
@@ -38,29 +40,28 @@ class Lead(NamedTuple):
     log_density: float
 
 
-def _rays_in_a_fan(dim: int) -> int:
-    """Return the rays that are probed together. A fan has the same number of probes either way.
-
-    With more than three parameters only a wide mode can be met, so every other probe will do.
-    """
-    return 2 if dim <= 3 else 4
-
-
-def fan_count(dim: int) -> int:
-    """Return enough fans to meet a mode a tenth as wide in two dimensions, or half in five.
-
-    In many more, a random ray meets only a mode that most rays do, and the axes matter most.
-    """
+def screenings(target: Model, first: Mode) -> Iterator[Callable[[list[Mode]], list[Lead]]]:
+    """Yield each piece of screening, as a function of the modes that are known by then."""
+    dim = target.dim
+    for image in itertools.islice(_mirror_images(first), MAX_MIRRORS):
+        yield partial(_screen_mirror, target, first, image)
+    # These rays meet a mode a tenth as wide in two dimensions, or half as wide in five. In many
+    # more, a random ray meets only a mode that most rays do, and the axes matter most.
     rays = min(100 * dim**2, max(4000 // dim, 6 * dim), 1000) if dim > 1 else 64
-    return math.ceil(rays / _rays_in_a_fan(dim))
+    pairs = 1 if dim <= 3 else 2
+    for index in range(math.ceil(rays / (2 * pairs))):
+        yield partial(_screen_fan, target, index, pairs)
 
 
-def screen_fan(target: Model, mode: Mode, index: int) -> list[Lead]:
-    """Probe a few rays out from `mode`, and return the most promising probe of each, if any is."""
-    count = _rays_in_a_fan(target.dim)
-    rays = [_ray(mode.coordinates, target.dim, index * count + each) for each in range(count)]
+def _screen_fan(target: Model, index: int, pairs: int, modes: list[Mode]) -> list[Lead]:
+    """Probe some pairs of rays out from a mode, and return each ray's most promising probe.
+
+    With two pairs, each ray has every other probe, which is enough to meet a wide mode.
+    """
+    mode, numbers = modes[index % len(modes)], range(index * pairs, (index + 1) * pairs)
+    rays = [ray for pair in numbers for ray in _two_rays(mode.coordinates, target.dim, pair)]
     directions, offsets = map(np.array, zip(*rays, strict=True))
-    radii = RADII[:: count // 2] * SPACING ** (count // 2 * offsets[:, None])
+    radii = RADII[::pairs] * SPACING ** (pairs * offsets[:, None])
     points = radii[..., None] * directions[:, None]
     heights = reparameterised(mode.coordinates, target).try_batch(points.reshape(-1, target.dim))
     values = np.reshape(heights, radii.shape)
@@ -79,66 +80,55 @@ def screen_fan(target: Model, mode: Mode, index: int) -> list[Lead]:
     ]
 
 
-def _ray(coordinates: Coordinates, dim: int, index: int) -> tuple[Vector, float]:
-    """A unit vector in `coordinates`, and by what part of `SPACING` its probes are pushed out."""
-    pair, side = divmod(index, 2)
-    sign = -1 if side else 1
-    if dim == 1:
-        return np.array([sign]), pair * 0.6180340 % 1
-    # Modes often differ in just one parameter, which a random direction would hardly ever show.
+def _two_rays(coordinates: Coordinates, dim: int, pair: int) -> list[tuple[Vector, float]]:
+    """Return two unit vectors, each with the power of `SPACING` that scales its radii."""
     turn, kind = divmod(pair, 3)
-    if kind == 0 and turn < 3 * dim:
-        direction = (np.arange(dim) == turn % dim).astype(float)
+    if dim == 1:
+        direction, offset = np.ones(1), pair * 0.6180340 % 1
+    elif kind == 0 and turn < 3 * dim:
+        # Modes often differ in just one parameter, which a random direction would hardly ever show.
+        direction, offset = (np.arange(dim) == turn % dim).astype(float), turn // dim / 3
         if coordinates.scale is not None and coordinates.scale.ndim == 2:
             direction = np.asarray(np.linalg.solve(coordinates.scale, direction), float)
-        return sign * direction / np.linalg.norm(direction), turn // dim / 3
-    if dim == 2:
+    elif dim == 2:
         # Roberts's low-discrepancy sequence leaves no gaps, as random rays would.
-        angle = 2 * math.pi * (index * 0.7548777 % 1)
-        return np.array([math.cos(angle), math.sin(angle)]), index * 0.5698403 % 1
-    direction, offset = _random_ray(dim, pair)
-    return sign * direction, offset
-
-
-@lru_cache(maxsize=1)
-def _random_ray(dim: int, pair: int) -> tuple[Vector, float]:
-    """Kept for the opposite ray, as seeding a generator takes longer than most densities do."""
-    rng = np.random.default_rng(pair)
-    direction = rng.standard_normal(dim)
-    return direction / np.linalg.norm(direction), rng.random()
-
-
-def mirror_count(dim: int) -> int:
-    return min(1 + dim + dim * (dim - 1) // 2, MAX_MIRRORS)
-
-
-def screen_mirror(target: Model, mode: Mode, index: int) -> list[Lead]:
-    """Probe one image of `mode`, and return it if there is a valley between the two.
-
-    Most modes of real models come from a symmetry, and may be any number of widths apart: all the
-    signs flip, or one does, or two labels swap.
-    """
-    here, dim = mode.coordinates.shift, target.dim
-    assert here is not None
-    image = here.copy()
-    if index == 0:
-        image = -here
-    elif index <= dim:
-        image[index - 1] *= -1
+        turns, offsets = np.outer([0.7548777, 0.5698403], [2 * pair, 2 * pair + 1]) % 1
+        angles = 2 * math.pi * turns
+        return [*zip(np.column_stack([np.cos(angles), np.sin(angles)]), offsets, strict=True)]
     else:
-        first, gap = index - dim - 1, 1
-        while first + gap >= dim:
-            first, gap = first - (dim - gap), gap + 1
-        image[[first, first + gap]] = here[[first + gap, first]]
+        rng = np.random.default_rng(pair)
+        direction, offset = rng.standard_normal(dim), rng.random()
+    direction = direction / np.linalg.norm(direction)
+    return [(direction, offset), (-direction, offset)]
+
+
+def _mirror_images(mode: Mode) -> Iterator[Vector]:
+    """Yield the mode with all its signs flipped, then with each one, then with two swapped.
+
+    Most modes of real models come from such a symmetry, and may be any number of widths apart.
+    """
+    assert mode.coordinates.shift is not None
+    here, axes = mode.coordinates.shift, np.arange(mode.position.size)
+    yield -here
+    yield from (np.where(axes == axis, -here, here) for axis in axes)
+    for gap in axes[1:]:
+        for axis in axes[:-gap]:
+            image = here.copy()
+            image[[axis, axis + gap]] = here[[axis + gap, axis]]
+            yield image
+
+
+def _screen_mirror(target: Model, mode: Mode, image: Vector, _: list[Mode]) -> list[Lead]:
+    """Return `image` of `mode`, if there is a valley between the two."""
     plain = Coordinates(mode.coordinates.bounds, jacobian=mode.coordinates.jacobian)
-    there, halfway = reparameterised(plain, target).try_batch(np.array([image, (here + image) / 2]))
-    if not there > halfway + RISE:
-        return []
-    return [Lead(2 + 1 / (1 + abs(mode.log_density - there)), plain.to_user(image), there)]
+    both = np.array([image, (mode.coordinates.affine(0 * image) + image) / 2])
+    there, halfway = reparameterised(plain, target).try_batch(both)
+    promise = 2 + 1 / (1 + abs(mode.log_density - there))
+    return [Lead(promise, plain.to_user(image), there)] if there > halfway + RISE else []
 
 
 def blind_start(target: Model, start: Coordinates, mode: Coordinates, index: int) -> Vector:
-    """A scattered position, for the broad or distant modes that make no bump on a ray."""
+    """Return a scattered position, for the broad or distant modes that make no bump on a ray."""
     pair, side = divmod(index, 2)
     coordinates = mode if pair % 2 else start
     # Opposite pairs, so that both sides are tried at every reach.

@@ -22,9 +22,8 @@ from mcmc_widgets.survey.probes import Lead
 
 BUDGET = 3000
 """In gradients: about a tenth of what a default run of NUTS takes."""
-MAX_LEADS = 48
-"""The most probes that are climbed from."""
-MAX_OPTIMA = 32
+MAX_OPTIMA = 48
+"""The most optima that are kept, and the most probes that are climbed from."""
 MAX_UNTRUSTED = 4
 """A ring, a ridge or a funnel has endless optima that are not peaks, so only a few are kept."""
 LEAST_SHARE = 0.02
@@ -142,17 +141,20 @@ class ModeSearch:
         known = Optima(at_start, [(yield from climb(target, at_start))])
         yield known
         leads: list[Lead] = []
-        screened = followed = blind = 0
+        screenings, followed, blind = probes.screenings(target, known.optima[0]), 0, 0
         screening_lead = 0.0  # The evaluations spent on probes, minus those spent on climbs.
-        while len(known.optima) < MAX_OPTIMA and _rising(known) < MAX_UNTRUSTED:
+        while (
+            len(known.optima) < MAX_OPTIMA and sum(m.rising for m in known.optima) < MAX_UNTRUSTED
+        ):
             before = self.spent
-            can_follow, can_guess = leads and followed < MAX_LEADS, blind < probes.BLIND_CLIMBS
-            can_screen = screened < probes.mirror_count(target.dim) + probes.fan_count(target.dim)
-            if can_screen and (screening_lead <= 0 or not (can_follow or can_guess)):
-                if new := _unexplained(_screen(target, known, screened), known):
-                    leads = sorted(leads + new, key=lambda each: -each.promise)[:MAX_LEADS]
+            can_follow, can_guess = leads and followed < MAX_OPTIMA, blind < probes.BLIND_CLIMBS
+            is_due = screening_lead <= 0 or not (can_follow or can_guess)
+            if is_due and (screen := next(screenings, None)):
+                centres = [mode for mode, _ in known.modes] or known.optima[:1]
+                if new := _unexplained(screen(centres), known):
+                    leads = sorted(leads + new, key=lambda each: -each.promise)[:MAX_OPTIMA]
                 yield None
-                screened, screening_lead = screened + 1, screening_lead + self.spent - before
+                screening_lead += self.spent - before
                 continue
             if can_follow and (followed <= blind or not can_guess):
                 start, followed = leads.pop(0).position, followed + 1
@@ -164,19 +166,6 @@ class ModeSearch:
             leads = _unexplained(leads, known)
             yield known
             screening_lead -= self.spent - before
-
-
-def _rising(known: Optima) -> int:
-    return sum(optimum.rising for optimum in known.optima)
-
-
-def _screen(target: Model, known: Optima, index: int) -> list[Lead]:
-    """Probe a mirror image of the first optimum or, after all of those, rays from a mode."""
-    first, fan = known.optima[0], index - probes.mirror_count(target.dim)
-    if fan < 0:
-        return probes.screen_mirror(target, first, index)
-    centres = [mode for mode, _ in known.modes] or [first]
-    return probes.screen_fan(target, centres[fan % len(centres)], fan)
 
 
 def _unexplained(leads: list[Lead], known: Optima) -> list[Lead]:

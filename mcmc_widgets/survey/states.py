@@ -112,7 +112,7 @@ class StateSearch:
         return cell
 
     def _neighbours(self, state: State) -> Iterator[State]:
-        """Yield the states that differ by 1 in one integer, or in several as tied ones must."""
+        """Return the states that differ by 1 in one integer, or in several as tied ones must."""
         count = len(state)
         if 3**count <= JOINT_MOVES + 1:
             moves = np.array([*itertools.product((-1, 0, 1), repeat=count)])
@@ -125,15 +125,12 @@ class StateSearch:
         return map(tuple, states[inside].tolist())
 
     def _random_states(self, first: State) -> Iterator[State]:
-        """Yield states from the whole range, and every one of them if the calls allow."""
+        """Return random states from the whole range."""
         low = np.where(np.isfinite(self._low), self._low, np.subtract(first, REACH)).astype(int)
         high = np.where(np.isfinite(self._high), self._high, np.add(first, REACH)).astype(int)
-        sizes, most = (high - low + 1).tolist(), int(self._evaluations)
-        if math.prod(sizes) <= most:
-            order = self._rng.permutation(math.prod(sizes))
-            yield from map(tuple, (low + np.transpose(np.unravel_index(order, sizes))).tolist())
-        else:
-            yield from (tuple(self._rng.integers(low, high + 1).tolist()) for _ in range(most))
+        # With ten draws for each state, hardly one of a small range is left out.
+        count = min(self._evaluations, 10 * math.prod((high - low + 1).tolist()))
+        return (tuple(self._rng.integers(low, high + 1).tolist()) for _ in range(int(count)))
 
 
 def states_of(target: Model, positions: Array) -> list[State]:

@@ -16,7 +16,7 @@ from mcmc_widgets.survey.ascent import Pausable, T, completed
 from mcmc_widgets.survey.climb import WELL_VISITED, Mode, weighed
 from mcmc_widgets.survey.fit import matched_to_moments
 from mcmc_widgets.survey.formula import edge_of_zeros, ignored_axes
-from mcmc_widgets.survey.improper import drift_directions, endless_direction, tail_directions
+from mcmc_widgets.survey.improper import endless_direction, suspect_directions
 from mcmc_widgets.survey.prior import check_prior
 from mcmc_widgets.survey.results import (
     FEWEST_A_CHAIN,
@@ -141,7 +141,9 @@ class Survey:
 
         The number of draws and of chains has no say, so that asking for more changes no start.
         """
-        step_cost = gradient_cost(self.continuous) if gradient else 1
+        # A climb takes more calls in more dimensions, even if a step of the sampler does not.
+        dim = self.continuous.dim
+        step_cost = gradient_cost(self.continuous) if gradient else max(math.log2(dim), 1)
         steps = min(2 * self._warmup, SEARCH_SHARE * BUDGET)
         self._wanted = min(steps * step_cost, SEARCH_SHARE * self.budget)
         _ = self.nearest
@@ -149,8 +151,10 @@ class Survey:
         return self.search.known(self._wanted)
 
     def matched(self, found: Optima) -> Coordinates:
-        """Improve `found.guess` with weighted draws, for as many calls as the search has made."""
-        evaluations = self._wanted if self.search.has_reached(self._wanted) else self.search.spent
+        """Improve `found.guess` with weighted draws, for about the cost of two warm-ups."""
+        evaluations = min(2 * self._warmup, SEARCH_SHARE * BUDGET)
+        if not self.search.has_reached(self._wanted):  # Time is short.
+            evaluations = min(evaluations, self.search.spent)
         with np.errstate(all="ignore"):
             return matched_to_moments(self.continuous, found.guess, evaluations)
 
@@ -218,9 +222,9 @@ class Survey:
         if draws.in_order:
             doublings = int(math.log2(max(length / DRIFT_LENGTH, 1)))
             positions = positions[:, : DRIFT_LENGTH * 2**doublings]
-            here, directions = drift_directions(positions, _selection(positions), names)
-        else:
-            here, directions = tail_directions(_selection(positions), names)
+        here, directions = suspect_directions(
+            positions, _selection(positions), names, in_order=draws.in_order
+        )
         if (key := np.array([here, *directions.values()]).tobytes()) != self._endless[0]:
             self._endless = key, (yield from endless_direction(self.target, here, directions))
         return self._endless[1]

@@ -109,11 +109,6 @@ def test_an_optimiser_has_no_monte_carlo_error():
     assert table[["mcse_mean", "ess_bulk", "ess_tail", "r_hat"]].isna().all(axis=None)
 
 
-def test_vectorized_is_sent_to_the_target():
-    with pytest.raises(TypeError, match=r"Target\(function, start, vectorized=True\)"):
-        mw.sample(lambda x: -(x[:, 0] ** 2), start=0, vectorized=True)
-
-
 def funnel(x):
     """The mode is at `v = -5`, where the other parameters are 150 times too narrow."""
     v = x[:, 0]

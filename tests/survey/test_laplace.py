@@ -39,7 +39,7 @@ def test_a_mode_that_no_normal_matches_is_refused(function, start):
         mw.laplace(function, start)
 
 
-@pytest.mark.parametrize("start", [[0, 0], [1, 2]])
+@pytest.mark.parametrize("start", [[0, 0], [1, 0], [1, 2], [2, -1]])
 @pytest.mark.parametrize(
     "ridge", [lambda x: -((x[0] - x[1]) ** 2), lambda x: -(abs(3 * x[0] + 0.1 * x[1] - 1) ** 2)]
 )

@@ -20,7 +20,6 @@ from mcmc_widgets.samplers.independent.proposals import (
     SEARCH_EVALUATIONS,
     fitted_t,
     log_pdf,
-    log_pdf_far_out,
 )
 from mcmc_widgets.samplers.protocol.captions import Say
 from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
@@ -123,7 +122,7 @@ def _cover_near(target: Model, q: Distribution, x: Vector) -> float:
 
 def _log_ratios(target: Model, q: Distribution, points: Array) -> Vector:
     with np.errstate(all="ignore"):
-        ratios = np.array(target.try_batch(points)) - log_pdf_far_out(q, points)
+        ratios = np.array(target.try_batch(points)) - log_pdf(q, points)
     return np.where(np.isfinite(ratios), ratios, -math.inf)
 
 

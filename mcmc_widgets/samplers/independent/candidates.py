@@ -19,7 +19,6 @@ from mcmc_widgets.samplers.independent.proposals import (
     Mixture,
     fitted_t,
     log_pdf,
-    log_pdf_far_out,
     refitted,
 )
 from mcmc_widgets.samplers.protocol.population import kish_ess, systematic
@@ -59,7 +58,7 @@ def _tried(target: Model, proposal: Distribution, seed: int = 0) -> Candidates:
     with np.errstate(all="ignore"):
         log_p = np.array(target.try_batch(points))
         points, log_p = points[log_p > -math.inf], log_p[log_p > -math.inf]
-        return Candidates(points, log_p, log_p - log_pdf_far_out(proposal, points))
+        return Candidates(points, log_p, log_p - log_pdf(proposal, points))
 
 
 class Checked(NamedTuple):
@@ -137,7 +136,7 @@ def _draws_from_its_density(target: Model, q: Distribution) -> bool:
     for row, (points, log_p, _), sign in zip(shares, trials, (1, -1), strict=True):
         points = points[log_p > lowest]
         with np.errstate(all="ignore"):
-            log_odds = sign * (log_pdf_far_out(q, points) - t.logpdf(points))
+            log_odds = sign * (log_pdf(q, points) - t.logpdf(points))
             row[: len(points)] = np.nan_to_num(1 / (1 + np.exp(log_odds)))
     # The 1 allows for a large term that happened not to be drawn.
     error = math.sqrt(shares.var(axis=1).sum() * TRIAL_DRAWS + 1)
@@ -150,7 +149,7 @@ def _thin_share(target: Model, proposal: Distribution) -> float:
     if not len(points):
         return 0.0
     with np.errstate(all="ignore"):
-        log_ratios = log_p - log_pdf_far_out(proposal, points)
+        log_ratios = log_p - log_pdf(proposal, points)
         weights, beyond = normalised(log_weights), log_ratios == math.inf
     if (share := float(weights[beyond].sum())) > MAX_UNCOVERED:
         where = target.describe(points[np.where(beyond, log_p, -math.inf).argmax()])

@@ -14,7 +14,7 @@ from mcmc_widgets.model.adapters.scipy import draw_from
 from mcmc_widgets.model.coerce import Distribution
 from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.independent.candidates import Candidates, checked_proposal
-from mcmc_widgets.samplers.independent.proposals import log_pdf, log_pdf_far_out
+from mcmc_widgets.samplers.independent.proposals import log_pdf
 from mcmc_widgets.samplers.protocol.captions import Say, note
 from mcmc_widgets.samplers.protocol.declaration import caption_of, declare
 from mcmc_widgets.samplers.protocol.step import Step
@@ -55,7 +55,7 @@ def importance(
     for drawn in itertools.count(done + 1):
         if (row := (drawn - 1) % AT_ONCE) == 0 or batch is None:
             points = draw_from(q, rng, AT_ONCE)
-            log_p, log_q = target.batch(points), log_pdf_far_out(q, points)
+            log_p, log_q = target.batch(points), log_pdf(q, points)
             log_weights = log_p - np.where(log_p > -math.inf, log_q, 0)
             batch = Candidates(points, log_p, log_weights)
         candidate, log_weight = batch.points[row], float(batch.log_weights[row])

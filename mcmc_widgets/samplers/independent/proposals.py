@@ -12,6 +12,7 @@ from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.model import Model
 from mcmc_widgets.survey.ascent import completed
 from mcmc_widgets.survey.fit import StudentT, fit_normal
+from mcmc_widgets.survey.results import DRAWS_EXAMINED
 from mcmc_widgets.survey.survey import survey_of
 
 MARGIN = 1.25
@@ -28,39 +29,30 @@ def fitted_t(target: Model, evaluations: float = SEARCH_EVALUATIONS) -> StudentT
 
     The modes are those that the survey finds within `evaluations`.
     """
+    return target.shared(_fitted_t, evaluations)
+
+
+def _fitted_t(target: Model, evaluations: float) -> StudentT:
+    """Fit exact draws if there are any, or else draws from one Normal at each mode."""
+    rng, plain = np.random.default_rng(0), Coordinates.unbounded(target.space)
     if target.exact is not None:
-        return target.shared(_around_exact_draws)
-    return target.shared(_around_modes, evaluations)
-
-
-def _around_exact_draws(target: Model) -> StudentT:
-    assert target.exact is not None
-    draws = target.exact.draw(np.random.default_rng(0), 2000)
-    return StudentT(_around(draws, Coordinates.unbounded(target.space)))
-
-
-def _around_modes(target: Model, evaluations: float) -> StudentT:
-    """Match the mean and covariance of an even mixture of one Normal at each mode."""
+        return StudentT(_around(_clipped(target.exact.draw(rng, DRAWS_EXAMINED), plain), plain))
     found = completed(survey_of(target).search.until(evaluations))
     modes = [mode.coordinates for mode, _ in found.modes] or [found.at_start]
-    centres, scales = (np.array([vars(each)[key] for each in modes]) for key in ("shift", "scale"))
-    if scales.ndim == 2:
-        centre, scale = centres.mean(axis=0), np.sqrt(np.mean(scales**2, 0) + centres.var(axis=0))
-    else:
-        # These points, two on each axis of each Normal, have just the mixture's two moments.
-        axes = math.sqrt(target.dim) * np.concatenate([scales.mT, -scales.mT], axis=1)
-        fit = fit_normal((centres[:, None] + axes).reshape(-1, target.dim))
-        centre, scale = fit.affine(np.zeros(target.dim)), np.asarray(fit.scale)
-    return StudentT(found.at_start.with_affine(centre, MARGIN * scale))
+    z = fit_normal(noise := rng.standard_normal((DRAWS_EXAMINED, target.dim))).whiten(noise)
+    return StudentT(_around(np.vstack([mode.affine(z) for mode in modes]), plain))
 
 
-def _around(points: Array, plain: Coordinates) -> Coordinates:
-    """Return the coordinates of a t for points that are from the target."""
+def _clipped(points: Array, plain: Coordinates) -> Array:
+    """Map the bounds away, and draw in the extremes, since heavy tails have no moments."""
     with np.errstate(all="ignore"):
         u = plain.from_user(points)
-    # Heavy tails have no moments, and are covered by the t's own tails anyway.
-    fit = fit_normal(np.clip(u, *np.quantile(u, [0.01, 0.99], axis=0, method="nearest")))
-    return plain.with_affine(fit.affine(np.zeros(u.shape[1])), MARGIN * np.asarray(fit.scale))
+    return np.asarray(np.clip(u, *np.quantile(u, [0.01, 0.99], axis=0, method="nearest")))
+
+
+def _around(u: Array, plain: Coordinates) -> Coordinates:
+    fit = fit_normal(u)
+    return plain.with_affine(u.mean(axis=0), MARGIN * np.asarray(fit.scale))
 
 
 def refitted(proposal: Coordinates, points: Array) -> Coordinates | None:
@@ -68,15 +60,9 @@ def refitted(proposal: Coordinates, points: Array) -> Coordinates | None:
 
     That is so if their root mean square distance from its centre is too large in some direction.
     """
-    fit = _around(points, Coordinates(proposal.bounds))
-    assert fit.scale is not None
-    offset = proposal.whiten(centre := fit.affine(np.zeros(points.shape[1])))
-    if fit.scale.ndim == 1:
-        spread = np.hypot(proposal.whiten(centre + fit.scale / MARGIN) - offset, offset).max()
-    else:
-        axes = proposal.whiten(centre + fit.scale.T / MARGIN) - offset
-        spread = np.linalg.norm(np.vstack([axes, offset]), 2)
-    return fit if spread > TOO_WIDE else None
+    u = _clipped(points, plain := Coordinates(proposal.bounds))
+    spread = np.linalg.norm(proposal.whiten(u), 2) / math.sqrt(len(u))
+    return _around(u, plain) if spread > TOO_WIDE else None
 
 
 class Mixture:
@@ -94,18 +80,13 @@ class Mixture:
 
     def logpdf(self, points: Array) -> Vector:
         with np.errstate(all="ignore"):
-            logs = [log_pdf_far_out(part, points) for part in self._parts]
+            logs = [log_pdf(part, points) for part in self._parts]
             return np.asarray(np.logaddexp.reduce(logs) - math.log(len(logs)))
 
 
-def log_pdf(distribution: Distribution, points: Array) -> Vector:
-    """Return a SciPy distribution's log-density at each row."""
-    return np.reshape(distribution.logpdf(points), len(points)).astype(float)
-
-
-def log_pdf_far_out(proposal: Distribution, points: Array) -> Vector:
-    """Return `log_pdf` at points that may have overflowed, which SciPy refuses or makes NaN."""
+def log_pdf(proposal: Distribution, points: Array) -> Vector:
+    """Return the log-density at each row. SciPy refuses rows that overflowed, or makes NaN."""
     values = np.full(len(points), -math.inf)
     if (finite := np.isfinite(points).all(axis=1)).any():
-        values[finite] = log_pdf(proposal, points[finite])
+        values[finite] = np.ravel(proposal.logpdf(points[finite]))
     return np.where(np.isnan(values), -math.inf, values)
