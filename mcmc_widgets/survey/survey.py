@@ -37,7 +37,7 @@ SHORT_WARMUP = 200
 SEARCH_SHARE = 2 / 3
 """Of the budget, the share that the search for modes may use. The rest is for the checks."""
 RESERVE = 300
-"""The calls that are kept for pieces of work that cannot pause."""
+"""These calls and two gradients are kept for pieces of work that cannot pause."""
 FEWEST_CALLS = 50
 """A run that made fewer calls than this is not worth a single check that follows its draws."""
 DRIFT_LENGTH = 500
@@ -183,7 +183,8 @@ class Survey:
         target, cost = self.target, draws.evaluations
         earned = min(SEARCH_SHARE * cost, BUDGET * gradient_cost(target))
         searched = max(self._wanted, earned, min(self.search.spent, SEARCH_SHARE * self.budget))
-        left = max(self.budget, cost) - searched - self._other_opening_calls - RESERVE
+        reserved = self._other_opening_calls + RESERVE + 2 * gradient_cost(target)
+        left = max(self.budget, cost) - searched - reserved
         checks = Allowance(target, min(left, self.search.budget), deadline)
         if self._ignored is None and not (target.data_model or target.exact):
             self._ignored = yield from checks.spend(ignored_axes(target))

@@ -98,6 +98,7 @@ def test_an_explorer_has_the_findings_of_its_run():
     assert "weights" in [finding.code for finding in explorer.status["findings"]]
 
 
+@pytest.mark.slow
 def test_a_run_that_ran_off_is_not_told_to_finish():
     found = findings(small(lambda x: x[0], "nested", start=0, proposal=stats.norm()))
     assert "drift" in found
