@@ -18,15 +18,15 @@ Pausable: TypeAlias = Generator[None, None, T]
 MAX_ITERATIONS = 100
 MEMORY = 10
 FIRST_STRIDE = 0.1
-"""In widths. A longer one could step right over the narrow mode that the point belongs to."""
+"""The first step, in widths. A longer one could step over the narrow mode of the point."""
 LEVEL = 1e-5
 """A gradient this short, in whitened coordinates, is at the top."""
 LEAST_GAIN = 1e-7
-"""So is a step that gains this little, as against a wall, where the gradient never vanishes."""
+"""A step that gains this little ends the climb too. At a wall the gradient never vanishes."""
 
 
 def completed(work: Pausable[T]) -> T:
-    """The result of `work`, with no pause."""
+    """Do all of `work`, and return its result."""
     while True:
         try:
             next(work)

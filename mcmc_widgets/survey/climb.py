@@ -18,7 +18,7 @@ CORE_SHARE = 0.7
 WELL_VISITED = 0.05
 """A core that holds this share of the draws is a yardstick for the others."""
 TWIN_TOLERANCE = 0.1
-"""In log-density and in log-volume: above the error of a climb, and far below chance."""
+"""Two modes whose log-density and log-volume differ by less than this are mirror images."""
 
 
 def in_core(squared_distances: Array, dim: int) -> NDArray[np.bool_]:
@@ -69,7 +69,7 @@ class Mode(NamedTuple):
         return self.trusted and other.trusted and max(map(abs, gaps)) < TWIN_TOLERANCE
 
     def squared_distance(self, positions: Array) -> Array:
-        """Of one position or many, in the mode's own widths."""
+        """Return the squared distance of each position, in the mode's standard deviations."""
         return np.asarray(np.sum(self.coordinates.from_user(positions) ** 2, axis=-1))
 
     def core_share(self, positions: Array) -> float:

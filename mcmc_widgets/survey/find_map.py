@@ -38,7 +38,7 @@ def find_map(target: TargetLike, start: PointLike | None = None) -> Optimum:
 
 
 def highest_point(model: Model) -> Optimum:
-    """As `find_map`, but in the coordinates that samplers move in."""
+    """Find the highest mode, in the coordinates that samplers move in."""
     if model.space.has_integers:
         name = model.space.coordinate_names[int(model.space.integers.argmax())]
         raise TargetError(

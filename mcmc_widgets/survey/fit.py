@@ -11,7 +11,7 @@ from mcmc_widgets.model.density import Density
 from mcmc_widgets.model.maps.transforms import Coordinates
 
 DEGREES = 4
-"""Of freedom of the t. Its tails are heavier than most posteriors', which bounds the weights."""
+"""The t's degrees of freedom. Its tails are heavier than those of most posteriors."""
 CAUCHY_SHARE = 0.1
 """A proposal must fall off no faster than the target, so some of it has one degree of freedom."""
 CAUCHY_WIDTH = 3.0

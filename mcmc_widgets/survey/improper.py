@@ -16,7 +16,7 @@ IMPROPER = (
     "where it should return a log-density?"
 )
 FAR = 1e10
-"""In widths. Much further, and rounding would hide the ridge."""
+"""The distance to which a direction is followed, in widths. Rounding limits it."""
 ON_PATH = 0.2
 """A parameter with less correlation than this to the slowest is not drifting with it."""
 WANDERING = 0.02

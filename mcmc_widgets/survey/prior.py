@@ -15,9 +15,9 @@ from mcmc_widgets.survey.search import LEAST_SHARE
 
 DRAWS = 2000
 BINS = 20
-"""Of the histogram of each coordinate."""
+"""The bins in the histogram of each coordinate."""
 SWEEPS = 8
-"""Of Metropolis moves, which must leave the draws' distribution unchanged."""
+"""The Metropolis moves of each draw, which must leave the draws' distribution unchanged."""
 ERRORS = 5
 """A figure must be off by this number of standard errors to count as wrong."""
 ROUNDING = 1e-12, 1e-300
@@ -69,7 +69,7 @@ class Box:
         self._target, self._plain = target, Coordinates.unbounded(target.space)
         self.draws = draws
         self.edges = np.quantile(draws, np.linspace(0, 1, BINS + 1), axis=0)
-        """Of equally full bins along each axis."""
+        """The edges of equally full bins along each axis."""
 
     def holds(self, u: Array) -> Flags:
         return np.asarray(((self.edges[0] <= u) & (u <= self.edges[-1])).all(axis=1))
@@ -81,7 +81,7 @@ class Box:
 
 
 def _drifts(box: Box, u: Array, rng: Generator) -> Vector:
-    """Metropolis moves leave true draws as they are. How far these shift, in standard errors.
+    """Return how far Metropolis moves shift the draws, in standard errors. True ones stay.
 
     There is a figure for each coordinate, and a last for the log-density, which sees correlations.
     """
@@ -102,9 +102,9 @@ def _drifts(box: Box, u: Array, rng: Generator) -> Vector:
 
 
 def _log_mass(box: Box, fresh: Array, rng: Generator) -> float:
-    """The log of the prior's integral if that is surely not 0, or else 0.
+    """Return the log of the prior's integral if that is surely not 0, or else 0.
 
-    It is by importance sampling from the histograms of the draws' marginals.
+    The estimate is by importance sampling from the histograms of the draws' marginals.
     """
     widths, share = np.diff(box.edges, axis=0), len(fresh) / DRAWS
 

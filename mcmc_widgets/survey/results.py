@@ -9,7 +9,7 @@ from mcmc_widgets.survey.climb import Mode
 DRAWS_EXAMINED = 2000
 """The size of the selection from a run's draws that is examined, with up to 100 parameters."""
 FEWEST_A_CHAIN = 20
-"""With fewer draws, a chain may keep to one mode by chance."""
+"""A chain with fewer draws than this may keep to one mode by chance."""
 
 
 def stride(positions: Array) -> int:

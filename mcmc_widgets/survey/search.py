@@ -21,7 +21,7 @@ from mcmc_widgets.survey.curvature import fit_axes
 from mcmc_widgets.survey.probes import Lead
 
 BUDGET = 3000
-"""In gradients: about a tenth of what a default run of NUTS takes."""
+"""The survey's budget in gradients: about a tenth of what a default run of NUTS takes."""
 MAX_OPTIMA = 48
 """The most optima that are kept, and the most probes that are climbed from."""
 MAX_UNTRUSTED = 4
@@ -55,7 +55,7 @@ class Optima(NamedTuple):
         return self.modes[0][0].coordinates if self.modes else self.at_start
 
     def guess_near(self, position: Vector) -> Coordinates:
-        """As `guess`, but for the mode that a chain at `position` is likely to stay in."""
+        """Return the coordinates of the mode that a chain at `position` is likely to stay in."""
         if len(modes := [mode for mode, _ in self.modes]) < 2:
             return self.guess
         return max(modes, key=lambda mode: float(mode.predicted(position))).coordinates

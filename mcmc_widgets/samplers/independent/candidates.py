@@ -63,7 +63,7 @@ def _tried(target: Model, proposal: Distribution, seed: int = 0) -> Candidates:
 
 class Checked(NamedTuple):
     proposal: Distribution
-    """In the coordinates of positions."""
+    """The distribution to draw from, in the coordinates of positions."""
     thin_share: float
     """The share of the target's mass that lies where the proposal hardly ever goes."""
 

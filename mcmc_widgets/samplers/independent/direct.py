@@ -19,7 +19,7 @@ from mcmc_widgets.samplers.protocol.step import Step
 AT_ONCE = 250
 """Draws are made 250 at a time, which is far quicker than one by one."""
 GRID_POINTS = 4001
-"""For a CDF by the trapezoid rule, over three times the range that frames the mass."""
+"""The points of a CDF by the trapezoid rule, over three times the range that frames the mass."""
 
 
 @declare(

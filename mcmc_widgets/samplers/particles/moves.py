@@ -20,7 +20,7 @@ JUMP_RATE = 0.25
 HOPS = 0.15
 """The share of jumps that are a whole difference, which carries a particle between modes."""
 USELESS = 0.05
-"""A Normal that has fewer of its draws accepted than this is no likeness of the target."""
+"""A Normal that has fewer of its draws accepted than this fits the target too badly to be used."""
 
 
 class Moved(NamedTuple):
@@ -42,22 +42,22 @@ class Guides:
         self._variance = self.evened(points).var(axis=0) + 1e-12
 
     def fresh(self, u: Array, rng: Generator) -> tuple[Array, Vector]:
-        """Draws from the Normal that fits them, and Hastings's correction for going from `u`."""
+        """Return draws from the fitted Normal, and Hastings's correction for going from `u`."""
         new, old = rng.standard_normal(u.shape), self._normal.whiten(u)
         return self._normal.affine(new), (np.vecdot(new, new) - np.vecdot(old, old)) / 2
 
     def jump(self, u: Array, stride: float, rng: Generator) -> tuple[Array, Vector]:
-        """Moves by a share of the difference between two of them (ter Braak 2006)."""
+        """Move by a share of the difference between two guides (ter Braak 2006)."""
         one, other = self._points[rng.integers(len(self._points), size=(2, len(u)))]
         shares = np.where(rng.random(len(u)) < HOPS, 1.0, stride * rng.uniform(0.5, 1.5, len(u)))
         return u + shares[:, None] * (one - other), np.zeros(len(u))
 
     def evened(self, u: Array) -> Array:
-        """With the tails drawn in, so that a few far points do not decide what a long move is."""
+        """Compress the tails, so that a few far points do not decide what a long move is."""
         return np.asarray(np.tanh((u - self._middle) / self._width))
 
     def correlation(self, before: Array, after: Array) -> Vector:
-        """Along each axis, from the mean squared distance moved."""
+        """Estimate the correlation along each axis from the mean squared distance moved."""
         moved = np.square(self.evened(after) - self.evened(before)).mean(axis=0)
         return np.asarray(np.clip(1 - moved / (2 * self._variance), 0, 1))
 
@@ -69,7 +69,7 @@ def move(
     log_target: Callable[[Particles], Vector],
     rng: Generator,
 ) -> Moved:
-    """Sweeps of Metropolis–Hastings that leave `log_target` as it is, with the bounds mapped away.
+    """Make Metropolis–Hastings sweeps that keep `log_target`, with the bounds mapped away.
 
     Draws from a Normal, which are best for a simple shape, take turns with jumps, which suit any.
     """

@@ -27,9 +27,9 @@ from mcmc_widgets.survey.improper import IMPROPER
 SHELL = 0.15
 """The share of the live points that one step retires, and replaces all at once."""
 REMAINDER = 0.1
-"""It ends when the volume left, all at the best likelihood yet, would add only this share."""
+"""A run ends when the volume left, all at the best likelihood yet, would add only this share."""
 FARTHEST = 1e4
-"""In widths of the prior. A posterior lies nowhere near so far outside it."""
+"""Live points this many widths outside the prior have run off."""
 
 
 @declare(

@@ -82,7 +82,7 @@ class Cloud(NamedTuple):
     particles: Particles
     log_weights: Vector
     families: Indices
-    """For each particle, which of the first particles it descends from."""
+    """The index of each particle's ancestor among the first particles."""
     refits: tuple[Coordinates, ...]
     next: Literal["reweight", "resample", "move", "restart", "end"] = "reweight"
     power: float = 0.0

@@ -28,7 +28,7 @@ from mcmc_widgets.survey.laplace import Laplace
 from mcmc_widgets.survey.prior import supported_draws
 
 WIDENING = 3.0
-"""Of the default proposal's scale, so that it reaches modes that the search has not seen."""
+"""The factor by which the fitted t is widened, to reach modes that the search has not seen."""
 MIN_INSIDE = 8
 """Fewer particles than this in the support cannot guide one another."""
 RESTART = " They have spread beyond the proposal, so they will start again from a wider one."
