@@ -36,7 +36,7 @@ Keywords = TypeVar("Keywords", bound=Mapping[str, object])
 
 
 class Setup(NamedTuple):
-    """Everything but the position and the stream that decides what a generator does next."""
+    """The settings and the coordinates with which a sampler takes its next steps."""
 
     settings: SettingValues
     coordinates: Coordinates
@@ -46,7 +46,7 @@ class Setup(NamedTuple):
 
 
 class BoundSampler:
-    """`sampler` with the settings that the user gave, directly or by `functools.partial`."""
+    """A sampler together with the settings that the user gave, directly or by `partial`."""
 
     def __init__(
         self, sampler: Sampler, settings: SettingValues, also: tuple[str, ...] = ()
@@ -136,19 +136,19 @@ class BoundSampler:
 
     @property
     def resumable(self) -> bool:
-        """Whether position, state and stream are all that it needs to carry on unchanged."""
+        """Whether the sampler can go on exactly from its position, state and random stream."""
         return self.declaration.strict or self.signature.has_memory
 
     @property
     def moves_are_known(self) -> bool:
-        """Whether it moves through all of the space, so that its start may be moved."""
+        """Whether the sampler can reach every point, so that the kit may move its start."""
         declared = self.declaration
         replaced = any(self.settings.get(name) is not None for name in declared.move_settings)
         return not replaced and (declared.strict or declared.gradient or self.tunable)
 
     @property
     def moves_integers(self) -> bool:
-        """Whether it gets the whole position of a target with integers, or the rest alone."""
+        """Whether the sampler moves integers itself, or only the continuous parameters."""
         declared = self.declaration.integers
         return declared == "moved" if declared else not self.moves_are_known
 
@@ -157,7 +157,7 @@ class BoundSampler:
         return target.space.has_integers and not self.moves_integers
 
     def refusal(self, target: Model) -> str:
-        """Why it cannot run on `target`, or nothing if it can."""
+        """Return the reason why the sampler cannot run on `target`, or "" if it can."""
         declared, space = self.declaration, target.space
         if not self.holds_integers(target):
             return declared.needs(target)
@@ -182,13 +182,13 @@ class BoundSampler:
             raise ValueError(reason)
 
     def coordinates(self, target: Model) -> Coordinates:
-        """Where it moves when it is not tuned."""
+        """Return the coordinates in which the sampler moves when it is not tuned."""
         if not self.declaration.gradient:
             return Coordinates()
         return Coordinates.unbounded(continuous_part(target).space, self.kind.jacobian)
 
     def step_size_for(self, target: Model, width: float, settings: SettingValues) -> float:
-        """A step size for a target whose narrowest direction has this width."""
+        """Suggest a step size for a target whose narrowest standard deviation is `width`."""
         if self.declaration.step_size is None:
             return as_number("step_size", self.signature["step_size"].default)
         rows = target.data_model.size if target.data_model else None
@@ -203,7 +203,7 @@ class BoundSampler:
     def start(
         self, seen: Density, settings: SettingValues, z: Vector, rng: Generator, state: object
     ) -> Iterator[Step]:
-        """A generator of clean steps from `z`."""
+        """Start the sampler at `z`, and return a generator of checked steps."""
         if state is not None and self.signature.has_memory:
             settings = {**settings, "state": state}
         if self.declaration.strict and self._is_bare:
@@ -221,7 +221,7 @@ def as_chains(chains: int) -> int:
 
 
 def share_out(sampler: Sampler, keywords: Keywords) -> tuple[dict[str, object], Keywords]:
-    """Those of the kit's own `keywords` that are the sampler's settings too, and the rest.
+    """Split `keywords` into those that are also settings of the sampler, and the others.
 
     A sampler's setting keeps its name, whatever keywords the kit comes to have.
     """

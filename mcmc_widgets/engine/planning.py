@@ -1,4 +1,4 @@
-"""How a run is set up when the user leaves it open, for `sample` and the explorer alike."""
+"""Default step sizes, coordinates and warm-ups, for both `sample` and the widgets."""
 
 from mcmc_widgets.engine.adaptation.block_warm_up import BlockWarmUp, Tuned, with_block
 from mcmc_widgets.engine.adaptation.warm_up import WarmUp
@@ -61,7 +61,7 @@ def tuning_plan(
     guess: Coordinates,
     length: int | None,
 ) -> tuple[Setup, WarmUp | None]:
-    """Where warm-up begins: in the coordinates `guess`, with the step for a unit Normal.
+    """Return the first setup of warm-up, in the coordinates `guess`, and its tuner.
 
     A `length` is honoured exactly. None means as long as it takes, up to `MAX_WARMUP` steps.
     """
@@ -79,7 +79,7 @@ def tuning_plan(
 def block_tuning_plan(
     target: Model, sampler: BoundSampler, setup: Setup, length: int
 ) -> tuple[Setup, BlockWarmUp | None]:
-    """As `tuning_plan`, for the samplers inside blocks that were given no step size."""
+    """Plan the warm-up of those samplers inside Gibbs blocks that were given no step size."""
     setting, tuned = sampler.declaration.blocks, []
     for block, inner in block_samplers(sampler, target):
         if inner.tunable and "step_size" not in inner.given:

@@ -22,7 +22,7 @@ from mcmc_widgets.widgets.gallery import Gallery
 from mcmc_widgets.widgets.presets import DEFAULT_SAMPLER, PRESETS, TARGETS, Preset
 
 VIEW_KEYS = ("seed", "speed", "axes", "charts")
-"""These can go with a preset, and leave it that preset."""
+"""The keys that a link may add to a preset without changing the set-up."""
 KEYS = ("preset", "target", "sampler", "chains", "start", "tune", *VIEW_KEYS)
 """Any other key is a slider of the model or a setting of the sampler."""
 NON_CENTRED = "eight_schools, non-centred"

@@ -17,7 +17,7 @@ from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.model import Model
 
 MAX_PROBES = 400
-"""With more parameters than this, each probe moves many of them at once."""
+"""The most probes. A model with more parameters has many of them moved in each probe."""
 MOVED_SHARE = 1 / 12
 """The share that such a probe moves. Most probes must leave all the globals where they are."""
 MAX_GLOBALS = 12

@@ -1,4 +1,4 @@
-"""Join draws from another library to the target that they are of."""
+"""Attach a target to draws that another library made, and check that they agree."""
 
 import copy
 import dataclasses
@@ -22,9 +22,9 @@ from mcmc_widgets.trace.derived.derive import DerivedSpace
 from mcmc_widgets.trace.trace import Trace
 
 CHECKED = 20
-"""So many draws, evenly chosen, are held against the target."""
+"""The number of evenly spaced draws that are compared with the target."""
 AGREEMENT = 1e-3
-"""As a share of a column's size. Draws in float32 lose digits in a difference, or on a simplex."""
+"""The relative error that is allowed in a derived value. It allows for draws in float32."""
 LOG_DENSITY_SLACK = 0.05
 """A difference between two log-densities that is too small to change any estimate."""
 MAX_NAMED = 5
@@ -32,7 +32,7 @@ DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?")
 
 
 class Unknown:
-    """Columns of the draws that the target does not have, and so cannot give at other points."""
+    """Imported columns that the target does not have. Their values at new points are NaN."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = list(names)
@@ -43,7 +43,10 @@ class Unknown:
 
 
 def with_target(trace: Trace, given: TargetLike) -> Trace:
-    """The target's columns come first, in its order. Those that it derives need not be there."""
+    """Return the trace with its target attached, and with the target's columns first.
+
+    The draws need not include the values that the target derives from its parameters.
+    """
     target = _as_model(given, trace)
     space, own = target.space, {_spelt_alike(name): name for name in target.names}
     names = [own.get(_spelt_alike(name), name) for name in trace.names]
@@ -94,7 +97,7 @@ def _spelt_alike(name: str) -> str:
 
 
 def _as_model(given: TargetLike, trace: Trace) -> Model:
-    """A plain function takes the draws' own variables: by name, or else as one flat array."""
+    """Make a model of `given`. A plain function gets the draws' variables as its parameters."""
     if isinstance(given, Target | Model) or not callable(given) or adapter_for(given):
         return as_model(given)
     last, variables = trace["values"][0, -1], variables_in(trace.names, trace.info.space.variables)

@@ -20,7 +20,7 @@ from mcmc_widgets.samplers.protocol.step import Step
 def with_block(
     setup: Setup, setting: str, block: Block, sampler: BoundSampler, own: Setup
 ) -> Setup:
-    """`setup`, in whose `setting` the block's sampler runs under the setup `own`."""
+    """Return `setup` with the sampler of one Gibbs block set to run under the setup `own`."""
     prepared = Prepared(partial(_first_step, sampler, own), own.coordinates)
     return setup.changed(**{setting: with_method(setup.settings[setting], block, prepared)})
 
@@ -38,7 +38,7 @@ class Tuned(NamedTuple):
 
 
 class BlockWarmUp:
-    """Tells each block's warm-up of that block's moves in the first chain, for `length` sweeps."""
+    """A warm-up that tunes the sampler of each Gibbs block separately, from the first chain."""
 
     def __init__(self, setup: Setup, setting: str, tuned: Sequence[Tuned], length: int) -> None:
         self.setup, self._setting, self._tuned, self._left = setup, setting, list(tuned), length

@@ -51,7 +51,7 @@ class Observed(NamedTuple):
     basis: Array
     """`(point, 1 + globals)`."""
     prior_sd: Vector
-    """For each global, the size of a plausible exponent."""
+    """The size of a plausible exponent for each global parameter."""
     values: Array
     gradients: Array
     neighbours: Array

@@ -1,4 +1,4 @@
-"""Fit a map to points and their gradients together.
+"""Fit an affine map (a mass matrix) to points and their gradients together.
 
 A standard Normal's gradient at `z` is `-z`. The affine map that brings a posterior closest to that
 (in Fisher divergence) gives the points and the gradients the same covariance. For a Normal it is
@@ -14,22 +14,23 @@ from mcmc_widgets.base.limits import MAX_DENSE_DIM
 from mcmc_widgets.model.maps.transforms import Coordinates, LowRank
 
 MAX_GROWTH = 10
-"""How many times as wide as the points a map may be. A straight slope would set no limit."""
+"""The largest ratio of a map's scale to the spread of the points. A constant slope has no scale."""
 NOISE = 1.4
-"""A direction that is too wide or narrow by less than this factor is left alone: it costs little,
-and a posterior that is not Normal shows many such by chance."""
+"""The factor by which a direction must be too wide or too narrow before it is corrected. Smaller
+errors cost little, and often arise by chance.
+"""
 MILD = 10
-"""The ratio of stretches that is put up with where the guess is diagonal for want of a proper peak.
-No one covariance describes a funnel, and a dense map makes trajectories turn back from its neck
-without a divergence to show for it."""
+"""The ratio of scales up to which the map stays diagonal, if the target has no proper mode. Such a
+target is often a funnel, where a dense map makes trajectories avoid the neck with no divergence.
+"""
 MAX_RANK = 32
-"""Of a map too large to be dense. Each direction adds to the cost of every gradient."""
+"""The most directions in a low-rank map. Each one adds to the cost of every gradient."""
 MAX_SPAN_POINTS = 250
-"""How many points those directions are sought among, as the work grows with their square."""
+"""The most points that are used to find those directions. The work grows with their square."""
 
 
 def fit_to_gradients(points: Array, gradients: Array, guess: Coordinates) -> Coordinates | None:
-    """A map for rows of `u` and the gradients there, or None if they have no spread.
+    """Fit an affine map to points `u` and their gradients, or return None if they do not vary.
 
     It rescales some axes and then stretches a few directions. The axes are those of `guess`, unless
     the parameters' own suit better: the curvature at a mode may say nothing of the mass.
@@ -55,14 +56,14 @@ def fit_to_gradients(points: Array, gradients: Array, guess: Coordinates) -> Coo
 
 
 def _rescaled(base: Coordinates, points: Array, gradients: Array) -> tuple[Coordinates, float]:
-    """`base` with the best scale for each of its axes, and the divergence that remains."""
+    """Give each axis of `base` its best scale, and also return the Fisher divergence."""
     spread = base.whiten(points).std(axis=0)
     pull = np.maximum(base.gradient_in_z(gradients).std(axis=0), 1 / (MAX_GROWTH**2 * spread))
     return base.whitened(np.zeros(spread.size), np.sqrt(spread / pull)), float(spread @ pull)
 
 
 def _stretches(z: Array, gradients: Array) -> LowRank:
-    """The directions in which centred points and gradients still differ in spread."""
+    """Find the directions in which the points and the gradients still differ in spread."""
     dim, span = z.shape[1], None
     if dim > MAX_DENSE_DIM:
         stride = math.ceil(len(z) / MAX_SPAN_POINTS)
@@ -79,12 +80,12 @@ def _stretches(z: Array, gradients: Array) -> LowRank:
 
 
 def _covariance(rows: Array) -> Array:
-    """With the weight of one more row on the identity, which is where no row reaches."""
+    """Estimate the covariance of centred rows, shrunk slightly towards the identity."""
     return np.asarray((rows.T @ rows + np.eye(rows.shape[1])) / len(rows))
 
 
 def _geometric_mean(of_points: Array, of_gradients: Array) -> tuple[Vector, Array]:
-    """The eigenvalues and eigenvectors of the `S` for which `S @ of_gradients @ S = of_points`."""
+    """Solve `S @ of_gradients @ S = of_points`, and return the eigenvalues and vectors of `S`."""
     values, vectors = np.linalg.eigh(of_gradients)
     # Rounding hides whatever is this far below the largest.
     root = np.sqrt(np.maximum(values, np.finfo(float).eps * values[-1]))

@@ -1,4 +1,4 @@
-"""Note what a sampler asks of its target, so that warm-up never has to ask again."""
+"""Record a sampler's calls of the density, so that warm-up can use them at no cost."""
 
 import math
 from collections.abc import Sequence

@@ -3,13 +3,13 @@
 import math
 
 MAX_CHANGE = math.log(3)
-"""Of the log step size, in one step."""
+"""The largest change of the log step size in one step."""
 LOG_LIMIT = 100.0
-"""Keeps the step size a number where everything is accepted, or nothing."""
+"""The bound on the log step size. It keeps it finite when all or no proposals are accepted."""
 PRECISION = 0.1
-"""The standard error at which a log step size is known well enough. Efficiency is flat there."""
+"""The standard error at which the log step size is known well enough."""
 FEWEST = 20
-"""Steps from which to judge that error."""
+"""The fewest steps from which that standard error is estimated."""
 
 
 class StepSearch:
@@ -46,7 +46,7 @@ class StepSearch:
         self._log_step = min(self._log_step, self._ceiling)
 
     def loosen(self) -> None:
-        """The target has changed a little: give half as much weight to the steps so far."""
+        """Halve the weight of the steps so far, after the target has changed a little."""
         self._crossings //= 2
         self._count //= 2
         self._squares /= 2

@@ -1,4 +1,4 @@
-"""Warm-up: one driver that tunes any sampler's step size and whitens its target."""
+"""Warm-up, which tunes any sampler's step size and fits its coordinates (its mass matrix)."""
 
 import copy
 import math
@@ -19,23 +19,23 @@ from mcmc_widgets.survey.structure import Structure
 MAX_WARMUP = 2000
 """The most steps that a warm-up takes when its length is left open."""
 FIRST_FIT = 6
-"""Steps before the map is first fitted. Under a bad map each may take a thousand gradients."""
+"""The number of steps before the first fit. It is small, since steps under a bad map are slow."""
 GROWTH = 1.5
-"""Each fit comes this many times as late as the one before."""
+"""The ratio between the step numbers of successive fits."""
 MEMORY = 0.75
 """The share of the steps so far that a fit may use. The earliest are the least typical."""
 ENOUGH_DRAWS = 25
-"""Effective draws of every parameter, for a map to be believed: they give a width to 15 %."""
+"""The effective draws that a fit needs. They give each standard deviation to about 15%."""
 SMALL_CHANGE = 0.2
-"""A map has settled when a new fit changes its misfit and the log of its width by less."""
+"""The change of a map's log scale, or of its misfit, under which the map counts as settled."""
 GREAT_CHANGE = math.log(2)
-"""In the log of a map's width, past which the step size that suited the old one is forgotten."""
+"""The change of a map's log scale above which the search for a step size starts again."""
 NOT_NORMAL = 0.03
-"""The nonlinearity of a skewed or bent target is above this, and a regression's below."""
+"""The value of `Window.nonlinearity` above which a target counts as clearly not Normal."""
 
 
 class Tuner(Protocol):
-    """All that a stepper asks of a warm-up."""
+    """The interface that a stepper needs from any kind of warm-up."""
 
     first: Setup
     """The setup before any tuning."""
@@ -49,14 +49,14 @@ class Tuner(Protocol):
 
 
 class WarmUp:
-    """Watches steps, and after each says how the next should be taken.
+    """The warm-up of one sampler. After each step, it gives the setup for the next step.
 
     The map is refitted at growing intervals. Once it has settled, or a given `length` is nearly
     used up, it is left alone, and the step size is tuned to it.
     """
 
     SHORTEST = 15
-    """In fewer steps than this, tuning only makes the first guess worse."""
+    """The fewest steps that are worth tuning. A shorter warm-up makes the first guess worse."""
 
     def __init__(
         self,
@@ -65,7 +65,7 @@ class WarmUp:
         declaration: declare,
         structures: Sequence[Structure] = (),
     ) -> None:
-        """With `structures`, the map may also remove the funnels of a hierarchy."""
+        """Begin warm-up. If `structures` are given, it may also remove a hierarchy's funnels."""
         self._structures = structures
         self.setup, self.length, self.taken = setup, length, 0
         assert declaration.target_accept is not None
@@ -82,7 +82,7 @@ class WarmUp:
         """The steps since the last fit."""
 
     def copy(self) -> "WarmUp":
-        """One that goes on from here by itself."""
+        """Return a copy that can go on independently."""
         twin = copy.copy(self)
         twin._search, twin._pending = copy.copy(self._search), list(self._pending)
         return twin
@@ -93,7 +93,7 @@ class WarmUp:
         return settled or self.taken >= self._limit
 
     def update(self, row: Sequence[Step], evaluations: Evaluations, model: Model) -> Setup:
-        """Hear of one step of each chain, and of what they evaluated on the way."""
+        """Take in one step of each chain and its evaluations, and return the next setup."""
         self.taken += 1
         self._search.update(sum(step.accept_prob for step in row) / len(row))
         coordinates = self.setup.coordinates

@@ -1,4 +1,4 @@
-"""Fit a map to draws alone, for a sampler that has no gradients to offer."""
+"""Fit an affine map (a mass matrix) to draws alone, for a sampler that uses no gradients."""
 
 import numpy as np
 
@@ -7,15 +7,15 @@ from mcmc_widgets.base.limits import MAX_DENSE_DIM
 from mcmc_widgets.model.maps.transforms import Coordinates
 
 FEWEST = 25
-"""Steps from which anything is concluded."""
+"""The fewest steps from which a map is fitted."""
 CONTRADICTED = 0.2
-"""By how much, in the log of a width, plain axes must beat a map's own for it to be dropped."""
+"""The gain in log scale that the parameters' own axes must show before they replace a dense map."""
 DIFFUSION = 4
-"""The effective draws that a chain seems to have when it has only wandered, and met no edge."""
+"""The apparent ESS of a chain that has only diffused, and has not crossed the posterior."""
 
 
 def fit_to_draws(draws: Array, old: Coordinates) -> Coordinates:
-    """A map for `draws` of `u`, shaped `(step, chain, dim)`: `old`, unless they show it wrong."""
+    """Improve the map `old` from draws of shape `(step, chain, dim)`, or return it unchanged."""
     assert old.shift is not None
     assert old.scale is not None
     moved = np.isfinite(draws.var(axis=0)).all() and np.ptp(draws, axis=0).max(axis=0).all()
@@ -36,20 +36,20 @@ def fit_to_draws(draws: Array, old: Coordinates) -> Coordinates:
 
 
 def _box_width(points: Array, coordinates: Coordinates) -> float:
-    """The log of the mean side of a box that lies along these axes and holds the points."""
+    """Return the mean log standard deviation of the points along the axes of `coordinates`."""
     sides = np.log(coordinates.whiten(points).std(axis=0))
     return float(sides.mean() + coordinates.log_volume / sides.size)
 
 
 def draws_misfit(draws: Array, coordinates: Coordinates) -> float:
-    """The log of the width of the ball that `coordinates` need to hold `draws`, in units of `u`."""
+    """Measure how badly `coordinates` fit the draws, as the log of their typical radius."""
     dim = draws.shape[-1]
     z = coordinates.whiten(draws.reshape(-1, dim))
     return float(np.log(np.mean(z**2)) / 2 + coordinates.log_volume / dim)
 
 
 def estimate_whitening(draws: Array) -> tuple[Vector, Array]:
-    """The shift and scale that whiten `draws`, shaped `(step, chain, dim)`.
+    """Estimate the shift and scale that whiten `draws`, which have the shape `(step, chain, dim)`.
 
     The draws are in coordinates that are already meant to be white, so each estimate is shrunk
     towards "no change" by the share of it that noise would explain. Few draws in many dimensions
@@ -89,5 +89,5 @@ def estimate_whitening(draws: Array) -> tuple[Vector, Array]:
 
 
 def _signal_share(noise: float, total: float) -> float:
-    """James and Stein's factor: how much of a sum of squares is not noise."""
+    """Return the James-Stein shrinkage factor: the share of a sum of squares that is not noise."""
     return 1 - noise / total if total > noise else 0.0

@@ -1,4 +1,4 @@
-"""The recent steps of warm-up, as the evidence from which a map is fitted."""
+"""The recent steps of warm-up, to which a map is fitted."""
 
 import math
 from collections.abc import Sequence
@@ -15,15 +15,15 @@ from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.samplers.protocol.step import Step
 
 MAX_CHAINS_WATCHED = 16
-"""Of chains that move in lockstep. More would only take memory."""
+"""The most chains that warm-up learns from, when many move together."""
 POINTS_A_PATH = 4
-"""Neighbours on a trajectory say much the same."""
+"""The number of points that are kept from each trajectory. Neighbouring points add little."""
 FAITHFUL = 0.5
-"""The acceptance below which a trajectory has strayed too far to speak for the posterior."""
+"""The acceptance probability under which a trajectory is too inaccurate to learn from."""
 MAX_POINTS = 1500
-"""With gradients. Any more are thinned, which bounds the memory and the cost of a fit."""
+"""The most points with gradients in a window. This bounds the memory and the cost of a fit."""
 WALLED = 0.05
-"""The share of steps that must meet a wall for it to be shaping the posterior."""
+"""The share of steps that must hit a boundary before gradients are no longer trusted."""
 
 
 class Observation(NamedTuple):
@@ -31,7 +31,7 @@ class Observation(NamedTuple):
 
     positions: list[Vector]
     log_density: float
-    """The chains' average, or NaN if the sampler did not need it."""
+    """The mean log-density of the chains, or NaN if the sampler did not compute it."""
     points: list[Vector]
     gradients: list[Vector]
     """One for each of `points`."""
@@ -53,7 +53,7 @@ class Observation(NamedTuple):
 
 
 def _typical_points(step: Step) -> list[Vector]:
-    """A trajectory's gradients are paid for, and it stays in the mass, so they count too."""
+    """Choose the points of a step to learn from: several on a good trajectory, or its end."""
     if step.path is None or step.divergent or step.accept_prob < FAITHFUL:
         return [step.position]
     path = np.asarray(step.path, float)
@@ -61,14 +61,14 @@ def _typical_points(step: Step) -> list[Vector]:
 
 
 class Window(NamedTuple):
-    """Consecutive steps, in unconstrained coordinates `u`. It is never edited."""
+    """Consecutive steps of warm-up, in the unconstrained coordinates `u`. It is immutable."""
 
     draws: Array
-    """`(step, chain, dim)`."""
+    """The chains' positions, with the shape `(step, chain, dim)`."""
     log_density: Vector
     met_wall: Flags
     points: Array
-    """`(point, dim)`: where there are gradients."""
+    """The points at which the gradient is known, with the shape `(point, dim)`."""
     gradients: Array
     ages: Indices
     """How many steps before the last each point was met."""
@@ -92,7 +92,7 @@ class Window(NamedTuple):
         return Window(*(np.concatenate(pair) for pair in zip(earlier, later, strict=True)))
 
     def recent(self, steps: int) -> "Window":
-        """The last `steps` steps, less any at their start in which the chain was still climbing."""
+        """Return the last `steps` steps, without early ones in which the density still rose."""
         heights = self.log_density[-steps:]
         steps = len(heights) - int(np.argmax(heights >= np.median(heights[len(heights) // 2 :])))
         steps = max(steps, len(heights) // 2)
@@ -104,11 +104,11 @@ class Window(NamedTuple):
 
     @property
     def has_gradients(self) -> bool:
-        """Whether there are gradients that tell the width. They say nothing of a wall."""
+        """Whether the gradients can be used for a fit. They cannot show a hard boundary."""
         return len(self.points) >= len(self.draws) and self.met_wall.mean() < WALLED
 
     def fitted(self, old: Coordinates, guess: Coordinates) -> Coordinates:
-        """The map that these steps call for, which is `old` itself if they cannot improve on it."""
+        """Fit an affine map to these steps, or return `old` if they cannot improve on it."""
         if self.has_gradients:
             return fit_to_gradients(self.points, self.gradients, guess) or old
         return old if isinstance(old, HierarchicalCoordinates) else fit_to_draws(self.draws, old)
@@ -122,14 +122,14 @@ class Window(NamedTuple):
         return coordinates.log_volume + float(stretches.mean())
 
     def misfit(self, coordinates: Coordinates) -> float:
-        """How far from round these steps are in `coordinates`, as the log of a width."""
+        """Measure how far these steps are from a standard Normal in `coordinates`, as a log."""
         if not self.has_gradients:
             return draws_misfit(self.draws, coordinates)
         z, gradients = coordinates.points_in_z(self.points, self.gradients)
         return float(np.log(z.var(axis=0).mean() * gradients.var(axis=0).mean())) / 2
 
     def nonlinearity(self, coordinates: Coordinates) -> float:
-        """The share of the gradients' variance that no Normal explains, or 0 if unknown."""
+        """Return the share of the gradients' variance that is not linear in the position."""
         if not self.has_gradients or len(self.points) < 2 * self.points.shape[1] + 2:
             return 0.0
         z, gradients = coordinates.points_in_z(self.points, self.gradients)
@@ -140,7 +140,7 @@ class Window(NamedTuple):
 
     @property
     def effective_draws(self) -> float:
-        """Roughly, how many independent draws of its slowest parameter it is worth."""
+        """A rough ESS of these steps, for the parameter that mixes most slowly."""
         steps, chains, _ = self.draws.shape
         # Half the mean square jump, over the variance, is 1 less the lag-one correlation.
         jump = np.mean(np.diff(self.draws, axis=0) ** 2, axis=(0, 1)) / 2

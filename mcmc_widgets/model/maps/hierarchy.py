@@ -188,7 +188,7 @@ class HierarchicalDensity(Density):
 
 
 class HierarchicalCoordinates(Coordinates):
-    """From `z` by the affine map `inner` to `w`, by `hierarchy` to `u`, and by `bounds` to `x`."""
+    """Coordinates that map `z` by `inner` to `w`, by `hierarchy` to `u`, and by `bounds` to `x`."""
 
     def __init__(self, inner: Coordinates, hierarchy: Hierarchy) -> None:
         super().__init__(inner.bounds, inner.shift, inner.scale, inner.jacobian, inner.low_rank)

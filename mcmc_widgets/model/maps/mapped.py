@@ -102,7 +102,7 @@ class MappedDensity(Density):
         return batch
 
     def _neighbours(self) -> tuple[Array, Vector | float]:
-        """Offsets in `u` for a point and its neighbours, and how far apart those are in `z`."""
+        """Return the offsets in `u` for finite differences, and their step lengths in `z`."""
         if self._stencil is None:
             # Whitened coordinates have unit width by construction.
             axes = self._widths() if self._scale is None else self._scale

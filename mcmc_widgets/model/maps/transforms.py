@@ -1,4 +1,4 @@
-"""Changes of coordinates, made around a sampler so that none needs a mass matrix or bounds.
+"""Changes of coordinates that spare every sampler a mass matrix and checks of bounds.
 
 A sampler moves `z`. An affine map gives the unconstrained `u = shift + scale z`, and log or logit
 maps give the user's own `x`.
@@ -22,7 +22,7 @@ TURNS = 5
 
 
 class BoundsMap:
-    """From the whole real line to each parameter's interval. Works on one point or many."""
+    """A map from the whole real line to each parameter's interval, for one point or many."""
 
     def __init__(self, low: Vector, high: Vector) -> None:
         has_low, has_high = np.isfinite(low), np.isfinite(high)
@@ -55,7 +55,7 @@ class BoundsMap:
         return total
 
     def pull_back(self, u: Vector, gradient: Vector, jacobian: bool) -> Vector:
-        """The chain rule, in place: from a gradient in `x` to one in `u`."""
+        """Turn a gradient with respect to `x` into one with respect to `u`, in place."""
         if self._edge.size:
             stretch = self._sign * np.exp(u[self._half])
             gradient[self._half] = gradient[self._half] * stretch + float(jacobian)
@@ -181,7 +181,7 @@ def _bounds_map(space: Space, mapped: Flags | bool = True) -> BoundsMap:
 
 
 def _selector(chosen: NDArray[np.bool_]) -> slice | NDArray[np.intp]:
-    """The chosen columns: as a slice where they are adjacent, which is several times as fast."""
+    """Return an index for the chosen columns. Adjacent ones give a slice, which is faster."""
     columns = np.flatnonzero(chosen)
     if columns.size and columns[-1] - columns[0] + 1 == columns.size:
         return slice(int(columns[0]), int(columns[-1]) + 1)
@@ -196,7 +196,7 @@ class LowRank(NamedTuple):
     stretches: Vector
 
     def times(self, z: Array) -> Array:
-        """Its product with one point or with each of many, rounded alike either way."""
+        """Multiply one point or many by this matrix. The rounding is the same for both."""
         along = (self.stretches - 1) * (self.directions @ z[..., None])[..., 0]
         return np.asarray(z + (along[..., None, :] @ self.directions)[..., 0, :])
 
@@ -247,7 +247,7 @@ class Coordinates:
         return Coordinates(bounds, bounds.unconstrain(centre), scale, self.jacobian, self.low_rank)
 
     def whitened(self, shift: Vector, scale: Array) -> "Coordinates":
-        """These coordinates, then recentred on `shift` and rescaled by `scale`."""
+        """Return these coordinates, further shifted by `shift` and scaled by `scale`."""
         assert self.low_rank is None, "The product would not be of low rank."
         if self.scale is not None:
             shift = self.affine(shift)
@@ -260,7 +260,7 @@ class Coordinates:
     def with_affine(
         self, shift: Vector, scale: Array, low_rank: LowRank | None = None
     ) -> "Coordinates":
-        """The same map of the bounds, with another affine part."""
+        """Return coordinates with the same map of the bounds, but another affine part."""
         return Coordinates(self.bounds, shift, scale, self.jacobian, low_rank)
 
     @cached_property
@@ -282,7 +282,7 @@ class Coordinates:
         return float(np.linalg.cond(unit)) if np.isfinite(unit).all() else math.inf
 
     def affine(self, z: Array) -> Array:
-        """From `z` to `u`."""
+        """Map the sampler's point `z` to the unconstrained point `u`."""
         if self.scale is None or self.shift is None:
             return z
         if self.scale.ndim == 1:
@@ -306,7 +306,7 @@ class Coordinates:
         return self.whiten(x.copy() if self.bounds is None else self.bounds.unconstrain(x))
 
     def whiten(self, u: Array) -> Array:
-        """From `u` to `z`."""
+        """Map the unconstrained point `u` to the sampler's point `z`."""
         if self.scale is None or self.shift is None:
             return u
         offset = u - self.shift
@@ -316,7 +316,7 @@ class Coordinates:
         return self.low_rank.inverse().times(z) if self.low_rank else z
 
     def gradient_in_z(self, gradient: Array) -> Array:
-        """The chain rule, from a gradient in `u`, or from one a row."""
+        """Turn gradients with respect to `u` into gradients with respect to `z`."""
         if self.scale is None:
             return gradient
         if self.scale.ndim == 2:
@@ -325,7 +325,7 @@ class Coordinates:
         return self.low_rank.times(scaled) if self.low_rank else scaled
 
     def gradient_in_u(self, gradient: Array) -> Array:
-        """The inverse of `gradient_in_z`."""
+        """Turn gradients with respect to `z` into gradients with respect to `u`."""
         if self.scale is None:
             return gradient
         if self.scale.ndim == 2:
@@ -346,7 +346,7 @@ class Coordinates:
         return density, self
 
     def log_jacobian(self, z: Array) -> Array | float:
-        """What the map adds to the log-density, leaving out the affine part's constant."""
+        """Return the log-Jacobian of the map at `z`, without the affine part's constant."""
         if self.bounds is None or not self.jacobian:
             return 0.0
         return self.bounds.log_jacobian(self.affine(z))

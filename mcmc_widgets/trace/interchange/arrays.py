@@ -1,4 +1,4 @@
-"""Traces from arrays, and from whatever else `Run.from_draws` is given."""
+"""Import draws from an array or a list, for `Run.from_draws`."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,10 @@ __all__ = ["from_draws", "to_dataframe"]
 
 
 def from_draws(array: object, names: Sequence[str] | None) -> Trace:
-    """From `(chain, draw, dim)`, `(draw, dim)` or `(draw,)`, a list of chains, or a table."""
+    """Make a trace from an array of draws, a list of chains, or a table.
+
+    An array may have the shape `(chain, draw, dim)`, `(draw, dim)` or `(draw,)`.
+    """
     import pandas as pd
 
     if isinstance(array, pd.DataFrame):
@@ -45,7 +48,7 @@ def from_draws(array: object, names: Sequence[str] | None) -> Trace:
 
 
 def _numbers(values: object) -> Column:
-    """An array of numbers as it is, with no copy, or else one made of `values`."""
+    """Convert `values` to an array of real numbers, without a copy if possible."""
     try:
         array = values if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
         if array.dtype.kind == "c":

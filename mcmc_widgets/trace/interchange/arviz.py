@@ -1,4 +1,4 @@
-"""Traces to and from ArviZ. Its data are xarray's, which have no types here."""
+"""Convert between traces and ArviZ's data structures."""
 
 import math
 import warnings
@@ -22,15 +22,15 @@ from mcmc_widgets.trace.trace import Column, Columns, Trace
 
 AXES = ("chain", "draw")
 SLASH = "\N{DIVISION SLASH}"
-"""Stands for "/" in a name, which neither a `DataTree` nor a netCDF file allows."""
+"""The character that replaces "/" in a name. A `DataTree` and a netCDF file both forbid "/"."""
 OTHER_STEPS = frozenset({"accept", "accepted", "p_jump", "nstep_in"})
 """Statistics of PyMC's other samplers. When they move after NUTS, its `lp` is not the draw's."""
 MAX_DEPTH_NAMES = ("max_treedepth", "max_tree_depth", "max_depth", "maxdepth")
-"""Under which a group's attributes may give the limit on a tree's depth."""
+"""The names of the attribute in which a library may record its limit on a tree's depth."""
 
 
 def to_arviz(analysis: Analysis, pointwise: bool | None = None) -> Any:
-    """The draws that `summary` uses are the posterior, and all earlier steps are warm-up."""
+    """Export a run to ArviZ. All steps before the draws that `summary` uses count as warm-up."""
     try:
         import arviz
         import xarray
@@ -54,7 +54,9 @@ def to_arviz(analysis: Analysis, pointwise: bool | None = None) -> Any:
 def _groups(
     trace: Trace, column: Callable[[str], Column], step_sizes: tuple[float, ...] = ()
 ) -> dict[str, Any]:
-    """The `posterior` and `sample_stats` of a stretch of steps, unless it is empty."""
+    """Build the groups `posterior` and `sample_stats` for some steps, or none if there are no
+    steps.
+    """
     import pandas as pd
     import xarray
 
@@ -93,7 +95,7 @@ def _groups(
 
 
 def from_arviz(data: Any) -> Trace:
-    """From an `InferenceData`, a `DataTree` or a posterior group alone. Warm-up is left behind."""
+    """Make a trace from an `InferenceData`, a `DataTree` or a posterior group, without warm-up."""
     posterior = getattr(data, "posterior", data)
     if not hasattr(posterior, "data_vars") or not set(AXES) <= set(posterior.sizes):
         raise TypeError(
@@ -125,7 +127,7 @@ def _is_transformed(name: str, posterior: Any) -> bool:
 
 
 def _variable(array: Any) -> Variable:
-    """An axis whose labels repeat is numbered instead, so that every entry has its own name."""
+    """Describe an array's name, axes and labels. An axis whose labels repeat gets numbers."""
     dims = array.dims[2:]
     coords = (tuple(array[dim].values) for dim in dims)
     distinct = (c if len(set(map(format, c))) == len(c) else range(len(c)) for c in coords)
@@ -133,7 +135,7 @@ def _variable(array: Any) -> Variable:
 
 
 def _require_no_padding(arrays: list[Any]) -> None:
-    """A chain that ended early is filled up with NaN, by xarray and by an interrupted nutpie."""
+    """Refuse chains of unequal length, which xarray and nutpie fill up with NaN."""
     floats = [array.values for array in arrays if array.dtype.kind == "f"]
     # One entry of each is enough, since padding leaves none.
     firsts = np.broadcast_arrays(*(each[:, :, *(0,) * (each.ndim - 2)] for each in floats))
@@ -145,7 +147,7 @@ def _require_no_padding(arrays: list[Any]) -> None:
 
 
 def _statistics(group: Any, posterior: Any) -> Columns:
-    """Matched to the draws by label, since burn-in or a chain may be cut from one group alone."""
+    """Read `sample_stats`, matching its chains and draws to the posterior's by their labels."""
     recorded = {}
     for name, array in getattr(group, "data_vars", {}).items():
         if name not in THEIR_NAMES or not set(AXES) <= set(array.dims):

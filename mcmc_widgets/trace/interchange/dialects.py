@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CHAIN = ("chain", "chain__", ".chain", "walker")
-"""As ArviZ, CmdStanPy and R's posterior name it. The first name that a table has is used."""
+"""The names that libraries give to the column of chains. The first that a table has is used."""
 DRAW = ("draw", "iter__", ".iteration", "iteration", "draw__", ".draw")
 LOG_WEIGHT = ".log_weight"
 """The name that R's posterior package reserves for the weights of draws."""

@@ -1,4 +1,4 @@
-"""Traces from emcee."""
+"""Import a run of emcee."""
 
 from collections.abc import Mapping, Sequence
 from typing import Protocol, runtime_checkable
@@ -18,14 +18,14 @@ class EmceeSampler(Protocol):
     def iteration(self) -> int: ...
 
     def get_chain(self) -> Array:
-        """`(step, walker, dim)`."""
+        """Return the positions, with the shape `(step, walker, dim)`."""
 
     def get_log_prob(self) -> Array:
-        """`(step, walker)`."""
+        """Return the log-densities, with the shape `(step, walker)`."""
 
 
 def from_emcee(sampler: object, names: Sequence[str] | None = None) -> Trace:
-    """Each walker is a chain. Without `names`, the sampler's `parameter_names` serve."""
+    """Make a trace with one chain for each walker. The default names are `parameter_names`."""
     if not isinstance(sampler, EmceeSampler):
         raise TypeError(
             f"from_emcee takes an EnsembleSampler or its backend, not a {type(sampler).__name__}. "
@@ -57,7 +57,7 @@ def _keep_evenly(moved: Flags, count: int) -> None:
 
 
 def _names(places: Mapping[str, int | list[int]]) -> list[str]:
-    """emcee maps each name to its column, or a vector's name to a list of them."""
+    """List the names by column, from emcee's map of each name to its column or columns."""
     by_column: dict[int, str] = {}
     for name, place in places.items():
         if isinstance(place, list):

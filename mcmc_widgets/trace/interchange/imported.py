@@ -1,4 +1,4 @@
-"""What every import shares: one copy of the draws, checked and made into a trace."""
+"""The last step of every import: checking the draws and making a trace of them."""
 
 import warnings
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from mcmc_widgets.trace.trace import Columns, Divergences, Trace
 
 
 class Import:
-    """Room for a run from elsewhere. Fill `draws`, which is the trace's own memory."""
+    """Memory for imported draws. The caller fills `draws`, and the trace then uses it uncopied."""
 
     def __init__(self, chains: int, length: int, dim: int, *, walkers: int = 1) -> None:
         """`walkers` is the number of chains if they are the walkers of one ensemble."""
@@ -49,7 +49,9 @@ class Import:
         variables: Sequence[Variable] = (),
         bias: str = "",
     ) -> Trace:
-        """`statistics` are further columns, `(chain, draw)`, under the trace's names."""
+        """Check the draws and return their trace. `statistics` has columns of shape `(chain,
+        draw)`.
+        """
         space = Space(as_names(names, self.draws.shape[2]), variables=variables)
         finite = finite_columns(self.draws)
         if not finite.any():
@@ -82,7 +84,7 @@ class Import:
         return moved
 
     def _divergences(self, statistics: Columns) -> Divergences | None:
-        """Each is placed at the draw that it led to. Several samplers may give one draw several."""
+        """List the divergences, each at the draw that it led to. One draw may have several."""
         if "divergent" not in statistics:
             return None
         counts = statistics["divergent"].T
@@ -91,7 +93,7 @@ class Import:
 
 
 def require_equal_lengths(lengths: Sequence[int], how_to_cut: str) -> None:
-    """`how_to_cut` is code with a `{}` for the shortest length."""
+    """Refuse chains of unequal length. `how_to_cut` is advice, with `{}` for the least length."""
     if len(set(lengths)) > 1:
         shown = lengths if len(lengths) <= 16 else sorted(set(lengths))[:16]
         raise TargetError(

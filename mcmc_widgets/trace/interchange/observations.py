@@ -1,4 +1,4 @@
-"""The data of a `Target.from_data`, and what each draw makes of them, for ArviZ's model checks."""
+"""Export the data, log-likelihoods and predictions of a `Target.from_data` to ArviZ."""
 
 import warnings
 from collections.abc import Mapping
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 ROW = "observation"
 """The axis along the rows of the data."""
 PROBES = 20
-"""Simulations that tell outcomes from predictors. One might equal the data by chance."""
+"""The number of simulations that are used to tell outcome columns from predictors."""
 FEWEST_DRAWS = 400
-"""Thinning stops here. It is the ESS under which no run is trusted."""
+"""The fewest draws for which it is still useful to export pointwise values."""
 
 
 def observation_groups(analysis: Analysis, pointwise: bool | None) -> dict[str, "Dataset"]:
-    """ArviZ's groups by name. There are none unless the target has rows of data."""
+    """Build ArviZ's groups for model checks, by name. A target with no rows of data has none."""
     target = analysis.info.target
     if target is None or (model := target.data_model) is None:
         return {}
@@ -70,12 +70,12 @@ def observation_groups(analysis: Analysis, pointwise: bool | None) -> dict[str, 
 
 
 def _leave_out(group: str, function: str, error: Exception) -> None:
-    """A fault in the user's function must not stand between them and their draws."""
+    """Warn that a group is left out because the user's function failed."""
     warnings.warn(f"{group} is left out, since {function} failed: {error!r}", stacklevel=5)
 
 
 def _affordable(chains: int, length: int, each_draw: int) -> range:
-    """The draws of each chain that there is memory for."""
+    """Choose evenly spaced draws whose pointwise values fit within the memory limit."""
     most = int(MAX_POINTWISE_BYTES // (chains * each_draw))
     if length <= most:
         return range(length)
@@ -92,7 +92,7 @@ def _affordable(chains: int, length: int, each_draw: int) -> range:
 
 
 def _columns(data: object) -> Columns:
-    """Any form of data as arrays by name. Columns with no name are numbered."""
+    """Convert data of any form to arrays by name. Columns with no name are numbered."""
     import pandas as pd
 
     if isinstance(data, Mapping | pd.DataFrame):
@@ -106,7 +106,7 @@ def _columns(data: object) -> Columns:
 
 
 def _simulated(model: DataModel, data: Columns, x: Vector, rng: Generator) -> Columns:
-    """Matched to `data` by name, in which case predictors may be absent, or else in order."""
+    """Simulate one data set, and match its columns to those of `data`, by name or else in order."""
     assert model.simulate is not None
     made = _columns(model.simulate(x.copy(), rng))
     if not made.keys() <= data.keys() and len(made) == len(data):
@@ -118,7 +118,7 @@ def _simulated(model: DataModel, data: Columns, x: Vector, rng: Generator) -> Co
 
 
 def _outcomes(model: DataModel, data: Columns, positions: Array, rng: Generator) -> Columns:
-    """The columns that a simulation changes, in a type that holds simulated values too."""
+    """Return the columns of the data that a simulation changes, which are the outcomes."""
     if model.simulate is None:
         return {}
     types: dict[str, np.dtype[np.generic]] = {}
@@ -132,7 +132,7 @@ def _outcomes(model: DataModel, data: Columns, positions: Array, rng: Generator)
 
 
 def _like(observed: Column, simulated: np.dtype[np.generic]) -> Column:
-    """ArviZ draws bars for integers, and a smooth density for floats."""
+    """Give observed values the type of the simulated ones. ArviZ draws bars only for integers."""
     if simulated.kind not in "biuf":
         return observed.astype(object)
     whole = simulated.kind != "f" and (observed % 1 == 0).all()
@@ -177,7 +177,7 @@ def _predictions(
 
 
 def _dataset(arrays: Columns, draws: range | None = None) -> "Dataset":
-    """With `draws`, each array has an axis for the chain and one for the draw before its rows."""
+    """Build one of ArviZ's groups. With `draws`, each array begins with a chain and a draw axis."""
     import xarray
 
     first = (ROW,) if draws is None else ("chain", "draw", ROW)

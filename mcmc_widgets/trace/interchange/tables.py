@@ -1,4 +1,4 @@
-"""Traces to and from pandas."""
+"""Convert between traces and pandas tables."""
 
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,15 +20,15 @@ if TYPE_CHECKING:
 
 
 class Layout(NamedTuple):
-    """Where each row of a table belongs."""
+    """The chain, draw and array entry that each row of a table belongs to."""
 
     places: tuple[Indices, ...]
-    """For each row: its chain, its draw, and its place along each of `axes`."""
+    """Each row's chain, its draw, and its position along each of `axes`."""
     shape: tuple[int, ...]
     axes: dict[str, tuple[object, ...]]
     """The labels of any further axes, which a table in long form has."""
     keys: list[Hashable]
-    """The columns that say all this, and so are not parameters."""
+    """The columns that identify a row, and so are not parameters."""
 
 
 def to_dataframe(analysis: Analysis) -> "pd.DataFrame":
@@ -48,7 +48,7 @@ def to_dataframe(analysis: Analysis) -> "pd.DataFrame":
 def from_table(
     table: "pd.DataFrame", names: Sequence[str] | None, max_depth: int | None = None
 ) -> Trace:
-    """`max_depth` is the sampler's limit on the depth of a tree, if that is known."""
+    """Make a trace from a table. `max_depth` is the sampler's limit on a tree's depth, if known."""
     if table.empty:
         raise TargetError("draws is empty.")
     if table.columns.has_duplicates:
@@ -144,7 +144,7 @@ def _is_numeric(column: "pd.Series") -> bool:
 
 
 def _is_key(column: "pd.Series") -> bool:
-    """Whether it counts or labels, unlike a parameter that happens to be called "draw"."""
+    """Tell whether a column holds labels or whole numbers, so that it can identify rows."""
     return not _is_numeric(column) or bool((column % 1 == 0).all())
 
 
@@ -156,7 +156,7 @@ def _codes(column: "pd.Series", *, sort: bool) -> tuple[Indices, tuple[object, .
 
 
 def _gridded(table: "pd.DataFrame", label: Hashable, layout: Layout) -> Array:
-    """One column, as `(chain, draw, ...)`."""
+    """Return one column as an array of shape `(chain, draw, ...)`."""
     grid = np.full(layout.shape, np.nan)
     try:
         grid[layout.places] = table[label].to_numpy(float, na_value=np.nan)
@@ -166,7 +166,7 @@ def _gridded(table: "pd.DataFrame", label: Hashable, layout: Layout) -> Array:
 
 
 def _variable(table: "pd.DataFrame", label: Hashable, layout: Layout) -> Variable:
-    """In long form, a column just repeats itself along the axes that its variable lacks."""
+    """Find which of a long table's further axes a column varies along, and describe it."""
     if not layout.axes:
         return Variable(str(label))
     grid = _gridded(table, label, layout)
@@ -179,6 +179,6 @@ def _variable(table: "pd.DataFrame", label: Hashable, layout: Layout) -> Variabl
 
 
 def _entries(table: "pd.DataFrame", label: Hashable, layout: Layout, dims: Sequence[str]) -> Array:
-    """`(chain, draw, entry)`, for a column that has only `dims` of the further axes."""
+    """Return a column's values as `(chain, draw, entry)`, using only the axes `dims`."""
     along = tuple(slice(None) if dim in dims else 0 for dim in layout.axes)
     return _gridded(table, label, layout)[:, :, *along].reshape(*layout.shape[:2], -1)
