@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 TOUR = "00_tour.ipynb"
 PACKAGE = Path(__file__).parent
 SOLUTION = re.compile(rb"<summary>Solution|### BEGIN SOLUTION")
-"""What shows that a notebook holds a solution."""
+"""The pattern that finds a solution in a notebook's file."""
 LAB_OPTIONS = ("port", "ip", "browser")
 """JupyterLab's options whose value may follow after a space."""
 

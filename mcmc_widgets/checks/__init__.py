@@ -1,1 +1,1 @@
-"""Checks of samplers and gradients."""
+"""Checks of samplers, gradients, densities, draws and calibration."""

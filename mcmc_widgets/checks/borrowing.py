@@ -1,4 +1,4 @@
-"""Tell an answer that a student wrote from one that calls the kit's own version."""
+"""Detect an answer that calls the kit's own version, where the student was asked to write it."""
 
 import contextlib
 import sys

@@ -31,12 +31,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DRAWS = 15
-"""The true value is ranked among this many draws, so a rank is from 0 to 15."""
+"""The number of draws among which the true value is ranked. A rank is from 0 to 15."""
 WARMUP = 100
 FALSE_ALARMS = 0.01
 """The probability that a right model and sampler fail."""
 FAULTS = (("too high", "too low"), ("too wide", "too narrow"))
-"""What the draws are if the ranks are low or high, and if they are central or extreme."""
+"""The names of the faults: for low and high ranks, and then for central and extreme ranks."""
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -44,7 +44,7 @@ class Calibration(Report):
     """The result of `check_calibration`. It is true if the check passed."""
 
     ranks: Indices
-    """`(run, parameter)`: how many of the 15 posterior draws were below the true value."""
+    """The number of the 15 posterior draws below the true value, with shape `(run, parameter)`."""
     panels: dict[str, Indices]
     """The ranks of each parameter and of the log-likelihood, by title. Faults come first."""
 
@@ -127,7 +127,10 @@ def check_calibration(
 
 
 def _one_run(model: Model, sampler: BoundSampler, rng: Generator) -> tuple[Indices, bool]:
-    """Return the ranks of the true values and of their log-likelihood, and if the chain mixed."""
+    """Simulate one data set. Return the true values' ranks, and whether the chain mixed.
+
+    The last rank is that of the log-likelihood.
+    """
     data = model.data_model
     if data is None or data.sample_prior is None or data.simulate is None:
         raise TargetError(

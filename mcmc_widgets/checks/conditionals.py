@@ -14,26 +14,29 @@ from mcmc_widgets.model.model import Model
 from mcmc_widgets.samplers.conditional.blocks import Block, UserDraw, exact_update
 
 SWEEPS = (2, 8)
-"""The sweeps of the kit's own updates before each point at which conditionals are tried.
+"""The number of sweeps of the kit's own updates before each test of the conditionals.
 
-A start is no test: at zeros and ones, a missing factor or a variance for an sd changes nothing.
+The start is a poor test point. At zeros and ones, a missing factor changes nothing.
 """
 FIRST_UPDATES, FEWEST_DRAWS = 600, 100
-"""The coordinates that a first look updates, and the fewest draws that it takes."""
+"""The number of coordinate updates in the first test, and the fewest draws that it uses."""
 SECOND_LOOK = 6
-"""How many times as many draws a suspect gets."""
+"""The factor by which a second test, of a suspect conditional, has more draws than the first."""
 SUSPECT, WRONG = 2.5, 5.5
-"""Limits in standard errors. Chance passes the second once in twenty million times."""
+"""The limits of the first and second tests, in standard errors.
+
+A right conditional exceeds the second limit once in twenty million times.
+"""
 OUTSIDE = 0.05
-"""A share of draws outside the support that underflow does not explain."""
+"""The largest share of draws outside the support that is excused as underflow."""
 PULLS = (("lower", "higher"), ("closer together", "further apart"))
-"""A fall and a rise, of the centre and of the width."""
+"""The words for a fall and a rise: of the centre, and then of the spread."""
 TRIES = 12
 """The number of tests of whether a function's draw depends on the block's present value."""
 
 
 def require_right_conditionals(target: Model, sampler: BoundSampler) -> None:
-    """Raise `SamplerError`, naming each conditional that is not that of the log-density."""
+    """Raise `SamplerError`, naming each conditional that disagrees with the log-density."""
     blocks = [block for block in blocks_given(sampler, target) if not block.has_sampler]
     if not blocks:
         return
@@ -58,7 +61,10 @@ def require_right_conditionals(target: Model, sampler: BoundSampler) -> None:
 
 
 def _fault(target: Model, block: Block, x: Vector, rng: Generator) -> str:
-    """Right draws are left as they are, in distribution, by updates that are known to be right."""
+    """Describe what is wrong with the block's conditional at `x`, or return an empty string.
+
+    An update that is known to be right does not change the distribution of right draws.
+    """
     draw, where = UserDraw(block, target), f"given the rest of {target.describe(x)},"
     if _is_a_move(draw, x, rng):
         return ""
@@ -76,14 +82,14 @@ def _fault(target: Model, block: Block, x: Vector, rng: Generator) -> str:
         after = np.array([[*y[block.columns], at] for y, at in moved])
         changes = _scores(before, after)
         scores = np.abs(changes) * suspects
-        # Of many features some are high by chance, so the bar rises with their number.
+        # With more features, more scores are high by chance, so the limit rises with their number.
         if not (suspects := scores > max(limit, math.sqrt(2 * math.log(scores.size)))).any():
             return ""
     worst = int(np.argmax(scores[:, :-1].max(axis=0)))
     if not suspects[:, worst].any():
         return f"{where} its draws do not vary together as the density says."
     name = target.space.coordinate_names[block.columns[worst]]
-    # One update goes only part of the way to the conditional, so it tells no more than which way.
+    # One update moves only part of the way to the conditional, so it shows only the direction.
     own, feature = before[:, worst], int(scores[:, worst].argmax())
     pull = PULLS[feature][int(changes[feature, worst] > 0)]
     return (
@@ -93,7 +99,10 @@ def _fault(target: Model, block: Block, x: Vector, rng: Generator) -> str:
 
 
 def _is_a_move(draw: UserDraw, x: Vector, rng: Generator) -> bool:
-    """Whether it depends on where the block is, as a Metropolis step does. That is not tested."""
+    """Return whether the draw depends on the block's current value, as a Metropolis step does.
+
+    Such a function is not a conditional, so it is not tested.
+    """
     for seed in range(TRIES):
         elsewhere = draw(x, rng)
         here, there = (draw(y, np.random.default_rng(seed)) for y in (x, elsewhere))
@@ -112,11 +121,14 @@ def _updated(
 
 
 def _scores(before: Array, after: Array) -> Array:
-    """`(centre or width, column)`: by how many standard errors the ranks have changed."""
+    """Return the change in each column's ranks, in standard errors.
+
+    Row 0 is for the centre of the ranks, and row 1 for their spread.
+    """
     from scipy.stats import rankdata
 
     both = np.vstack([before, after])
-    both[:, -1] = both[:, -1].round(6)  # Where the density is flat, only rounding would be ranked.
+    both[:, -1] = both[:, -1].round(6)  # A flat density differs only by rounding error.
     ranks = (rankdata(both, axis=0) - 0.5).reshape(2, *before.shape) / len(both) - 0.5
     change = np.array([ranks[1] - ranks[0], np.abs(ranks[1]) - np.abs(ranks[0])])
     scores: Array = np.nan_to_num(change.sum(axis=1) / np.linalg.norm(change, axis=1))

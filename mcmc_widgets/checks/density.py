@@ -28,7 +28,7 @@ from mcmc_widgets.samplers.metropolis.adaptive_metropolis import adaptive_metrop
 POINTS, STRIDE = 100, 20
 """The number of typical points, and the steps between them if they come from a chain."""
 TOLERANCE = 1e-4
-"""A difference in log-density that no run could detect."""
+"""The largest error in a log-density that passes. No run could detect an error this small."""
 
 
 @allowing_stubs
@@ -73,7 +73,10 @@ def check_density(
 
 
 def _names(fn: Callable[..., object], given: TargetLike, target: Model) -> list[str]:
-    """A distribution has no name of its own for its variable, so the function's is used."""
+    """Return the parameters' names for messages.
+
+    A SciPy distribution has no name for its variable, so the function's argument is used.
+    """
     if is_distribution(given) and target.dim == 1:
         with contextlib.suppress(ValueError):  # A built-in function may have no signature.
             return list(signature(fn).parameters)[:1] or target.names
@@ -81,7 +84,10 @@ def _names(fn: Callable[..., object], given: TargetLike, target: Model) -> list[
 
 
 def _points(given: TargetLike, target: Model, rng: Generator) -> tuple[Array, Vector]:
-    """Points in the mass, then farther out and past each bound, with the log-density at each."""
+    """Return the test points, and the right log-density at each.
+
+    Typical points come first, then points further out, and then one beyond each bound.
+    """
     typical = exact_draws(given, target, rng, POINTS)
     if typical is None:
         walker = gibbs if target.space.has_integers else adaptive_metropolis
@@ -100,7 +106,7 @@ def _points(given: TargetLike, target: Model, rng: Generator) -> tuple[Array, Ve
             beyond[:, axis] = bounds[axis] + way * (1 if whole[axis] else spread[axis] / 2)
             points.append(beyond)
     everywhere = np.concatenate(points)
-    if not is_distribution(given):  # What a target declares is for the kit to enforce.
+    if not is_distribution(given):  # The kit itself enforces a `Target`'s bounds.
         allowed = (target.space.low < everywhere) & (everywhere < target.space.high)
         everywhere = everywhere[allowed.all(axis=1)]
     right = np.array(target.try_batch(everywhere))
@@ -111,7 +117,7 @@ def _points(given: TargetLike, target: Model, rng: Generator) -> tuple[Array, Ve
 
 
 class _Submission:
-    """The function being checked. `names` are for messages, and `base` is a likely point."""
+    """The function being checked. `names` are for messages, and `base` has a high density."""
 
     def __init__(
         self, fn: Callable[..., object], target: Model, names: list[str], base: Vector
@@ -144,7 +150,10 @@ class _Submission:
     def _where(
         self, x: Vector, at_fault: Callable[[Vector], bool], shown: Vector | None = None
     ) -> str:
-        """Describe `x`, or `shown`. The coordinates at fault go first, as a long point is cut."""
+        """Describe the point `shown`, which by default is `x`.
+
+        The coordinates at fault in `x` come first, because a message shortens a long point.
+        """
         shown = x if shown is None else shown
         if not self._target.space.aligned_dim:
             return self._target.describe(shown)
@@ -182,7 +191,7 @@ class _Submission:
             raise Failed(self._located(points, seen, right, tolerance))
 
     def require_zero(self, point: Vector) -> None:
-        """NaN or an error will also do, as neither can pass for a density."""
+        """Raise `Failed` unless the function gives a zero density, NaN or an error at `point`."""
         try:
             value = self(point)
         except Failed:
@@ -194,7 +203,7 @@ class _Submission:
             )
 
     def _located(self, points: Array, seen: Vector, right: Vector, tolerance: float) -> str:
-        """Which parameters the error changes with, and two points that show it."""
+        """Describe two points that show the error, and name the parameters that it depends on."""
         errors, base = seen - right, int(np.argmax(right))
         far = int(np.argmax(np.abs(errors - errors[base])))
 
@@ -218,12 +227,12 @@ class _Submission:
 
 
 def _moved(base: Vector, other: Vector, axis: int) -> Vector:
-    """`base`, with one coordinate of `other`."""
+    """Return `base`, with coordinate `axis` taken from `other`."""
     return np.where(np.arange(base.size) == axis, other, base)
 
 
 def _rounding(values: Vector) -> float:
-    """What a sum of many terms may lose, in the precision that these seem to have been found in."""
+    """Return the rounding error to allow in `values`, which may be in single precision."""
     single = (values.astype(np.float32) == values).all()
     return 16 * float(np.finfo(np.float32 if single else float).eps * np.abs(values).max())
 

@@ -24,9 +24,9 @@ from mcmc_widgets.trace.statistics.convergence import Convergence
 FALSE_ALARMS = 0.001
 """The probability that right draws fail."""
 ESS_PER_FREEDOM = 5
-"""An error that rests on an estimated ESS is about as unsure as one from batches this long."""
+"""The effective draws for each degree of freedom of the t test. The ESS is itself an estimate."""
 MAX_PROBED = 2000
-"""How many of the draws the density is called at, to see that it is neither zero nor tiny."""
+"""The number of draws at which the density is evaluated, to see that it is not zero."""
 IN_ORDER = 10
 """The number of moves, all in one direction, from which draws are taken to be sorted."""
 FORMULA = (
@@ -92,7 +92,7 @@ def check_draws(draws: object, target: TargetLike, *, min_ess: int = 100, seed: 
     centres = np.where(reference.sd > 0, np.nan_to_num(sizes[: len(model.names)]), np.inf)
     ess, total = float(centres.min()), values[..., 0].size
     sizes = np.where(np.isnan(sizes), ess, sizes)
-    # Draws that miss a tail show no variance there, so the target's own is the least believed.
+    # Draws that miss a tail show no variance there, so the target's variance is a lower limit.
     spread = np.maximum(features.std(axis=(0, 1)), reference.feature_sd)
     scores = reference.scores(features.mean(axis=(0, 1)), spread / np.sqrt(np.maximum(sizes, 1)))
     off = beyond_chance(scores, max(ess / ESS_PER_FREEDOM, 1), FALSE_ALARMS)
@@ -111,7 +111,10 @@ def check_draws(draws: object, target: TargetLike, *, min_ess: int = 100, seed: 
 
 
 def _mishandled(values: Array, reference: Reference) -> str:
-    """Slips in keeping the draws. They leave no ESS, and running longer would not help."""
+    """Describe draws that are all equal or were sorted, or return an empty string.
+
+    Such draws have a low ESS, but making more of them would not help.
+    """
     if values.shape[1] <= IN_ORDER:
         return ""
     jumps = np.diff(values, axis=1)
@@ -123,7 +126,7 @@ def _mishandled(values: Array, reference: Reference) -> str:
     for axis, name in enumerate(reference.names):
         own = jumps[..., axis]
         if (own >= 0).all() or (own <= 0).all():
-            # An integer may have too few values to make so many moves.
+            # An integer may have too few values to make `IN_ORDER` moves in one direction.
             enough = np.clip(len(np.unique(reference.draws[:, axis])) // 2, 1, IN_ORDER)
             if np.count_nonzero(own, axis=1).min() >= enough:
                 return (
@@ -177,13 +180,13 @@ def _disagreement(values: Array, names: list[str], axis: int) -> str:
 
 
 def _values(draws: object, names: list[str]) -> Array:
-    """`(chain, draw, dim)`. Columns that have the target's names are taken by name."""
+    """Return the draws with shape `(chain, draw, dim)`. Match columns by name where possible."""
     if isinstance(draws, RunLike):
         values, given = draws.draws, draws.names
     else:
         labelled = hasattr(draws, "columns")
         try:
-            with warnings.catch_warnings(action="ignore"):  # What is not finite is reported later.
+            with warnings.catch_warnings(action="ignore"):  # NaN and inf are reported later.
                 trace = from_draws(draws, names if len(names) == 1 and not labelled else None)
         except TargetError as error:
             raise ValueError(_not_finite(draws) or str(error)) from error
@@ -199,7 +202,7 @@ def _values(draws: object, names: list[str]) -> Array:
 
 
 def _how_to_choose(draws: object, given: list[str], wanted: int) -> str:
-    """The example takes the last columns, since that is where derived ones are."""
+    """Return advice on choosing columns. The example takes the last, which may be derived."""
     if len(given) < wanted:
         return ""
     if isinstance(draws, np.ndarray | list | tuple):

@@ -1,4 +1,4 @@
-"""One sampler on one target: the chains that are run, and what is asked of them."""
+"""Run one sampler's chains on one target, and test them."""
 
 from collections.abc import Callable
 
@@ -15,13 +15,13 @@ from mcmc_widgets.engine.bound_sampler import Setup
 from mcmc_widgets.samplers.protocol.settings import SettingValues
 
 FIRST_LOOK = 0.0005
-"""The chance that a right sampler looks wrong in one examination, of which there are about 30."""
+"""The probability that a right sampler looks wrong in one examination. A check makes about 30."""
 SECOND_LOOK = 0.01
-"""The chance that the same feature then looks wrong in fresh chains, so that it fails."""
+"""The probability that the same feature then looks wrong in new chains, so that the check fails."""
 
 
 class Examination:
-    """Chains from right draws, whose distribution a right sampler leaves as it is."""
+    """Chains that start from right draws. A right sampler does not change their distribution."""
 
     def __init__(
         self, subject: Subject, setup: Setup, trial: Trial, plan: Plan, rng: Generator
@@ -31,7 +31,7 @@ class Examination:
         self._starts = self._fresh_starts()
         self.steps = subject.affordable_steps(trial.target, setup, self._starts, plan, rng)
         self.paths = self._run(subject, setup, self._starts)
-        """`(chain, 1 + step, dim)`."""
+        """The chains' positions, with shape `(chain, 1 + step, dim)`."""
 
     def distribution(self) -> list[str]:
         """Describe how the draws differ from the target."""
@@ -47,8 +47,8 @@ class Examination:
     def coverage(self, *, one_mode: bool) -> list[str]:
         """Describe what keeps long chains from covering the target.
 
-        A right sampler may keep to the mode that it starts in. So unless there is known to be
-        only one, the chains have to part ways even from a common start.
+        A right sampler may stay in the mode where it starts. So unless the target has only one
+        mode, the fault must also show in chains that share a start.
         """
         for fault in (movement.halting, movement.trapping):
             if fault(self.paths, self._reference):
@@ -60,7 +60,7 @@ class Examination:
         return []
 
     def likeness(self, like: Subject) -> list[str]:
-        """Describe how its moves differ from those of `like`, at the same settings."""
+        """Describe how the sampler's moves differ from those of `like`, at the same settings."""
         shared = like.sampler.signature.check(shared_settings(self.setup.settings, like.sampler))
         settings = like.sampler.settings | shared
         problems = self._unlikeness(like, settings)
@@ -90,7 +90,7 @@ class Examination:
         ]
 
     def _confirmed(self, scores: Vector, again: Callable[[], Vector]) -> Flags:
-        """Flag the faults that show again, the same way, in fresh chains. Marks depend on this."""
+        """Flag the features that are wrong, in the same direction, in new chains too."""
         freedom = self.plan.chains - 1
         off = beyond_chance(scores, freedom, FIRST_LOOK)
         if off.any():

@@ -23,7 +23,7 @@ def check_gradient(target: TargetLike) -> Report:
     """
     try:
         return _check(as_model(target))
-    except WrongGradient as error:  # An adapter checks its own, whenever it is put to use.
+    except WrongGradient as error:  # An adapter checks its own gradient whenever it is used.
         return Report(SUBJECT, "", tuple(str(error).splitlines()))
 
 

@@ -1,4 +1,7 @@
-"""Whether two samplers make the same kind of move. Many a wrong MALA is a right something else."""
+"""Test whether two samplers make the same kind of move.
+
+A faulty MALA, for example, can still have the right draws, because it is another valid sampler.
+"""
 
 import numpy as np
 
@@ -12,7 +15,10 @@ SHARES = (0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
 
 
 def shared_settings(own: SettingValues, like: BoundSampler) -> dict[str, object]:
-    """Return the settings that `like` has too. A lone float under another name is the step."""
+    """Return the settings in `own` that `like` also takes.
+
+    If exactly one other setting is a float, it is taken to be the step size.
+    """
     shared = {name: value for name, value in own.items() if name in like.signature}
     others = [v for name, v in own.items() if name not in shared and isinstance(v, float)]
     if "step_size" in like.signature and "step_size" not in shared and len(others) == 1:
@@ -21,7 +27,7 @@ def shared_settings(own: SettingValues, like: BoundSampler) -> dict[str, object]
 
 
 class Moves:
-    """The jumps in `(chain, step, dim)` paths, but for the first: a loop may repeat its start."""
+    """The jumps in `(chain, step, dim)` paths, without the first, which may repeat the start."""
 
     def __init__(self, paths: Array, reference: Reference) -> None:
         points = (paths[:, 1:] - np.median(reference.draws, axis=0)) / reference.sd

@@ -1,6 +1,7 @@
-"""Faults that leave a target invariant, and yet keep a chain from ever covering it.
+"""Find faults that leave a target invariant, but keep a chain from covering it.
 
-Standing still is the plainest. Each function gives the fault in words, or nothing.
+The simplest is a chain that never moves. A fault is returned as text, which is empty if all is
+well.
 """
 
 from collections.abc import Sequence
@@ -13,21 +14,27 @@ from mcmc_widgets.checks.reference import Reference
 TINY_JUMP, RARELY = 1e-4, 0.002
 """A parameter stands still if the share of its jumps above `TINY_JUMP` sds is below `RARELY`."""
 FLAT = 1e-10
-"""Jumps whose correlations have a smaller eigenvalue span too few directions, but for rounding."""
+"""An eigenvalue of the jumps' correlation matrix counts as zero below this limit."""
 FROZEN = 0.01
-"""The share of its early pace below which a chain has come to a halt."""
+"""A chain has stopped if its late jumps are smaller than this share of its early ones."""
 BATCHES = 10
 QUICK = 0.15
-"""A chain crosses its range many times a batch if their means have this share of its variance."""
+"""A chain mixes quickly if its batch means have less than this share of its variance."""
 APART, FAR_APART = 1.1, 6.0
-"""The spread of the chains' means over that of one chain's batch means. It is about 0.3 for chains
-that mix, and about 2 for chains that drift slowly apart from one start."""
+"""Limits on the spread of the chains' means, divided by that of one chain's batch means.
+
+The ratio is about 0.3 for chains that mix, and about 2 for chains that drift slowly apart. The
+second limit is for chains that are drifting.
+"""
 DRIFTING = 0.25
-"""A correlation of successive batch means that shows such a drift, for which it is about 0.6."""
+"""The correlation of successive batch means above which a chain is drifting."""
 
 
 def immobility(jumps: Sequence[Array], names: Sequence[str]) -> str:
-    """`jumps` are `(chain, step, dim)` on each of several targets, in sds."""
+    """Report a parameter that never moves.
+
+    `jumps` has a `(chain, step, dim)` array for each target, in standard deviations.
+    """
     shares = [(np.abs(each) > TINY_JUMP).mean(axis=(0, 1)) for each in jumps]
     moved = np.max(shares, axis=0) > RARELY
     if not moved.any():
@@ -36,7 +43,7 @@ def immobility(jumps: Sequence[Array], names: Sequence[str]) -> str:
 
 
 def confinement(paths: Array) -> str:
-    """Whether all the jumps of `(chain, step, dim)` keep to a line or a plane."""
+    """Report `(chain, step, dim)` paths whose jumps all lie on one line or plane."""
     dim = paths.shape[2]
     jumps = np.diff(paths, axis=1).reshape(-1, dim)
     if dim == 1 or np.count_nonzero(jumps, axis=0).min() < 20 * dim:
@@ -50,13 +57,16 @@ def confinement(paths: Array) -> str:
 
 
 def agility(paths: Array, reference: Reference) -> float:
-    """How far a step takes the slowest parameter, both across the target and in or out."""
+    """Return the mean squared jump in rank of the slowest parameter.
+
+    Both the rank and its distance from the middle are measured, and the smaller is returned.
+    """
     u = reference.ranks(paths)
     return min(float((np.diff(each, axis=1) ** 2).mean(axis=(0, 1)).min()) for each in (u, abs(u)))
 
 
 def halting(paths: Array, reference: Reference) -> str:
-    """Whether long chains have all but stopped by their last quarter."""
+    """Report long chains that have almost stopped moving by their last quarter."""
     jumps = np.abs(np.diff(reference.ranks(paths[:, 1:]), axis=1)).sum(axis=2)
     early, *_, late = (np.median(part.mean(axis=1)) for part in np.array_split(jumps, 4, axis=1))
     if not jumps.any():
@@ -70,10 +80,10 @@ def halting(paths: Array, reference: Reference) -> str:
 
 
 def trapping(paths: Array, reference: Reference) -> str:
-    """Whether long chains each settle down quickly, but each to a distribution of its own.
+    """Report long chains that each converge quickly, but to different distributions.
 
-    Chains that are merely slow also disagree, but they do not look settled. Medians over the
-    chains keep one that is stuck in a tail from deciding.
+    Slow chains also disagree, but they do not look converged. Medians over the chains are used, so
+    that one chain that is stuck in a tail does not decide the result.
     """
     chains, steps, dim = paths.shape
     u = reference.ranks(paths[:, steps % BATCHES :])
@@ -81,7 +91,7 @@ def trapping(paths: Array, reference: Reference) -> str:
     batches = values.reshape(chains, BATCHES, -1, 2 * dim).mean(axis=2)
     means, variances = batches.mean(axis=1), batches.var(axis=1, ddof=1)
     quick = np.median(variances[:, :dim] - QUICK * u.var(axis=1), axis=0) < 0
-    between = np.ptp(np.quantile(means, [0.25, 0.75], axis=0), axis=0) / 1.35  # As a Normal's sd.
+    between = np.ptp(np.quantile(means, [0.25, 0.75], axis=0), axis=0) / 1.35  # Scaled to an sd.
     within = np.sqrt(np.median(variances, axis=0)) + 1e-9
     centred = batches - means[:, None]
     carried = (centred[:, 1:] * centred[:, :-1]).sum(axis=(0, 1))

@@ -1,4 +1,4 @@
-"""Draws that are known to be right, and how others differ from them."""
+"""Compare draws with reference draws, which are known to be right."""
 
 import math
 from collections.abc import Sequence
@@ -15,13 +15,13 @@ TAIL = 0.05
 MAX_PAIRS = 50
 MAX_PROBLEMS = 6
 SLIGHT = 0.03
-"""A change, in sds, that a reader would take for rounding."""
+"""A change, in standard deviations, that is too small to be worth reporting."""
 CLEAR = 3.0
 """The least error, in standard errors, at which a mean or a median is called shifted."""
 
 
 class Feature(NamedTuple):
-    """One thing about a draw whose average is compared."""
+    """A function of a draw, whose mean is compared with the reference's."""
 
     what: Literal["centre", "width", "tails", "dependence"]
     axis: int
@@ -29,9 +29,10 @@ class Feature(NamedTuple):
 
 
 class Reference:
-    """Right draws from a target, as `(chain, draw, dim)`. A lone chain has independent draws.
+    """Right draws from a target, with shape `(chain, draw, dim)`.
 
-    Others are compared with them on ranks, so that no heavy tail can upset the standard errors.
+    If there is one chain, its draws are taken to be independent. Other draws are compared with
+    these by rank, so that heavy tails cannot spoil the standard errors.
     """
 
     def __init__(self, draws: Array, names: Sequence[str]) -> None:
@@ -59,7 +60,7 @@ class Reference:
         return np.asarray(np.stack(below, axis=-1) / len(self.draws) - 0.5)
 
     def measure(self, draws: Array) -> Array:
-        """Each of `features`, along the last axis."""
+        """Return the value of each feature for each draw, along the last axis."""
         u = self.ranks(draws)
         products = u[..., self._first] * u[..., self._second]
         return np.concatenate([u, np.abs(u), np.abs(u) > 0.5 - TAIL, products], axis=-1)
@@ -69,10 +70,10 @@ class Reference:
         return standardised(means - self._expected, np.hypot(errors, self._known_to))
 
     def chain_scores(self, paths: Array) -> Vector:
-        """`scores` for `(chain, step, dim)` draws from independent chains."""
+        """Return `scores` for `(chain, step, dim)` draws from independent chains."""
         means, errors = over_chains(self.measure(paths))
-        # A few slow chains may all miss a tail, and so agree about it for no good reason. A
-        # skewed feature is believed no more than the centre and width of its parameter are.
+        # A few slow chains may all miss a tail, and so agree about it by chance. So a skewed
+        # feature gets at least the relative error of its parameter's centre and spread.
         dim = len(self.names)
         relative = standardised(errors, self.feature_sd)[: 2 * dim].reshape(2, dim).max(axis=0)
         least = self.feature_sd * relative[[each.axis for each in self.features]]
@@ -80,7 +81,7 @@ class Reference:
         return self.scores(means, errors)
 
     def differences(self, draws: Array, scores: Vector, off: Flags) -> list[str]:
-        """The features that are `off`, in words, leaving out those that follow from others."""
+        """Describe the features flagged in `off`. Leave out those that follow from others."""
         draws = draws.reshape(-1, len(self.names))
         found = {each: scores[k] for k, each in enumerate(self.features) if off[k]}
         lines = [line for i in range(len(self.names)) for line in self._marginal(draws, i, found)]
@@ -105,7 +106,7 @@ class Reference:
     def _shift(self, draws: Array, axis: int, score: float) -> str:
         """Describe a shift of the mean or median. A change of shape may move only the ranks."""
         seen, right, sd = draws[:, axis], self.draws[:, axis], self.sd[axis]
-        # The score of the ranks tells the error of any average, in its own sds.
+        # The ranks' standard error, relative to their sd, also serves for the mean and median.
         error = abs((self.ranks(draws)[:, axis].mean() - self._expected[axis]) / score)
         chance = CLEAR * error / (self.feature_sd[axis] or 1)
         what, here, there = "mean", seen.mean(), right.mean()
@@ -144,7 +145,10 @@ def _largest_gap(name: str, seen: Vector, right: Vector) -> str:
 
 
 def over_chains(values: Array) -> tuple[Vector, Vector]:
-    """The means of `(chain, step, feature)` values, and their errors: chains are independent."""
+    """Return the means of `(chain, step, feature)` values, and their standard errors.
+
+    The chains must be independent.
+    """
     means = values.mean(axis=1)
     return means.mean(axis=0), means.std(axis=0, ddof=1) / math.sqrt(len(means))
 
@@ -155,9 +159,10 @@ def standardised(differences: Vector, errors: Vector) -> Vector:
 
 
 def beyond_chance(scores: Vector, freedom: float, false_alarms: float) -> Flags:
-    """Flag the t scores that are too large. Chance flags any with probability `false_alarms`.
+    """Flag the t scores that are too large to be chance.
 
-    Wallace's (1959) formula turns a t score into a Normal one, so that SciPy is not needed.
+    `false_alarms` is the probability that chance alone flags any of them. Wallace's (1959) formula
+    turns a t score into a Normal one, so that SciPy is not needed.
     """
     normal = np.sqrt((freedom - 0.5) * np.log1p(scores**2 / freedom))
     return np.asarray(normal > -NormalDist().inv_cdf(false_alarms / scores.size / 2))

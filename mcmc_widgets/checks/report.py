@@ -6,7 +6,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """True if the check passed. It prints as a few lines, also in a failed `assert`."""
+    """The result of a check, which is true if the check passed.
+
+    A report prints as a few lines, also in a failed `assert`.
+    """
 
     subject: str
     tried: str
@@ -32,4 +35,4 @@ class Report:
 
 
 class Failed(Exception):
-    """Ends a check at its first fault. The arguments are the report's `problems`."""
+    """The exception that ends a check at its first fault. Its arguments are the `problems`."""

@@ -1,4 +1,4 @@
-"""Test whether a sampler leaves its target as it is, and comes to cover it."""
+"""Test whether a sampler leaves its target invariant, and whether its chains cover the target."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,11 +26,14 @@ SHORT = Plan(chains=400, fewest_steps=3, most_steps=20, budget=20_000)
 ON_ONE_TARGET = Plan(chains=1000, fewest_steps=3, most_steps=20, budget=100_000)
 LONG = Plan(chains=16, fewest_steps=200, most_steps=2000, budget=64_000)
 WITH_MEMORY = Plan(chains=24, fewest_steps=300, most_steps=300, budget=0, skip=200)
-"""Memory, such as other walkers or a learned shape, does not start from the target."""
+"""The plan for a sampler with memory, such as other walkers or a learned covariance.
+
+The memory does not start from the target, so the first steps are skipped.
+"""
 LONG_TRIALS = 2
-"""The targets for long chains. At a single scale, a trapped chain can look merely slow."""
+"""The number of targets for long chains. On a single one, a trapped chain can look merely slow."""
 CERTAIN = 0.1
-"""An integer with a smaller sd has one value 99 times in 100, and is not expected to move."""
+"""The standard deviation below which an integer is nearly constant, and need not move."""
 LIKENESS_TRIALS = 6
 """The number of targets on which the moves are compared with those of `like`."""
 
@@ -114,7 +117,7 @@ def _invariance(
     subject: Subject, trial: Trial, plan: Plan, rng: Generator, *, own: bool
 ) -> Examination:
     sampler = subject.sampler
-    # The standard targets sweep the scale, so there the step is left as it is.
+    # The standard targets have many scales, so on them the step size is not changed.
     as_given = Setup(sampler.settings, sampler.coordinates(trial.target))
     setup = untuned_setup(trial.target, sampler) if own else as_given
     with _reporting(trial):
@@ -125,7 +128,10 @@ def _invariance(
 
 
 def _movement(done: Sequence[Examination]) -> None:
-    """A step may be far too long for one scale, so it is enough to move at some."""
+    """Raise `Failed` if a parameter moves on none of the targets.
+
+    Moving on some is enough, since a step size may be far too long for one scale.
+    """
     for dim in sorted({each.trial.target.dim for each in done}):
         same = [each for each in done if each.trial.target.dim == dim]
         reference, space = same[0].trial.reference, same[0].trial.target.space
@@ -137,7 +143,10 @@ def _movement(done: Sequence[Examination]) -> None:
 
 
 def _promise(examination: Examination) -> tuple[bool, float]:
-    """Long chains tell most on a plane with no bounds, at the scale where they mix best."""
+    """Return a sort key for how much long chains would show on this target.
+
+    They show most in two dimensions with no bounds, at the scale where they mix best.
+    """
     trial = examination.trial
     is_plane = trial.target.dim == 2 and bool(np.isinf(trial.target.space.low).all())
     return is_plane, movement.agility(examination.paths, trial.reference)
@@ -183,7 +192,7 @@ def _require(trial: Trial, problems: Iterable[str], hint: str = "") -> None:
 
 @contextmanager
 def _reporting(trial: Trial) -> Iterator[None]:
-    """An error in the sampler is a failed check, and no error of the marker's."""
+    """Turn an error in the sampler into a failed check, so that the caller gets a report."""
     try:
         yield
     except RunError as error:

@@ -27,19 +27,19 @@ TRIAL_STARTS, TRIAL_STEPS = 8, 3
 
 
 class Plan(NamedTuple):
-    """How many chains to run, and for how long."""
+    """The number of chains to run, and their length."""
 
     chains: int
     fewest_steps: int
     most_steps: int
     budget: int
-    """The evaluations that decide between the two."""
+    """The evaluations allowed. They set the length, between `fewest_steps` and `most_steps`."""
     skip: int = 0
-    """Further steps at the start, which are not looked at."""
+    """The number of extra steps at the start, which are not tested."""
 
 
 class Subject:
-    """`function` with its settings. `target` is one on which it may be tried, to see what it is."""
+    """A sampler or loop with its settings. It is called on `target` to find out which it is."""
 
     def __init__(self, function: SamplerOrLoop, settings: SettingValues, target: Model) -> None:
         self._function, self._settings = function, settings
@@ -50,7 +50,10 @@ class Subject:
     def affordable_steps(
         self, target: Model, setup: Setup, starts: Array, plan: Plan, rng: Generator
     ) -> int:
-        """Take a few steps, twice from each start, and return how many the plan can afford."""
+        """Return the number of steps that fit the plan's budget, judged from a short trial.
+
+        The trial runs twice from each start. It raises `Failed` if the sampler ignores its `rng`.
+        """
         counted = target.fork()
         paths = self.paths(
             counted, setup, starts[:TRIAL_STARTS].repeat(2, axis=0), TRIAL_STEPS, rng
@@ -79,7 +82,7 @@ class Subject:
     def paths(
         self, target: Model, setup: Setup, starts: Array, steps: int, rng: Generator
     ) -> Array:
-        """`(chain, 1 + steps, dim)`, beginning with `starts`."""
+        """Run a chain from each start. Return `(chain, 1 + steps, dim)`, with the starts first."""
         chains = Chain.start(target, self._bound(steps), setup, starts, rng.spawn(len(starts)))
         return chains.run(steps)["position"]
 
@@ -96,13 +99,13 @@ class Subject:
 
 
 def _is_loop(function: SamplerOrLoop, settings: SettingValues, target: Model) -> bool:
-    """Whether its fourth argument is how many positions to return."""
+    """Return whether the function is a loop, whose fourth argument is the number of positions."""
     if not callable(function) or inspect.isgeneratorfunction(function):
         return False
     fourth = list(signature(function).parameters.values())[3:4]
     if not fourth or fourth[0].name in settings or fourth[0].kind > fourth[0].POSITIONAL_OR_KEYWORD:
         return False
-    # It may just as well pass a setting on to a generator, and only a call can tell.
+    # The fourth argument may also be a setting for a generator. Only a call can tell.
     try:
         with np.errstate(all="ignore"):
             result = function(
@@ -114,7 +117,7 @@ def _is_loop(function: SamplerOrLoop, settings: SettingValues, target: Model) ->
 
 
 def _as_generator(loop: SamplerOrLoop, n: int) -> Sampler:
-    """A sampler that is good for `n` steps."""
+    """Wrap a loop as a generator function that yields `n` positions."""
     name = getattr(getattr(loop, "func", loop), "__name__", type(loop).__name__)
 
     def steps(target: Density, x: Vector, rng: Generator, **settings: object) -> Iterator[Vector]:
@@ -128,7 +131,10 @@ def _as_generator(loop: SamplerOrLoop, n: int) -> Sampler:
 
 
 def _positions(result: object, name: str, n: int, dim: int) -> Array:
-    """The start may come first, as one of the `n` or as one more."""
+    """Return a loop's result as `(n, dim)` positions, or raise `SamplerError`.
+
+    The loop may include its start, as one of the `n` positions or as an extra one.
+    """
     wanted = f"It should return n positions and nothing else: an array of shape ({n}, {dim})."
     try:
         positions = np.array(result, float)

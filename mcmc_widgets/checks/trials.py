@@ -29,7 +29,7 @@ from mcmc_widgets.trace.kinds import kind_of
 from mcmc_widgets.trace.statistics.analysis import Analysis
 
 SCALES = (1, 0.3, 3, 0.1, 5, 0.03, 0.01)
-"""A fault can cancel out at one ratio of step to scale, but not at all of them."""
+"""The scales of the standard targets. A fault can vanish at one scale, but not at all."""
 EXACT_DRAWS = 40_000
 DIVERGENT_SHARE = 0.0025
 """The share of divergent steps that moves a reference by far less than its Monte Carlo error."""
@@ -47,7 +47,7 @@ class Trial(NamedTuple):
     target: Model
     reference: Reference
     hint: str = ""
-    """What it suggests if this is the first trial that a sampler fails."""
+    """The hint to give if this is the first trial that a sampler fails."""
 
 
 def standard_trials(rng: Generator, *, few: bool) -> Iterator[Trial]:
@@ -146,7 +146,7 @@ def right_draws(given: TargetLike, target: Model, seed: int, rng: Generator) -> 
 
 
 def reference_sampler(target: Model) -> BoundSampler:
-    """Return a careful NUTS, or Gibbs sampling if every parameter is an integer."""
+    """Return NUTS with a short step, or Gibbs sampling if every parameter is an integer."""
     if target.space.integers.all():
         return paired(BoundSampler(gibbs, {}), target)
     # With its usual step, NUTS diverges on the steep side that a bound's logarithm makes.
@@ -154,7 +154,7 @@ def reference_sampler(target: Model) -> BoundSampler:
 
 
 def analysed(batch: Batch, draws: int) -> Analysis:
-    """Run the chains until each has `draws` draws, and return those for the statistics."""
+    """Run the chains until each has `draws` draws, and return the analysis of those draws."""
     batch.run(draws)
     trace = batch.trace()
     assert trace is not None

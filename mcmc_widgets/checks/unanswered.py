@@ -1,4 +1,4 @@
-"""Tell an exercise that has not been tried yet from a wrong answer."""
+"""Distinguish an exercise that has not been answered from a wrong answer."""
 
 import contextlib
 import dis
@@ -16,7 +16,7 @@ P = ParamSpec("P")
 
 
 def allowing_stubs(check: Callable[P, Report]) -> Callable[P, Report]:
-    """`check`, but with the report "not answered yet" where a stub is why it does not pass."""
+    """Wrap `check`, so that it reports "not answered yet" if a stub is why it does not pass."""
 
     @functools.wraps(check)
     def checked(*args: P.args, **kwargs: P.kwargs) -> Report:
@@ -50,7 +50,7 @@ def _unanswered(name: str, value: object) -> Report:
 
 
 def _stubs(values: Mapping[str, object], seen: set[int]) -> Iterator[Report]:
-    """Among `values`, and whatever they were built from or call."""
+    """Yield a report for each stub in `values`, or in anything that they contain or call."""
     for name, value in values.items():
         if value is ...:
             yield _unanswered(name, value)
@@ -73,7 +73,7 @@ def _parts(name: str, value: object) -> Mapping[str, object]:
     read = {key: value.__globals__.get(key) for key in _globals_read(value.__code__)}
     with contextlib.suppress(ValueError):  # It refers to a variable that has no value yet.
         read |= inspect.getclosurevars(value).nonlocals
-    # Only what was written beside it: a library may have empty functions on purpose.
+    # Follow only functions from the same module. A library may have empty ones on purpose.
     return {
         key: each
         for key, each in read.items()
@@ -99,7 +99,7 @@ def _returns_nothing(function: FunctionType) -> bool:
     if inspect.isgeneratorfunction(function):
         return False
     steps = list(dis.get_instructions(function))
-    # What a return gives was loaded just before it, unless a jump leads straight to it.
+    # A returned value is loaded just before the return, unless a jump leads straight there.
     given = [
         each if each.opname == "RETURN_CONST" or each.is_jump_target else before
         for before, each in itertools.pairwise(steps)
@@ -111,7 +111,7 @@ def _returns_nothing(function: FunctionType) -> bool:
 
 
 def _has_gap(function: FunctionType) -> bool:
-    """Whether it assigns, returns or yields `...`, which indexing with it does not."""
+    """Return whether the function assigns, returns or yields `...`. Indexing does not count."""
     steps = list(dis.get_instructions(function))
     # A constant is used by the next instruction, unless the same one returns it.
     uses = (
