@@ -1,4 +1,4 @@
-"""`Run`: draws, and what to make of them."""
+"""`Run`: the draws of a sampler, with their summaries, findings, plots and exports."""
 
 import dataclasses
 import html
@@ -125,7 +125,7 @@ class Run:
 
     @cached_property
     def weighted(self) -> tuple[Array, Vector] | None:
-        """`(points, log_weights)` from which `draws` were resampled, or None if they were not.
+        """The weighted `(points, log_weights)` behind `draws`, or None if there are no weights.
 
         All the chains' points are rows of one array, and the weights add up to 1.
         """
@@ -148,7 +148,7 @@ class Run:
 
     @property
     def divergences(self) -> int:
-        """How many trajectories diverged on the way to the draws that `summary` uses."""
+        """The number of divergent trajectories among the draws that `summary` uses."""
         return len(self._analysis.divergences.step)
 
     @property
@@ -180,7 +180,7 @@ class Run:
         return self._trace.info.survey.evaluations
 
     def __getitem__(self, name: str) -> Array:
-        """`(chain, draw)` for a parameter. `"theta"` gathers `theta[0]`, ... on further axes."""
+        """Return `(chain, draw)` for a parameter. An array's entries are on further axes."""
         return by_name(self.draws, self.names, name, self._trace.info.space.variables)
 
     def discard(self, n: int) -> "Run":
@@ -244,7 +244,7 @@ class Run:
     def summary(
         self, names: str | Sequence[str] | None = None, *, hdi: float | None = None
     ) -> "pd.DataFrame":
-        """Each parameter's mean, sd, quantiles, Monte Carlo error, ESS and R-hat, unrounded.
+        """Tabulate each parameter's mean, sd, quantiles, Monte Carlo error, ESS and R-hat.
 
         `hdi=0.94` adds `hdi_low` and `hdi_high`: the narrowest interval with that share.
         """
@@ -273,7 +273,7 @@ class Run:
 
     @property
     def remarks(self) -> list[Finding]:
-        """What is worth knowing of a run whose draws are right all the same."""
+        """Useful facts about the run that are no reason to doubt its draws."""
         return list(self._remarks)
 
     @cached_property
@@ -281,7 +281,7 @@ class Run:
         return remarks(self._analysis)
 
     def diagnose(self) -> list[Finding]:
-        """What is wrong with this run, each with a `code` and a `message`. Empty if nothing is."""
+        """List what is wrong with this run, the gravest first. The list is empty if nothing is."""
         return list(self._findings)
 
     @cached_property
@@ -310,11 +310,11 @@ class Run:
         )
 
     def to_dataframe(self) -> "pd.DataFrame":
-        """One column a parameter, indexed by chain and draw."""
+        """Return the draws with a column for each parameter, indexed by chain and draw."""
         return arrays.to_dataframe(self._analysis)
 
     def to_arviz(self, *, pointwise: bool | None = None) -> Any:
-        """An `InferenceData` with ArviZ 0.x, and a `DataTree` with 1.x.
+        """Convert the run to an `InferenceData` with ArviZ 0.x, or a `DataTree` with 1.x.
 
         For a target from `from_data` it also has the data, each row's log-likelihood at each draw
         and, with `simulate`, predictive draws. By default the last two are thinned to fit in
@@ -324,7 +324,7 @@ class Run:
 
     @classmethod
     def from_arviz(cls, data: object, target: TargetLike | None = None) -> "Run":
-        """A run from PyMC, Stan, NumPyro or emcee, by way of ArviZ, with its divergences.
+        """Import a run from PyMC, Stan, NumPyro or emcee through ArviZ, with its divergences.
 
         With the `target` that the draws are of, which may be a PyMC model, `explore` can follow a
         trajectory from any divergence, and draws the target's own contours where they are known.
@@ -338,12 +338,12 @@ class Run:
 
     @classmethod
     def from_emcee(cls, sampler: object, names: Sequence[str] | None = None) -> "Run":
-        """A run from emcee's `EnsembleSampler`, with a chain for each walker."""
+        """Import a run from emcee's `EnsembleSampler`, with a chain for each walker."""
         return cls(emcee.from_emcee(sampler, names))
 
     @classmethod
     def from_draws(cls, array: ArrayLike, names: Sequence[str] | None = None) -> "Run":
-        """A run from `(chain, draw, dim)`, or from one chain as `(draw, dim)` or `(draw,)`.
+        """Make a run from `(chain, draw, dim)`, or from one chain as `(draw, dim)` or `(draw,)`.
 
         Examples
         --------
@@ -360,7 +360,7 @@ class Run:
         ax: "AxesLike | None" = None,
         label: str | None = None,
     ) -> "Figure":
-        """Each parameter against the draw, and with `warmup`, the steps before."""
+        """Plot each parameter against the draw. With `warmup`, include the warm-up steps."""
         from mcmc_widgets.view.static.plots import plot_trace
 
         return plot_trace(self._analysis, self._start, names, warmup=warmup, ax=ax, label=label)
@@ -373,7 +373,7 @@ class Run:
         ax: "AxesLike | None" = None,
         label: str | None = None,
     ) -> "Figure":
-        """Densities and pairs, over the exact answer where it is known."""
+        """Plot densities and pairs of parameters, with the exact answer if it is known."""
         from mcmc_widgets.view.static.plots import plot_posterior
 
         return plot_posterior(self._analysis, names, prior=prior, ax=ax, label=label)
@@ -386,13 +386,13 @@ class Run:
         ax: "AxesLike | None" = None,
         label: str | None = None,
     ) -> "Figure":
-        """Autocorrelation against lag."""
+        """Plot each parameter's autocorrelation against the lag."""
         from mcmc_widgets.view.static.plots import plot_autocorrelation
 
         return plot_autocorrelation(self._analysis, names, max_lag=max_lag, ax=ax, label=label)
 
     def plot_fit(self, *, ax: "AxesLike | None" = None, label: str | None = None) -> "Figure":
-        """The data, with the model's median curve and a band that holds 90% of the curves."""
+        """Plot the data, the model's median curve, and a band that holds 90% of the curves."""
         from mcmc_widgets.view.static.plot_fit import plot_fit
 
         return plot_fit(self._analysis, ax=ax, label=label)

@@ -1,1 +1,1 @@
-"""Convergence statistics, and findings in words."""
+"""Checks that turn a run into findings: what is wrong with it, why, and what to try."""

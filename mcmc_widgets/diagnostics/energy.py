@@ -1,4 +1,4 @@
-"""E-BFMI: whether fresh momenta carry a Hamiltonian sampler across its energy levels."""
+"""The check of E-BFMI, which measures how well new momenta move a sampler between energy levels."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""What to look at first: the order of the columns, and the pair that shows a finding."""
+"""Choose what to show first: the order of the columns, and the two that show a finding."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,7 +19,7 @@ CROWDED = 0.2
 
 
 def worst_first(analysis: Analysis) -> list[int]:
-    """Every column: those that are stuck, those that disagree, and then by bulk ESS.
+    """Order all the columns: stuck ones, then ones with a high R-hat, then by rising bulk ESS.
 
     Columns with no statistics, such as constants, come last.
     """
@@ -51,30 +51,30 @@ def _wants_log_axis(analysis: Analysis, column: int) -> bool:
     low, high, middle = draws.min(), draws.max(), np.median(pooled(draws, MAX_DRAWS))
     is_positive = min(low, analysis.trace["values"][:, analysis.first :, column].min()) > 0
     is_wide = high > MIN_SPAN * low and middle - low < CROWDED * (high - low)
-    # A funnel's neck is a sliver of a linear axis, however little the sampler got into it.
+    # A funnel's neck is hard to see on a linear axis, so its scale always gets a log axis.
     is_scale = any(funnel.scale == column for funnel in causes.funnels(analysis))
     return bool(is_positive and np.isfinite(high) and (is_wide or is_scale))
 
 
 def blamed_first(analysis: Analysis, findings: Sequence[Finding]) -> list[int]:
-    """Every column: the two that each finding names first, and then as `worst_first`."""
+    """Order all the columns: the first two of each finding, and then as in `worst_first`."""
     blamed = [analysis.names.index(name) for each in findings for name in each.parameters[:2]]
     return list(dict.fromkeys([*blamed, *worst_first(analysis)]))
 
 
 class Focus(NamedTuple):
-    """What a widget is to show."""
+    """The axes, chain and words with which a widget shows a finding."""
 
     axes: tuple[str, ...] = ()
-    """Across, then up. With none, they stay as they are."""
+    """The names on the horizontal and vertical axes. If empty, the axes do not change."""
     logs: tuple[str, ...] = ()
-    """The names that want a log axis."""
+    """The names that should have a log axis."""
     chain: int | None = None
-    """The one to pick out from the rest."""
+    """The chain to highlight."""
     words: str = ""
-    """What is to be seen there."""
+    """The caption, which says what the picture shows."""
     product: tuple[str, ...] = ()
-    """Scales whose product shows the upright axis's shape better than any one of them does."""
+    """Two scales whose product explains the vertical axis better than either scale alone."""
 
 
 def focus_on(analysis: Analysis, finding: Finding) -> Focus:
@@ -103,7 +103,7 @@ def _scales(analysis: Analysis, pinned: Cause) -> tuple[str, ...]:
 
 
 def focus_on_column(analysis: Analysis, column: int, findings: Sequence[Finding]) -> Focus:
-    """The pair of a finding that has it in front, or else it and what it goes with most closely."""
+    """Show a column against its partner in a finding, or its most correlated column."""
     name = analysis.names[column]
     pair = next((each.parameters[:2] for each in findings if name in each.parameters[:2]), ())
     partners = tuple(other for other in pair if other != name)

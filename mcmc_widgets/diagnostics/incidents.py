@@ -1,4 +1,4 @@
-"""Findings that count what happened along the way. They are cheap, and need no long run.
+"""Findings that count events, such as divergences. They are cheap, and need no long run.
 
 Their causes are read from `analysis.judged`, where the costly work is done once.
 """
@@ -23,7 +23,7 @@ from mcmc_widgets.trace.statistics.analysis import Analysis, pooled
 from mcmc_widgets.trace.statistics.convergence import MIN_ESS
 
 WALL_SHARE, DEPTH_SHARE = 0.01, 0.05
-"""The shares of steps past which meeting a wall, or the depth limit, costs enough to mention."""
+"""The shares of steps that may end at an edge of the support, or at the depth limit, unreported."""
 ROUNDING = 1e-13
 """Draws this near to a bound, relative to its size, mean that others were rounded on to it."""
 A_FEW = 5

@@ -1,4 +1,4 @@
-"""Remarks: what is worth knowing about a run, but is no reason to doubt its draws."""
+"""Remarks: useful facts about a run that are no reason to doubt its draws."""
 
 import re
 from collections.abc import Iterator

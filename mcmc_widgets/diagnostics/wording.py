@@ -9,7 +9,7 @@ from mcmc_widgets.trace.statistics.analysis import Analysis
 from mcmc_widgets.trace.statistics.convergence import MAX_R_HAT, MIN_ESS
 
 MAX_LISTED = 3
-"""Variables in one sentence, or entries of one variable, before the rest are only counted."""
+"""The most variables, or entries of one variable, that a sentence names. The rest are counted."""
 
 
 def grouped(analysis: Analysis, columns: Iterable[int]) -> str:

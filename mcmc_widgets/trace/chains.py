@@ -1,4 +1,4 @@
-"""The chains of a run one by one: a table of them, and a trace of just some."""
+"""Tabulate the chains of a run, or select some of them."""
 
 import dataclasses
 import operator
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def chain_summary(analysis: Analysis) -> "pd.DataFrame":
-    """One row a chain. `depth` is the mean, and what the sampler does not record is NaN."""
+    """Make a row for each chain. `depth` is a mean. A statistic that was not recorded is NaN."""
     import pandas as pd
 
     trace, table = analysis.trace, dict(chain_statistics(analysis))
@@ -32,7 +32,7 @@ def chain_summary(analysis: Analysis) -> "pd.DataFrame":
 
 @once
 def chain_statistics(analysis: Analysis) -> Columns:
-    """The columns of `chain_summary` that every sampler has."""
+    """Compute the columns of `chain_summary` that every sampler has."""
     trace, sizes = analysis.trace, np.array(analysis.info.step_sizes)
     steps = _means(analysis, "steps") if "steps" in trace else 1
     return {
@@ -86,7 +86,7 @@ def select(trace: Trace, chosen: list[int]) -> Trace:
 
 
 class StepsOf:
-    """A `StepSource` for a trace that was made from another: that one's steps, for some chains."""
+    """A `StepSource` that gives the steps of some of the chains of another trace."""
 
     def __init__(self, trace: Trace, chains: Iterable[int]) -> None:
         self._trace, self._chains = trace.until(trace.steps), list(chains)

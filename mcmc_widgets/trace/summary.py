@@ -81,13 +81,13 @@ def comparison(first: Analysis, second: Analysis) -> "pd.DataFrame":
 
 
 def finite_columns(draws: Array) -> Flags:
-    """Which columns of `(chain, draw, dim)` have no NaN or infinity. It copies nothing."""
+    """Mark the columns of `(chain, draw, dim)` that have no NaN or infinity, without a copy."""
     lowest, highest = draws.min(axis=(0, 1), initial=0), draws.max(axis=(0, 1), initial=0)
     return np.asarray(np.isfinite(lowest) & np.isfinite(highest))
 
 
 def set_aside(names: Sequence[str], finite: Flags) -> str:
-    """A remark on the columns that have no statistics, or nothing if all have."""
+    """Write a remark on the columns that are not finite, or "" if there are none."""
     if not (aside := [name for name, ok in zip(names, finite, strict=True) if not ok]):
         return ""
     more = f" and {len(aside) - MAX_NAMED:,} more" if len(aside) > MAX_NAMED else ""
@@ -98,7 +98,7 @@ def set_aside(names: Sequence[str], finite: Flags) -> str:
 
 
 def rounded(summary: "pd.DataFrame") -> "pd.DataFrame":
-    """A summary as text, with no more digits than the spread of the draws warrants."""
+    """Format a summary as text, with the number of digits that suits each parameter's sd."""
     table = summary.astype(object)
     for name, row in summary.iterrows():
         digits = max(1 - math.floor(math.log10(row["sd"])), 0) if 0 < row["sd"] < math.inf else 2

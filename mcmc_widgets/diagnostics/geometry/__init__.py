@@ -1,1 +1,1 @@
-"""The shape of a posterior, worked out from its draws alone."""
+"""Tests for the causes of bad sampling: funnels, pinned effects and symmetries."""

@@ -16,13 +16,13 @@ from mcmc_widgets.diagnostics.limits import disagreeing, lone_chain
 from mcmc_widgets.trace.statistics.analysis import Analysis, once
 
 MAX_SUSPECTS = 8
-"""Columns that are tried as a scale, from each of the lists in `_scales`."""
+"""The number of columns that are tried as a scale, from each of the lists in `_scales`."""
 WORST = 3
 """A shape accounts for slow columns if it has one of this many worst columns."""
 GAP = 0.25
-"""An empty stretch with this share of a column's range parts two modes, which are no funnel."""
+"""A gap with this share of a column's range separates two modes, so no funnel is looked for."""
 CAUGHT = 0.25
-"""A chain that diverges in this share of its steps is held back by that, not by another mode."""
+"""A chain that diverges in this share of its steps is slowed by that, and not by another mode."""
 NECK = 0.4
 """A funnel's divergences have their median below this quantile of its scale."""
 

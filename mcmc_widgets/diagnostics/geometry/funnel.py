@@ -1,6 +1,6 @@
 """A funnel: effects that narrow as their scale falls (Neal 2003; Betancourt and Girolami 2015).
 
-An array is in a funnel when the spread of its entries, within one draw, all but fixes the scale.
+An array is in a funnel when the spread of its entries, within one draw, almost fixes the scale.
 A sampler can then change the scale only as fast as it can change all the entries together.
 """
 
@@ -28,12 +28,12 @@ from mcmc_widgets.trace.statistics.analysis import Analysis
 TRACKS = 0.8
 """The rank correlation between a scale and its effects' spread, past which they form a funnel."""
 END = 0.15
-"""The share of the draws, by their scale, that counts as the neck, and as the mouth."""
+"""The share of the draws in a funnel's narrow end (the neck), and in its wide end (the mouth)."""
 NARROWING = 3.5
 """The least ratio of a single column's width in the mouth to its width in the neck."""
 FILLED = 0.55
-"""The most that the lower quartile of the distances from the axis may be of the upper, in the
-mouth. It is 0.28 for a Normal, and near 1 between the two arms of a banana."""
+"""The largest ratio of the lower to the upper quartile of the distances from a funnel's axis.
+The ratio is 0.28 for a Normal, and near 1 for the two arms of a banana, which is not a funnel."""
 FIXED_PATTERN = 0.5
 """The most of the entries' spread that may follow the same pattern in every draw."""
 STANDARD = 0.25

@@ -1,4 +1,4 @@
-"""Where among the draws some events lie."""
+"""Find where events, such as divergences, lie among the draws."""
 
 import math
 from statistics import NormalDist

@@ -15,11 +15,11 @@ from mcmc_widgets.diagnostics.wording import grouped, variable_name
 from mcmc_widgets.trace.statistics.analysis import Analysis
 
 PINNED = 0.2
-"""The most of the variance of an effect's log that may be left once its scales are known."""
+"""An effect is pinned if its scales explain all but this share of the variance of its log."""
 ONE_SIDED = 0.99
 """The share of its draws that a pinned effect has on one side of zero."""
 STANDARD = (0.2, 3.0)
-"""The root mean square of an array that has a standard Normal prior lies in between."""
+"""The range of the root mean square for an array that may have a standard Normal prior."""
 
 Pinnings = Iterator[tuple[float, Cause]]
 """Causes, each after the share of the variance that is left in its most tightly pinned entry."""

@@ -1,4 +1,4 @@
-"""What every look at the geometry shares: a selection of the draws, and ways to compare columns."""
+"""A selection of the draws, and the correlations between columns, for the tests of causes."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ RELATED = 0.5
 
 @once
 def sample(analysis: Analysis) -> Array:
-    """`(column, draw)`, from the chains that moved. A column that is not finite is all zero."""
+    """Select `(column, draw)` from the moving chains. A column that is not finite becomes zero."""
     some = np.array(pooled(analysis.of_moving.draws, MAX_DRAWS).T, order="C")
     some[~np.isfinite(some).all(axis=1)] = 0
     return some

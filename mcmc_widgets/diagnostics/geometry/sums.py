@@ -1,4 +1,4 @@
-"""Columns whose sum is known far better than any of them, as an intercept's with its dummies."""
+"""Find columns whose sum varies far less than each does, such as an intercept and its dummies."""
 
 from collections.abc import Iterator
 
@@ -10,16 +10,16 @@ from mcmc_widgets.diagnostics.geometry.sample import MIN_DRAWS, sample
 from mcmc_widgets.trace.statistics.analysis import Analysis
 
 TIGHT = 0.2
-"""The most that the sum's standard deviation may be of that of its narrowest term."""
+"""The largest ratio of the sum's standard deviation to the smallest of its terms' that counts."""
 EXACT = 1e-5
-"""A sum that varies less than this share is a constraint, seen through 32-bit rounding."""
+"""A sum that varies by less than this ratio is constant, apart from 32-bit rounding."""
 MAX_TERMS = 4
 MAX_ENTRIES, MAX_COLUMNS = 30, 300
-"""How many columns are searched: of one variable, and in all."""
+"""The most columns that are searched in one variable, and in the whole run."""
 
 
 def known_sums(analysis: Analysis) -> Iterator[tuple[Indices, Indices]]:
-    """The terms of each such sum, and then every column that could stand in for one of them."""
+    """Yield the terms of each such sum, with all the columns that could replace a term."""
     if analysis.of_moving.draws[..., 0].size < MIN_DRAWS:
         return
     rows, columns = sample(analysis), _candidates(analysis)
@@ -39,7 +39,7 @@ def known_sums(analysis: Analysis) -> Iterator[tuple[Indices, Indices]]:
 
 
 def _candidates(analysis: Analysis) -> Indices:
-    """Not shares that add up to one, nor labels that switch: the model fixes their sums."""
+    """List the columns to search, without simplexes and symmetric columns, whose sums are fixed."""
     rows = sample(analysis)
     symmetric = {column for each in symmetries(analysis) for column in each.columns}
     columns: list[int] = []
@@ -52,7 +52,7 @@ def _candidates(analysis: Analysis) -> Indices:
 
 
 def _completed(covariance: Array, first: int) -> list[int]:
-    """Add whichever term narrows the sum most, until it is tight. Empty if it never is."""
+    """Add the term that most reduces the sum's variance, until that is small. If never, give []."""
     terms, own = [first], covariance.diagonal()
     variance = own[first]
     while len(terms) < MAX_TERMS:

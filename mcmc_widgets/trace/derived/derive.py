@@ -137,7 +137,7 @@ def _same(first: Array, second: Array) -> bool:
 
 
 class Addition(Protocol):
-    """Further columns of values."""
+    """Anything that can append columns to an array of values."""
 
     names: list[str]
 

@@ -8,8 +8,8 @@ from mcmc_widgets.trace.trace import Column, Trace
 
 
 class Candidates(Kind):
-    """The draws are the accepted rows since the last change: from each chain, as many as from
-    the poorest."""
+    """The draws are the accepted rows since the last change. All chains are cut to the length of
+    the shortest."""
 
     warms_up = False
 

@@ -1,4 +1,4 @@
-"""Walkers that steer by one another, all of whose positions are draws."""
+"""Ensembles: walkers that use each other's positions to move. Every position is a draw."""
 
 from functools import cached_property
 
@@ -16,7 +16,7 @@ from mcmc_widgets.trace.trace import Column, Trace
 
 
 def walkers_at(trace: Trace, rows: slice) -> Column:
-    """`(chain, step)` of what was held, back to the last change in the number of walkers."""
+    """Return the `(chain, step)` populations since the number of walkers last changed."""
     held = trace[POPULATION][:, rows]
     if len(trace.segments) == 1 or not held.size:
         return held
@@ -25,7 +25,7 @@ def walkers_at(trace: Trace, rows: slice) -> Column:
 
 
 def walker_values(trace: Trace, held: Column) -> Array:
-    """`(chain, step, walker, name)`."""
+    """Return the walkers' values, as `(chain, step, walker, name)`."""
     return trace.info.space.values(_positions(trace, held))
 
 
@@ -42,7 +42,7 @@ class Ensemble(Kind):
     asks_for_many = True
 
     def select(self, trace: Trace, first: int, column: str) -> Column:
-        """Other columns than the walkers' own are of each ensemble's step, for all its walkers."""
+        """Return a column with a row for each walker. A step's statistics are repeated for each."""
         held = walkers_at(trace, slice(first + 1, None))
         if column in ("position", "values"):
             each = walker_values(trace, held) if column == "values" else _positions(trace, held)

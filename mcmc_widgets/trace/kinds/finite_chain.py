@@ -1,4 +1,4 @@
-"""A chain on a few named states, whose moves are given and not designed."""
+"""A chain on a few named states, whose transition matrix the user gives."""
 
 import math
 
@@ -19,7 +19,7 @@ class StateWalk(Kind):
     measures = ("ess_bulk",)
 
     def ess(self, analysis: Analysis) -> float:
-        """There is none for a chain that has been absorbed, or has yet to move."""
+        """Return the bulk ESS, or NaN if a chain has been absorbed or none has moved."""
         rows = analysis.draws[..., 0].astype(int)
         absorbing = state_space(analysis.trace).chain.matrix.diagonal() == 1
         if absorbing[rows[:, -1]].any() or rows.min() == rows.max():

@@ -16,7 +16,7 @@ class Kind:
     """A kind whose every step is a draw. The other kinds override what differs."""
 
     columns: tuple[str, ...] = ()
-    """What the trace must keep for it, besides what the sampler declares."""
+    """The columns that the trace must keep for this kind, besides the declared ones."""
     measures: tuple[Measure, ...] = ("ess_bulk", "r_hat", "ess_tail")
     """The measures of convergence that apply, the cheapest first."""
     draws_are_steps = True
@@ -25,15 +25,15 @@ class Kind:
     has_ess = True
     """Whether more steps make for a larger ESS, so that a run can aim at one."""
     ends = False
-    """Whether its generator may end. It is then run until it does, however long that takes."""
+    """Whether the sampler's generator may end. If so, it is run until it does."""
     may_run_off = True
-    """Whether a position that is very far out means that the sampler is lost."""
+    """Whether a position that is very far out means that the chain has run off to infinity."""
     asks_for_many = False
-    """Whether it evaluates many points at once, and so gains from a vectorised target."""
+    """Whether the sampler evaluates many points at once, and so gains from a vectorised target."""
     jacobian = True
-    """Whether a change of coordinates has to keep the mass, rather than the place of the mode."""
+    """Whether a change of coordinates includes the Jacobian. An optimiser leaves it out."""
     warms_up = True
-    """Whether its first steps depend on the start, and so are thrown away."""
+    """Whether the first steps depend on the start, and so are discarded."""
 
     def is_draw(self, accepted: Column) -> Flags:
         """Mark the rows that are draws."""

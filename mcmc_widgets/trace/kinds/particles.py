@@ -1,4 +1,4 @@
-"""Populations that are carried to the target, or to an approximation of it, and then end."""
+"""Populations of particles that move to the target, or to an approximation of it, and then stop."""
 
 import math
 
@@ -23,13 +23,13 @@ def last_rows(trace: Trace) -> Indices:
 
 
 def last_held(trace: Trace) -> list[Held]:
-    """What each chain holds now, or ended with."""
+    """Return the latest population of each chain."""
     held = trace[POPULATION][np.arange(trace.chains), last_rows(trace)]
     return [each for each in held if each is not None]
 
 
 def log_evidences(trace: Trace) -> tuple[Vector, Estimate] | None:
-    """Each chain's latest, and what is known of the error of their average."""
+    """Return each chain's latest log evidence, and an estimate of the error of their average."""
     if "log_evidence_error" not in trace or not trace.steps:
         return None
     at = np.arange(trace.chains), last_rows(trace)
@@ -39,7 +39,7 @@ def log_evidences(trace: Trace) -> tuple[Vector, Estimate] | None:
 
 
 class Particles(Resampled):
-    """Each chain is a whole population, and only its last state stands for the target."""
+    """Each chain is a whole population, and only its final state represents the target."""
 
     columns = (POPULATION,)
     ends = True
@@ -75,7 +75,7 @@ class Particles(Resampled):
 
 
 class Approximation(Particles):
-    """What it ends with only resembles the target, so its points have no ESS or error."""
+    """The final population only approximates the target, so its points have no ESS or error."""
 
     measures = ()
     has_weights = False

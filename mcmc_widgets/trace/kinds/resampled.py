@@ -1,4 +1,4 @@
-"""What the kinds share whose draws are made from weighted points."""
+"""The base of the kinds whose draws are resampled from weighted points."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from mcmc_widgets.trace.trace import Column, Trace
 class Resampled(Kind):
     """A kind whose draws are copies of its points, in proportion to their weights.
 
-    So nothing that reads draws can forget a weight. The copies depend on the seed alone.
+    Code that reads the draws then needs no weights. The copies depend on the seed alone.
     """
 
     draws_are_steps = False
@@ -25,7 +25,7 @@ class Resampled(Kind):
     measures: tuple[Measure, ...] = ("ess_bulk",)
 
     def repeats(self, trace: Trace, first: int) -> list[Population]:
-        """Independent sets of weighted positions, each of which stands for the whole target."""
+        """Return independent sets of weighted positions. Each set represents the whole target."""
         raise NotImplementedError
 
     def length(self, trace: Trace, first: int, points: int) -> int:
@@ -33,7 +33,7 @@ class Resampled(Kind):
         return points // trace.chains
 
     def pool(self, trace: Trace, first: int) -> Population:
-        """All the repeats' positions that have any weight, with each repeat weighing the same."""
+        """Join the positions that have any weight. Each repeat gets the same total weight."""
         parts = [Population(np.empty((0, trace.info.space.dim)), np.empty(0), np.empty(0))]
         for each in self.repeats(trace, first):
             size = len(each.points)

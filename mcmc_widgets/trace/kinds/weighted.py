@@ -1,4 +1,4 @@
-"""Independent candidates, each of which counts by its weight."""
+"""Importance sampling: independent candidates, each with a weight."""
 
 import math
 
@@ -16,10 +16,10 @@ def log_weights(trace: Trace, first: int) -> Vector:
 
 
 class Weighted(Resampled):
-    """The column `log_weight` holds the target's density over the proposal's, at each step."""
+    """The column `log_weight` holds the log of the target's density divided by the proposal's."""
 
     def repeats(self, trace: Trace, first: int) -> list[Population]:
-        """One for all the chains, whose weights are on the same scale."""
+        """Return one set for all the chains, since their weights are on the same scale."""
         rows = slice(max(first, trace.segment.start) + 1, None)
         points = trace["position"][:, rows].reshape(-1, trace.info.space.dim)
         heights = trace["log_density"][:, rows].ravel()

@@ -31,7 +31,7 @@ class Analysis:
         self.results: dict[Hashable, object] = {}
         """The results of the functions that are marked `once`."""
         self.judged: Analysis | None = None
-        """This stretch as it was when its geometry was last worth working out."""
+        """An analysis of the same draws, perhaps a little earlier, from which causes are read."""
 
     def explained_by(self, judged: "Analysis | None") -> "Analysis":
         twin = copy.copy(self)
@@ -48,7 +48,7 @@ class Analysis:
         return tuple(self.names[column] for column in dict.fromkeys(columns))
 
     def column(self, name: str) -> Column:
-        """`(chain, draw, ...)`."""
+        """Return a column of the trace at the draws, as `(chain, draw, ...)`."""
         return self.kind.select(self.trace, self.first, name)
 
     def total(self, name: str) -> int:
@@ -137,6 +137,6 @@ def once(function: Callable[[Analysis], Result]) -> Callable[[Analysis], Result]
 
 
 def pooled(draws: Array, most: int = 4000) -> Array:
-    """`(draw, dim)`: an even selection from all the chains."""
+    """Select about `most` evenly spaced draws from all the chains, as `(draw, dim)`."""
     stride = max(draws.shape[0] * draws.shape[1] // most, 1)
     return draws[:, ::stride].reshape(-1, draws.shape[2])

@@ -9,7 +9,7 @@ from mcmc_widgets.base.arrays import Array, Flags, Indices, Vector
 from mcmc_widgets.trace.statistics import estimators
 
 MIN_DRAWS = 8
-"""Draws a chain below which nothing is estimated."""
+"""The fewest draws a chain from which an ESS or an R-hat is estimated."""
 MAX_R_HAT = 1.01
 MIN_ESS = 100
 """The least bulk and tail ESS a chain. Both limits are from Vehtari et al. (2021)."""
@@ -23,7 +23,7 @@ MEASURES: tuple[Measure, ...] = get_args(Measure)
 
 
 def never_moved(draws: Array) -> Flags:
-    """`[chain, parameter]`. Equal floats can have a variance of 1e-32, so compare the values."""
+    """Mark each `[chain, parameter]` whose draws are all equal. A variance would not be exact."""
     if draws.shape[1] < 2:
         return np.zeros(draws.shape[::2], bool)
     still = (draws[:, :: max(draws.shape[1] // 50, 1)] == draws[:, :1]).all(axis=1)
@@ -31,7 +31,7 @@ def never_moved(draws: Array) -> Flags:
 
 
 def stuck(draws: Array) -> Flags:
-    """`[chain, parameter]`: where a chain stood still and should not have.
+    """Mark each `[chain, parameter]` that never moved, although it should have.
 
     A column that seldom changes in any chain, such as a rare indicator, is not expected to.
     """
@@ -54,7 +54,7 @@ def stuck(draws: Array) -> Flags:
 
 
 class Convergence:
-    """The measures of `(chain, draw, parameter)` draws, each worked out once, in pieces.
+    """The ESS, R-hat and MCSE of `(chain, draw, parameter)` draws, each computed once, in pieces.
 
     They are NaN for a column that is constant, stuck or not finite.
     """
@@ -70,7 +70,7 @@ class Convergence:
         return self._results[measure]
 
     def work(self, measure: Measure) -> bool:
-        """Do one more piece, and say whether there was one to do."""
+        """Compute a measure for a few more columns. Return False if all were done already."""
         if (done := self._done[measure]) >= len(self._usable):
             return False
         size = max(PIECE // self.draws[..., 0].size, 1)

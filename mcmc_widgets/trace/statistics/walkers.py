@@ -22,10 +22,10 @@ def folded(column: Column, chains: int) -> Column:
 
 
 class EnsembleConvergence(Convergence):
-    """R-hat compares whole ensembles. An ESS is what the error of an ensemble's average is worth.
+    """R-hat compares whole ensembles. The ESS is found from the error of an ensemble's average.
 
-    That average, sweep by sweep, is one series whose autocorrelation holds all that the walkers
-    owe to one another (Goodman and Weare 2010). It cannot show walkers that keep apart, as in two
+    That average, sweep by sweep, is one series whose autocorrelation includes the dependence
+    between walkers (Goodman and Weare 2010). It cannot show walkers that keep apart, as in two
     modes, so the ESS is never put above what they would give as separate chains.
     """
 

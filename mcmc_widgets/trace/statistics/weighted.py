@@ -12,7 +12,7 @@ from mcmc_widgets.trace.statistics.convergence import Convergence, Measure
 from mcmc_widgets.trace.statistics.estimators import chi_squared_limit
 
 FALSE_ALARMS = 0.001
-"""The share of healthy runs in which independent repeats are taken to disagree."""
+"""The accepted chance that a statistical test reports a fault in a healthy run."""
 
 
 class Estimate(NamedTuple):
@@ -36,7 +36,7 @@ def combined(estimates: Array, variances: Array) -> Estimate:
 
 
 class WeightedConvergence(Convergence):
-    """`repeats` are independent and equally good, and their points are the draws' own columns.
+    """Statistics from `repeats`: independent sets of weighted points, with the draws' columns.
 
     Resampled draws have no order, so their errors come from the weights, and they have no R-hat.
     """
@@ -74,7 +74,7 @@ class WeightedConvergence(Convergence):
                 return np.nan
 
     def _bulk(self, variance: Vector) -> Vector:
-        """Kish's for independent points. Otherwise, what the mean's error is worth."""
+        """Return Kish's ESS for independent points, or else the ESS that the MCSE implies."""
         if all(each.families is None and each.live is None for each in self._repeats):
             size = sum(kish_ess(each.weights) for each in self._repeats)
             return np.where(np.isfinite(variance), size, np.nan)
