@@ -13,6 +13,7 @@ import mcmc_widgets as mw
 from benchmarks.efficiency import overall, smallest_ess
 from benchmarks.stopwatch import at_least, installed, quiet_sample
 from benchmarks.table import Row
+from tests.engine.test_reparameterize import CASES, tail_errors
 from tests.hierarchies import crossed, grouped, series
 
 UNIT = "ESS/1,000 gradients"
@@ -57,7 +58,18 @@ def tails(run: mw.Run) -> str:
     return f"1% and 10% of {name}: {low:.2f}, {tenth:.2f}; {codes}"
 
 
+def funnels():
+    """Count the seeds with no finding, and those whose tails are then over 4 errors off."""
+    for case, (make, name, quantiles) in CASES.items():
+        runs = [quiet_sample(make(), seed=seed) for seed in range(20)]
+        quiet = [run for run in runs if not run.diagnose()]
+        wrong = sum((tail_errors(run, name, quantiles) > 4).any() for run in quiet)
+        yield Row(f"{case}: no finding", len(quiet), "of 20 seeds", goal="18", met=len(quiet) >= 18)
+        yield Row(f"{case}: wrong in silence", wrong, "of 20 seeds", goal="0", met=not wrong)
+
+
 def rows():
+    yield from funnels()
     if not installed("nutpie"):
         return
     found = []
