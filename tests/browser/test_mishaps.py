@@ -49,7 +49,7 @@ def test_with_nothing_accepted_it_tunes_by_itself_and_says_so(notebook, show, ca
     expect(widget.root).to_contain_text("tuned by itself", timeout=60_000)
     widget.wait_for_step(600)
     widget.press("Pause")
-    expect(widget.status).to_contain_text(re.compile("accepted [1-9]"))
+    expect(widget.status).to_contain_text(re.compile("moved [1-9]"))
 
 
 def test_a_race_has_tune_and_the_models_sliders(notebook, show):
