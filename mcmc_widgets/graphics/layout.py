@@ -36,7 +36,7 @@ class Group(NamedTuple):
 
 
 def beside(groups: Sequence[Group], share: float | None = None) -> tuple[list[Card], list[Plot]]:
-    """The first group at the left, with `share` of the width, and the others in columns by it."""
+    """Place the first group at the left, with `share` of the width, and the others in columns."""
     others = groups[1:]
     wide = _in_columns(groups, math.ceil(_height(others) / COLUMN), share)
     flat = _in_columns(groups, math.ceil(_height(others) / FLAT_COLUMN), share)
@@ -52,7 +52,7 @@ def beside(groups: Sequence[Group], share: float | None = None) -> tuple[list[Ca
 def in_pixels(
     cards: Sequence[Card], plots: Sequence[Plot], sheet: Array, em: float
 ) -> tuple[list[Array], list[Array]]:
-    """Left, top, right and bottom of each card and each plot. `js/layout.js` does the same."""
+    """Return the left, top, right and bottom of each card and plot, as `js/layout.js` does."""
     width, height = sheet[2:] - sheet[:2]
     outer = [_placed(_box_on(card, width, height), sheet, em) for card in cards]
     inner = [box.copy() for box in outer]
@@ -67,7 +67,7 @@ def in_pixels(
 
 
 def within(cell: Box, box: Box) -> Box:
-    """`box`, which is given in shares of `cell`, in the shares that `cell` is given in."""
+    """Convert `box` from shares of `cell` to shares of the area that contains `cell`."""
 
     def placed(edge: Edge, low: Edge, high: Edge) -> Edge:
         share, ems = edge

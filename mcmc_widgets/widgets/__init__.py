@@ -1,1 +1,1 @@
-"""ipywidgets controls, wired to chains and a canvas."""
+"""The widgets: ipywidgets controls that are connected to chains and to a canvas."""

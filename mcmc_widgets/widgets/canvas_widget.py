@@ -1,4 +1,4 @@
-"""What every widget of the kit is: a box around a canvas, shown with a still, and closed whole."""
+"""The base of every widget: a box around a canvas, with a still for the saved notebook."""
 
 import sys
 import threading
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 STILL_SECONDS = 2
-"""How long the still that is saved with a notebook waits for the reference density."""
+"""The seconds that the notebook's saved still waits for unfinished contours."""
 
 
 def box(children: list[Any], classes: str) -> Any:
@@ -48,7 +48,7 @@ def _parts(widget: Any) -> Iterator[Any]:
 
 
 class CanvasWidget(widgets.Box):  # type: ignore[misc]
-    """A box around a canvas. Subclasses give `_picture`."""
+    """A box around a canvas. Subclasses implement `_picture`."""
 
     def __init__(
         self, canvas: Canvas, parts: list[Any], classes: str, lock: threading.RLock
@@ -89,7 +89,7 @@ class CanvasWidget(widgets.Box):  # type: ignore[misc]
             return still(frame.drawings, Size(figsize, font_size))
 
     def close(self) -> None:
-        """Take the widget off the page, and stop all its traffic."""
+        """Remove the widget from the page, and stop all its messages."""
         if self.comm is not None:
             close_all(self)
 
@@ -121,8 +121,8 @@ class CanvasWidget(widgets.Box):  # type: ignore[misc]
         live = view_of(self) | {"text/plain": repr(self)}
         with self._lock:
             self._canvas.open_with(self._picture(patience=0))
-        # JupyterLab shows nothing else of an output whose widget is gone, so the still is a second
-        # one, which the style sheet hides. Colab and VS Code are out of that style sheet's reach.
+        # When the kernel is gone, JupyterLab hides the widget's whole output. So the still is a
+        # second output, which our CSS hides. That CSS does not work in Colab or VS Code.
         names = getattr(get_ipython(), "user_ns", {})
         if "google.colab" in sys.modules or "__vsc_ipynb_file__" in names:
             display(live | ({"image/png": png} if (png := self._png()) else {}), raw=True)

@@ -24,7 +24,10 @@ SPEEDS = {"cost": 200, "step": 10}
 
 
 class Comparison(PlaybackWidget):
-    """What `compare` gives. `advance` and `seek` count evaluations or steps, as it is paced."""
+    """The widget that `compare` returns.
+
+    `advance` and `seek` count evaluations if `pace` is "cost", and steps if it is "step".
+    """
 
     @property
     def runs(self) -> dict[str, Run]:
@@ -127,7 +130,7 @@ def compare(
         for label, sampler in _labelled(samplers).items()
     }
     animation = open_animation(bound, locals(), by_cost=pace == "cost")
-    # Every chain's evaluations count, so at the speed for one, a cloud would hardly move.
+    # The cost counts the evaluations of all chains, so more chains need a higher speed.
     usual = min(SPEEDS[pace] * (chains if animation.by_cost else 1), FASTEST / 5)
     return Comparison(animation, as_speed(speed, usual), autoplay)
 

@@ -1,4 +1,4 @@
-"""`explore`: the way in."""
+"""`explore`: the function that opens an explorer or the gallery."""
 
 from collections.abc import Iterable, Mapping, Sequence
 

@@ -21,7 +21,7 @@ SPEED = 10
 
 
 class Explorer(PlaybackWidget):
-    """What `explore` gives: an ipywidgets `Box`. Its methods do what its controls do.
+    """The widget that `explore` returns: an ipywidgets `Box` with a method for each control.
 
     Examples
     --------
@@ -60,8 +60,11 @@ class Explorer(PlaybackWidget):
 
     @property
     def status(self) -> dict[str, object]:
-        """The numbers on screen: `step`, `acceptance_rate`, `ess`, `r_hat`, `divergences` and
-        `findings`. One that does not apply, or not yet, is NaN."""
+        """The numbers on screen, by name.
+
+        The names are `step`, `acceptance_rate`, `ess`, `r_hat`, `divergences` and `findings`.
+        A number that does not apply, or is not known yet, is NaN.
+        """
         return self._status_of(self.animation.panels[0])
 
     @property
@@ -76,12 +79,15 @@ class Explorer(PlaybackWidget):
             return reproduction(self._live, self.animation.projection.axes, self.burn_in)
 
     def set(self, **settings: object) -> None:
-        """Change settings, or an adjustable model, from the step on screen. Later steps go."""
+        """Change settings or an adjustable model from the step on screen, dropping later steps."""
         with self._player.changing():
             self._steering.set(self._live, settings)
 
     def show_finding(self, number: int = 0) -> None:
-        """Show one of `status["findings"]`, as a click on it does: its pair, scales and chain."""
+        """Show one of `status["findings"]`, as a click on it does.
+
+        This chooses the axes, the scales and the chain that show the finding best.
+        """
         with self._player.changing():
             findings = self.animation.assessed(self._player.tick).findings
             if (number := as_count("number", number, 0)) >= len(findings):

@@ -37,7 +37,7 @@ class Gallery(Explorer):
         self._seed, self._chains = live.seed, 1 if preset else live.trace.chains
         self._samplers = {**BUILT_IN, **MOVES, sampler.name: sampler.sampler}
         self._own_speed = SPEED if preset else self._canvas.speed
-        """The speed to go back to when a preset goes."""
+        """The speed that is restored when a preset is no longer in use."""
         target = PRESETS[preset].target if preset else target or next(iter(TARGETS))
         self._steering.picks = self._shown = Picks(target, sampler.name, preset or NO_PRESET)
         self._suited_to = target, live.target.dim
@@ -66,7 +66,7 @@ class Gallery(Explorer):
         if preset := PRESETS.get(picks.preset):
             picks = picks._replace(target=preset.target, sampler=preset.sampler)
             settings, start, chains = preset.settings, preset.start, preset.chains
-        if label == "sampler":  # The model stays as its sliders have it, and so does the start.
+        if label == "sampler":  # Keep the model's slider values, and the start.
             target, starts = live_starts(self._live.target, self._live.starts[0], chains)
         else:
             target, starts = live_starts(TARGETS[picks.target](), start, chains)
@@ -76,7 +76,7 @@ class Gallery(Explorer):
         settings = {**settings, "reparameterize": self._live.sampler.reparameterize}
         sampler = BoundSampler(self._samplers[picks.sampler], settings)
         animation = Animation({"": live_run(target, sampler, starts, self._seed)})
-        # Charts that the user chose stay, where they suit. Otherwise each pairing has its own.
+        # Keep the charts that the user chose, if they apply. Otherwise use the defaults.
         if self.charts == self._usual_charts:
             if preset and preset.charts:
                 animation.show_charts(preset.charts)

@@ -19,7 +19,7 @@ SPEED = 2
 
 
 class ChainExplorer(Explorer):
-    """What `markov_chain` gives: an explorer whose draws are the matrix's row numbers."""
+    """The widget that `markov_chain` returns. Its draws are the matrix's row numbers."""
 
     @property
     def states(self) -> list[str]:
@@ -28,11 +28,11 @@ class ChainExplorer(Explorer):
 
     @property
     def stationary(self) -> Vector:
-        """The stationary distribution. Where there are many, the one that the start leads to."""
+        """The stationary distribution. If there are several, the one reached from the start."""
         return self._chain.stationary(self._starts)
 
     def distribution(self, n: int) -> Vector:
-        """The exact distribution after `n` steps from the start."""
+        """Return the exact distribution after `n` steps from the start."""
         return self._chain.distribution(self._starts, as_count("n", n, 0))
 
     @property

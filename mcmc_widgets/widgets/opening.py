@@ -1,4 +1,4 @@
-"""What `explore` and `compare` do first: check the model, start its runs and lay out the charts."""
+"""The first steps of `explore` and `compare`: check the model, start runs, lay out charts."""
 
 import contextlib
 import threading
@@ -49,9 +49,10 @@ def open_animation(
 
 @contextlib.contextmanager
 def _waiting(first: str) -> Iterator[Callable[[str], None]]:
-    """After a second, show the latest stage that was named, and the time so far.
+    """Show the current stage and the elapsed time, if the work takes over a second.
 
-    Unlike a progress bar, it leaves no text in the notebook, so the clock cannot fail nbval.
+    A progress bar would leave its timings in the notebook, and nbval would compare them.
+    This leaves no text.
     """
     stages, began = [first], time.perf_counter()
 

@@ -1,4 +1,4 @@
-"""What an explorer and a comparison share: an animation, its player, and the controls for both."""
+"""The base of explorers and comparisons: an animation, its player and their controls."""
 
 import html
 import math
@@ -101,7 +101,7 @@ class PlaybackWidget(CanvasWidget):
         return self._player.animation
 
     def advance(self, n: int = 1) -> None:
-        """Go forward by `n`. If the model or the sampler fails, what came before is kept."""
+        """Go forward by `n`. If the model or the sampler fails, the earlier steps are kept."""
         with self._player.changing():
             self._go(self._player.tick + as_count("n", n, 0))
 
@@ -141,7 +141,7 @@ class PlaybackWidget(CanvasWidget):
 
     @property
     def burn_in(self) -> int:
-        """How much of the beginning is greyed out, and left out of the numbers and the run."""
+        """The number of first steps that are grey, and left out of the statistics and the run."""
         return self.animation.burn_in
 
     @burn_in.setter
@@ -172,7 +172,7 @@ class PlaybackWidget(CanvasWidget):
 
     @property
     def chain(self) -> int | None:
-        """The chain that is picked out, with the others in grey, or None."""
+        """The chain that is highlighted, with the others in grey, or None."""
         return self.animation.panels[0].chain
 
     @chain.setter
@@ -201,7 +201,7 @@ class PlaybackWidget(CanvasWidget):
             return animate(self.animation, self._player.tick, path, **options)
 
     def close(self) -> None:
-        """Take the widget off the page and stop all its traffic. The draws can still be read."""
+        """Remove the widget from the page and stop its messages. The draws can still be read."""
         if self.comm is not None:
             with self._lock:
                 self._player.watched = False
@@ -210,7 +210,7 @@ class PlaybackWidget(CanvasWidget):
                 super().close()
 
     def _run_of(self, recording: Recording) -> Run:
-        """Return a copy of the run, which nothing done to the widget later can change."""
+        """Return a copy of the run with its survey results. Later changes do not affect it."""
         with self._lock:
             first = self.animation.step_at(recording, self.burn_in)
             if isinstance(recording, AdjustableRun):
@@ -249,7 +249,7 @@ class PlaybackWidget(CanvasWidget):
         super()._hear(message)
         if message["kind"] == "touch":
             self._steering.release_slider()
-        elif message["kind"] == "hello":  # The server may have dropped some of a flood of values.
+        elif message["kind"] == "hello":  # The server may have dropped values that came too fast.
             for sliders in (*self._sliders, self._model_sliders):
                 for slider in sliders.values():
                     slider.send_state()
@@ -306,7 +306,7 @@ class PlaybackWidget(CanvasWidget):
     def _play_tuning(self) -> None:
         ends = self._steering.tune()
         if any(end > run.cursor for run, end in ends.items()):
-            # What warm-up will cost is not known until it has run.
+            # The cost of warm-up is not known until it has run.
             self._player.play_until(None if self.animation.by_cost else max(ends.values()))
 
     def _values_at(self, places: Sequence[Any]) -> list[Any]:
@@ -333,7 +333,7 @@ class PlaybackWidget(CanvasWidget):
             self.animation.choose(wanted)
 
     def _show_finding(self, number: int, panel: int) -> None:
-        """The list may have shortened since the click, and its last line may be only a remark."""
+        """Show a finding. Do nothing if it has gone since the click, or was only a remark."""
         animation, tick = self.animation, self._player.tick
         for finding in animation.assessed(tick, panel).findings[number : number + 1]:
             animation.focus(animation.focus_on(finding, tick, panel))
@@ -345,7 +345,7 @@ class PlaybackWidget(CanvasWidget):
     # The controls follow the state of the player and the steering. They hold none of their own.
 
     def _refresh(self, *, scrubber: bool = False) -> None:
-        """Bring the controls up to date. The scrubber waits for a frame, as it changes so often."""
+        """Update the controls. Update the step and burn-in sliders only if `scrubber` is True."""
         with self._lock:
             self._showing = True
             try:

@@ -1,7 +1,10 @@
-"""The player: it answers the browser's requests for frames, and sends it every change.
+"""The player answers the browser's requests for frames, and sends it every change.
 
-The browser owns the clock, and nothing here runs unless it or the user asks. The canvas's
-`feed.js` is the other end. The player knows nothing of Jupyter: it is given a `Transport`.
+The browser keeps the time, and nothing here runs unless the browser or the user asks.
+`feed.js` is the browser's half. The player does not depend on Jupyter: it is given a `Transport`.
+
+A *snapshot* is the whole picture after a change. A *pull* is a request for a *batch* of frames to
+play. A *tick* is a step, or an evaluation in a race by cost.
 """
 
 import contextlib
@@ -20,13 +23,13 @@ from mcmc_widgets.view.panel import described
 BUDGET, SHORT_BUDGET = 0.06, 0.02
 """Seconds of sampling for a pull, and seconds of any work that a control might have to wait for."""
 QUICK_FRAMES = 3
-"""The fewest frames in a batch that show that steps are quick enough to be sampled ahead."""
+"""Steps are sampled ahead only after a batch with at least this many frames."""
 SNAPSHOT_SECONDS = 0.15
-"""How long a snapshot waits for expensive numbers. If they take longer, another follows."""
+"""The seconds that a snapshot waits for ESS and R-hat. If they take longer, another follows."""
 STEP_SPEED = 1.5
 """The speed, in steps a second, at which the Step button draws its step."""
 PUSH_GAP = 0.1
-"""The least time between snapshots that code causes. More would meet the server's rate limit."""
+"""The seconds between snapshots caused by code. The server drops messages that come too fast."""
 
 
 class Transport(Protocol):
@@ -39,7 +42,7 @@ class Transport(Protocol):
     playing: bool
     speed: float
     asking: bool
-    """Whether each step stops before its verdict."""
+    """Whether Ask first is on: each step stops before it is accepted or rejected."""
 
     def send(self, content: dict[str, Any]) -> None: ...
 
@@ -55,24 +58,24 @@ class Player:
     def __init__(self, animation: Animation, transport: Transport) -> None:
         self.animation, self.transport, self.lock = animation, transport, threading.RLock()
         self.tick, self.reached, self.error = 0, 0, ""
-        """What is on screen, the farthest that has been, and what went wrong."""
+        """The tick on screen, the highest tick shown so far, and the error message, if any."""
         self.watched = False
         """Whether there may be a view to send frames to."""
         self.handlers: dict[str, Callable[[Mapping[str, Any]], None]] = {}
         """The function that handles each of the user's gestures, by the kind of message."""
         self.on_move: Callable[[int], None] = lambda tick: None
         self.on_change: Callable[[], None] = lambda: None
-        """Called after each change, however many there are."""
+        """A function that is called after every change."""
         self.on_send: Callable[[], None] = lambda: None
-        """Called after frames are sent, a few times a second at most."""
+        """A function that is called after frames are sent, a few times a second at most."""
         self._batcher = FrameBatcher(animation)
         self._revision, self._depth, self._least = 0, 0, 8
         self._next_push = self._next_sync = 0.0
         self._stale = self._zoomed = self._tweened = self._chores_wanted = False
         self._lagged = False
-        """Whether the last snapshot lacked some numbers, even if code has had them since."""
+        """Whether the last snapshot was sent before ESS and R-hat were up to date."""
         self._stopped = ""
-        """Why the run failed at the tick on screen, though a slider has since restarted it."""
+        """The error at the tick on screen, kept after a slider has restarted the run there."""
 
     def load(self, animation: Animation) -> None:
         animation.shows_exact = self.animation.shows_exact
@@ -81,7 +84,7 @@ class Player:
         self.place(0)
 
     def place(self, tick: int, *, tween: bool = False) -> None:
-        """Put the chains' cursors at a tick that is ready."""
+        """Move every run's cursor to `tick`, which must have been sampled already."""
         if tick != self.tick or not tick:
             self._stopped = ""
         self.tick, self.reached, self._tweened = tick, max(self.reached, tick), tween
@@ -96,7 +99,10 @@ class Player:
 
     @contextlib.contextmanager
     def changing(self, *, by_hand: bool = False) -> Iterator[None]:
-        """Wrap anything that changes the picture. An error is shown, and from code also raised."""
+        """Wrap a change to the picture, and send the new picture afterwards.
+
+        An error is shown in the widget. Unless the change is `by_hand`, it is also raised.
+        """
         with self.lock:
             if self._depth == 0:
                 self.error = ""
@@ -126,7 +132,7 @@ class Player:
             self.transport.send({"kind": "stale"})
 
     def _push(self, *, paused: bool = False) -> None:
-        """Send the whole picture. The news of a pause can arrive before `playing` changes."""
+        """Send a snapshot. `paused` is for a pause that arrives before `playing` has changed."""
         began, playing = time.perf_counter(), self.transport.playing and not paused
         self._lagged = False
         try:
@@ -156,7 +162,7 @@ class Player:
         self._next_push = time.perf_counter() + max(PUSH_GAP, 5 * (time.perf_counter() - began))
 
     def _snapshot(self, playing: bool) -> list[Frame]:
-        """Draw the whole picture. If its verdict is to wait, the picture before it comes first."""
+        """Draw the whole picture. For Step and Ask first, draw the previous tick before it."""
         animation, transport, frames, before = self.animation, self.transport, [], None
         if self.tick and (self._tweened or transport.asking):
             before = self.tick - 1
@@ -164,11 +170,11 @@ class Player:
             frames.append(animation.frame(None, before, speed=speed, seconds=seconds))
         speed, seconds = STEP_SPEED if self._tweened else 0, 0 if playing else SNAPSHOT_SECONDS
         if playing and transport.speed > SLOW and not transport.asking:
-            speed = transport.speed  # No one would see the step in full, and it may need a replay.
+            speed = transport.speed  # Skip the step's details, which are too fast to see.
         return [*frames, animation.frame(before, self.tick, speed=speed, seconds=seconds)]
 
     def _drag(self, message: Mapping[str, Any], current: bool) -> None:
-        """While it is paused, each move gets a frame, in which only that chart is drawn again."""
+        """Apply a drag on a chart. When paused, send one frame of that chart for each move."""
         frames, turned = [], False
         at_rest = current and not (self.transport.playing or self.transport.asking)
         try:
@@ -180,7 +186,7 @@ class Player:
             if turned and not at_rest:
                 self._revision += 1
                 self._push()
-        finally:  # The browser holds back further drags until it hears.
+        finally:  # The browser sends no more moves until it has this answer.
             self.transport.send_frames("dragged", frames)
 
     def _fail(self, error: Exception) -> None:
@@ -192,7 +198,7 @@ class Player:
         with self.lock:
             try:
                 self._answer(message)
-            except Exception as error:  # Jupyter would show it nowhere.
+            except Exception as error:  # Jupyter would not show the error.
                 self._fail(error)
 
     def _answer(self, message: Mapping[str, Any]) -> None:
@@ -239,7 +245,7 @@ class Player:
             self._batcher.work_ahead(frames[-1].tick, speed, SHORT_BUDGET)
 
     def want_chores(self) -> None:
-        """Have the browser call back, so that slow work is done between its other messages."""
+        """Ask the browser for a message, so that slow work is done between its other messages."""
         with self.lock:
             if self.watched and not self._chores_wanted and self._chore():
                 self._chores_wanted = True

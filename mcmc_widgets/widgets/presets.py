@@ -1,4 +1,4 @@
-"""What the gallery offers: its targets, and set-ups that each make one point."""
+"""The gallery's targets, and its presets: set-ups that each show one idea."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

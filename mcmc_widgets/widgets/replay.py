@@ -16,7 +16,7 @@ from mcmc_widgets.widgets.explorer import Explorer
 
 
 class Replay(Explorer):
-    """What `run.explore` gives. It opens on whatever is most wrong with the run."""
+    """The widget that `run.explore` returns. It opens on the run's most serious finding."""
 
     def __init__(
         self,
@@ -43,7 +43,7 @@ class Replay(Explorer):
         self.seek(0 if autoplay else recording.trace.steps)
 
     def show_divergence(self, number: int = 0) -> None:
-        """Watch a trajectory from that one of `run.diverged`, as a click on it does."""
+        """Show a trajectory from divergence `number` of `run.diverged`, as a click on it does."""
         with self._player.changing():
             if reason := why_not_retraced(self._trace):
                 raise ValueError(reason)

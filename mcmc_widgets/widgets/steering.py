@@ -1,4 +1,4 @@
-"""What changes a widget's chains: Reset, a click, the sliders and Tune, and Undo for them all."""
+"""Changes to a widget's runs (Reset, a click, the sliders and Tune), and Undo."""
 
 import contextlib
 from collections.abc import Callable, Hashable, Iterator, Mapping
@@ -44,12 +44,12 @@ class Steering:
         self.history: list[UndoEntry] = []
         self.picks = Picks()
         self.remark = ""
-        """A sentence about the last change, which goes at the next one."""
+        """A sentence about the last change. The next change clears it."""
         self._slider: Hashable = None
         """The slider that made the last change, if one did."""
         self._slider_tick = 0
         self._still_held = False
-        """Whether no control has been pressed since that change."""
+        """Whether the user may still be dragging that slider: nothing has been pressed since."""
 
     @property
     def runs(self) -> list[LiveRun]:
@@ -106,7 +106,7 @@ class Steering:
         before = {run: run.settings for run in self.runs}
         with self._undoable():
             if self.picks.preset in PRESETS and PRESETS[self.picks.preset].settings:
-                self.picks = self.picks._replace(preset=NO_PRESET)  # Its settings are replaced.
+                self.picks = self.picks._replace(preset=NO_PRESET)  # Tuning replaces its settings.
             self._agree_on_model()
             ends = {run: run.tune() for run in self.tunable_runs or self.runs[:1]}
         self.remark = " ".join(
@@ -192,7 +192,11 @@ class Steering:
             del kept[0]
 
     def _agree_on_model(self) -> None:
-        """Drop the later models of every run, since a change to one run drops its own."""
+        """Give every run in a race the model of the step on screen.
+
+        A change to one run drops the changes of model that came after that step.
+        The other runs must drop them too.
+        """
         runs = self.adjustable_runs
         for run in runs if len(runs) > 1 else ():
             target = runs[0].model.target

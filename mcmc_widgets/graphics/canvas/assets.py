@@ -13,14 +13,14 @@ def asset(name: str) -> str:
 
 
 def style_sheet() -> str:
-    """Later files overrule earlier ones."""
+    """Join the CSS files. Rules in later files override those in earlier ones."""
     names = ("look", "layout", "findings", "present")
     parts = (files(__package__) / "css" / f"{name}.css" for name in names)
     return "\n".join(part.read_text(encoding="utf-8") for part in parts)
 
 
 def script(entry: str) -> str:
-    """`entry` after all that it imports, since a module loaded from a blob can import nothing."""
+    """Join `entry` and its imports into one script: a module loaded from a blob cannot import."""
 
     def needed(name: str) -> list[str]:
         return [each for other in IMPORT.findall(asset(name)) for each in needed(other)] + [name]

@@ -38,10 +38,10 @@ class Canvas(widgets.Box):  # type: ignore[misc]
     moves = traitlets.Bool(True).tag(sync=True)
     playing = traitlets.Bool(False).tag(sync=True)
     action = traitlets.Unicode("Play").tag(sync=True)
-    """What the Play button should say. The browser sets it, so that it never waits."""
+    """The label of the Play button. The browser sets it, so that it never waits for Python."""
     speed = traitlets.Float(10).tag(sync=True)
     asking = traitlets.Bool(False).tag(sync=True)
-    """Whether each step stops before its verdict."""
+    """Whether Ask first is on: each step stops before it is accepted or rejected."""
     menu: "traitlets.List[list[object]]" = traitlets.List().tag(sync=True)
     """The name and title of each chart that can be shown, and whether it is shown now."""
 

@@ -1,1 +1,1 @@
-"""Stock ipywidgets controls, made trustworthy."""
+"""The controls of a widget, made from standard ipywidgets."""

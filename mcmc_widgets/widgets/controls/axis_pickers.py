@@ -9,7 +9,7 @@ import ipywidgets as widgets
 from mcmc_widgets.base.arguments import suggestion
 
 MAX_LISTED = 20
-"""More names than this do not fit in an open list."""
+"""The most names in a drop-down list. With more, the picker is a search box."""
 
 
 def axis_picker(names: Sequence[str], label: str) -> Any:
@@ -25,7 +25,7 @@ def axis_picker(names: Sequence[str], label: str) -> Any:
 
 
 def best_match(text: str, names: Sequence[str]) -> str:
-    """Return the first name that passes the strictest of several tests that any name passes."""
+    """Find the name that best matches `text`: equal to it, starting with it, or with its words."""
     if text in names:
         return text
     typed, lowered = text.strip().casefold(), [name.casefold() for name in names]

@@ -16,7 +16,7 @@ from mcmc_widgets.widgets.presets import NormalProposal
 
 IMPORTS = "import mcmc_widgets as mw\nfrom mcmc_widgets import samplers, targets\n"
 MAX_WRITTEN_OUT = 10
-"""A start with more parameters than this is left out, if it is the target's own."""
+"""Show code omits the target's default start if it has more parameters than this."""
 
 
 def reproduction(live: LiveRun, axes: Sequence[int], burn_in: int) -> str:
@@ -41,7 +41,7 @@ def reproduction(live: LiveRun, axes: Sequence[int], burn_in: int) -> str:
         if setting is None or name == "step_size" or value is not setting.default:
             arguments[name] = value
     function = f"samplers.{sampler.name}" if sampler.sampler in BUILT_IN.values() else sampler.name
-    # A target's own moves are what it gets with no sampler named.
+    # A target that has its own moves uses them when no sampler is named.
     opening = source if sampler.sampler in MOVES.values() else f"{source}, {function}"
     lines.append(f"explorer = mw.explore(\n    {opening},\n    {_keywords(arguments)},\n)")
     step = 0
@@ -68,7 +68,7 @@ def sampler_source(sampler: BoundSampler) -> str:
 
 
 def _target_of(live: LiveRun) -> tuple[str, bool]:
-    """The expression for the target at step 0, and whether it needs the user's own `target`."""
+    """Return code for the target at step 0, and whether it uses the user's own `target`."""
     if not isinstance(live, AdjustableRun):
         return live.target.source or "target", not live.target.source
     first = live.models[0].target
@@ -96,7 +96,7 @@ def _scipy_call(value: Any) -> str:
 
 
 def _keywords(values: Mapping[str, Any]) -> str:
-    """A value that has no literal, such as a function, stands as the user's own name for it."""
+    """Write keyword arguments as code. A function or other object is written as its name."""
 
     def text(name: str, value: Any) -> str:
         plain = value.tolist() if isinstance(value, np.ndarray | np.generic) else value

@@ -27,7 +27,10 @@ def button(name: str, tip: str, action: Callable[[], None] | None = None) -> Any
 
 
 class PlayBar:
-    """Play, Pause and speed are linked to the canvas in the browser, and never wait for Python."""
+    """The buttons and sliders that move through time.
+
+    Play, Pause and speed are linked to the canvas in the browser, so they never wait for Python.
+    """
 
     def __init__(self, canvas: Canvas, unit: str) -> None:
         self._canvas = canvas

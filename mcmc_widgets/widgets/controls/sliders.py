@@ -1,4 +1,4 @@
-"""Sliders that a front end's rounding cannot move."""
+"""Sliders that ignore the rounded values which a browser sends back to Python."""
 
 import math
 import numbers
@@ -44,7 +44,7 @@ class EchoProof(widgets.ValueWidget):  # type: ignore[misc]
         super().set_state(sync_data)
 
     def _remember(self, change: traitlets.Bunch) -> None:
-        if self._property_lock.get("value") != change.new:  # That holds what the browser sent.
+        if self._property_lock.get("value") != change.new:  # The lock holds the browser's value.
             self._sent.append(change.new)
             self.touched = False
 

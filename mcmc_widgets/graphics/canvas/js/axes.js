@@ -2,7 +2,7 @@
 
 import { font } from "./paint.js";
 
-/** A label of up to so many letters is left upright. */
+/** The most letters in a label that is not rotated. */
 const SHORT = 2;
 
 /** @param {CanvasRenderingContext2D} pen @param {Card} card @param {number[]} box @param {Brush} brush */

@@ -2,7 +2,7 @@
 
 /** Fewer shapes than this are quick enough one by one. */
 const CROWD = 300;
-/** An image costs about as much for so many of its pixels as a path does for one shape. */
+/** The number of pixels of an image that cost about as much to paint as one shape's path. */
 const PIXELS_A_PATH = 800;
 /** Shapes are placed to within a pixel over this. */
 const SUBPIXELS = 4;

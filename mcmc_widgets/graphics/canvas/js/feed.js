@@ -6,9 +6,9 @@ import { Clock } from "./clock.js";
 import { unpack } from "./wire.js";
 
 const FRAME = 1000 / 60;
-/** So many moves of a drag go in one message and get a frame each, which hides as long a round trip. */
+/** The most moves of a drag in one message. Each gets a frame, which hides the delay of the round trip. */
 const MOVES = 5;
-/** After so many milliseconds with no news, the picture is at rest, or the kernel may have gone. */
+/** The milliseconds without a message after which the picture is at rest, or the kernel may have gone. */
 const SILENCE = 3000;
 const WAITING =
   "Waiting for the kernel, which may be busy with a cell or a slow model. If this message stays, " +
@@ -21,17 +21,17 @@ export class Feed {
     /** @type {Set<Board>} */
     this.boards = new Set();
     this.clock = new Clock(model.get("looks"), (now) => this.beat(now));
-    /** Of the last snapshot. Python ignores what is said of an older one. */
+    /** The revision of the last snapshot. Python ignores messages about an older one. */
     this.revision = -1;
     /** The pull that is awaited, if any. */
     this.ticket = 0;
     this.asked = 0;
     /** The last tick that Python was told of. */
     this.reported = 0;
-    /** Of recent round trips, in milliseconds. */
+    /** The usual and the longest recent round trip, in milliseconds. */
     this.usual = 40;
     this.longest = 100;
-    /** Set once the last frame there is has been queued. */
+    /** Whether the run's last frame has been queued. */
     this.ending = false;
     this.error = "";
     this.connected = true;
@@ -87,7 +87,7 @@ export class Feed {
     this.say("rest");
   }
 
-  /** For when the last view has gone. */
+  /** Stop all work, after the last view has closed. */
   sleep() {
     this.clock.clear();
     clearTimeout(this.silence);
@@ -113,12 +113,12 @@ export class Feed {
     this.set("action", this.model.get("playing") ? "Pause" : "Play");
   }
 
-  /** Forwards, a verdict that is held back comes first. @param {number} direction */
+  /** Take one step. A step forwards first shows any verdict that Ask first is hiding. @param {number} direction */
   step(direction) {
     if (direction < 0 || !this.clock.answer()) this.say("step", { direction });
   }
 
-  /** Past a few, moves add up, so that a busy kernel leaves no backlog. @param {number} card @param {number} dx @param {number} dy */
+  /** Queue a move of a drag. Extra moves are added to the last one, so that the queue stays short. @param {number} card @param {number} dx @param {number} dy */
   dragged(card, dx, dy) {
     const { drag } = this;
     const [x, y] = (drag.moves.length >= MOVES && drag.moves.pop()) || [0, 0];

@@ -28,7 +28,7 @@ export function listenForGestures(sheet, repaint, feed) {
 
   /** @returns {Limits} */
   const limits = () => sheet.zoom ?? sheet.plots[0].axes.map(({ low, high }) => [low, high]);
-  /** From 0 to 1 across a plot. @param {MouseEvent} event */
+  /** Return the pointer's place, from 0 to 1 across and up a plot. @param {MouseEvent} event */
   const shares = ({ clientX, clientY }, plot = 0) => {
     const [{ left, top, right, bottom }, page] = [sheet.places[plot], canvas.getBoundingClientRect()];
     return [(clientX - page.left - left) / (right - left), (bottom - clientY + page.top) / (bottom - top)];

@@ -10,7 +10,7 @@ const SAMPLES = {
   ring: [0.5, 0.5, 0.92, 0.5, 0.5, 0.85, 0.08, 0.5, 0.5, 0.15],
 };
 const [WIDE, HIGH] = [26, 22];
-/** Each takes milliseconds to encode, and a legend changes during play. @type {Map<string, string>} */
+/** A cache of the samples. Each takes milliseconds to encode, and a legend changes during play. @type {Map<string, string>} */
 const samples = new Map();
 
 /**
@@ -29,7 +29,7 @@ export function fillLegend(holder, keys, brush) {
   holder.replaceChildren(...entries);
 }
 
-/** As a data URL. @param {string} role @param {string} colour @param {Brush} brush */
+/** Paint a sample of a mark, and return it as a data URL. @param {string} role @param {string} colour @param {Brush} brush */
 function sampleOf(role, colour, brush) {
   const key = [role, colour, brush.colour("paper")].join();
   const known = samples.get(key);

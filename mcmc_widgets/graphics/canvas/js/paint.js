@@ -7,7 +7,7 @@ import { paintCrowd } from "./crowd.js";
 
 const SANS = '-apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif';
 const MONO = 'ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
-/** In the screen's pixels. */
+/** The width of the thinnest line, in device pixels. */
 const HAIRLINE = 0.99;
 
 /** @param {number} em @param {string} kind */

@@ -38,7 +38,7 @@ export class Scene {
     [this.latest, this.since, this.lasts] = [drawing, now, 900 * drawing.tween];
   }
 
-  /** Where its tween stops. */
+  /** The phase at which the step's animation stops. */
   get end() {
     return this.held ? this.looks.verdict - 0.01 : 1;
   }

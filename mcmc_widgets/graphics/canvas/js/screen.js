@@ -28,7 +28,7 @@ export class Screen {
   async enter() {
     const { root } = this;
     root.classList.add("mcmc-presenting");
-    // Or a click on the background would hand the keys to the notebook that is out of sight.
+    // Without this, a click on the background would send the keys to the hidden notebook.
     root.tabIndex = -1;
     this.onChange();
     try {

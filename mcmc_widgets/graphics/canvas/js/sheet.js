@@ -20,7 +20,7 @@ export class Sheet {
     this.plots = [];
     /** @type {Place[]} */
     this.places = [];
-    /** Of each card, in pixels. @type {number[][]} */
+    /** The box of each card, in pixels. @type {number[][]} */
     this.boxes = [];
     /** @type {Limits | null} */
     this.zoom = null;

@@ -42,7 +42,7 @@ export class Tools {
     this.list = part("", this.menu);
     /** @type {Map<string, HTMLInputElement>} */
     this.boxes = new Map();
-    /** Where there is a kernel, it leaves the curves out of stills and exports too. @type {(shown: boolean) => void} */
+    /** Tells the kernel, if there is one, to leave the curves out of stills and exports too. @type {(shown: boolean) => void} */
     this.onExact = () => {};
     this.exact = checkbox(part("", this.menu), "Exact curves", (checked) => {
       board.showExact(checked);
