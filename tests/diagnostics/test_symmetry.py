@@ -149,6 +149,18 @@ def test_a_missed_mode_may_be_only_a_swap(weight, cause):
     assert by_code(run)["multimodal"].cause == cause
 
 
+def test_a_swap_is_found_although_the_weights_that_go_with_it_look_the_same():
+    def log_density(a, b, p):
+        return mirrored(0.5)(a, b) - ((p - 0.5 - 0.001 * np.sign(a - b)) / 0.1) ** 2 / 2
+
+    options = WALK | {"step_size": 0.25, "draws": 2000}
+    run = sampled(log_density, start=[each | {"p": 0.5} for each in BOTH], **options)
+    found = run.diagnose()
+    assert (found[0].code, found[0].cause) == ("multimodal", "label_switching")
+    assert sum(found[0].explanation in each.message for each in found) == 1
+    assert {each.explanation for each in found} == {found[0].explanation}
+
+
 def test_a_symmetry_that_no_chain_crosses_is_not_blamed_for_slow_chains():
     found = by_code(sampled(mirrored(0.5), start=BOTH[0], **WALK | {"step_size": 0.05}))
     assert (found["multimodal"].cause, found["low_ess"].cause) == ("label_switching", None)

@@ -47,8 +47,8 @@ def tested_symmetries(
         with np.errstate(all="ignore"):
             peaks = space.values(modes) if len(modes) > 1 else np.empty((0, len(space.names)))
             found = (
-                _between_stretches(analysis, of_values),
-                _between_modes(analysis, of_values, peaks),
+                seen := _between_stretches(analysis, of_values),
+                _between_modes(analysis, of_values, peaks, seen),
                 _angles(analysis, of_values, peaks),
             )
     except TargetError:  # The model cannot turn values back into a position.
@@ -73,8 +73,10 @@ def _between_stretches(analysis: Analysis, log_density: LogDensity) -> Symmetry 
     return likely
 
 
-def _between_modes(analysis: Analysis, log_density: LogDensity, peaks: Array) -> Symmetry | None:
-    """Find a symmetry that takes every mode to the first. It must be exact."""
+def _between_modes(
+    analysis: Analysis, log_density: LogDensity, peaks: Array, seen: Symmetry | None
+) -> Symmetry | None:
+    """Find a symmetry that takes every mode to the first, and is exact or `seen` in the draws."""
     if not len(peaks):
         return None
     # A mode is located far more precisely than a draw.
@@ -84,6 +86,8 @@ def _between_modes(analysis: Analysis, log_density: LogDensity, peaks: Array) ->
     points = np.broadcast_to(draws, (len(peaks), *draws.shape))
     for candidate in symmetry.matched(analysis, places, 0, list(range(len(peaks)))):
         joins_all = len(candidate.to_base) == len(peaks) and candidate.symmetry.name != "angle"
+        if joins_all and seen and seen[:2] == candidate.symmetry[:2]:
+            return seen._replace(joins_modes=True)
         if joins_all and not _changes(analysis, log_density, candidate, places, points).any():
             return candidate.symmetry._replace(is_exact=True, joins_modes=True)
     return None
