@@ -94,7 +94,7 @@ def test_a_broken_inverse_fails_and_a_plain_function_is_refused():
 
 @pytest.mark.slow
 def test_manifold_mala_without_its_determinant_fails_the_check():
-    broken = mutant(samplers.manifold_mala, "np.log(self.bends).sum() / 2 - ", "-")
+    broken = mutant(samplers.manifold_mala, "np.log(self.curvatures).sum() / 2 - ", "-")
     assert not mw.check_sampler(broken)
 
 
