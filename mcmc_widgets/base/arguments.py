@@ -19,7 +19,7 @@ MAX_LISTED = 20
 
 
 def suggestion(word: object, choices: Collection[str]) -> str:
-    """A sentence that offers the nearest of `choices`, or else lists them."""
+    """Return a sentence that suggests the nearest of `choices`, or lists them if none is near."""
     nearest = difflib.get_close_matches(str(word), list(choices), n=1)
     if nearest:
         return f"Did you mean {nearest[0]!r}?"
@@ -29,7 +29,7 @@ def suggestion(word: object, choices: Collection[str]) -> str:
 
 
 def as_count(name: str, value: object, least: int) -> int:
-    """A whole number. `1e4` counts as one, since that is how people type ten thousand."""
+    """Convert `value` to an `int` of at least `least`. A whole float such as `1e4` is allowed."""
     if isinstance(value, numbers.Real) and not isinstance(value, bool):
         whole = math.isfinite(value) and value % 1 == 0
         if whole and float(value) >= least:
@@ -38,7 +38,7 @@ def as_count(name: str, value: object, least: int) -> int:
 
 
 def as_number(name: str, value: object, *, positive: bool = False) -> float:
-    """A finite float."""
+    """Convert `value` to a finite float, or raise `ValueError`."""
     if isinstance(value, np.ndarray) and value.size == 1:
         value = value.item()
     if not isinstance(value, numbers.Real) or not math.isfinite(value):
@@ -49,7 +49,7 @@ def as_number(name: str, value: object, *, positive: bool = False) -> float:
 
 
 def as_floats(name: str, values: object) -> Array:
-    """A float copy of `values`, with at least one axis and nothing missing."""
+    """Return a float copy of `values`, with at least one axis. Raise if a value is missing."""
     try:
         array = np.array(values, dtype=float, ndmin=1)
     except (TypeError, ValueError) as error:
@@ -66,7 +66,7 @@ def as_floats(name: str, values: object) -> Array:
 
 
 def as_vector(name: str, values: object) -> Vector:
-    """A 1-D float copy of a scalar, list, Series, or single row or column."""
+    """Return a 1-D float copy of a scalar, list, Series, or single row or column."""
     array = as_floats(name, values)
     if array.size != max(array.shape):
         raise TargetError(f"{name} must be one list of numbers, but its shape is {array.shape}.")
@@ -74,12 +74,12 @@ def as_vector(name: str, values: object) -> Vector:
 
 
 def as_args(args: object) -> tuple[object, ...]:
-    """Extra arguments. As in SciPy, a lone one needs no tuple around it."""
+    """Return extra arguments as a tuple. As in SciPy, a single argument needs no tuple."""
     return tuple(args) if isinstance(args, tuple | list) else (args,)
 
 
 def as_seed(seed: int | Generator | None) -> int:
-    """A whole number that can be reported and used again, drawn afresh if none was given."""
+    """Return a seed that can be reported and used again. If none is given, draw a new one."""
     if seed is None or isinstance(seed, Generator):
         return int(np.random.default_rng(seed).integers(2**31))
     return as_count("seed", seed, 0)

@@ -1,4 +1,4 @@
-"""Who is at fault: the model, the sampler, or nobody yet."""
+"""The errors and the warning that the kit raises."""
 
 from typing import Any
 
@@ -36,7 +36,7 @@ class Runaway(SamplerError):
 
 
 class SettingError(ValueError, TypeError):
-    """A sampler refuses its settings. It reaches the user as it is, and blames no step."""
+    """A sampler refuses its settings. The user sees this error unchanged, with no step number."""
 
 
 class SamplingWarning(UserWarning):

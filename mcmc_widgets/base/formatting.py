@@ -7,7 +7,7 @@ from mcmc_widgets.base.arrays import Vector
 
 
 def number(value: float, digits: int = 2) -> str:
-    """A number with a real minus sign, and no exponent unless it is very large or small."""
+    """Write a number with a real minus sign, and no exponent unless it is very large or small."""
     rounded = float(f"{value:.{digits}g}")
     text = f"{rounded:,.0f}" if 10**digits <= abs(rounded) < 1e6 else f"{value:.{digits}g}"
     return text.replace("-", "−")
@@ -18,14 +18,14 @@ def count(how_many: int, noun: str) -> str:
 
 
 def ratio(log_ratio: float) -> str:
-    """A ratio given by its log, which may be far past what a float can hold."""
+    """Write a ratio, given its log. The ratio may be too large or too small for a float."""
     if math.isinf(log_ratio) or abs(log_ratio) < 500:
         return number(math.exp(log_ratio))
     return f"exp({number(log_ratio, 3)})"
 
 
 def to_resolution(value: float, resolution: float) -> str:
-    """`value` with just the digits that tell apart numbers `resolution` apart."""
+    """Write `value` with just enough digits to tell apart numbers that differ by `resolution`."""
     if not math.isfinite(value):
         return str(value).replace("-", "−")
     places = -math.floor(math.log10(resolution) + 1e-9)
@@ -50,16 +50,16 @@ def digits_apart(value: float, *rivals: float, least: int = 2) -> int:
 
 
 def beside(value: float, *rivals: float, least: int = 2) -> str:
-    """`value`, with enough digits that a sentence which compares it with `rivals` reads true."""
+    """Write `value` with enough digits to tell it apart from each of `rivals`."""
     return number(value, digits_apart(value, *rivals, least=least))
 
 
 def percent(share: float, *rivals: float) -> str:
-    """A share that never rounds to none, to all, or to one of `rivals`."""
+    """Write a share as a percentage that never rounds to 0, to 100, or to one of `rivals`."""
     return f"{beside(100 * share, 0, 100, *(100 * rival for rival in rivals))}%"
 
 
 def describe(names: Sequence[str], x: Vector) -> str:
-    """A point as `mu=0.3, sigma=-1.2`."""
+    """Write a point as `mu=0.3, sigma=-1.2`."""
     parts = [f"{name}={value:.6g}" for name, value in zip(names, x, strict=False)]
     return ", ".join(parts if len(parts) <= 12 else [*parts[:12], "..."])

@@ -50,13 +50,13 @@ class Placed(NamedTuple):
 
 
 def labels_of(values: object) -> list[str] | None:
-    """The keys of a dict, or of a Series with a text index."""
+    """Return the keys of a dict, or of a Series with a text index. Otherwise return None."""
     keys = list(values.keys()) if hasattr(values, "keys") else []
     return keys if keys and all(isinstance(key, str) for key in keys) else None
 
 
 def as_names(names: Iterable[str] | str | None, count: int) -> list[str]:
-    """One distinct name for each of `count` parameters."""
+    """Return one distinct name for each of `count` parameters, or raise `TargetError`."""
     if names is None:
         return element_names("x", (count,))
     clean = [names] if isinstance(names, str) else [str(name) for name in names]
@@ -69,12 +69,12 @@ def as_names(names: Iterable[str] | str | None, count: int) -> list[str]:
 
 
 def element_names(name: str, shape: tuple[int, ...]) -> list[str]:
-    """`theta[0]`, `theta[1]`, ... for an array, and the bare name for a scalar."""
+    """Return `theta[0]`, `theta[1]`, ... for an array, and the bare name for a scalar."""
     return [f"{name}{list(index)}" if index else name for index in np.ndindex(*shape)]
 
 
 def columns_named(name: str, names: Sequence[str]) -> list[int]:
-    """The index of `name`, or else those of `name[0]`, `name[1]`, ..."""
+    """Return the index of `name`, or else the indices of `name[0]`, `name[1]`, ..."""
     if name in names:
         return [names.index(name)]
     return [i for i, each in enumerate(names) if each.startswith(f"{name}[")]
@@ -90,7 +90,7 @@ def columns_for(name: str, names: Sequence[str]) -> list[int]:
 def by_name(
     values: Array, names: Sequence[str], name: str, variables: Sequence[Variable] = ()
 ) -> Array:
-    """One entry of the last axis, or for an array's name, its entries in their own shape.
+    """Select `name` from the last axis: one entry, or an array's entries in their own shape.
 
     The shape is that in `variables`, or else the one that the entries' names suggest.
     """
@@ -102,7 +102,7 @@ def by_name(
 
 
 def variables_in(names: Sequence[str], variables: Sequence[Variable] = ()) -> list[Placed]:
-    """Every name, as a scalar or as an entry of an array: one of `variables`, if it is in one."""
+    """Group all the names into scalars and arrays. Use `variables` for those that it covers."""
     found = _placed(variables, names)
     covered = {column for each in found for column in each.columns.flat}
     taken = {*names, *(each.variable.name for each in found)}
@@ -134,7 +134,7 @@ def _placed(variables: Sequence[Variable], names: Sequence[str]) -> list[Placed]
 
 
 def _inferred(name: str, names: Sequence[str], columns: Sequence[int]) -> Placed:
-    """The array whose entries are in `columns`, in any order: Stan's go down its columns."""
+    """Work out an array's shape from its entries' names. They may come in any order."""
     entries = _split([names[column][len(name) + 1 :].removesuffix("]") for column in columns])
     axes = [
         {label: i for i, label in enumerate(dict.fromkeys(labels))}
@@ -151,7 +151,7 @@ def _inferred(name: str, names: Sequence[str], columns: Sequence[int]) -> Placed
 
 
 def _split(entries: list[str]) -> list[tuple[str, ...]]:
-    """What stands between the brackets, as a label for each axis.
+    """Split the text between each entry's brackets into one label for each axis.
 
     A comma may also be part of a label, as in "Portland, OR". So it parts two axes only where
     every label before it occurs with every label after it.

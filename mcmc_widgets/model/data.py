@@ -40,7 +40,7 @@ class DataModel:
         self.rows, self.size = _as_rows(self.rows)
 
     def take(self, indices: NDArray[np.int64]) -> Rows:
-        """Some of the rows, in the form in which the data came."""
+        """Return the rows at `indices`, in the form in which the user gave the data."""
         if isinstance(self.rows, np.ndarray):
             return self.rows[indices]
         if isinstance(self.rows, dict):
@@ -50,7 +50,7 @@ class DataModel:
         return self.rows.iloc[indices]
 
     def log_density(self, x: Vector, rows: Rows = None, scale: float = 1.0) -> float:
-        """The log-prior plus `scale` times the log-likelihood of `rows`, by default all."""
+        """Return the log-prior plus `scale` times the log-likelihood of `rows` (by default all)."""
         prior = self.log_prior(x.copy())
         if not isinstance(prior, float):
             prior = as_log_density(prior, lambda: "its log_prior")
@@ -67,7 +67,7 @@ class DataModel:
         return prior + scale * float(np.add.reduce(terms, axis=None))
 
     def grad(self, x: Vector, rows: Rows = None, scale: float = 1.0) -> Vector:
-        """The gradient of `log_density`."""
+        """Return the gradient of `log_density`."""
         assert self.grad_log_prior is not None
         assert self.grad_log_likelihood is not None
         terms = np.asarray(self.grad_log_likelihood(x.copy(), self.rows if rows is None else rows))
@@ -77,7 +77,7 @@ class DataModel:
 
 
 def _as_rows(data: Rows) -> tuple[Rows, int]:
-    """A private copy of the data, and the number of rows."""
+    """Return a private copy of the data, and the number of rows."""
     if hasattr(data, "columns") and len(data.columns) > 1:
         if data.empty or data.isna().any(axis=None):
             raise TargetError("data is empty or has NaN values. Drop or fill them.")

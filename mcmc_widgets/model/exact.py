@@ -1,4 +1,4 @@
-"""What a target may know about itself beyond its density."""
+"""The exact moments, draws and marginals of a built-in target."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -14,7 +14,7 @@ class Exact(NamedTuple):
     mean: Vector
     sd: Vector
     narrowest: float
-    """The width of the posterior's narrow direction, integers aside, which sets step sizes."""
+    """The standard deviation in the narrowest continuous direction. It sets default step sizes."""
     limits: Array
     """`(dim, 2)`: for each parameter, a range that frames its mass on a plot."""
     draw: Callable[[Generator, int], Array]

@@ -37,7 +37,7 @@ class FiniteChain:
         """Each row's running total, which ends at exactly 1."""
 
     def row_of(self, state: object) -> int:
-        """The row of the state that has this name. A number that names none is itself a row."""
+        """Return the row of the named state. A number that is no state's name is a row number."""
         names = [str(state)]
         if isinstance(state, Real) and float(state).is_integer():  # 1 and 1.0 are one label.
             names += [f"{float(state):.0f}", f"{float(state):.1f}"]
@@ -59,7 +59,7 @@ class FiniteChain:
         return np.asarray(masses / masses.sum())
 
     def stationary(self, starts: Vector) -> Vector:
-        """The long-run share of visits. `starts` matters only if several classes are closed."""
+        """Return the long-run share of visits. `starts` matters if several classes are closed."""
         return np.asarray(starts @ self._long_run)
 
     @cached_property
@@ -78,11 +78,11 @@ class FiniteChain:
 
     @cached_property
     def _long_run(self) -> Array:
-        """A row for each start."""
+        """The long-run distribution from each starting state, one a row."""
         shares, passing = np.zeros_like(self.matrix), np.ones(len(self.matrix), bool)
         for own in self.closed_classes:
             shares[np.ix_(own, own)], passing[own] = _balance(self.matrix[np.ix_(own, own)]), False
-        # The chance of leaving is summed, since 1 less that of staying could round to 0.
+        # The chance of leaving is summed, since 1 minus that of staying could round to 0.
         moves = self.matrix - np.diag(self.matrix.diagonal())
         leaving = (np.diag(moves.sum(axis=1)) - moves)[np.ix_(passing, passing)]
         shares[passing] = np.linalg.solve(leaving, moves[passing] @ shares).clip(0)
@@ -97,7 +97,7 @@ class StateSpace(Space):
         self.chain = chain
 
     def shares(self, values: Array) -> Vector:
-        """How much of `values` is at each state."""
+        """Return the share of `values` that is at each state."""
         counts = np.bincount(values.astype(np.intp).ravel(), minlength=len(self.chain.states))
         return np.asarray(counts / max(values.size, 1))
 
@@ -112,9 +112,9 @@ def _period(matrix: Array) -> int:
 
 
 def _balance(matrix: Array) -> Vector:
-    """An irreducible chain's stationary distribution, by Grassmann, Taksar and Heyman (1985).
+    """Return the stationary distribution of an irreducible chain (Grassmann et al. 1985).
 
-    States are folded away one by one. Nothing is subtracted, so rare moves keep their digits.
+    States are eliminated one by one. Nothing is subtracted, so tiny probabilities stay accurate.
     """
     folded, masses = matrix.copy(), np.ones(len(matrix))
     for last in range(len(matrix) - 1, 0, -1):
@@ -127,7 +127,7 @@ def _balance(matrix: Array) -> Vector:
 
 
 def _unlabelled(matrix: Any) -> tuple[Array, list[str]]:
-    """The entries, and a DataFrame's labels. Its columns are put in the order of its rows."""
+    """Return the entries, and a DataFrame's labels. Columns are put in the order of the rows."""
     try:
         entries = np.array(matrix, dtype=float)
     except (TypeError, ValueError):

@@ -21,12 +21,12 @@ Curve: TypeAlias = Callable[..., ArrayLike]
 
 CURVE_POINTS = 121
 MAX_ROWS_DRAWN = 1000
-"""More points than this would only hide the curves."""
+"""The most data points that are drawn. More would hide the curves."""
 MAX_BINS = 60
 EPOCH = np.datetime64("1970-01-01", "us")
 DAY = np.timedelta64(1, "D").astype("timedelta64[us]")
 TAIL = 0.001
-"""The share of a large sample that is left out of view at each end, lest it squash the rest."""
+"""The share of a large sample that is left out of view at each end, to give the rest room."""
 
 
 class Fit:
@@ -35,7 +35,7 @@ class Fit:
     Parameters
     ----------
     curve
-        `curve(x, a, b)` takes an array of abscissae, and then any of the parameters by name. A
+        `curve(x, a, b)` takes an array of x values, and then any of the parameters by name. A
         vector's name gives all its entries.
     x, y
         The data. Without `y`, `x` is a sample and `curve` is its density. `x` may hold dates, and
@@ -95,7 +95,7 @@ class Fit:
             self.yerr = np.broadcast_to(self.yerr, self.x.shape)
 
     def checked(self, space: Space) -> "Fit":
-        """A copy that knows where in the values of `space` its parameters are."""
+        """Return a copy that can find the curve's parameters among the values of `space`."""
         twin = copy.copy(self)
         twin._arguments = [
             NamedArguments(each, space.names, skip=1, role="curve", integers=space.integer_values)
@@ -104,11 +104,11 @@ class Fit:
         return twin
 
     def at(self, x: Vector, values: Vector) -> Vector:
-        """The curve over `x`, for one draw."""
+        """Return the curve at each of `x`, for one draw."""
         return _heights(self.curve, self._arguments[0], self._as_given(x), values)
 
     def parts_at(self, x: Vector, values: Vector) -> list[Vector]:
-        """Each of `parts` over `x`, for one draw."""
+        """Return each of `parts` at each of `x`, for one draw."""
         pairs = zip(self.parts, self._arguments[1:], strict=True)
         return [_heights(part, arguments, self._as_given(x), values) for part, arguments in pairs]
 
@@ -126,7 +126,7 @@ class Fit:
 
     @cached_property
     def grid(self) -> Vector:
-        """The abscissae at which to draw the curve. It need not be defined beyond the data."""
+        """The x values at which to draw the curve. It need not be defined beyond the data."""
         low, high = self._range
         if self._counts:
             return np.arange(low, high + 1)

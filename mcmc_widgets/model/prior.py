@@ -12,7 +12,7 @@ from mcmc_widgets.model.model import Model
 
 
 def prior_draws(target: Model, rng: Generator, size: int) -> Array:
-    """`(size, dim)`, from `sample_prior`."""
+    """Return `(size, dim)` draws from `sample_prior`."""
     assert target.data_model is not None
     assert target.data_model.sample_prior is not None
     try:
@@ -28,7 +28,7 @@ def prior_draws(target: Model, rng: Generator, size: int) -> Array:
 
 
 def log_priors(target: Model, points: Array) -> Vector:
-    """`log_prior` at each row, or `-inf` where its arithmetic fails."""
+    """Return `log_prior` at each row, or `-inf` where it raises a numerical error."""
     model = target.data_model
     assert model is not None
     if model.log_priors is not None:

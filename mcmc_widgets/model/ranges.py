@@ -21,7 +21,7 @@ Ordered: TypeAlias = Sequence[str | Sequence[str]]
 """Each item is a vector's name, or the names of several scalars. Their values increase."""
 
 LARGEST_INTEGER = 2.0**52
-"""Past this, a float cannot hold an integer and the halves on either side of it."""
+"""The largest size at which a float can hold an integer plus or minus one half."""
 MAX_TABULATED = 10_000
 """Evaluations that may be spent, once, on listing the masses of wide integers at the start."""
 
@@ -133,6 +133,6 @@ def _check_range(name: str, lower: Vector, upper: Vector) -> None:
 
 
 def _said(lower: Vector, upper: Vector) -> str:
-    """The pair that is most likely to be at fault."""
+    """Write the pair of ends that is most likely to be wrong, for a message."""
     at = int(np.argmax(~(lower < upper)))
     return f"({lower[at]:.15g}, {upper[at]:.15g})"

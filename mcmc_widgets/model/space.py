@@ -24,7 +24,7 @@ from mcmc_widgets.model.ranges import (
 from mcmc_widgets.model.ranges import Bounds as Bounds
 
 REACHED = 1e-6
-"""The share of a value's size, or of its move, by which a position may miss it."""
+"""The relative error that is allowed when a position is found for given values."""
 
 
 class Lattice(NamedTuple):
@@ -45,7 +45,7 @@ class Constraints(TypedDict, total=False):
 
 
 class Space:
-    """The parameters of a target whose named values are the very coordinates of its positions.
+    """The parameters of a target whose values are simply the coordinates of its positions.
 
     A *position* is what a density takes. *Values* are what the user sees as a draw.
     """
@@ -186,23 +186,23 @@ class Space:
 
     @property
     def aligned_dim(self) -> int:
-        """How many values are each the coordinate of the same number: all, or else none."""
+        """The number of values that equal the coordinate with the same index: all, or none."""
         return self.dim
 
     def values(self, positions: Array) -> Array:
-        """The values at one position, or at many."""
+        """Return the values at one position, or at many."""
         return positions
 
     def positions(self, values: Array) -> Array:
-        """The inverse of `values`. It ignores those that are derived from others."""
+        """Return the positions that have `values`. Values derived from others are ignored."""
         return values
 
     def log_jacobian(self, position: Vector) -> float:
-        """The part of the log-density at `position` that the density of the values lacks."""
+        """Return the log Jacobian of the map to values, which the log-density includes."""
         return 0.0
 
     def position(self, point: PointLike) -> Vector:
-        """The position that a user means by `point`."""
+        """Convert a point, as a user gives it, to a position."""
         if self.default is None or not _is_labelled(point, self.names):
             position = as_point(point, self.coordinate_names)
         else:
@@ -210,13 +210,13 @@ class Space:
         return np.asarray(self.wrapped(position))
 
     def moved(self, position: Vector, values: Mapping[str, float]) -> Vector:
-        """`position`, changed so as to have these values."""
+        """Return `position`, changed so that it has these values."""
         moved = position.copy()
         moved[[self.names.index(name) for name in values]] = list(values.values())
         return moved
 
     def describe(self, position: ArrayLike) -> str:
-        """A position in words, for a message."""
+        """Write a position with its names and values, for a message."""
         return describe(self.names, self.values(np.asarray(position, float).ravel()))
 
 
@@ -239,7 +239,7 @@ class TransformedSpace(Space):
         derived: int = 0,
         **constraints: Unpack[Constraints],
     ) -> None:
-        """The last `derived` values are functions of the others, and `inverse` ignores them."""
+        """Make the space. `inverse` ignores the last `derived` values, which follow the rest."""
         super().__init__(coordinate_names, variables=variables, **constraints)
         self.names, self._forward, self._log_jacobian = list(names), forward, log_jacobian
         self._inverse = inverse
@@ -275,7 +275,7 @@ class TransformedSpace(Space):
         return float(self._log_jacobian(position))
 
     def position(self, point: PointLike) -> Vector:
-        """A dict has values, or else all the coordinates by name. An array is a position."""
+        """Convert a point. A dict holds values, or all the coordinates. An array is a position."""
         coordinates = set(labels_of(point) or ()) == set(self.coordinate_names)
         if coordinates and not set(self.coordinate_names) <= set(self.names):
             return as_point(point, self.coordinate_names)
@@ -316,7 +316,7 @@ class TransformedSpace(Space):
 
 
 def as_point(start: PointLike, names: Sequence[str] | None = None) -> Vector:
-    """A start. One with labels is matched to `names` by label, whatever its order."""
+    """Convert a start to a vector. Labels are matched to `names`, whatever their order."""
     if not _is_labelled(start, names):
         return as_vector("start", start)
     entries = _entries(start, names)
@@ -326,7 +326,7 @@ def as_point(start: PointLike, names: Sequence[str] | None = None) -> Vector:
 
 
 def _is_labelled(point: PointLike, names: Sequence[str] | None) -> bool:
-    """A Series whose index has nothing to do with `names` counts as a plain array."""
+    """Return whether `point` has labels. A Series with an unrelated index counts as an array."""
     labels = labels_of(point)
     if labels is None:
         return False
@@ -336,7 +336,7 @@ def _is_labelled(point: PointLike, names: Sequence[str] | None) -> bool:
 
 
 def _entries(point: PointLike, names: Sequence[str] | None) -> dict[str, float]:
-    """A number for each entry of each array in a labelled point."""
+    """Return the number for each entry of each array in a labelled point, by name."""
     entries: dict[str, float] = {}
     for label, value in cast(Mapping[str, ArrayLike], point).items():
         array = as_floats("start", value)

@@ -183,7 +183,7 @@ class Target:
         fit: Fit | None = None,
         vectorized: bool = False,
     ) -> "Target":
-        """A posterior from a prior and a likelihood that gives one value a row.
+        """Make a target from a prior, and a likelihood that gives one value for each row of data.
 
         Parameters
         ----------
@@ -240,14 +240,14 @@ class Target:
     def from_torch(
         fn: UserFunction, start: PointLike, **options: Unpack[TargetOptions]
     ) -> "Target":
-        """A target from a PyTorch function of one 1-D tensor. Options are those of `Target`."""
+        """Make a target from a PyTorch function of one 1-D tensor. Options are as for `Target`."""
         from mcmc_widgets.model.adapters.torch import from_torch
 
         return as_public(from_torch(fn, start, **options))
 
     @staticmethod
     def from_jax(fn: UserFunction, start: PointLike, **options: Unpack[TargetOptions]) -> "Target":
-        """A target from a JAX function of one 1-D array. Options are those of `Target`."""
+        """Make a target from a JAX function of one 1-D array. Options are as for `Target`."""
         from mcmc_widgets.model.adapters.jax import from_jax
 
         return as_public(from_jax(fn, start, **options))
@@ -256,14 +256,14 @@ class Target:
     def from_tensorflow(
         fn: UserFunction, start: PointLike, **options: Unpack[TargetOptions]
     ) -> "Target":
-        """A target from a TensorFlow function, such as a `joint_log_prob` closure."""
+        """Make a target from a TensorFlow function, such as a `joint_log_prob` closure."""
         from mcmc_widgets.model.adapters.tensorflow import from_tensorflow
 
         return as_public(from_tensorflow(fn, start, **options))
 
     @staticmethod
     def from_numpyro(model: UserFunction, /, *args: object, **kwargs: object) -> "Target":
-        """A target from a NumPyro model and its arguments, with its own names and scale.
+        """Make a target from a NumPyro model and its arguments, with its own names and scale.
 
         It also takes `periodic`, `ordered` and `fit` as `Target` does, and `coords` and `dims` as
         ArviZ does. Any of these that the model itself has as an argument goes to the model.

@@ -45,7 +45,7 @@ class Adjustable(GuardedModel):
         self.build, self.ranges, self.values, self.recipe = build, ranges, values, recipe
 
     def at(self, **values: object) -> "Adjustable":
-        """The same model with these values changed. They may lie beyond the sliders' ends."""
+        """Return the model with these values changed. They may lie beyond the sliders' ends."""
         checked = {name: _value(name, value, self.ranges) for name, value in values.items()}
         return Adjustable(self.build, self.ranges, {**self.values, **checked}, self.recipe)
 
@@ -64,7 +64,7 @@ class AdjustableTarget(Target):
 
 
 def adjustable(build: Build, /, **ranges: tuple[float, float]) -> AdjustableTarget:
-    """A target with sliders of its own in `explore` and `compare`.
+    """Make a target that has sliders of its own in `explore` and `compare`.
 
     Anywhere else, it is the target at the defaults of `build`.
 

@@ -18,7 +18,7 @@ from mcmc_widgets.model.grid import DensityGrid
 from mcmc_widgets.model.target import Target, as_public, model_of
 
 Numbers: TypeAlias = float | Array
-"""One or many: a formula in these serves a sampler's step and the contours alike."""
+"""One number or an array, so that one formula serves both a sampler and the contours."""
 
 LOG_ROOT_2PI = math.log(2 * math.pi) / 2
 
@@ -65,12 +65,12 @@ def exact_on_grid(
 
 
 def normal_density(x: Numbers, mean: Numbers, sd: Numbers) -> Array:
-    """Elementwise. Importing `scipy.stats` for this would delay the first frame."""
+    """Return the Normal density at each `x`. Importing `scipy.stats` would slow the first frame."""
     return np.asarray(np.exp(-(((x - mean) / sd) ** 2) / 2 - LOG_ROOT_2PI) / sd)
 
 
 def observations(data: ArrayLike | None, default: str) -> Vector:
-    """The user's data as a vector, or else the packaged file `default`."""
+    """Return the user's data as a vector, or the packaged file `default` if there are none."""
     if data is not None:
         return as_vector("data", data)
     with (files(__package__) / "data" / default).open() as file:

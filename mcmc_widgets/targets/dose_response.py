@@ -20,7 +20,7 @@ SUPPORT = np.array([[-6.0, 14.0], [-5.0, 95.0]])
 
 
 def bioassay() -> Target:
-    """The posterior of a logistic dose-response curve. The LD50 is `-alpha / beta`.
+    """Return the posterior of a logistic dose-response curve. The LD50 is `-alpha / beta`.
 
     The log-density leaves out the binomial coefficients.
 
@@ -45,12 +45,12 @@ def bioassay() -> Target:
 
 
 def _chance(x: Vector, alpha: float, beta: float) -> Vector:
-    """The logistic function, in a form that cannot overflow."""
+    """Return the chance of death: the logistic function, in a form that cannot overflow."""
     return np.asarray((1 + np.tanh((alpha + beta * x) / 2)) / 2)
 
 
 def _log_likelihood(log_odds: Array) -> Array:
-    """The last axis runs over the doses."""
+    """Return the log-likelihood. The last axis of `log_odds` runs over the doses."""
     return np.asarray(log_odds.dot(DEATHS) - ANIMALS * np.logaddexp(0, log_odds).sum(axis=-1))
 
 

@@ -1,4 +1,4 @@
-"""Small densities, each of which troubles a sampler in its own way."""
+"""Small densities, each of which is difficult for a sampler in a different way."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -15,7 +15,7 @@ from mcmc_widgets.targets.builtin import Numbers, built_in, normal_density
 
 
 def gaussian(dim: int = 2, correlation: float = 0) -> Target:
-    """A Normal with unit variances, and the same correlation between every pair.
+    """Return a Normal with unit variances, and the same correlation between every pair.
 
     Examples
     --------
@@ -53,7 +53,7 @@ def gaussian(dim: int = 2, correlation: float = 0) -> Target:
 
 
 def banana() -> Target:
-    """A bent Normal: `(x / 2, 2y + 0.4 (x² + 4))` has mean (0, 4) and correlation 0.5.
+    """Return a bent Normal: `(x / 2, 2y + 0.4 (x² + 4))` has mean (0, 4) and correlation 0.5.
 
     Examples
     --------
@@ -68,7 +68,7 @@ def banana() -> Target:
 
 
 def squiggle() -> Target:
-    """A Normal with a sine wave added: `(x, y + sin 5x)` has covariance [[2, ¼], [¼, ½]].
+    """Return a Normal plus a sine wave: `(x, y + sin 5x)` has covariance [[2, ¼], [¼, ½]].
 
     Examples
     --------
@@ -86,9 +86,10 @@ def squiggle() -> Target:
 
 
 def funnel(centering: float = 1) -> Target:
-    """Neal's funnel: `v ~ N(0, sd 3)` and `x ~ N(0, sd exp(v / 2))`. No one step size suits it.
+    """Return Neal's funnel: `v ~ N(0, sd 3)` and `x ~ N(0, sd exp(v / 2))`.
 
-    The sd of `x` is `exp(centering * v / 2)`, so at 0 this is the non-centred form, with no neck.
+    No single step size suits it. The standard deviation of `x` is `exp(centering * v / 2)`, so
+    `centering=0` gives the non-centred form, which has no narrow neck.
 
     Examples
     --------
@@ -122,7 +123,7 @@ def funnel(centering: float = 1) -> Target:
 
 
 def donut() -> Target:
-    """A thin ring: `log p = −(r − 2.6)² / 0.033`.
+    """Return a thin ring: `log p = −(r − 2.6)² / 0.033`.
 
     Examples
     --------
@@ -166,7 +167,7 @@ def donut() -> Target:
 
 
 def multimodal(spread: float = 1) -> Target:
-    """Equal parts of three Normals, at (1.5, 1.5), (−1.5, −1.5) and (−2, 2), times `spread`.
+    """Return an equal mixture of Normals at (1.5, 1.5), (−1.5, −1.5) and (−2, 2), times `spread`.
 
     Examples
     --------
@@ -216,7 +217,7 @@ def _curved(
     y_limits: tuple[float, float],
     x_limit: float,
 ) -> Target:
-    """`x ~ N(0, sd_x)`, and `y ~ N(ridge(x), sd_y)` given `x`."""
+    """Make the target with `x ~ N(0, sd_x)`, and `y ~ N(ridge(x), sd_y)` given `x`."""
 
     def grad(x: float, y: float) -> tuple[float, float]:
         pull = float(y - ridge(x)) / sd_y**2
@@ -241,7 +242,7 @@ def _curved(
 
 
 def _nodes(sd: float) -> tuple[Vector, Vector]:
-    """Points and weights for an expectation under `N(0, sd)`."""
+    """Return quadrature points and weights for an expectation under `N(0, sd)`."""
     x = np.linspace(-8 * sd, 8 * sd, 801)
     return x, normal_density(x, 0, sd) * (x[1] - x[0])
 
@@ -249,7 +250,7 @@ def _nodes(sd: float) -> tuple[Vector, Vector]:
 def _conditional_marginal(
     sd: float, centre: Callable[[Numbers], Numbers], width: Callable[[Numbers], Numbers]
 ) -> Callable[[int, Vector], Vector]:
-    """The marginals of a Normal first parameter and a second that is Normal given the first."""
+    """Return the marginals of a Normal parameter, and a second that is Normal given the first."""
 
     def marginal(axis: int, values: Vector) -> Vector:
         if axis == 0:
@@ -274,7 +275,7 @@ def _plane(
     names: Sequence[str] = ("x", "y"),
     settings: str = "",
 ) -> Target:
-    """A target of two parameters. `moments` holds the means and the variances."""
+    """Make a built-in target of two parameters. `moments` holds the means and the variances."""
     exact = Exact(
         mean=np.array(moments[0], float),
         sd=np.sqrt(moments[1]),

@@ -39,7 +39,7 @@ EXACT_LIMIT = 2000
 
 
 def gaussian_mixture(data: ArrayLike | None = None, *, rows: int = ROWS) -> Target:
-    """Welling and Teh's mixture posterior, by default on 100 fixed points that give two modes.
+    """Return Welling and Teh's mixture posterior. The default 100 data points give two modes.
 
     Without `data`, `rows` says how many of those points have been seen.
 
@@ -72,7 +72,7 @@ def gaussian_mixture(data: ArrayLike | None = None, *, rows: int = ROWS) -> Targ
 
 
 def simulate_mixture(theta: ArrayLike = (0, 1), n: int = 100, seed: int | None = None) -> Vector:
-    """Data for `gaussian_mixture`, drawn at `theta`.
+    """Simulate data for `gaussian_mixture`, with the parameters `theta`.
 
     Examples
     --------
@@ -108,7 +108,7 @@ def _log_prior(theta1: Numbers, theta2: Numbers) -> Numbers:
 
 
 def _log_likelihood(theta1: Numbers, theta2: Numbers, rows: Numbers) -> Numbers:
-    """Each row's value, measured from the middle of the two components, where it is symmetric."""
+    """Return each row's log-likelihood, from its distance to the middle of the components."""
     offset = np.abs(rows - (theta1 + theta2 / 2))
     half_gap = np.abs(theta2) / 2
     nearer = offset - half_gap

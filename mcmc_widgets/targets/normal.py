@@ -18,7 +18,7 @@ from mcmc_widgets.targets.builtin import LOG_ROOT_2PI, built_in, normal_density,
 def conjugate_update(
     data: Vector, prior_mean: float, prior_sd: float, sigma: float
 ) -> tuple[float, float]:
-    """The posterior's mean and sd. Precisions add, and the mean is weighted by them."""
+    """Return the posterior's mean and standard deviation. Precisions add, and weight the mean."""
     precision = 1 / prior_sd**2 + data.size / sigma**2
     mean = (prior_mean / prior_sd**2 + data.sum() / sigma**2) / precision
     return float(mean), precision**-0.5
@@ -27,7 +27,7 @@ def conjugate_update(
 def normal_mean(
     data: ArrayLike | None = None, *, prior_mean: float = 4, prior_sd: float = 2, sigma: float = 1
 ) -> Target:
-    """The posterior of `mu`, for `data ~ N(mu, sigma)` and `mu ~ N(prior_mean, prior_sd)`.
+    """Return the posterior of `mu`, for `data ~ N(mu, sigma)` and `mu ~ N(prior_mean, prior_sd)`.
 
     The default data are twenty draws from N(0, 1).
 
@@ -59,7 +59,7 @@ def normal_mean(
     peak = rows.log_density(np.array([mean]))
 
     def log_density(x: Vector) -> Any:
-        """The posterior is Normal, so its log falls from the peak as a parabola."""
+        """Return the log-posterior. It is a parabola, since the posterior is Normal."""
         return peak - ((x[0] - mean) / sd) ** 2 / 2
 
     target = Target(

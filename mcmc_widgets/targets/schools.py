@@ -21,7 +21,7 @@ TAU = 1
 
 
 def eight_schools(centered: bool = True) -> Target:
-    """The posterior of `mu`, `tau` and the schools.
+    """Return the posterior of `mu`, `tau` and the eight schools' effects.
 
     The centred form samples `theta[j]`, and has a funnel. The other samples `eta[j]`, where
     `theta = mu + tau * eta`, and has none.
@@ -77,7 +77,7 @@ def _non_centred_grad(x: Vector) -> Vector:
 
 
 def _given_tau(tau: Vector, centered: bool) -> tuple[Vector, Array, Array, Array]:
-    """Given `tau`, the rest is Normal: `mean + shared * z0 + own * z`, with `z0` common to all.
+    """Describe the Normal of the rest given `tau`: `mean + shared * z0 + own * z`, with one `z0`.
 
     Returns the unnormalised log-density of each `tau`, and those three as `(len(tau), 10)`.
     """
@@ -100,7 +100,7 @@ def _given_tau(tau: Vector, centered: bool) -> tuple[Vector, Array, Array, Array
 
 
 def _solve(centered: bool) -> Exact:
-    """Everything is a mixture of Normals over a grid in `log tau`."""
+    """Work out the exact answers, as mixtures of Normals over a grid in `log tau`."""
     log_taus = np.linspace(-12, 6, 2001)
     log_density, mean, shared, own = _given_tau(np.exp(log_taus), centered)
     weights = np.exp(log_density + log_taus)

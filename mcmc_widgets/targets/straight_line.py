@@ -25,7 +25,7 @@ SIGMA = 2
 
 
 def line(x: ArrayLike | None = None, y: ArrayLike | None = None) -> Target:
-    """The posterior of the intercept `a`, the slope `b` and the noise `sigma`.
+    """Return the posterior of the intercept `a`, the slope `b` and the noise `sigma`.
 
     The default data are Anscombe's (1973) first set.
 
@@ -108,7 +108,7 @@ class _Posterior:
         return lift / sigma / sigma, turn / sigma / sigma, widen / sigma
 
     def _squares(self, a: Array | float, b: Array | float) -> Array | float:
-        """The sum of the squared residuals."""
+        """Return the sum of the squared residuals."""
         miss, tilt = self._y_mean - a - b * self._x_mean, b - self._slope
         return self._least_squares + self._n * miss * miss + self._spread * tilt * tilt
 

@@ -74,7 +74,7 @@ class JaxFunction(LibraryFunction):
         return None
 
     def try_at(self, x: Vector) -> None:
-        """JAX moves an index that is out of range to the nearest end, unless asked to object."""
+        """Raise if the function fails at `x`, or uses an index out of range, which JAX clips."""
         try:
             complaint = ahead_of_time(self._index_errors, x, self._wide)(x)
         except UNTRACEABLE:
@@ -111,7 +111,7 @@ class JaxFunction(LibraryFunction):
 
 
 def _may_overrun(equation: Any) -> bool:
-    """Whether the user has said what an index out of range means, as with `mode="clip"`."""
+    """Return whether the user has allowed an index out of range, as with `mode="clip"`."""
     mode, fill = equation.params.get("mode"), equation.params.get("fill_value")
     modes = jax.lax.GatherScatterMode
     # NaN is the default filling, and the one value that differs from itself.

@@ -29,7 +29,7 @@ UNTRACEABLE = (jax.errors.JAXTypeError, jax.errors.JAXIndexError)
 
 
 def eagerly(function: UserFunction, wide: bool) -> Callable[[Vector], object]:
-    """`function`, run one operation at a time, so that not even a `jit` inside it keeps a trace."""
+    """Wrap `function` to run one operation at a time, so that no `jit` inside it keeps a trace."""
 
     def call(x: Vector) -> object:
         with enable_x64(wide), jax.disable_jit():
@@ -52,7 +52,7 @@ def _retried(action: Callable[[], ResultT], clashes: tuple[type[Exception], ...]
 
 
 def ahead_of_time(function: UserFunction, x: Vector, wide: bool) -> Callable[[Vector], object]:
-    """`function`, compiled for points like `x`."""
+    """Compile `function` for points like `x`."""
     foreign = wide != jax.config.jax_enable_x64
     dtype = np.float64 if wide else np.float32
     with enable_x64(wide):
@@ -71,7 +71,7 @@ def ahead_of_time(function: UserFunction, x: Vector, wide: bool) -> Callable[[Ve
 
 
 def trace(function: UserFunction, x: object) -> Any:
-    """`jax.jit(function).trace(x)`. An error waits for its end: an aborted trace is never freed."""
+    """Return `jax.jit(function).trace(x)`. Raise errors afterwards: JAX leaks an aborted trace."""
     errors: list[Exception] = []
 
     def completing(x: object) -> object:
@@ -89,7 +89,7 @@ def trace(function: UserFunction, x: object) -> Any:
 
 
 def _compile(function: UserFunction, x: Any) -> tuple[Any, list[Callable[[], object]]]:
-    """The executable, and weak references to the NumPy data as JAX has converted them."""
+    """Return the executable, and weak references to the NumPy arrays that JAX converted."""
     traced = trace(function, x)
     constants = (constant for each in jaxprs_in(traced.jaxpr) for constant in each.consts)
     converted = (each for each in constants if isinstance(each, np.ndarray))
@@ -100,7 +100,7 @@ def _compile(function: UserFunction, x: Any) -> tuple[Any, list[Callable[[], obj
 
 
 def jaxprs_in(closed: Any) -> Iterator[Any]:
-    """A closed jaxpr, and those of all its calls, branches and loops."""
+    """Yield a closed jaxpr, and the jaxprs of all its calls, branches and loops."""
     yield closed
     for equation in closed.jaxpr.eqns:
         for parameter in equation.params.values():

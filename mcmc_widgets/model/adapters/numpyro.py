@@ -45,7 +45,7 @@ OPTIONS = ("periodic", "ordered", "fit", "coords", "dims")
 
 
 def from_numpyro(model: UserFunction, /, *args: object, **kwargs: object) -> GuardedModel:
-    """Samplers move in NumPyro's unconstrained coordinates; draws are reported on its own scale.
+    """Make a model that moves in NumPyro's unconstrained coordinates, and reports its own scale.
 
     `args` and `kwargs` are the model's, as `MCMC.run` takes them, except for those of `OPTIONS`
     that the model does not name.
@@ -283,7 +283,7 @@ def _is_circular(support: Any) -> bool:
 
 
 def _entrywise(support: Any) -> object:
-    """The constraint on each entry, or on each vector of a simplex."""
+    """Return the constraint on each entry, or on each vector of a simplex."""
     while hasattr(support, "base_constraint"):
         support = support.base_constraint
     return support

@@ -68,7 +68,7 @@ def from_pymc(
     shifts: Shifts | None = None,
     hidden: Collection[str] = (),
 ) -> GuardedModel:
-    """Samplers move in PyMC's unconstrained coordinates; draws are reported on its own scale.
+    """Make a model that moves in PyMC's unconstrained coordinates, and reports its own scale.
 
     `hidden` names the deterministics to leave out of the draws.
     """
@@ -198,7 +198,7 @@ class PyTensorFunction(LibraryFunction):
 
 
 def _with_gradient(flat: FlatModel, value: Callable[[Vector], Any]) -> PyTensorFunction | None:
-    """None if an Op has no gradient, so that finite differences must serve."""
+    """Return the density with its gradient, or None if an Op has no gradient."""
     # PyMC's own rewrites stabilise the graph, as they do before its samplers differentiate it.
     stable = rewrite_pregrad(flat.log_density)
     try:
@@ -272,7 +272,7 @@ def _inverse(model: Any, flat: FlatModel, shapes: Sequence[tuple[int, ...]]) -> 
 
 
 def _value_bounds(model: Any, flat: FlatModel, shapes: Sequence[tuple[int, ...]]) -> Array:
-    """The limits of each transform, unless they move with another parameter."""
+    """Return the bounds that each transform implies, unless they depend on another parameter."""
     bounds = [np.tile([-math.inf, math.inf], (math.prod(shape), 1)) for shape in shapes]
     for index, variable in enumerate(flat.free):
         kind = getattr(model.rvs_to_transforms[variable], "name", None)
@@ -301,7 +301,7 @@ def _frozen(graphs: list[Graph]) -> list[Graph]:
 
 
 def _tensor(graph: Graph) -> Graph:
-    """Without the named axes that `pymc.dims` gives it."""
+    """Remove the named axes that `pymc.dims` gives a graph."""
     return graph if isinstance(graph.type, pt.TensorType) else graph.values
 
 

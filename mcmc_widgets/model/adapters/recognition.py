@@ -36,12 +36,12 @@ CLASSES = (
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
-    """`isinstance(value, module.name)`, which is false if `module` has not been imported."""
+    """Return `isinstance(value, module.name)`, or False if `module` has not been imported."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def adapter_for(value: object) -> str | None:
-    """The adapter for the library that `value` is an array, a model or a distribution of."""
+    """Return the name of the adapter for the library that made `value`, or None."""
     return _first_adapter(_libraries_of(value))
 
 

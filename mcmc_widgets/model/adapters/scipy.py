@@ -14,12 +14,12 @@ from mcmc_widgets.model.space import Space, space_of
 
 
 def can_be_drawn_from(distribution: object) -> bool:
-    """Whether it draws as a frozen distribution does, or as a random variable."""
+    """Return whether `distribution` has SciPy's method `rvs` or `sample`."""
     return hasattr(distribution, "rvs") or hasattr(distribution, "sample")
 
 
 def draw_from(distribution: Any, rng: Generator, count: int) -> Array:
-    """`(count, dim)` draws from a frozen distribution, a random variable or a `gaussian_kde`."""
+    """Draw `(count, dim)` values from a SciPy distribution, random variable or `gaussian_kde`."""
     if hasattr(distribution, "rvs"):
         draws = distribution.rvs(size=count, random_state=rng)
     elif hasattr(distribution, "resample"):  # A kernel density estimate.
@@ -30,7 +30,7 @@ def draw_from(distribution: Any, rng: Generator, count: int) -> Array:
 
 
 def from_scipy(distribution: Any) -> GuardedModel:
-    """A target whose bounds are the distribution's support, and whose start is its middle."""
+    """Make a model whose bounds are the distribution's support, and whose start is its median."""
     target = _target(distribution)
     target.distribution = target.distribution or distribution
     return target

@@ -97,7 +97,7 @@ class TensorFlowFunction(LibraryFunction):
 
 
 def _operations(function: Any) -> set[str]:
-    """The kinds of operation in a `tf.function`, with those in its branches and loops."""
+    """Return the kinds of operation in a `tf.function`, including its branches and loops."""
     graph = function.get_concrete_function().graph.as_graph_def()
     inner = (node for each in graph.library.function for node in each.node_def)
     return {node.op for node in (*graph.node, *inner)}

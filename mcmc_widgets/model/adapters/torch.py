@@ -67,7 +67,7 @@ class TorchFunction(LibraryFunction):
         return self._as_at_home(values)
 
     def _traced(self, x: Vector) -> Evaluators | None:
-        """None for a function that looks at its values, since a trace would fix its branches."""
+        """Trace the function. Return None if it branches on its values, which a trace ignores."""
         from torch.fx.experimental.proxy_tensor import make_fx
 
         with warnings.catch_warnings(record=True) as caught:

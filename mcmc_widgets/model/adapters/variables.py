@@ -94,5 +94,5 @@ def jittered(initial: Vector, space: Space) -> list[Vector]:
 
 
 def is_regular(fused: Fused, x: Vector) -> bool:
-    """Whether the log-density and its gradient are both finite at `x`."""
+    """Return whether the log-density and its gradient are both finite at `x`."""
     return math.isfinite(outcome(lambda x: sum(np.sum(np.asarray(part)) for part in fused(x)), x))

@@ -1,4 +1,4 @@
-"""Finite differences, with steps measured against the posterior's own width."""
+"""Finite differences, with steps in proportion to the posterior's standard deviations."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,11 +8,11 @@ import numpy as np
 from mcmc_widgets.base.arrays import Flags, Vector
 
 STEP = 1e-3
-"""The step of a difference, in widths: far above rounding error, far below curvature."""
+"""The step, in standard deviations. Both rounding error and curvature are negligible at it."""
 
 
 def slopes(centre: float, values: Sequence[float]) -> Vector:
-    """Change per step along each direction, from the values one step up and then one step down.
+    """Return the change per step along each direction. `values` holds all steps up, then down.
 
     Central where both sides are in the support, and one-sided at a wall.
     """
@@ -57,5 +57,5 @@ def _width(log_density: Callable[[Vector], float], x: Vector, centre: float, axi
             h = math.sqrt(too_short * min(too_long, 1e4 * too_short))
         if h > 1e15:
             break
-    # No bend at any scale: the density is flat or a straight slope.
+    # There is no curvature at any scale: the log-density is flat or linear.
     return 1.0 if too_long == math.inf else too_short

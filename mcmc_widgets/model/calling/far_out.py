@@ -1,4 +1,4 @@
-"""What a density's misbehaviour means when it happens far from the mass.
+"""Decide what an error or an extreme value means when it occurs far from the mass.
 
 Samplers and searches try points that no user had in mind. There a formula may overflow, a matrix
 may stop being positive definite, and a huge constant may stand for `-inf`.
@@ -18,13 +18,13 @@ Probe: TypeAlias = Callable[[Vector], float]
 """The user's value at a point, or NaN if the function raises."""
 
 EXTRAPOLATION = 2.0
-"""Where only the fall on the way shows a point to be far, it has to be this many times as far."""
+"""The safety factor on a distance that is extrapolated from where the function still works."""
 NUMERICAL_ERRORS = (ArithmeticError, ValueError)
 """Errors that a correct function can raise at an extreme point. `LinAlgError` is a `ValueError`."""
 
 
 def negligible(dim: int) -> float:
-    """How far below the highest log-density there is no mass to speak of.
+    """Return the drop from the highest log-density beyond which the mass is negligible.
 
     Typical draws lie `dim / 2` below it, and `exp(-20)` is past what any run could resolve.
     """
@@ -32,7 +32,7 @@ def negligible(dim: int) -> float:
 
 
 def fails_far_out(probe: Probe, space: Space, peak: Vector, height: float, x: Vector) -> bool:
-    """Whether `x` is far from the mass, judged on the way from `peak` while the function works."""
+    """Return whether `x` is far from the mass, from the fall in density between `peak` and `x`."""
     coordinates = Coordinates.unbounded(space)
     near, way = coordinates.from_user(peak), coordinates.from_user(x) - coordinates.from_user(peak)
     if not np.isfinite(way).all():
@@ -45,7 +45,7 @@ def fails_far_out(probe: Probe, space: Space, peak: Vector, height: float, x: Ve
     for finer in (1.5, 1.2):
         if not math.isnan(along(works * finer)):
             works *= finer
-    # Short of the edge, since a density often runs down to zero at the edge of its support.
+    # Stay away from the edge, since a density often falls to zero at the edge of its support.
     inside = 0.8 * float(works)
     fall = height - along(inside)
     # A Normal's log-density would go on falling with the square of the distance.
@@ -53,12 +53,12 @@ def fails_far_out(probe: Probe, space: Space, peak: Vector, height: float, x: Ve
 
 
 def lowest_plausible(at_start: float) -> float:
-    """A log-density below which a value may be a stand-in for `-inf`, such as -99999 or -1e30."""
+    """Return the log-density below which a value may stand for `-inf`, as -99999 or -1e30 do."""
     return 2 * min(at_start, 0) - 9e4
 
 
 def stands_for_zero(probe: Probe, start: Vector, x: Vector, value: float) -> bool:
-    """Whether a very low `value` is a constant, where a real one would go on falling."""
+    """Return whether a very low `value` is a constant. A real log-density would keep falling."""
     nudge = 1e-3 * (x - start)
     beside = probe(x + nudge)
     beside = beside if beside > -math.inf else probe(x - nudge)

@@ -15,7 +15,7 @@ UserFunction: TypeAlias = Callable[..., Any]
 ABSOLUTE, RELATIVE = 1e-3, 2e-6
 """How far rounding moves a log-density, when a compiler reorders its sums in float32."""
 LEEWAY = 10.0
-"""The factor on both once a run has begun, so that a rounding error cannot stop it."""
+"""The factor on both tolerances during a run, so that a rounding error cannot stop the run."""
 
 
 class AdaptedFunction:
@@ -24,7 +24,7 @@ class AdaptedFunction:
 
 @dataclass(frozen=True)
 class Functions:
-    """A log-density and what is known of its gradient. None of them is yet safe to call."""
+    """A log-density and its optional gradient, as given. Their results are not yet checked."""
 
     log_density: UserFunction
     grad: UserFunction | None = None
@@ -36,7 +36,7 @@ class Functions:
     batch: UserFunction | None = None
     """The log-density at each row of `(n, dim)`. It may give None, to have them taken singly."""
     batch_grad: UserFunction | None = None
-    """Likewise the gradient."""
+    """The gradient at each row of `(n, dim)`."""
 
     def renewed(self, start: Vector) -> "Functions":
         """Return the functions for a new run from `start`."""
@@ -44,7 +44,7 @@ class Functions:
 
 
 def outcome(value: Callable[[Vector], object], x: Vector) -> float:
-    """The log-density at `x`. An error, NaN and `-inf` are alike: no chain may go there."""
+    """Return the log-density at `x`, with `-inf` in place of an error or NaN."""
     try:
         with np.errstate(all="ignore"):
             number = float(np.asarray(value(x)).item())
@@ -54,5 +54,5 @@ def outcome(value: Callable[[Vector], object], x: Vector) -> float:
 
 
 def differ(a: float, b: float, leeway: float = 1.0) -> bool:
-    """Whether two log-densities are further apart than `leeway` times rounding explains."""
+    """Return whether two log-densities differ by more than `leeway` times the rounding error."""
     return not math.isclose(a, b, rel_tol=leeway * RELATIVE, abs_tol=leeway * ABSOLUTE)

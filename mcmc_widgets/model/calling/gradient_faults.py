@@ -21,17 +21,17 @@ POINTS = 5
 STEPS = (1e-3, 1e-1, 1e-2, 1e-5)
 """Step sizes, in standard deviations. A correct gradient can fail at one, through rounding."""
 NEGLIGIBLE = 1e-3
-"""An error in the change of log-density over one width that no sampler would notice."""
+"""An error, in the change of log-density over one standard deviation, too small to matter."""
 ALLOWED = 0.01
-"""The share by which a single component may miss."""
+"""The relative error that is allowed in a single component."""
 STEADY = 0.005
-"""The share within which two differences must agree, to be a witness against the gradient."""
+"""The relative error within which two differences must agree before they are trusted."""
 VISIBLE = 1e-4
 """A share of the log-density that is a thousand times the rounding of float32."""
 MOST_NAMED = 8
-"""More wrong components than this tell the reader nothing new."""
+"""The most wrong components that a message lists."""
 WIDTH_ROUNDS = 8
-"""Each changes a width a hundredfold at most, and halves the exponent of its error at least."""
+"""The most rounds for estimating standard deviations. Each changes one by 100 times at most."""
 
 
 class WrongGradient(TargetError):
@@ -39,7 +39,7 @@ class WrongGradient(TargetError):
 
 
 def gradient_faults(target: Model) -> list[str]:
-    """A sentence for each component that is wrong at every step size, at two points or more."""
+    """Describe each component that is wrong at every step size, at two or more points."""
     axes, target = np.flatnonzero(~target.space.integers), continuous_part(target)
     if not target.dim:
         return []
@@ -61,7 +61,7 @@ def gradient_faults(target: Model) -> list[str]:
 
 
 def _widths(target: Model, rng: Generator) -> Vector:
-    """Roughly `target.widths`, but from how the gradient turns, which shows all axes at once."""
+    """Estimate `target.widths` from changes in the gradient, which show all axes at once."""
     start, gradient = target.start, target.grad(target.start)
     trial, widths = np.ones(target.dim), np.full(target.dim, math.nan)
     for _ in range(WIDTH_ROUNDS):
@@ -77,7 +77,7 @@ def _widths(target: Model, rng: Generator) -> Vector:
 
 
 def _turn(target: Model, gradient: Vector, step: Vector) -> Vector | None:
-    """The change in the gradient from the start, or None if `step` leaves the support."""
+    """Return the change in the gradient over `step`, or None if the step leaves the support."""
     try:
         value, there = target.value_and_grad(target.start + step)
     except TargetError:
@@ -94,14 +94,14 @@ def _nearby(target: Model, widths: Vector, rng: Generator) -> Vector:
 
 
 class _Comparison:
-    """The gradient at `x`, beside differences along parts of `direction`."""
+    """A comparison of the gradient at `x` with finite differences along parts of `direction`."""
 
     def __init__(self, target: Model, x: Vector, direction: Vector) -> None:
         self._target, self._x, self._direction = target, x, direction
         self._value, self._gradient = target.value_and_grad(x)
 
     def faults(self, axes: Indices) -> Iterator[tuple[int, str]]:
-        """The wrong components among `axes`, in order."""
+        """Yield each wrong component among `axes`, with a description."""
         # Among many components, a share of their sum would hide the error of one.
         alone = axes.size == 1
         slopes, misses = [], []
@@ -125,7 +125,7 @@ class _Comparison:
                 yield from self.faults(half)
 
     def _is_only_rounded(self, axes: Indices) -> bool:
-        """Whether a step too long for float32 to round away bears the gradient out after all."""
+        """Return whether the gradient is right over a step that is too long for float32 to hide."""
         claimed = float(np.abs(self._gradient[axes] @ self._direction[axes]))
         if not 0 < claimed * max(STEPS) < VISIBLE * abs(self._value):
             return False
@@ -133,7 +133,7 @@ class _Comparison:
         return abs(measured - expected) <= ALLOWED * claimed
 
     def _slopes(self, axes: Indices, step: float) -> tuple[float, float]:
-        """The change over one `direction` in `axes`, as measured and as the gradient claims."""
+        """Return the slope along `direction` in `axes`: by differences, and by the gradient."""
         up, down = self._x.copy(), self._x.copy()
         up[axes] += step * self._direction[axes]
         down[axes] -= step * self._direction[axes]
@@ -150,6 +150,6 @@ class _Comparison:
 
 
 def _steadiest(slopes: Sequence[float]) -> tuple[float, float]:
-    """The slope that another comes closest to, and how close."""
+    """Return the slope that is closest to another slope, and the distance between the two."""
     pairs = ((a, abs(a - b)) for a, b in itertools.combinations(slopes, 2))
     return min(pairs, key=lambda pair: pair[1], default=(0.0, math.inf))

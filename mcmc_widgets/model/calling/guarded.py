@@ -53,7 +53,7 @@ class GuardedModel(Model):
         solve: Callable[[], Exact] | None = None,
         fit: Fit | None = None,
     ) -> None:
-        """`solve` works out `exact`, when that is first wanted."""
+        """Check the start. `solve` is called to work out `exact` when that is first needed."""
         self.space, self.dim, self.data_model, self._solve = space, space.dim, data_model, solve
         self.fit = fit and fit.checked(space)
         self.counts = Counts()
@@ -233,7 +233,7 @@ class GuardedModel(Model):
         return copy
 
     def _evaluate(self, x: ArrayLike) -> float:
-        """The user's value as a float, which may be NaN or infinite. This is the hot path."""
+        """Return the user's value as a float, which may be NaN or infinite. Speed matters here."""
         point = np.array(x, float, ndmin=1)  # A copy, since some functions edit their argument.
         if len(point) != self.dim or point.ndim != 1:
             raise TargetError(f"The target takes {self.dim} numbers, not shape {point.shape}.")
@@ -300,7 +300,7 @@ class GuardedModel(Model):
         return self._finite_or_zero(value, x)
 
     def _excused(self, error: TargetError, x: ArrayLike) -> float:
-        """`-inf` for a numerical error far from the mass. Any other is raised."""
+        """Return `-inf` for a numerical error far from the mass. Raise any other error."""
         if isinstance(error.__cause__, OverflowError):
             return -INF
         height, peak, point = self._peak.height, self._peak.position, np.array(x, float, ndmin=1)
@@ -363,7 +363,7 @@ class GuardedModel(Model):
         )
 
     def _is_wild(self, value: float, x: Vector) -> bool:
-        """Whether this is far from the mass, where right formulas overflow.
+        """Return whether `x` is so far from the mass that a correct formula may overflow.
 
         A gradient of zero there is still a function of position, so samplers stay exact.
         """

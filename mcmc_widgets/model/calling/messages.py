@@ -1,4 +1,4 @@
-"""What to tell a user whose function misbehaved. None of this runs while all is well."""
+"""Error messages for a user's function that raised, or that returned a bad value."""
 
 import inspect
 import math
@@ -23,7 +23,7 @@ PACKAGE = Path(__file__).parents[2]
 
 
 def as_log_density(value: object, where: Callable[[], str]) -> float:
-    """The float in a result that was not a plain float."""
+    """Convert a result that is not a plain float, or raise an error that says what it is."""
     if value is None:
         raise TargetError(
             f"log_density returned None at {where()}. Does every branch return a value? {OUTSIDE}"
@@ -92,7 +92,7 @@ def _advice(function: UserFunction, error: Exception) -> str:
 
 
 def calls_of(error: BaseException) -> list[TracebackType]:
-    """Each call that was under way when `error` was raised, outermost first."""
+    """Return the calls that were running when `error` was raised, outermost first."""
     calls, call = [], error.__traceback__
     while call is not None:
         calls.append(call)
@@ -101,7 +101,7 @@ def calls_of(error: BaseException) -> list[TracebackType]:
 
 
 def _was_never_entered(function: UserFunction, calls: list[TracebackType]) -> bool:
-    """Whether the call itself failed: the kit's own, or that of a decorator around `function`."""
+    """Return whether the error came from calling `function`, and not from its body."""
     codes = [call.tb_frame.f_code for call in calls]
     if codes and Path(codes[-1].co_filename).is_relative_to(PACKAGE):
         return True
@@ -116,7 +116,7 @@ def _was_never_entered(function: UserFunction, calls: list[TracebackType]) -> bo
 
 
 def bad_start(value: float, where: str) -> TargetError:
-    """The error for a start at which the log-density is NaN or -inf."""
+    """Make the error for a start at which the log-density is NaN or -inf."""
     if np.isnan(value):
         return TargetError(
             f"log_density is NaN at the start, {where}. Check the data for missing values, and "

@@ -20,7 +20,7 @@ Optional = TypeVar("Optional", UserFunction, UserFunction | None)
 
 @dataclass(frozen=True)
 class ByName:
-    """`function`, made to take a position and extra arguments like any other."""
+    """A function that takes parameters by name, adapted to take a position and extra arguments."""
 
     function: UserFunction
     arguments: dict[str, Argument]

@@ -96,7 +96,7 @@ def vectorized_functions(given: Functions, space: Space, start: Vector) -> Funct
 def _fault(
     function: UserFunction, points: Array, args: tuple[object, ...], shape: tuple[int, ...]
 ) -> str:
-    """How `function` of all the points differs from `function` of each alone, if it does."""
+    """Say how `function` of all the points differs from `function` of each point, or return ""."""
     try:
         together = np.array(function(points.copy(), *args), float)
         if together.shape != shape:

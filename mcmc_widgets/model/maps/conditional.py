@@ -44,7 +44,7 @@ class ConditionalDensity(Model):
         self._shared = base._shared.setdefault(tuple(columns.tolist()), {})
 
     def whole(self, x: ArrayLike) -> Vector:
-        """The position of `base` that has `x` in this block."""
+        """Return the position of `base` that has `x` in this block."""
         position = self.held.copy()
         position[self.columns] = x
         return position
@@ -135,7 +135,7 @@ def _on_block(columns: Indices, function: Callable[[Array], Array], whole: Array
 
 
 def continuous_part(target: Model) -> Model:
-    """What searches, gradients and warm-up deal with: `target`, with any integers held."""
+    """Return `target` as a function of its continuous parameters, with any integers held fixed."""
     if not target.space.has_integers:
         return target
     return ConditionalDensity(target, np.flatnonzero(~target.space.integers))

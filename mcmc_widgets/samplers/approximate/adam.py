@@ -30,7 +30,7 @@ def adam(
     step_size: float = 0.01,
     state: tuple[int, Vector, Vector] | None = None,
 ) -> Iterator[Step]:
-    """Climb by the running mean of the gradient, over the root of its running mean square.
+    """Maximise the density, stepping by the gradient's running mean over its root mean square.
 
     Kingma and Ba (2015). `step_size` is the learning rate.
 

@@ -25,11 +25,11 @@ PAIRS = 8
 MOMENTUM = 0.9
 RECENT = 40
 FIRST_WIDTH = 0.25
-"""The first Normal is this share of the density's width at the start, which is only a guess."""
+"""The first Normal's standard deviation, as a share of the density's own at the start."""
 MAX_RESHAPING = 0.2
-"""The most that one step changes the log of the Normal's width by."""
+"""The largest change in the log of the Normal's standard deviation in one step."""
 TRUSTED = 10.0
-"""A pull of more sds than this is tempered, since the density need not be Normal that far."""
+"""The step of the mean, in standard deviations, beyond which it is shortened for safety."""
 
 
 @declare(

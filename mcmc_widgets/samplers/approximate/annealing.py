@@ -16,7 +16,7 @@ from mcmc_widgets.samplers.protocol.settings import Range
 from mcmc_widgets.samplers.protocol.step import Step
 
 COLDEST = 1e-8
-"""Below this, rounding in the log-density would decide each verdict."""
+"""The lowest temperature. Below it, rounding errors would decide each acceptance."""
 
 
 @declare(

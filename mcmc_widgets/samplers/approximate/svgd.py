@@ -22,9 +22,9 @@ DECAY = 0.9
 """The decay of the running mean square that scales each move, as in the authors' AdaGrad."""
 FIRST_SPREAD = 2.0
 FARTHEST_START = 10.0
-"""Both in widths of the target. From further out, the steps would all go on the journey."""
+"""Both are in standard deviations. Particles that start further out would not reach the mass."""
 ARROWS = 12
-"""The particles whose forces are drawn. More would hide one another."""
+"""The number of particles whose forces are drawn. More arrows would overlap."""
 
 
 @declare(
@@ -49,7 +49,7 @@ def svgd(
     """Move all the particles along the direction that lowers their KL divergence fastest.
 
     Liu and Wang (2016), with their Gaussian kernel and median bandwidth. Moves shrink from about
-    `step_size`, in widths of the target, to zero over `n_steps`, where it ends.
+    `step_size`, in standard deviations, to zero over `n_steps`, where it ends.
 
     Examples
     --------

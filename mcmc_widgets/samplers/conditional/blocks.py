@@ -80,14 +80,14 @@ def blocks_of(conditionals: Conditionals | None, space: Space) -> list[Block]:
 
 
 def with_method(conditionals: Conditionals, block: Block, method: object) -> Conditionals:
-    """`conditionals`, with another method for one of its blocks."""
+    """Return `conditionals` with another method for one of its blocks."""
     if isinstance(conditionals, Mapping):
         return {**conditionals, block.key: method}
     return [method if i in block.columns else own for i, own in enumerate(conditionals)]
 
 
 def single_blocks(space: Space, columns: Indices) -> list[Block]:
-    """One for each of `columns`, or in a large space one for each vector."""
+    """Make a block for each of `columns`. In a large space, make one for each vector."""
     members: dict[str, list[int]] = {}
     for column in columns.tolist():
         name = space.coordinate_names[column]
@@ -117,7 +117,7 @@ def _block(key: Key, method: object, names: Sequence[str]) -> Block:
 def exact_update(
     target: Model, x: Vector, log_p: float, columns: Indices, width: float, rng: Generator
 ) -> tuple[Vector, float]:
-    """The kit's own update of each of `columns`. `log_p` is NaN if it is not known."""
+    """Update each of `columns` with the kit's own exact method. `log_p` is NaN if it is unknown."""
     log_p = target(x) if math.isnan(log_p) else log_p
     space = target.space
     whole = space.integers[columns]
@@ -146,7 +146,7 @@ class UserDraw:
             )
 
     def __call__(self, x: Vector, rng: Generator) -> Vector:
-        """`x` with the block drawn afresh."""
+        """Return `x` with a new draw in this block."""
         draw, columns = self._block.method, self._block.columns
         try:
             if self._arguments is None:
@@ -187,7 +187,7 @@ class SamplerUpdate:
         self._seen = reparameterised(self._coordinates, self._given)
 
     def __call__(self, x: Vector, rng: Generator) -> tuple[Vector, Step]:
-        """The new position, and the sampler's own step."""
+        """Take one step. Return the new position, and the sampler's own `Step`."""
         self._given.held = x
         z = self._coordinates.from_user(x[self._given.columns])
         if isinstance(self._method, Prepared):

@@ -92,7 +92,7 @@ def _method(block: Block, target: Model) -> SamplerUpdate | UserDraw | None:
 
 
 def _as_step(path: list[Vector], log_p: float, updates: list[Update]) -> Step:
-    """A sweep, with what befell the samplers inside it."""
+    """Make the `Step` for a sweep, with the acceptances and divergences of its blocks' samplers."""
     inner = [(each.name, each.step) for each in updates if each.step]
     return Step(
         path[-1],

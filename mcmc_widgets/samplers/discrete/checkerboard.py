@@ -44,7 +44,7 @@ def checkerboard(target: Model, x: Vector, rng: Generator) -> Iterator[Step]:
 
 
 def colouring(shape: tuple[int, int]) -> list[Flags]:
-    """The squares of each colour. A side of odd length meets itself, and needs a third."""
+    """Return the squares of each colour. A periodic side of odd length needs a third colour."""
     rows, columns = (np.arange(side) % 2 for side in shape)
     for line in (rows, columns):
         if len(line) % 2:

@@ -64,7 +64,7 @@ def redraw_integers(
 def listed_draw(
     target: Model, x: Vector, log_p: float, axis: int, values: range, rng: Generator
 ) -> tuple[int, float]:
-    """A value and its log-density. The others that it tries are written into `x`.
+    """Draw one of `values`, and return it with its log-density. This overwrites `x[axis]`.
 
     The largest log mass plus Gumbel noise is an exact draw, and needs no normalising.
     """
@@ -80,7 +80,7 @@ def listed_draw(
 
 
 def bounded_draw(log_mass: LogMasses, k: int, values: range, rng: Generator) -> int:
-    """A jump, which can reach a narrow mode far away, and then slices of the whole range."""
+    """Update an integer with a finite range: a jump, which can reach far modes, then slices."""
     if len(values) * np.count_nonzero(log_mass.target.space.integers) <= MAX_TABULATED:
         k = tabulated_jump(log_mass, k, values, rng)
     for _ in SLICE_WIDTHS:
@@ -93,7 +93,7 @@ def bounded_draw(log_mass: LogMasses, k: int, values: range, rng: Generator) -> 
 
 
 def tabulated_jump(log_mass: LogMasses, k: int, values: range, rng: Generator) -> int:
-    """A Metropolis-Hastings step, proposed from the masses that the integer had at the start."""
+    """Take a Metropolis-Hastings step, proposed from the integer's masses at the start."""
     q = log_mass.target.shared(_masses_at_start, log_mass.axis, values)
     place = int(q.cumsum()[:-1].searchsorted(rng.random()))
     log_hastings = math.log(q[k - values.start] / q[place])
@@ -110,14 +110,14 @@ def _masses_at_start(target: Model, axis: int, values: range) -> Vector:
 
 
 def doubling_slice(log_mass: LogMasses, k: int, width: int, rng: Generator) -> int:
-    """Neal's (2003) slice update with doubling. A bracket holds `left` but not `right`."""
+    """Take Neal's (2003) slice step with doubling. A bracket includes `left` but not `right`."""
     height = log_mass[k] - rng.standard_exponential()
 
     def encloses(left: int, right: int) -> bool:
         return log_mass[left] < height and log_mass[right] < height
 
     def could_return(new: int, left: int, right: int) -> bool:
-        """Whether doubling from `new` could have found this bracket, and not stopped sooner."""
+        """Return whether doubling from `new` would have reached this same bracket."""
         while right - left > width:
             middle = (left + right) // 2
             left, right = (left, middle) if new < middle else (middle, right)

@@ -37,7 +37,7 @@ def differential_evolution(
     step_size: Annotated[float, NO_SLIDER] = 1.0,
     state: "Memory | None" = None,
 ) -> Iterator[Step]:
-    """Jump by the difference of two past points, which has the posterior's own size and slant.
+    """Jump by the difference of two past points, which has the posterior's scale and correlation.
 
     Ter Braak and Vrugt (2008). The archive starts as `10 d` points within about `step_size` of
     `x`. One jump in ten is the whole difference, which can carry a walker between modes. One step

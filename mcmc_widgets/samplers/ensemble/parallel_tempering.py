@@ -30,7 +30,7 @@ def parallel_tempering(
 ) -> Iterator[Step]:
     """Run random walks on `p ** (1 / T)` at several temperatures, and let neighbours swap.
 
-    Geyer (1991). Hot replicas cross the valleys between modes, and swaps hand their finds down to
+    Geyer (1991). Hot replicas cross the valleys between modes, and swaps pass their positions to
     the cold one, which is `position`. Temperatures rise geometrically from 1 to `hottest`, and a
     replica's jumps have sd `step_size * sqrt(T)`.
 

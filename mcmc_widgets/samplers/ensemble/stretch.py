@@ -85,7 +85,7 @@ def stretch(
 
 
 def _count(walkers: int, dim: int) -> int:
-    """Fewer than this cannot span the space well."""
+    """Return the number of walkers to use. Fewer than `2 dim + 2` cannot span the space well."""
     return max(walkers, 2 * dim + 2)
 
 

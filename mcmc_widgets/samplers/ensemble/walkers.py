@@ -17,7 +17,7 @@ class Walker(NamedTuple):
 
 
 def scatter(target: Density, x: Vector, spread: float, count: int, rng: Generator) -> list[Walker]:
-    """Walkers in a ball around `x`, each moved inwards until it is inside the support."""
+    """Place walkers in a ball around `x`. Each is moved inwards until it is inside the support."""
     walkers = []
     for _ in range(count):
         for attempt in range(200):

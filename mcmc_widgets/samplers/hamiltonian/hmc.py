@@ -33,7 +33,7 @@ def hmc(
     n_steps: Annotated[int, Range(1, 100, most=MAX_STEPS)] = 12,
     jitter: Annotated[float, Range(0, 1, least=0, most=1)] = 0.5,
 ) -> Iterator[Step]:
-    """Kick a particle, follow it for a while, and accept the end if its energy was kept.
+    """Give a particle a random momentum, simulate its motion, and test the change in its energy.
 
     Duane et al. (1987), Neal (2011). The number of leapfrog steps varies around `n_steps`, by up
     to the share `jitter`, since a trajectory of fixed length can return to where it began. With

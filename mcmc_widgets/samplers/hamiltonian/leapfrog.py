@@ -21,7 +21,7 @@ class Particle(NamedTuple):
         return float(self.momentum.dot(self.momentum)) / 2 - self.log_density
 
     def kicked(self, rng: Generator) -> "Particle":
-        """The same point with a fresh momentum."""
+        """Return the same point with a new random momentum."""
         momentum = rng.standard_normal(self.position.size)
         return Particle(self.position, momentum, self.log_density, self.gradient)
 
@@ -31,7 +31,10 @@ def at_rest(target: Density, x: Vector) -> Particle:
 
 
 def leapfrog(target: Density, particle: Particle, step_size: float) -> Particle:
-    """Half a kick, a full move, half a kick. A negative step goes back in time."""
+    """Take a half step in momentum, a full step in position, and another half step in momentum.
+
+    A negative `step_size` goes back in time.
+    """
     position, momentum, _, gradient = particle
     momentum = momentum + step_size / 2 * gradient
     position = position + step_size * momentum

@@ -32,7 +32,7 @@ def microcanonical(
     step_size: float = 0.5,
     n_steps: Annotated[int, Range(1, 100, most=MAX_STEPS)] = 10,
 ) -> Iterator[Step]:
-    """Like HMC, but the particle keeps unit speed, and the gradient only steers it.
+    """Simulate a particle as HMC does, but at unit speed: the gradient changes only its direction.
 
     Robnik, Cohn-Gordon and Seljak (2025). The number of steps varies around `n_steps`.
 
@@ -61,7 +61,7 @@ def microcanonical(
 
 
 def glide(target: Density, particle: Particle, step_size: float) -> tuple[Particle, float]:
-    """Half a turn, a full move, half a turn. Also gives the change in energy."""
+    """Take one step: half a turn, a full move, half a turn. Also return the change in energy."""
     velocity, first = steer(particle.momentum, particle.gradient, step_size / 2)
     position = particle.position + step_size * velocity
     log_p, gradient = target.value_and_grad(position)

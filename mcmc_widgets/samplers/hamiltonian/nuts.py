@@ -35,7 +35,7 @@ def nuts(
     step_size: float = 0.25,
     max_depth: Annotated[int, Range(1, 12, most=MAX_TREE_DEPTH)] = 10,
 ) -> Iterator[Step]:
-    """Double a trajectory, forwards or backwards, until it turns; then choose a point from it.
+    """Double a trajectory, forwards or backwards, until it makes a U-turn. Draw a point from it.
 
     Hoffman and Gelman (2014), with the multinomial choice of Betancourt (2017).
 
@@ -77,7 +77,7 @@ def nuts(
 
 
 class Tree(NamedTuple):
-    """A stretch of trajectory. It grows at its `last` end."""
+    """A part of a trajectory. It grows at its `last` end."""
 
     first: Particle
     last: Particle
@@ -85,7 +85,7 @@ class Tree(NamedTuple):
     log_weight: float
     """The log of the sum of `exp(-energy error)` over its points."""
     momentum: Vector
-    """Summed over its points."""
+    """The sum of the momenta of its points."""
 
 
 def grow(
@@ -97,7 +97,7 @@ def grow(
     depth: int,
     rng: Generator,
 ) -> Tree | None:
-    """`2 ** depth` steps on from `edge`, or None if they turn, diverge or meet a wall."""
+    """Take `2 ** depth` steps from `edge`. Return None on a U-turn, a divergence or a wall."""
     if depth == 0:
         particle = leapfrog(target, edge, step)
         error = particle.energy - energy
@@ -118,7 +118,7 @@ def join(old: Tree, new: Tree, chosen: Particle) -> tuple[Tree, bool]:
     momentum = old.momentum + new.momentum
     turned = turns(old.first, new.last, momentum)
     if not turned and old.first is not old.last:
-        # A U-turn can also hide across the seam, with neither half nor the whole showing it.
+        # A U-turn can also lie across the join, where neither half nor the whole shows it.
         turned = turns(old.first, new.first, old.momentum + new.first.momentum) or turns(
             old.last, new.last, new.momentum + old.last.momentum
         )
@@ -127,7 +127,7 @@ def join(old: Tree, new: Tree, chosen: Particle) -> tuple[Tree, bool]:
 
 
 def turns(first: Particle, last: Particle, momentum: Vector) -> bool:
-    """Whether going on at either end would bring the two ends closer."""
+    """Return whether there is a U-turn: continuing at either end would bring the ends closer."""
     return bool(momentum.dot(first.momentum) <= 0 or momentum.dot(last.momentum) <= 0)
 
 

@@ -1,4 +1,4 @@
-"""The bookkeeping that every Hamiltonian sampler needs, and that no paper spells out."""
+"""`Trajectory`: the record of points and energy errors that each Hamiltonian sampler keeps."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ from mcmc_widgets.samplers.protocol.step import Dynamics, Step
 DIVERGENCE = 1000.0
 """An energy error past which a trajectory counts as having diverged, as in Stan."""
 SMALL_ERROR = 3.0
-"""A divergence is marked at the last point within this error. Later ones have been flung far."""
+"""A divergence is marked at the last point within this energy error. Later points are far off."""
 
 
 class Trajectory:
@@ -55,7 +55,7 @@ class Trajectory:
     def mean_accept_prob(self) -> float:
         """The mean acceptance probability of the new points. NUTS is tuned on this."""
         total = sum([math.exp(-e) if e > 0 else 1.0 for e in self.errors if e < DIVERGENCE]) - 1
-        # A step of any size ends at a wall sooner or later: that is only half its fault.
+        # Steps of any size can reach a wall, so that counts as only half a rejection.
         return (total + (0.5 if self.blocked else 0)) / (len(self.errors) - 1)
 
     def as_step(
@@ -70,7 +70,7 @@ class Trajectory:
         exhausted: bool = False,
         kick: str = "momentum",
     ) -> Step:
-        """The step that ended `here`. `kick` is the legend's name for the first momentum."""
+        """Make the `Step` that ends at `here`. `kick` names the first momentum in the legend."""
         positions, momenta, log_densities, _ = zip(*self.particles, strict=True)
         return Step(
             position=here.position,
@@ -91,7 +91,7 @@ class Trajectory:
 
 
 def _met_wall(target: Density, before: Particle, after: Particle, step_size: float) -> bool:
-    """Whether a step that went wrong did so at an edge of the support, and is no divergence.
+    """Return whether a failed step met an edge of the support, and so is not a divergence.
 
     Where the density runs down to zero, the gradient just inside the edge is enough to throw the
     particle back with any energy, so an edge within one step downhill counts too.

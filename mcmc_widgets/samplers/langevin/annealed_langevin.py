@@ -26,7 +26,7 @@ from mcmc_widgets.samplers.protocol.step import Step
 from mcmc_widgets.survey.fit import fit_normal
 
 NOISE = np.geomspace(2, 0.03, 10)
-"""The levels, in the examples' own sds: from one blur, down to where little is changed."""
+"""The noise at each level, in standard deviations of the examples."""
 CANDIDATES, EXAMPLES = 10_000, 500
 PACE = 0.2
 """The step size over the noise's variance, which the paper holds the same at every level."""
@@ -91,7 +91,7 @@ class Smoothed:
     noise: float
 
     def score(self, z: Array) -> Array:
-        """The gradient of its log: towards the example that `z` is expected to have come from."""
+        """Return the gradient of the log-density. It points to the expected example behind `z`."""
         logs = self._log_kernels(z)
         shares = self._kernels(logs - logs.max(axis=1, keepdims=True))
         expected = shares @ self.examples / shares.sum(axis=1, keepdims=True)
@@ -111,7 +111,7 @@ class Smoothed:
         return np.exp(np.maximum(logs, -negligible(self.examples.shape[1])))
 
     def _log_kernels(self, z: Array) -> Array:
-        """`(point, example)`, but for a term that is the same for all the examples."""
+        """Return the log kernels, `(point, example)`, up to a constant for each point."""
         nearness = z @ self.examples.T - np.vecdot(self.examples, self.examples) / 2
         return np.asarray(nearness / self.noise**2)
 

@@ -19,7 +19,7 @@ from mcmc_widgets.samplers.protocol.step import Step
     step_size=lambda p: p.width**2 / p.dim ** (1 / 3),
 )
 def mala(target: Density, x: Vector, rng: Generator, *, step_size: float = 0.1) -> Iterator[Step]:
-    """Propose a Langevin step, `x + h grad + sqrt(2h) z`, and test it as Hastings would.
+    """Propose a Langevin step, `x + h grad + sqrt(2h) z`, with a Metropolis-Hastings test.
 
     Roberts and Tweedie (1996). `step_size` is `h`.
 

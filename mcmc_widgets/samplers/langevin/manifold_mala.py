@@ -16,7 +16,7 @@ from mcmc_widgets.samplers.protocol.declaration import caption_of, declare, dens
 from mcmc_widgets.samplers.protocol.step import Step
 
 FLATTEST = 0.25
-"""The least curvature, so that where there is none, a jump is still only about two widths."""
+"""The least curvature, which limits a jump to about two standard deviations in a flat region."""
 
 
 @declare(
@@ -84,7 +84,7 @@ class LocalProposal(NamedTuple):
 
 
 def _local_proposal(target: Density, x: Vector) -> LocalProposal:
-    """Any metric that depends on `x` alone keeps the chain exact, however rough it is."""
+    """Work out the proposal at `x`. Any metric that depends only on `x` keeps the chain exact."""
     log_p, gradient = target.value_and_grad(x)
     hessian = np.eye(x.size)
     if log_p > -math.inf:

@@ -23,7 +23,7 @@ def adaptive_metropolis(
     step_size: float = 1.0,
     state: tuple[int, Vector, Array] | None = None,
 ) -> Iterator[Step]:
-    """A random walk whose jumps take the covariance of the chain so far, times `2.38² / d`.
+    """Run a random walk whose jumps have the covariance of the chain so far, times `2.38² / d`.
 
     Haario, Saksman and Tamminen (2001). The first jumps are round, with sd `step_size`; that
     guess counts as `10 d` draws, and so fades. Each draw changes the shape less than the last,

@@ -14,7 +14,7 @@ from mcmc_widgets.samplers.protocol.settings import Range
 from mcmc_widgets.samplers.protocol.step import Step
 
 WIDEST = 1.4
-"""The most noise in a step. Far out in a tail, a leap to the centre would be refused for ages."""
+"""The most noise in a step. From far in a tail, larger jumps would almost always be rejected."""
 
 
 @declare(strict=True, centred=True, target_accept=0.3, step_size=lambda p: 1.0, max_step_size=1.0)

@@ -68,7 +68,7 @@ def note(step: Step, name: str) -> float:
 
 
 def plain_caption(step: Step, say: Say) -> str:
-    """What can be said of any sampler's step."""
+    """Describe a step of a sampler that declares no caption of its own."""
     if step.divergent:
         near = "" if step.proposal is None else f" near {say(step.proposal)}"
         return f"A divergence{near}. The draw is {say(step.position)}."

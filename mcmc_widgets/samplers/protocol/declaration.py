@@ -56,7 +56,7 @@ class declare:  # In lower case because it is used as a decorator.
     """
 
     target_accept: float | None = None
-    """Opts in to warm-up, which tunes `step_size` to this rate and whitens the target."""
+    """The acceptance rate to which warm-up tunes `step_size`. It also fits a mass matrix."""
     step_size: Callable[[Problem], float] | None = None
     """A step size that suits the target, for when none is given."""
     max_step_size: float = math.inf

@@ -57,9 +57,10 @@ class Population(NamedTuple):
         return normalised(self.log_weights)
 
     def variance_of_sum(self, terms: Array) -> Vector:
-        """How much `terms`, `(point, column)`, would vary in their sum from run to run.
+        """Estimate the variance, from run to run, of the sum of `terms`, `(point, column)`.
 
-        Relatives err together, so they are added up first (Chan and Lai 2013). An error in one
+        Related particles have correlated errors, so families are summed first (Chan and Lai 2013).
+        An error in one
         shrinkage is passed on to every later point (Keeton 2011).
         """
         if self.live is not None:
@@ -72,12 +73,12 @@ class Population(NamedTuple):
 
 
 def kish_ess(weights: Vector) -> float:
-    """How many equally weighted draws these normalised weights are worth (Kish 1965)."""
+    """Return the effective sample size of these normalised weights (Kish 1965)."""
     return 1 / float(weights.dot(weights)) if weights.any() else 0.0
 
 
 def systematic(weights: Vector, count: int, u: float) -> Indices:
-    """`count` points, in order, each as often as its weight warrants to within one copy."""
+    """Choose `count` points by systematic resampling: each in proportion to its weight."""
     total = np.cumsum(weights)
     chosen = total.searchsorted((u + np.arange(count)) * (total[-1] / count), side="right")
     return np.asarray(np.minimum(chosen, total.argmax()))

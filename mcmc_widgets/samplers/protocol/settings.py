@@ -70,7 +70,7 @@ class Settings(dict[str, Setting]):
                 self[each.name] = _read(each, function)
 
     def check(self, given: SettingValues, also: tuple[str, ...] = ()) -> dict[str, object]:
-        """Clean values for `given`. A misspelt name may also have meant one of `also`."""
+        """Validate and convert the `given` settings. `also` adds names to suggest for a typo."""
         for name in given:
             if name not in self and not self.open_ended:
                 hint = suggestion(name, [*self, *also])
@@ -98,7 +98,7 @@ class Settings(dict[str, Setting]):
 
 
 def _annotation(parameter: inspect.Parameter, function: Callable[..., object]) -> object:
-    """Under `from __future__ import annotations` it is text, which may name what is not there."""
+    """Return a parameter's annotation. One given as text is evaluated, or ignored if that fails."""
     if not isinstance(parameter.annotation, str):
         return parameter.annotation
     names = getattr(inspect.unwrap(function), "__globals__", {})

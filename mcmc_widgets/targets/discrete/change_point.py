@@ -32,7 +32,7 @@ RATES = np.array([1.0 + np.arange(YEARS), 1.0 + YEARS - np.arange(YEARS)])
 
 
 def coal_mining() -> Target:
-    """The posterior of a change point `k`, and of the rates `early` and `late` on either side.
+    """Return the posterior of a change point `k`, and of the Poisson rates `early` and `late`.
 
     Examples
     --------
@@ -70,7 +70,7 @@ def _solve() -> Exact:
     k, masses = np.arange(YEARS), np.exp(log_norms.sum(axis=0) - log_total)
 
     def given_k(axis: int, values: Array) -> Array:
-        """The density of one parameter, with a last axis for each `k`."""
+        """Return the density of one parameter given `k`, with `k` along the last axis."""
         at = np.asarray(values, float)[..., None]
         if axis == 0:
             return np.asarray(at == k, float)

@@ -7,7 +7,7 @@ from mcmc_widgets.model.exact import Exact
 
 
 def mass_at(values: Array, masses: Vector, first: int = 0) -> Array:
-    """Elementwise. `masses` are those of `first`, `first + 1`, ...; any other value has none."""
+    """Return the mass of each value. `masses` belong to `first`, `first + 1`, ...; others get 0."""
     places = np.asarray(values, float) - first
     possible = (places == np.rint(places)) & (places >= 0) & (places < len(masses))
     return np.where(possible, masses[np.where(possible, places, 0).astype(int)], 0.0)

@@ -16,7 +16,7 @@ MAX_ISLANDS = 1_000_000
 
 
 def islands(populations: ArrayLike = POPULATIONS) -> Target:
-    """Island `k`, counted from 1, in proportion to its population.
+    """Return the distribution of an island `k`, counted from 1, in proportion to its population.
 
     With no sampler named, the chain proposes a hop to one of the two neighbours on the ring.
 

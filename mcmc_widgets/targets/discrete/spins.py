@@ -22,7 +22,7 @@ MAX_SIZE = 256
 
 
 def ising(size: int = 32, beta: float = 0.44) -> Target:
-    """`size` by `size` spins with periodic edges, at the inverse temperature `beta`.
+    """Return `size` by `size` spins with periodic edges, at the inverse temperature `beta`.
 
     `spin[i]` is 0 or 1, for -1 and +1, row by row. Large grids order past a `beta` of 0.4407.
     With no sampler named, each step is a checkerboard sweep. Up to 4 by 4 it has exact answers.

@@ -1,4 +1,4 @@
-"""A finite chain's stationary distribution, as the target that its draws are held against."""
+"""A finite chain's stationary distribution, as the target with which its draws are compared."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from mcmc_widgets.targets.discrete.masses import exact_integer
 
 
 def finite_target(chain: FiniteChain, start: int) -> GuardedModel:
-    """The long-run share of each state, from row `start`."""
+    """Return the long-run distribution of a chain that starts in row `start`, as a model."""
     masses = chain.stationary(np.eye(len(chain.states))[start])
     # A transient state has no mass, and yet the chain may be there.
     logs = np.log(np.maximum(masses, np.finfo(float).tiny))

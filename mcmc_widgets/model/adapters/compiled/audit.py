@@ -1,4 +1,4 @@
-"""`AuditedFunction`: a compiled function that is held against the user's own as a run goes."""
+"""`AuditedFunction`: a compiled function that is compared with the user's own during a run."""
 
 import math
 from typing import Any
@@ -71,7 +71,7 @@ class AuditedFunction(AdaptedFunction):
                 self._most = x
         self._calls += 1
         if self._calls >= self._due:
-            # A failure stays due, as this call may be a probe, whose errors count for nothing.
+            # Raise again at later calls, since this one may be a probe, which hides errors.
             self._failure = self._failure or self._audit(x)
             if self._failure:
                 raise TargetError(self._failure)
@@ -80,7 +80,7 @@ class AuditedFunction(AdaptedFunction):
             self._least = self._most = self._peak
 
     def _audit(self, latest: Vector) -> str:
-        """What is wrong, if anything is."""
+        """Compare the compiled function with the eager one. Return an error message, or ""."""
         compilation = self._compilation
         compiled = compilation.evaluators
         try:
@@ -93,7 +93,7 @@ class AuditedFunction(AdaptedFunction):
                 if max(own, got) <= self._floor or not differ(own, got, LEEWAY):
                     continue
                 if compilation.is_outdated():
-                    # The user has moved on to other data. This run keeps those that it began with.
+                    # The user has changed the data. This run keeps the data that it began with.
                     self._compares = False
                     return ""
                 compilation.doubted.append(np.array(x))

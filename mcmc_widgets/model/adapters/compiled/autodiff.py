@@ -75,7 +75,7 @@ def autodiff_model(
     fit: Fit | None = None,
     **constraints: Unpack[Constraints],
 ) -> GuardedModel:
-    """A target on the first of `precisions` that runs at the start."""
+    """Make a model from the first of `precisions` that runs at the start."""
     for name in constraints.keys() - Constraints.__annotations__.keys():
         hint = suggestion(name, [*TargetOptions.__annotations__])
         raise TypeError(f"{name!r} is not a keyword of Target. {hint}")

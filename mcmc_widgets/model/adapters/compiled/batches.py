@@ -1,4 +1,4 @@
-"""Many points at once through a library's `vmap`, for as long as that agrees with one at a time."""
+"""Evaluate many points with a library's `vmap`, as long as it agrees with single calls."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,7 @@ from mcmc_widgets.model.calling.functions import LEEWAY, differ
 ROWS = 128
 """The points in each call. The last call is padded, so that there is one shape to compile."""
 FEWEST = 32
-"""Fewer points than this do not repay the compiling and the padding."""
+"""The smallest batch that is worth compiling and padding."""
 
 
 class Batches:

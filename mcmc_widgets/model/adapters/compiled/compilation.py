@@ -62,12 +62,12 @@ class Compilation:
         return self.function.compiled(self.compiler, self._points[0]) or self.eager
 
     def is_outdated(self) -> bool:
-        """Whether the function has changed since it was compiled, if only in the last bit."""
+        """Return whether the function's values have changed at all since it was compiled."""
         now = (outcome(self.eager.value, x) for x in self._points)
         return any(a != b for a, b in zip(now, self._expected, strict=True))
 
     def is_right_at(self, start: Vector) -> bool:
-        """Whether the compiled form agrees at `start`, and wherever it has been doubted."""
+        """Return whether the compiled form is right at `start`, and wherever it once failed."""
         return all(
             not differ(outcome(self.evaluators.value, x), outcome(self.eager.value, x))
             for x in (start, *self.doubted)

@@ -1,4 +1,4 @@
-"""`LibraryFunction`: all that an adapter has to say about its library."""
+"""`LibraryFunction`: the interface that each library's adapter implements."""
 
 import functools
 import pickle
@@ -66,14 +66,14 @@ class LibraryFunction(ABC):
 
     @abstractmethod
     def eager(self) -> Evaluators:
-        """The function as the user would call it, which is right by definition."""
+        """Return the function with no compiler. Compiled forms are checked against this one."""
 
     def compiled(self, compiler: str, x: Vector) -> Evaluators | None:
-        """Compiled for points like `x`. None, or any error, means that it cannot be."""
+        """Compile the function for points like `x`. Return None, or raise, if that fails."""
         return None
 
     def mapped(self, points: Array) -> Callable[[Array], object] | None:
-        """A function of arrays like `points`, a point a row. None, or any error, means none."""
+        """Vectorise the function over rows like `points`. Return None, or raise, if that fails."""
         return None
 
     def try_at(self, x: Vector) -> None:

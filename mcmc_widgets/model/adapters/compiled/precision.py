@@ -18,14 +18,14 @@ SUSPECTS = 3
 
 
 def require_precision(fused: Fused, space: Space, x: Vector, reach: float = NEAR_PEAK) -> None:
-    """Raise `TargetError` if `x` is within `reach` of a peak that is a coarse staircase."""
+    """Raise `TargetError` if `x` is within `reach` of a peak that float32 rounds too coarsely."""
 
     def at(point: Vector) -> tuple[float, Vector]:
         if space.contains(point):
             try:
                 value, gradient = fused(point)
                 return float(np.asarray(value).item()), np.asarray(gradient, float).reshape(x.shape)
-            except Exception:  # This point is the kit's choice, so it only shows nothing.
+            except Exception:  # The kit chose this point, so an error here is ignored.
                 pass
         return math.nan, np.full(x.size, math.nan)
 
