@@ -26,14 +26,14 @@ from mcmc_widgets.survey.survey import survey_of
 
 
 def stream(seed: int, chain: int, step: int) -> Generator:
-    """The random numbers of one chain, from a restart at `step` on."""
+    """Return the random number generator of one chain, for a restart at `step`."""
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(chain, step)))
 
 
 def resolve_starts(
     target: TargetLike, start: StartLike | None, chains: int, model: ModelKeywords | None = None
 ) -> tuple[Model, Array | None]:
-    """The target at its start and, if `start` has one point a chain, those points."""
+    """Return the target at its start and, if `start` has one point for each chain, those points."""
     if is_distribution(target) or is_program(target):
         target, model = as_model(target, None, model), None
     rows = _one_a_chain(start, chains, getattr(target, "dim", None))
@@ -61,9 +61,9 @@ def _one_a_chain(start: Any, chains: int, dim: int | None) -> list[Any] | None:
 
 
 def scattered(target: Model, found: Optima, seed: int, chain: int) -> Vector:
-    """A start a few widths from the target's own, so that chains have the chance to disagree.
+    """Return a start a few standard deviations from the target's, so that chains can disagree.
 
-    From far below every mode, the chains go to the modes in turn: the search has made that trip.
+    If the target's start is far below every mode, the chains start near the modes in turn.
     """
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(chain, 0, 0)))
     coordinates, modes = found.guess_near(target.start), [mode for mode, _ in found.modes]
@@ -87,7 +87,7 @@ def _near(target: Model, coordinates: Coordinates, centre: Vector, rng: Generato
 def default_starts(
     target: Model, sampler: BoundSampler, found: Optima | None, chains: int, seed: int
 ) -> Array:
-    """`(chain, dim)`. Without a search, the first chain starts exactly at the target's start."""
+    """Return `(chain, dim)` starts. Without a search, the first is exactly the target's start."""
     starts = np.tile(target.start, (chains, 1))
     survey = survey_of(target)
     continuous = survey.continuous

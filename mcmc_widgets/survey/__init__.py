@@ -1,1 +1,1 @@
-"""The search for modes, and for evidence that a density is improper."""
+"""Everything that calls the density outside a chain: the search for modes, and the checks."""

@@ -1,4 +1,4 @@
-"""L-BFGS (Nocedal 1980) as a generator, since SciPy's cannot pause for a widget to answer."""
+"""The L-BFGS optimiser (Nocedal 1980) as a generator, since SciPy's cannot pause for a widget."""
 
 import math
 from collections import deque
@@ -13,16 +13,16 @@ from mcmc_widgets.model.density import Density
 
 T = TypeVar("T")
 Pausable: TypeAlias = Generator[None, None, T]
-"""Work that yields every few evaluations, and at last returns its result."""
+"""A generator that pauses every few evaluations, and finally returns its result."""
 
 MAX_ITERATIONS = 100
 MEMORY = 10
 FIRST_STRIDE = 0.1
-"""The first step, in widths. A longer one could step over the narrow mode of the point."""
+"""The first step's length, in standard deviations. A longer step could pass a narrow mode."""
 LEVEL = 1e-5
-"""A gradient this short, in whitened coordinates, is at the top."""
+"""The optimiser stops when the gradient, in whitened coordinates, is shorter than this."""
 LEAST_GAIN = 1e-7
-"""A step that gains this little ends the climb too. At a wall the gradient never vanishes."""
+"""The optimiser also stops when a step gains less. At a wall the gradient is never zero."""
 
 
 def completed(work: Pausable[T]) -> T:
@@ -35,7 +35,7 @@ def completed(work: Pausable[T]) -> T:
 
 
 def gradient_at(density: Density, z: Vector) -> Vector:
-    """The gradient at a point of the kit's own choosing, where failure only means NaN."""
+    """Return the gradient at a point that the kit chose. Any failure gives NaN."""
     try:
         value, gradient = density.value_and_grad(z)
     except TargetError:
@@ -46,7 +46,7 @@ def gradient_at(density: Density, z: Vector) -> Vector:
 def ascend(
     density: Density, z: Vector, arrived: Callable[[Vector], bool] = lambda z: False
 ) -> Pausable[tuple[Vector, float]]:
-    """Go uphill from `z`, to the top or until `arrived`. Gives that point and its log-density."""
+    """Maximise from `z`, or stop when `arrived`. Return the last point and its log-density."""
     value, gradient = density.probe(z), gradient_at(density, z)
     history: deque[tuple[Vector, Vector]] = deque(maxlen=MEMORY)
     for _ in range(MAX_ITERATIONS):
@@ -67,7 +67,7 @@ def ascend(
 
 
 def _newton_step(gradient: Vector, history: deque[tuple[Vector, Vector]]) -> Vector:
-    """The gradient times the inverse curvature that past moves imply: the two-loop recursion."""
+    """Multiply the gradient by the inverse Hessian of past steps (two-loop recursion)."""
     way, weights = gradient, []
     for move, change in reversed(history):
         weights.append(move @ way / (move @ change))
@@ -82,9 +82,9 @@ def _newton_step(gradient: Vector, history: deque[tuple[Vector, Vector]]) -> Vec
 def _line_search(
     density: Density, z: Vector, way: Vector, value: float, slope: float
 ) -> tuple[float, float]:
-    """How many times `way` to go, and the log-density there.
+    """Return the multiple of `way` by which to move, and the log-density after that move.
 
-    It fits parabolas to values alone, since a gradient may cost many evaluations.
+    The search fits parabolas to values alone, since a gradient may cost many evaluations.
     """
     best, highest, length = 0.0, value, 1.0
     for _ in range(12 if slope > 0 else 0):

@@ -1,4 +1,4 @@
-"""Climb from one point to a mode, and weigh it."""
+"""Optimise from one point to a mode, and measure the mass around that mode."""
 
 import math
 from typing import NamedTuple
@@ -14,30 +14,30 @@ from mcmc_widgets.survey.ascent import Pausable, ascend
 from mcmc_widgets.survey.curvature import derivatives, falls_sanely, fit_axes
 
 CORE_SHARE = 0.7
-"""About how much of a Normal lies in its core, in any number of dimensions."""
+"""The approximate share of a Normal's mass that lies in its core, in any number of dimensions."""
 WELL_VISITED = 0.05
-"""A core that holds this share of the draws is a yardstick for the others."""
+"""A core that holds this share of the draws can serve as the reference for other cores."""
 TWIN_TOLERANCE = 0.1
 """Two modes whose log-density and log-volume differ by less than this are mirror images."""
 
 
 def in_core(squared_distances: Array, dim: int) -> NDArray[np.bool_]:
-    """Which points lie near enough to a mode for its curvature to describe the density."""
+    """Mark the points in a mode's core: the ellipsoid in which a Normal describes the density."""
     return np.asarray(squared_distances < dim + math.sqrt(dim / 2) - 0.5)
 
 
 class Mode(NamedTuple):
-    """Where a climb ended."""
+    """The point where an optimisation ended, with the curvature there."""
 
     coordinates: Coordinates
-    """Centred there and scaled by the curvature: the mode is `z = 0`, with unit width."""
+    """Coordinates in which the mode is at `z = 0` and has a standard deviation of 1."""
     log_density: float
     trusted: bool
     """Whether it is a proper peak, which a Normal with that curvature roughly describes."""
     rising: bool = False
-    """Whether the density was still growing when the climb gave up."""
+    """Whether the density was still increasing when the optimiser stopped."""
     correction: float | None = None
-    """Once weighed, the log of the mass in its core over what that Normal has there."""
+    """The log of the core's measured mass divided by the Normal's, or None if not yet measured."""
 
     @property
     def position(self) -> Vector:
@@ -46,7 +46,7 @@ class Mode(NamedTuple):
 
     @property
     def tidy_position(self) -> Vector:
-        """The position without the digits that are only the error of the climb."""
+        """The position, without the digits that are only the optimiser's error."""
         tidy = np.round(self.position, 3)
         return tidy if self.squared_distance(tidy) < 0.01 else self.position
 
@@ -56,7 +56,7 @@ class Mode(NamedTuple):
 
     @property
     def log_laplace_mass(self) -> float:
-        """Laplace's approximation, up to a constant that all modes share."""
+        """Laplace's approximation of the log of the mass, up to a constant that all modes share."""
         return self.log_density + self.log_volume
 
     @property
@@ -64,7 +64,7 @@ class Mode(NamedTuple):
         return self.log_laplace_mass + (self.correction or 0.0)
 
     def is_twin_of(self, other: "Mode") -> bool:
-        """Whether it is as high and as wide, as the images under a symmetry are."""
+        """Say whether the two modes have the same height and volume, as mirror images do."""
         gaps = self.log_density - other.log_density, self.log_volume - other.log_volume
         return self.trusted and other.trusted and max(map(abs, gaps)) < TWIN_TOLERANCE
 
@@ -78,15 +78,15 @@ class Mode(NamedTuple):
         return float(inside.mean()) / CORE_SHARE
 
     def predicted(self, positions: Array) -> Array:
-        """The log-density there, if this mode were a Normal and the only one."""
+        """Return the log-density at `positions` if this mode were a Normal, and the only mode."""
         return self.log_density - self.squared_distance(positions) / 2
 
 
 def climb(target: Model, coordinates: Coordinates) -> Pausable[Mode]:
-    """Climb from the origin of `coordinates`.
+    """Find the mode that is uphill from the origin of `coordinates`.
 
-    Each round whitens by the last round's curvature. That is what lets an optimiser with finite
-    differences follow a ridge whose correlation is -0.99999.
+    Each round is preconditioned with the last round's curvature. An optimiser with finite
+    differences can then follow a ridge whose correlation is -0.99999.
     """
     origin, first = np.zeros(target.dim), coordinates
     value = gain = -math.inf
@@ -106,7 +106,7 @@ def climb(target: Model, coordinates: Coordinates) -> Pausable[Mode]:
         coordinates = coordinates.whitened(origin, scale)
         if bends.min() > 1e-3 and remaining < 0.01:
             sane = yield from falls_sanely(reparameterised(coordinates, target), value)
-            # On an endless ridge, rounding error at last passes for curvature.
+            # On an endless ridge, rounding error eventually looks like curvature.
             if coordinates.slant < 1e11:
                 return Mode(coordinates, value, sane)
             break
@@ -122,7 +122,7 @@ def weighed(target: Model, mode: Mode, others: list[Mode]) -> Pausable[Mode]:
         return mode
     for other in others:
         if mode.is_twin_of(other):
-            # In many dimensions the estimate is noisy enough to tell equals apart.
+            # In many dimensions the estimate is so noisy that equal modes would seem to differ.
             return mode._replace(correction=other.correction)
     seen, rng = reparameterised(mode.coordinates, target), np.random.default_rng(0)
     log_weights: list[float] = []

@@ -1,4 +1,4 @@
-"""How wide a density is around a point, and how like a Normal."""
+"""The local scales and curvature of a density, from finite differences."""
 
 import math
 
@@ -14,11 +14,11 @@ from mcmc_widgets.model.model import Model
 from mcmc_widgets.survey.ascent import Pausable, gradient_at
 
 H = 0.02
-"""The step of a second difference, in widths."""
+"""The step of a second difference, in standard deviations."""
 
 
 def fit_axes(target: Model, coordinates: Coordinates, z: Vector) -> Coordinates:
-    """`coordinates`, recentred on `z` and scaled by the density's width along each of its axes."""
+    """Return `coordinates`, centred on `z` and scaled by the conditional standard deviations."""
     if not _all_axes_at_once(target):
         return coordinates.whitened(z, axis_widths(reparameterised(coordinates, target).probe, z))
     coordinates, origin = coordinates.whitened(z, np.ones(z.size)), np.zeros(z.size)
@@ -33,7 +33,7 @@ def fit_axes(target: Model, coordinates: Coordinates, z: Vector) -> Coordinates:
 
 
 def derivatives(seen: Density) -> Pausable[tuple[Vector, Array]]:
-    """The gradient and minus the Hessian (or its diagonal) at an origin where widths are near 1."""
+    """Return the gradient and minus the Hessian (or its diagonal) at a well-scaled origin."""
     dim = seen.dim
     if _all_axes_at_once(seen):
         return gradient_at(seen, np.zeros(dim)), _row_lengths(seen)
@@ -56,7 +56,10 @@ def derivatives(seen: Density) -> Pausable[tuple[Vector, Array]]:
 
 
 def falls_sanely(seen: Density, peak: float) -> Pausable[bool]:
-    """A Normal falls by 0.5 at one sd. A wall may cut off one side, but not both."""
+    """Say whether the log-density falls roughly as a Normal's does, by 0.5 at a distance of 1.
+
+    A wall may cut off one side of an axis, but not both.
+    """
     axes = range(0, seen.dim, math.ceil(seen.dim / MAX_DENSE_DIM))
     falls = peak - (yield from _along_axes(seen, 1.0, axes))
     sane = (falls > 0.02) & (falls < 10)
@@ -64,7 +67,7 @@ def falls_sanely(seen: Density, peak: float) -> Pausable[bool]:
 
 
 def _along_axes(seen: Density, distance: float, axes: range) -> Pausable[Array]:
-    """`(2, axis)`: the log-density so far up, and so far down, each of `axes`."""
+    """Return the log-density at plus and minus `distance` along each axis, as `(2, axis)`."""
     values = []
     for axis in axes:
         pair = np.zeros((2, seen.dim))
@@ -75,14 +78,15 @@ def _along_axes(seen: Density, distance: float, axes: range) -> Pausable[Array]:
 
 
 def _all_axes_at_once(density: Density) -> bool:
-    """One axis at a time takes time that is quadratic in the number of parameters."""
+    """Say whether to estimate all curvatures together, since one axis at a time is too slow."""
     return density.has_gradient and density.dim > MAX_DENSE_DIM
 
 
 def _row_lengths(seen: Density) -> Vector:
-    """The length of each row of the Hessian, from its products with a few vectors of signs.
+    """Estimate the length of each row of the Hessian, from its products with random signs.
 
-    That is the diagonal for independent parameters, and never far below it (Dauphin et al. 2015).
+    That length is the diagonal entry for independent parameters, and is never far below it (Dauphin
+    et al. 2015).
     """
     steps = np.random.default_rng(0).choice([-H, H], (8, seen.dim))
     changes = [gradient_at(seen, step) - gradient_at(seen, -step) for step in steps]

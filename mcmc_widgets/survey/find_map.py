@@ -22,7 +22,7 @@ class Optimum(NamedTuple):
 
 
 def find_map(target: TargetLike, start: PointLike | None = None) -> Optimum:
-    """Find the highest mode, by climbing from the start and from promising points around it.
+    """Find the highest mode, by optimising from the start and from promising points around it.
 
     No Jacobian enters: this is the mode of the density as it was written.
 
@@ -49,7 +49,7 @@ def highest_point(model: Model) -> Optimum:
     at_start, optima = completed(search.until(math.inf))
     best = max(optima, key=lambda optimum: optimum.log_density)
     position = best.position
-    # A climb with no end is stopped by rounding: far out, high up, or on an ever thinner spike.
+    # Without a maximum, rounding stops the optimiser: far out, high up, or on a very thin spike.
     far = np.abs(position).max() > 1e30 or best.log_density > 1e15
     here, there = (
         narrowest(coordinates, in_user_coordinates=False)
@@ -65,7 +65,7 @@ def highest_point(model: Model) -> Optimum:
 
 
 def without_jacobian(target: Model) -> Model:
-    """The density of the target's values, as a function of its position."""
+    """Return the density of the target's values, as a function of its position."""
     space = target.space
     if space.aligned_dim:
         return target

@@ -1,4 +1,4 @@
-"""The one fit of a Normal to points, and the Student t that proposals are made of."""
+"""The fit of a Normal to points, and the Student t from which proposals are made."""
 
 import math
 
@@ -13,14 +13,14 @@ from mcmc_widgets.model.maps.transforms import Coordinates
 DEGREES = 4
 """The t's degrees of freedom. Its tails are heavier than those of most posteriors."""
 CAUCHY_SHARE = 0.1
-"""A proposal must fall off no faster than the target, so some of it has one degree of freedom."""
+"""The Cauchy's weight in the mixture. A proposal's tails must be as heavy as the target's."""
 CAUCHY_WIDTH = 3.0
 ROUND = 250
-"""The draws between two fits, in `matched_to_moments`."""
+"""The number of draws between two fits in `matched_to_moments`."""
 GOOD = 0.95
-"""Weights that are worth this share of what a standard Normal's would be leave little to gain."""
+"""Fitting stops when the weights' ESS is this share of what a standard Normal target gives."""
 DRAWS_A_PARAMETER = 15
-"""Effective draws, below which the noise in a covariance is worse than the curvature's bias."""
+"""The effective draws for each parameter that are needed before a covariance is fitted."""
 
 
 def log_sum(log_weights: Vector) -> float:
@@ -74,7 +74,7 @@ class StudentT:
         self._tail = math.log(cauchy_share) + self._log_peak(1, CAUCHY_WIDTH)
 
     def widened(self, factor: float) -> "StudentT":
-        """Return a t that is `factor` times as wide, and so needs little of the Cauchy."""
+        """Return a t that is `factor` times as wide, with a much smaller share of the Cauchy."""
         wider = self.coordinates.whitened(np.zeros(self._dim), np.full(self._dim, factor))
         return StudentT(wider, self._cauchy_share**3)
 
@@ -141,12 +141,12 @@ def matched_to_moments(target: Density, guess: Coordinates, evaluations: float) 
 
 
 def _effective(log_weights: Vector) -> Vector:
-    """Return weights that add up to their effective number, so that rounds pool by their worth."""
+    """Return weights that add up to their ESS, so that a better round counts for more."""
     weights = normalised(np.where(np.isfinite(log_weights), log_weights, -math.inf))
     return np.asarray(weights / (weights @ weights))
 
 
 def _cross_entropy(fit: Coordinates, points: Array, weights: Vector) -> float:
-    """Say how badly a Normal fits the points that it was fitted to, as in Box and Cox (1964)."""
+    """Return a Normal's cross-entropy on its own points, up to a constant (Box and Cox 1964)."""
     stretch = fit.log_jacobian(fit.from_user(points))
     return fit.log_volume + float(np.sum(weights * stretch) / weights.sum())

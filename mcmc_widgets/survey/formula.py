@@ -1,4 +1,4 @@
-"""Slips in the user's function: a parameter that it ignores, and a sum that skips NaN."""
+"""Mistakes in the user's function: a parameter that it ignores, and a sum that skips NaN."""
 
 import itertools
 import math
@@ -11,7 +11,7 @@ from mcmc_widgets.survey.ascent import Pausable
 from mcmc_widgets.survey.search import LEAST_SHARE
 
 MAX_TRIED = 50
-"""The last parameters are tried for being ignored, since a start that is too long ends in them."""
+"""Only the last 50 parameters are tested. A start that is too long has its extras at the end."""
 
 
 def ignored_axes(target: Model) -> Pausable[tuple[int, ...]]:

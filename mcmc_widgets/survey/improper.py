@@ -1,4 +1,4 @@
-"""Evidence that a density has no finite mass: a direction in which it never falls off."""
+"""Evidence that a density has infinite mass: a direction in which it never falls."""
 
 import math
 from collections.abc import Sequence
@@ -16,15 +16,15 @@ IMPROPER = (
     "where it should return a log-density?"
 )
 FAR = 1e10
-"""The distance to which a direction is followed, in widths. Rounding limits it."""
+"""The distance to which a direction is followed, in standard deviations. Rounding limits it."""
 ON_PATH = 0.2
-"""A parameter with less correlation than this to the slowest is not drifting with it."""
+"""A parameter whose correlation with the slowest one is below this does not drift with it."""
 WANDERING = 0.02
-"""A chain whose eighths have means with less of its variance than this has an ESS near 400."""
+"""The variance of the means of a chain's eighths, over its own variance, at an ESS near 400."""
 
 
 def never_falls(target: Model, here: Vector, direction: Vector) -> bool:
-    """Say whether the density holds up for ever from `here`, along `direction` or a near ridge."""
+    """Say whether the density never falls from `here`, along `direction` or a ridge near it."""
     with np.errstate(all="ignore"):
         return completed(_follow(target.fork(), here, direction))
 
@@ -34,7 +34,7 @@ def _follow(target: Model, here: Vector, direction: Vector) -> Pausable[bool]:
         return float(np.linalg.norm(move / target.widths))
 
     first, level = length(direction), target.probe(here) - 5
-    # A chain's path only roughly points along a ridge, so each stride may climb back onto it.
+    # A chain's path only roughly points along a ridge, so we may optimise back onto it.
     on_ridge = first > 10 and np.count_nonzero(direction) > 1
     while 0 < (wanted := 100 * length(direction)) < math.inf:
         # For the total mass to be finite, the density has to fall faster than 1 / distance.

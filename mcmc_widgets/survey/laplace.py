@@ -22,9 +22,9 @@ from mcmc_widgets.survey.curvature import derivatives, fit_axes
 from mcmc_widgets.survey.find_map import highest_point, without_jacobian
 
 REFINEMENTS = 3
-"""The curvature is measured again in the coordinates that it gave, where it should be 1."""
+"""The number of times that the curvature is measured, each time in the last one's coordinates."""
 MAX_CHANGE = 2.0
-"""If the last measurement is still off by this factor, there is no curvature to measure."""
+"""The last curvature should be 1. If it is off by this factor, no Normal fits the mode."""
 
 
 class Laplace:
@@ -49,11 +49,11 @@ class Laplace:
         self.of_positions = self
 
     def logpdf(self, x: ArrayLike) -> Any:
-        """The log-density at a point, or at each row."""
+        """Return the log-density at a point, or at each row."""
         return self._normal.logpdf(x)
 
     def rvs(self, size: int = 1, random_state: Generator | int | None = None) -> Any:
-        """Draws, shaped as SciPy's `multivariate_normal` shapes them."""
+        """Return draws, in the shape that SciPy's `multivariate_normal` gives them."""
         return self._normal.rvs(size, np.random.default_rng(random_state))
 
     @cached_property
@@ -73,9 +73,9 @@ class Laplace:
 
 
 def laplace(target: TargetLike, start: PointLike | None = None) -> Laplace:
-    """The Normal with the density's highest mode, and its curvature there.
+    """Return the Normal that has the density's highest mode, and its curvature there.
 
-    It is in the user's own coordinates, with no Jacobian, like `find_map`.
+    The Normal is in the user's own coordinates, with no Jacobian, like `find_map`.
 
     Examples
     --------
@@ -101,7 +101,7 @@ def laplace(target: TargetLike, start: PointLike | None = None) -> Laplace:
 
 
 def _peak(target: Model, x: Vector) -> tuple[Vector, Array]:
-    """The mode near `x`, and a matrix that turns standard Normal noise into the Normal there."""
+    """Return the mode near `x`, and the square root of the covariance of the Normal there."""
     coordinates = fit_axes(target, Coordinates(), x)
     for _ in range(REFINEMENTS):
         gradient, hessian = completed(derivatives(reparameterised(coordinates, target)))

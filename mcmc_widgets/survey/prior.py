@@ -15,13 +15,13 @@ from mcmc_widgets.survey.search import LEAST_SHARE
 
 DRAWS = 2000
 BINS = 20
-"""The bins in the histogram of each coordinate."""
+"""The number of bins in the histogram of each coordinate."""
 SWEEPS = 8
-"""The Metropolis moves of each draw, which must leave the draws' distribution unchanged."""
+"""The number of Metropolis moves for each draw. They must leave the distribution unchanged."""
 ERRORS = 5
 """A figure must be off by this number of standard errors to count as wrong."""
 ROUNDING = 1e-12, 1e-300
-"""A draw this near to a bound, relative to its size or outright, has lost its digits."""
+"""A draw that is this near to a bound, relatively or absolutely, has been spoiled by rounding."""
 
 
 def check_prior(target: Model) -> PriorCheck:
@@ -40,9 +40,9 @@ def check_prior(target: Model) -> PriorCheck:
 
 
 def supported_draws(target: Model, rng: Generator, size: int) -> Array:
-    """Return `size` draws from `sample_prior`, without those that `log_prior` rules out.
+    """Return `size` draws from `sample_prior`, redrawing those at which `log_prior` is `-inf`.
 
-    So a prior that is uniform where `a > b` can be drawn from with the whole square.
+    A prior that is uniform where `a > b` can then be given with draws from the whole square.
     """
     draws, redo = np.empty((size, target.dim)), np.arange(size)
     for _ in range(DRAWS):
@@ -81,9 +81,10 @@ class Box:
 
 
 def _drifts(box: Box, u: Array, rng: Generator) -> Vector:
-    """Return how far Metropolis moves shift the draws, in standard errors. True ones stay.
+    """Return how far Metropolis moves shift the draws, in standard errors.
 
-    There is a figure for each coordinate, and a last for the log-density, which sees correlations.
+    Draws from the right distribution do not shift. There is one figure for each coordinate, and a
+    last one for the log-density, which detects a wrong correlation.
     """
     (size, dim), log_p = u.shape, box.log_prior(u)
     before = np.column_stack([u, log_p])

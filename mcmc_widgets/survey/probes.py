@@ -1,7 +1,8 @@
-"""Where to look for another mode. A probe costs one evaluation and a climb dozens, so screen first.
+"""Cheap probes for other modes. A probe costs one call, and an optimisation costs dozens.
 
-Beside a unit Normal, a mode of width 0.1 draws in only the points within 10 % of its distance.
-Few climbs would start there, but a ray of probes that passes through shows a bump.
+Beside a unit Normal, the optimiser finds a mode with a standard deviation of 0.1 only from points
+very near to it. Few random starts are that near. But a ray of probes that passes the mode shows a
+bump in the log-density.
 """
 
 import itertools
@@ -20,28 +21,28 @@ from mcmc_widgets.survey.climb import Mode
 
 SPACING = 1.25
 RADII = 1.5 * SPACING ** np.arange(22)
-"""The distances of the probes on a ray, in widths: out to about 200."""
+"""The distances of the probes on a ray, in standard deviations: out to about 200."""
 REACHES = (3, 4, 30, 12, 100, 30, 1000, 300)
-"""The distance of each pair of blind starts, in widths, from the start or the mode in turn."""
+"""The distance of each pair of random starts, measured in turn from the start and the mode."""
 BLIND_CLIMBS = 2 * len(REACHES)
 MAX_MIRRORS = 200
 RISE = 0.1
 """A log-density that gains this much on the way out from a mode has crossed a valley."""
 LEAST_BUMP = 1e-3
-"""Anything less may be rounding."""
+"""The smallest bump that counts. A smaller one may be rounding error."""
 
 
 class Lead(NamedTuple):
     """A probe that may belong to another mode."""
 
     promise: float
-    """Above 1 if it lies beyond a valley, and otherwise the size of its bump."""
+    """A score: above 1 if the probe lies beyond a valley, and otherwise the size of its bump."""
     position: Vector
     log_density: float
 
 
 def screenings(target: Model, first: Mode) -> Iterator[Callable[[list[Mode]], list[Lead]]]:
-    """Yield each piece of screening, as a function of the modes that are known by then."""
+    """Yield the rounds of probing. Each is a function of the modes that are known by then."""
     dim = target.dim
     for image in itertools.islice(_mirror_images(first), MAX_MIRRORS):
         yield partial(_screen_mirror, target, first, image)
@@ -131,12 +132,12 @@ def blind_start(target: Model, start: Coordinates, mode: Coordinates, index: int
     """Return a scattered position, for the broad or distant modes that make no bump on a ray."""
     pair, side = divmod(index, 2)
     coordinates = mode if pair % 2 else start
-    # Opposite pairs, so that both sides are tried at every reach.
+    # Opposite pairs, so that both sides are tried at every distance.
     jump = np.random.default_rng([1, pair]).standard_normal(target.dim)
     jump *= (-1 if side else 1) * REACHES[pair] / np.sqrt(np.mean(jump**2))
     assert coordinates.scale is not None
     if coordinates.scale.ndim == 2:
-        # Across a ridge too, not only along it: use each parameter's marginal width.
+        # Across a ridge too, not only along it: use each parameter's marginal scale.
         jump = np.linalg.solve(coordinates.scale, np.linalg.norm(coordinates.scale, axis=1) * jump)
     for _ in range(12):
         if target.probe(coordinates.to_user(jump)) > -math.inf:

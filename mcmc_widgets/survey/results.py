@@ -39,7 +39,7 @@ class Draws(NamedTuple):
 
 
 class Region(NamedTuple):
-    """A place where a climb ended, with the mass around it measured."""
+    """A point where the optimiser ended, with the mass around it measured."""
 
     mode: Mode
     values: Vector

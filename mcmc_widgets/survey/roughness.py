@@ -1,4 +1,4 @@
-"""Whether a density jumps, is noisy or is rounded, so that its gradient would mislead."""
+"""The test of whether a density jumps, is noisy or is rounded, so that its gradient misleads."""
 
 import math
 
@@ -15,15 +15,15 @@ from mcmc_widgets.model.model import Model
 from mcmc_widgets.survey.search import Optima
 
 LINES = 3
-"""Through each place that is looked at."""
+"""The number of random lines through each point that is examined."""
 POINTS = np.linspace(-1.9, 2.1, 21)
-"""Along a line, in typical distances from its centre. None is the centre, which may be a spike."""
+"""The points along a line, in typical distances. They avoid the centre, which may be a spike."""
 HALVINGS = 16
-"""A smooth bend falls to a quarter with each, and a kink to half. A jump stays as it is."""
+"""The number of bisections. Each shrinks a smooth bend or a kink, but leaves a jump unchanged."""
 HARMLESS = 0.05
-"""A jump in the log-density that a trajectory with an analytic gradient shrugs off."""
+"""The largest jump in the log-density that does no harm if the gradient is analytic."""
 HARMLESS_TO_DIFFERENCES = 2 * STEP
-"""One that is already worth a whole unit of slope to a finite difference."""
+"""The same limit for finite differences, to which this jump looks like a slope of 1."""
 
 
 def describe_roughness(target: Model, nearest: Optima) -> str:
@@ -33,7 +33,7 @@ def describe_roughness(target: Model, nearest: Optima) -> str:
     repeated = reparameterised(at_start, target).try_batch(np.zeros((3, target.dim)))
     if (noise := float(np.std(repeated, ddof=1))) > harmless / 4:
         return f"is noisy: at one point it varies by about {number(noise, 1)}"
-    # The curvature at a jump means nothing, so then the widths at the start serve.
+    # The curvature at a jump means nothing, so the scales at the start are used.
     recentred = Coordinates(at_start.bounds, mode.coordinates.shift, at_start.scale)
     rng = np.random.default_rng(0)
     for coordinates in [mode.coordinates] if mode.trusted else [recentred, at_start]:
@@ -47,7 +47,7 @@ def describe_roughness(target: Model, nearest: Optima) -> str:
 
 
 def _jump_along(density: Density, way: Vector, harmless: float) -> tuple[float, Vector] | None:
-    """Close in on the most irregular stretch of a line, for as long as it stays irregular."""
+    """Bisect the most irregular part of a line. Return the size and place of a jump, if any."""
     values = np.array(density.try_batch(np.outer(POINTS, way)))
     high = values > values.max() - negligible(density.dim)
     bends = np.where(high[:-2] & high[1:-1] & high[2:], np.diff(values, 2), np.nan)

@@ -1,4 +1,4 @@
-"""The search for modes: a climb from the start, then probes and more climbs in turn."""
+"""The search for modes: an optimisation from the start, then probes and more optimisations."""
 
 import itertools
 import math
@@ -23,7 +23,7 @@ from mcmc_widgets.survey.probes import Lead
 BUDGET = 3000
 """The survey's budget in gradients: about a tenth of what a default run of NUTS takes."""
 MAX_OPTIMA = 48
-"""The most optima that are kept, and the most probes that are climbed from."""
+"""The most optima that are kept, and the most probes from which the optimiser is started."""
 MAX_UNTRUSTED = 4
 """A ring, a ridge or a funnel has endless optima that are not peaks, so only a few are kept."""
 LEAST_SHARE = 0.02
@@ -34,13 +34,13 @@ class Optima(NamedTuple):
     """What a search for modes has found."""
 
     at_start: Coordinates
-    """Unbounded, centred on the start, and scaled by the width along each axis there."""
+    """Coordinates centred on the start, unbounded, and scaled by the standard deviations there."""
     optima: list[Mode]
-    """Where the climbs ended, proper peaks or not."""
+    """The points where the optimiser ended, whether or not they are proper peaks."""
 
     @property
     def modes(self) -> list[tuple[Mode, float]]:
-        """The proper peaks of some weight, heaviest first, each with its share of the mass."""
+        """The proper peaks whose mass is not negligible, heaviest first, each with its share."""
         rivals = (each.log_laplace_mass for each in self.optima if not each.trusted)
         least = max(rivals, default=-math.inf) + math.log(LEAST_SHARE)
         peaks = [each for each in self.optima if each.trusted and each.log_laplace_mass > least]
@@ -71,10 +71,10 @@ def calls_made(target: Model) -> float:
 
 
 class ModeSearch:
-    """A fixed sequence of short steps, which can be taken a few at a time.
+    """The search for modes, as a fixed sequence of short steps that can be taken a few at a time.
 
-    What it has found within a number of evaluations is the same however long they took, and
-    however far it has gone since. It takes nothing from any chain's random numbers.
+    What it knows after a given number of evaluations does not depend on the clock, or on how far it
+    has gone since. It does not use any chain's random numbers.
     """
 
     def __init__(self, target: Model, *, jacobian: bool = True) -> None:
@@ -91,7 +91,7 @@ class ModeSearch:
 
     @cached_property
     def at_start(self) -> Coordinates:
-        """Unbounded, centred on the start, and scaled by the width along each axis there."""
+        """Coordinates centred on the start, unbounded, and scaled by the spread there."""
         plain = Coordinates.unbounded(self._target.space, self._jacobian)
         with np.errstate(all="ignore"):
             return fit_axes(self._target, plain, plain.from_user(self._target.start))
@@ -100,7 +100,7 @@ class ModeSearch:
         return self.finished or self.spent >= evaluations
 
     def known(self, evaluations: float) -> Optima:
-        """Return what was known after `evaluations`. With 0, that is the first climb alone."""
+        """Return what was known after `evaluations`. With 0, that is the first optimum alone."""
         if not self.history:
             height = self._target.probe(self._target.start)
             return Optima(self.at_start, [Mode(self.at_start, height, False)])
@@ -206,9 +206,9 @@ def _climb_from(target: Model, known: Optima, position: Vector) -> Pausable[Opti
 
 
 def _user_scale(coordinates: Coordinates) -> Array:
-    """What turns a small move from the origin of `coordinates` into one in `x`.
+    """Return the matrix that turns a small move from the origin of `coordinates` into one in `x`.
 
-    It is a matrix, or a vector that stands for a diagonal one, as `coordinates.scale` is.
+    A vector stands for a diagonal matrix, as in `coordinates.scale`.
     """
     shift, scale = coordinates.shift, coordinates.scale
     assert shift is not None
@@ -222,7 +222,7 @@ def _user_scale(coordinates: Coordinates) -> Array:
 
 
 def narrowest(coordinates: Coordinates, *, in_user_coordinates: bool) -> float:
-    """The width of the narrowest direction of a whitened coordinates."""
+    """Return the standard deviation in the narrowest direction of whitened `coordinates`."""
     scale = _user_scale(coordinates) if in_user_coordinates else coordinates.scale
     assert scale is not None
     return float((scale if scale.ndim == 1 else np.linalg.svd(scale, compute_uv=False)).min())

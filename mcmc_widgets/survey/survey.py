@@ -33,13 +33,13 @@ from mcmc_widgets.survey.states import Cell, StateSearch, states_of, unreached
 from mcmc_widgets.survey.structure import Structure, probed_structures
 
 SHORT_WARMUP = 200
-"""With this many steps of warm-up or fewer, the budget is in calls, and not in gradients."""
+"""A warm-up of 200 steps or fewer is short. The budget is then in calls, and not in gradients."""
 SEARCH_SHARE = 2 / 3
-"""Of the budget, the share that the search for modes may use. The rest is for the checks."""
+"""The share of the budget that the search for modes may use. The rest is for the checks."""
 RESERVE = 300
-"""These calls and two gradients are kept for pieces of work that cannot pause."""
+"""The calls, besides two gradients, that are kept for pieces of work that cannot pause."""
 FEWEST_CALLS = 50
-"""A run that made fewer calls than this is not worth a single check that follows its draws."""
+"""A run with fewer calls gets no check for drift, and with fewer for each parameter, no search."""
 DRIFT_LENGTH = 500
 """A drift is looked for in the first 500 draws, or 1,000, 2,000, ..., so that it can be cached."""
 NO_TIME_FOR_MODES = "The search for modes ran out of time, so there may be modes that it missed."
@@ -107,19 +107,19 @@ class Survey:
         return round(calls_made(self.target))
 
     def set_budget(self, warmup: int | None, deadline: float = math.inf) -> None:
-        """Suit the budget to the length of warm-up, and give the first climb a `time.time()`."""
+        """Suit the budget to warm-up's length, and set the first optimisation's deadline."""
         is_short = warmup is not None and warmup <= SHORT_WARMUP
         self.budget = BUDGET if is_short else self.search.budget
         self._warmup, self._deadline = math.inf if warmup is None else warmup, deadline
 
     @property
     def at_start(self) -> Coordinates:
-        """Unbounded, centred on the start, and scaled by the width along each axis there."""
+        """Coordinates centred on the start, unbounded, and scaled by the spread there."""
         return self.search.at_start
 
     @cached_property
     def nearest(self) -> Optima:
-        """The result of the climb from the start, or the start itself if that was cut short."""
+        """The optimum nearest to the start, or the start itself if there was no time to find it."""
         allowance = Allowance(self.target, SEARCH_SHARE * self.budget, self._deadline)
         return completed(allowance.spend(self.search.first_climb())) or self.search.known(0)
 
@@ -141,7 +141,7 @@ class Survey:
 
         The number of draws and of chains has no say, so that asking for more changes no start.
         """
-        # A climb takes more calls in more dimensions, even if a step of the sampler does not.
+        # An optimisation takes more calls in more dimensions, even if a step of the sampler does not.
         dim = self.continuous.dim
         step_cost = gradient_cost(self.continuous) if gradient else max(math.log2(dim), 1)
         steps = min(2 * self._warmup, SEARCH_SHARE * BUDGET)

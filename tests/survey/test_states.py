@@ -98,3 +98,16 @@ def test_summing_the_label_out_gives_the_right_answer():
     row = run.summary().iloc[0]
     assert abs(row["mean"] - 8.4) < 4 * row.mcse_mean
     assert findings(run) == {}
+
+
+def test_drawing_tied_integers_as_a_block_gives_the_right_answer():
+    def both_dice(x, rng):
+        first = rng.integers(1, 7)
+        return first, 7 - first
+
+    function, start, integers = TRAPPED["two dice"]
+    target = mw.Target(function, start, integers=integers)
+    run = sampled(target, mw.samplers.gibbs, conditionals={("a", "b"): both_dice}, **SHORT)
+    row = run.summary().iloc[0]
+    assert abs(row["mean"] - 3.5) < 4 * row.mcse_mean
+    assert findings(run) == {}

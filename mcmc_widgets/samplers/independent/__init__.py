@@ -1,1 +1,1 @@
-"""Fresh candidates, with no chain."""
+"""Samplers that draw each candidate independently, and not from a Markov chain."""

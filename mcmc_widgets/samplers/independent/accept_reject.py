@@ -77,7 +77,7 @@ def accept_reject(
 
 
 class Batch(NamedTuple):
-    """Draws from the proposal. SciPy takes as long over one draw as over hundreds."""
+    """A batch of draws from the proposal. SciPy takes as long for one draw as for hundreds."""
 
     proposal: object
     points: Array

@@ -1,4 +1,4 @@
-"""Weighted draws from a proposal, and the checks that they can stand for the target."""
+"""Weighted draws from a proposal, and the checks that a proposal is usable."""
 
 import math
 import sys
@@ -27,9 +27,9 @@ from mcmc_widgets.survey.laplace import Laplace
 from mcmc_widgets.survey.prior import ERRORS
 
 TRIAL_DRAWS = 1000
-"""The draws with which a proposal is checked."""
+"""The number of draws with which a proposal is checked."""
 MAX_UNCOVERED = 0.002
-"""A share of the target's mass so small that no run of ordinary length could miss it."""
+"""The largest share of the target's mass that may lie outside the proposal's support."""
 THIN, MAX_THIN_SHARE = 100, 0.01
 """A proposal's tails are too light if 1% of the target has 100 times the usual weight.
 
@@ -53,7 +53,7 @@ def weighed(target: Model, proposal: Distribution, rng: Generator, size: int) ->
 
 
 def _tried(target: Model, proposal: Distribution, seed: int = 0) -> Candidates:
-    """Return the trial draws that fall in the support. An error at one of them is no fault."""
+    """Return weighted trial draws that lie in the support. An error at a draw counts as zero."""
     points = draw_from(proposal, np.random.default_rng(seed), TRIAL_DRAWS)
     with np.errstate(all="ignore"):
         log_p = np.array(target.try_batch(points))
@@ -144,7 +144,11 @@ def _draws_from_its_density(target: Model, q: Distribution) -> bool:
 
 
 def _thin_share(target: Model, proposal: Distribution) -> float:
-    """No weight can tell of a place where no candidate falls, so look with another proposal."""
+    """Return the share of the target's mass that `proposal` hardly reaches, or refuse it.
+
+    A proposal's own weights say nothing about places where it never draws. So this looks at the
+    target with draws from the default proposal.
+    """
     points, log_p, log_weights = _tried(target, target.shared(_default_proposal))
     if not len(points):
         return 0.0

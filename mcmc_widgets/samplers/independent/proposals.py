@@ -21,7 +21,7 @@ TOO_WIDE = 1.5
 """Points that spread this many times as far as a proposal's scale show it to be too narrow."""
 MAX_REFITS = 4
 SEARCH_EVALUATIONS = 4000
-"""Half of what a default run of an independence sampler takes."""
+"""The calls that the search for modes may make for a proposal: half of a default run's calls."""
 
 
 def fitted_t(target: Model, evaluations: float = SEARCH_EVALUATIONS) -> StudentT:
@@ -44,7 +44,7 @@ def _fitted_t(target: Model, evaluations: float) -> StudentT:
 
 
 def _clipped(points: Array, plain: Coordinates) -> Array:
-    """Map the bounds away, and draw in the extremes, since heavy tails have no moments."""
+    """Map the bounds away, and clip the extreme 1% of points, since heavy tails have no moments."""
     with np.errstate(all="ignore"):
         u = plain.from_user(points)
     return np.asarray(np.clip(u, *np.quantile(u, [0.01, 0.99], axis=0, method="nearest")))
@@ -58,7 +58,8 @@ def _around(u: Array, plain: Coordinates) -> Coordinates:
 def refitted(proposal: Coordinates, points: Array) -> Coordinates | None:
     """Fit a new t to `points` from the target, if they show that the t `proposal` is too narrow.
 
-    That is so if their root mean square distance from its centre is too large in some direction.
+    The t is too narrow if, in some direction, the points' root mean square distance from its centre
+    is more than `TOO_WIDE` times its scale. If it is wide enough, return None.
     """
     u = _clipped(points, plain := Coordinates(proposal.bounds))
     spread = np.linalg.norm(proposal.whiten(u), 2) / math.sqrt(len(u))
@@ -85,7 +86,7 @@ class Mixture:
 
 
 def log_pdf(proposal: Distribution, points: Array) -> Vector:
-    """Return the log-density at each row. SciPy refuses rows that overflowed, or makes NaN."""
+    """Return the log-density at each row, and `-inf` at a row that has overflowed."""
     values = np.full(len(points), -math.inf)
     if (finite := np.isfinite(points).all(axis=1)).any():
         values[finite] = np.ravel(proposal.logpdf(points[finite]))

@@ -64,7 +64,7 @@ def rejection(
 
 
 def _table(data: Any) -> Any:
-    """Any form of data as `(rows, columns)`."""
+    """Return any form of data as an array of the shape `(rows, columns)`."""
     if isinstance(data, dict | tuple):
         return np.column_stack(list(data.values()) if isinstance(data, dict) else data)
     array = np.array(data, float, ndmin=1)

@@ -13,12 +13,12 @@ from mcmc_widgets.samplers.particles.source import Particles, Source
 from mcmc_widgets.survey.fit import fit_normal
 
 FORGOTTEN = 0.03
-"""The moves go on until the correlation with where the particles began is about this."""
+"""The moves stop when the correlation with the particles' first positions is below this."""
 MIN_SWEEPS, MAX_SWEEPS, MAX_SWEEPS_A_PARAMETER = 4, 20, 10
 JUMP_RATE = 0.25
 """The share of jumps that should be accepted, as for any random walk."""
 HOPS = 0.15
-"""The share of jumps that are a whole difference, which carries a particle between modes."""
+"""The share of jumps that use a whole difference of two guides, and so can cross between modes."""
 USELESS = 0.05
 """A Normal that has fewer of its draws accepted than this fits the target too badly to be used."""
 
@@ -30,9 +30,9 @@ class Moved(NamedTuple):
 
 
 class Guides:
-    """Points from about the right distribution, none of them among those that are moved.
+    """The particles that shape the proposals. None of them is among the particles that move.
 
-    A proposal that depended on the particle itself would not leave the distribution as it is.
+    A proposal that depended on the moving particle itself would change the distribution.
     """
 
     def __init__(self, points: Array) -> None:

@@ -29,7 +29,7 @@ SHELL = 0.15
 REMAINDER = 0.1
 """A run ends when the volume left, all at the best likelihood yet, would add only this share."""
 FARTHEST = 1e4
-"""Live points this many widths outside the prior have run off."""
+"""The run is stopped if all live points are this number of the prior's ranges outside it."""
 
 
 @declare(
@@ -81,13 +81,13 @@ def nested(
 class Nest(NamedTuple):
     live: Particles
     reach: Array
-    """`(2, dim)`: the box that the live points keep to, if the evidence is finite."""
+    """The box, as `(2, dim)`, that the live points stay in if the evidence is finite."""
     refits: tuple[Coordinates, ...]
     shells: tuple[Population, ...] = ()
     log_volume: float = 0.0
     """The share of the prior that the live points are spread over."""
     log_retired: float = -math.inf
-    """The evidence in the shells."""
+    """The log of the evidence in the retired shells."""
     wider: Coordinates | None = None
     """A better t, if the finished run has spread too far beyond its source."""
 
@@ -130,7 +130,7 @@ def _checked(source: Source, nest: Nest) -> Nest:
 
 
 def _reach(source: Source, first: Particles) -> Array:
-    """Return the box. A vague prior on a scale spans many decades, so it is measured in logs."""
+    """Return `Nest.reach`. A vague prior on a scale spans decades, so logs are used."""
     plain, points = Coordinates(), first.points
     if source.is_prior:
         plain = Coordinates.unbounded(source.target.space)
@@ -142,7 +142,7 @@ def _reach(source: Source, first: Particles) -> Array:
 
 
 def _floor(log_likelihood: Vector) -> float:
-    """Return the next contour: the top of a shell, but below any plateau of most points."""
+    """Return the log-likelihood of the next contour. It stays below a large plateau."""
     ordered = np.sort(log_likelihood)
     floor = ordered[int(SHELL * len(ordered)) - 1]
     return float(floor if floor < ordered[-1] else ordered[ordered < floor][-1])

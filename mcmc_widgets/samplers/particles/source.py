@@ -1,4 +1,4 @@
-"""Where particles come from: the prior, or a proposal that stands in for one."""
+"""The distribution that particles start from: the prior, or a proposal in its place."""
 
 import math
 from typing import NamedTuple
@@ -30,18 +30,18 @@ from mcmc_widgets.survey.prior import supported_draws
 WIDENING = 3.0
 """The factor by which the fitted t is widened, to reach modes that the search has not seen."""
 MIN_INSIDE = 8
-"""Fewer particles than this in the support cannot guide one another."""
+"""The fewest particles in the support from which moves can be built."""
 RESTART = " They have spread beyond the proposal, so they will start again from a wider one."
 
 
 class Particles(NamedTuple):
-    """Points, with the target's log-density at each split in two."""
+    """Points, each with the target's log-density split into a prior and a likelihood."""
 
     points: Array
     log_prior: Vector
     """The log-density of the source."""
     log_likelihood: Vector
-    """The target's log-density minus that."""
+    """The target's log-density minus `log_prior`."""
 
     @property
     def log_density(self) -> Vector:
@@ -49,7 +49,7 @@ class Particles(NamedTuple):
 
     @property
     def highest(self) -> tuple[Vector, float]:
-        """The point of highest density, and the log of that."""
+        """The point of highest density, and its log-density."""
         log_density = self.log_density
         return self.points[top := log_density.argmax()], float(log_density[top])
 
@@ -82,11 +82,11 @@ class Cauchys:
 
 
 class Source:
-    """`proposal` if there is one, else the prior if it can be drawn from, else a wide Student t.
+    """The starting distribution: `proposal` if given, else the prior, else a wide Student t.
 
-    The kit's own t is only a guess. So it is checked against where the particles end up, and if it
-    was too narrow they start again, with a t that is fitted to them mixed in.
-    `refits` has those fits so far.
+    The Student t is only a guess, so it is compared with the final particles. If it was too narrow,
+    the sampler starts again, from a mixture that also has a t fitted to those particles. `refits`
+    holds the fits that have been made so far.
     """
 
     def __init__(
