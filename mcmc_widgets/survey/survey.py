@@ -141,7 +141,7 @@ class Survey:
 
         The number of draws and of chains has no say, so that asking for more changes no start.
         """
-        # An optimisation takes more calls in more dimensions, even if a step of the sampler does not.
+        # An optimisation takes more calls in more dimensions, even if a sampler's step does not.
         dim = self.continuous.dim
         step_cost = gradient_cost(self.continuous) if gradient else max(math.log2(dim), 1)
         steps = min(2 * self._warmup, SEARCH_SHARE * BUDGET)
