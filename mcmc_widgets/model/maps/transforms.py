@@ -17,8 +17,8 @@ from mcmc_widgets.model.space import Space
 if TYPE_CHECKING:
     from mcmc_widgets.model.density import Density
     from mcmc_widgets.model.model import Model
-TURNS = 5
-"""`CircleMap` unrolls a circle for this number of turns each way, before its weight fades."""
+TURNS, FADING = 5, 3.0
+"""`CircleMap` unrolls `TURNS` turns each way. Then its log weight falls by `FADING` each turn."""
 
 
 class BoundsMap:
@@ -131,7 +131,7 @@ class CircleMap(BoundsMap):
     A circle is unrolled along the real line, so a chain can cross the point where its ends meet.
     Far turns get less weight, which keeps the density proper: on endless turns of a flat density,
     NUTS would never make a U-turn. The weight at `t` turns is `s(t + TURNS) - s(t - TURNS)`, where
-    `s` is the logistic function. Its sum over whole turns is the same for every point of the
+    `s` is a logistic curve. Its sum over whole turns is the same for every point of the
     circle, so the draws are exact. The weight takes the place of a Jacobian.
     """
 
@@ -152,17 +152,19 @@ class CircleMap(BoundsMap):
 
     def log_jacobian(self, u: Array) -> Array:
         turns = u[..., self._circles] / self._turn
-        fading = np.logaddexp(0, turns - TURNS) + np.logaddexp(0, -turns - TURNS)
+        fading = np.logaddexp(0, FADING * (turns - TURNS)) + np.logaddexp(
+            0, -FADING * (turns + TURNS)
+        )
         # A trajectory that moves one turn a step can ignore the fading. It ends at a wall, where
-        # the weight is under a millionth, and is not taken for a divergence.
+        # the weight is negligible, and is not taken for a divergence.
         fading[np.abs(turns) > 4 * TURNS] = math.inf
         return np.asarray(self._inner.log_jacobian(u) - fading.sum(axis=-1))
 
     def pull_back(self, u: Vector, gradient: Vector, jacobian: bool) -> Vector:
         gradient = self._inner.pull_back(u, gradient, jacobian)
         turns = u[self._circles] / self._turn
-        slope = (np.tanh((turns - TURNS) / 2) + np.tanh((turns + TURNS) / 2)) / 2
-        gradient[self._circles] -= jacobian * slope / self._turn
+        slope = np.tanh(FADING / 2 * (turns - TURNS)) + np.tanh(FADING / 2 * (turns + TURNS))
+        gradient[self._circles] -= jacobian * FADING / 2 * slope / self._turn
         return gradient
 
     def fold(self, u: Array, centre: Vector) -> Array:
