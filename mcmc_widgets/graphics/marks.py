@@ -15,33 +15,33 @@ Edge: TypeAlias = tuple[float, float]
 """A place across or down a sheet: a share of its size, plus a number of font sizes."""
 
 Box: TypeAlias = tuple[Edge, Edge, Edge, Edge]
-"""Left, top, right, bottom."""
+"""A rectangle, as its left, top, right and bottom edges."""
 
 FARTHEST = 1000.0
 """The greatest distance at which a point is drawn, in widths of its plot."""
 TINY = float(np.finfo(float).tiny)
-"""Where a log axis puts what is not positive."""
+"""The value at which a log axis draws anything that is not positive."""
 GAP = np.full((1, 2), np.nan)
 
 
 class Axis(NamedTuple):
-    """`low` is at the left, or at the bottom."""
+    """One axis of a plot. `low` is at the left, or at the bottom."""
 
     low: float
     high: float
     label: str = ""
     ticks: Sequence[tuple[float, str]] = ()
     follows: int | None = None
-    """Which axis of the main plot it zooms with."""
+    """The number of the main plot's axis that this one zooms with."""
     log: bool = False
     """Whether the axis is logarithmic. The ends, ticks and points are still plain values."""
 
     def scaled(self, value: float) -> float:
-        """`value`, in units that are even along the axis."""
+        """Return the value in even units: itself, or its log10 on a log axis."""
         return math.log10(max(value, TINY)) if self.log else float(value)
 
     def share(self, value: float) -> float:
-        """The inverse of `at`."""
+        """Return how far along the axis `value` is, from 0 to 1. This is the inverse of `at`."""
         if not self.log:
             return (value - self.low) / (self.high - self.low)
         low, high = self.scaled(self.low), self.scaled(self.high)
@@ -76,20 +76,20 @@ class Plot(NamedTuple):
     y: Axis
     framed: bool = True
     label: str = ""
-    """What its matplotlib `Axes` can be found by."""
+    """The label of the plot's matplotlib `Axes`."""
     card: int = 0
     aspect: float = 0.0
     """The width over the height, if that is fixed. Everything on the card then shrinks to suit."""
     inset: bool = False
     """Whether it lies over the other plots."""
     gestures: tuple[Gesture, ...] = ()
-    """What the pointer can do on it. Only the first plot of a sheet can zoom."""
+    """The gestures that the plot takes. Only the first plot of a sheet can zoom."""
     waits: bool = False
     """Whether it keeps the axes and all the marks of the drawing before, until the verdict."""
 
 
 class Mark(NamedTuple):
-    """Points, `(n, 2)` in the units of a plot, with the look that `STYLES` gives their role."""
+    """A set of `(n, 2)` points in a plot's units, drawn as `STYLES` says for their role."""
 
     plot: str
     role: str
@@ -97,7 +97,7 @@ class Mark(NamedTuple):
     colour: str = ""
     """A colour that replaces the role's own."""
     text: str = ""
-    """What a `text` mark says, from its point towards the middle. For others, the legend's name."""
+    """The words of a text mark. For any other mark, its name in the legend."""
     span: tuple[float, float] | None = None
     """A part of the tween that replaces the role's own."""
 
@@ -111,7 +111,7 @@ class Key(NamedTuple):
 
 
 class Drawing(NamedTuple):
-    """One sheet at one moment."""
+    """The contents of one sheet at one moment."""
 
     plots: Sequence[Plot]
     fresh: bool
@@ -122,27 +122,27 @@ class Drawing(NamedTuple):
     """The marks that last until the next drawing."""
     legend: Sequence[Key]
     words: Mapping[str, str]
-    """Any of `title`, `subtitle`, `status`, `finding`, `error`, `caption`, and the `question` that
+    """Texts: `title`, `subtitle`, `status`, `finding`, `error`, `caption`, and a `question` that
     stands for the caption until the verdict."""
     step: int = 0
     tween: float = 0.0
     """The seconds over which its marks appear."""
     cards: Sequence[Card] = ()
     renewed: Sequence[int] = ()
-    """Cards that start blank, although the sheet is not fresh."""
+    """The numbers of the cards that start blank, although the sheet is not fresh."""
 
 
 class Frame(NamedTuple):
-    """Every sheet at one tick. A sheet that has not changed is None."""
+    """The drawings of all the sheets at one tick. A sheet that has not changed has None."""
 
     tick: int
     drawings: Sequence[Drawing | None]
     seconds: float = 0.0
-    """How long it stays, when played."""
+    """The time for which the frame stays on screen during play."""
 
 
 def xy(x: ArrayLike, y: ArrayLike) -> Array:
-    """Points from their coordinates, either of which may be a single number."""
+    """Return `(n, 2)` points from their coordinates, either of which may be a single number."""
     x, y = np.asarray(x), np.asarray(y)
     points = np.empty((max(x.size, y.size) if x.size and y.size else 0, 2))
     points[:, 0], points[:, 1] = x, y
@@ -150,19 +150,19 @@ def xy(x: ArrayLike, y: ArrayLike) -> Array:
 
 
 def pieces(lines: Sequence[Array]) -> Array:
-    """Several lines as the points of one mark."""
+    """Join several lines into the points of one mark, with a gap after each."""
     return np.concatenate([part for line in lines for part in (line, GAP)] or [GAP])
 
 
 def bars(edges: Array, heights: Array) -> Array:
-    """The outline of a histogram."""
+    """Return the outline of a histogram."""
     levels = np.zeros(2 * edges.size)
     levels[1:-1] = heights.repeat(2)
     return xy(edges.repeat(2), levels)
 
 
 def spaced_bars(edges: Array, heights: Array) -> Array:
-    """The same with a gap between bars, as four corners for each."""
+    """Return the outline of a histogram with gaps between its bars: four corners for each."""
     left, right = edges[:-1, None], edges[1:, None]
     gap = 0.06 * (right - left)
     corners = np.zeros((len(left), 4, 2))
@@ -172,14 +172,14 @@ def spaced_bars(edges: Array, heights: Array) -> Array:
 
 
 def bar_tops(edges: Array, heights: Array) -> Array:
-    """Only the top of each of those bars, as the pieces of a line."""
+    """Return only the top edges of `spaced_bars`, as the pieces of a line."""
     corners = spaced_bars(edges, heights).reshape(-1, 4, 2)
     corners[:, 0] = np.nan
     return corners[:, :3].reshape(-1, 2)
 
 
 def rectangles(left: ArrayLike, bottom: ArrayLike, right: ArrayLike, top: ArrayLike) -> Array:
-    """Many of them, as the pieces of an area."""
+    """Return many rectangles, as the pieces of one area."""
     left, bottom, right, top, gap = np.broadcast_arrays(left, bottom, right, top, np.nan)
     x, y = [left, right, right, left, gap], [bottom, bottom, top, top, gap]
     return xy(np.stack(x, axis=-1).ravel(), np.stack(y, axis=-1).ravel())
@@ -198,7 +198,7 @@ def spread_evenly(numbers: Indices) -> Array:
 
 
 def legend_of(marks: Sequence[Mark]) -> list[Key]:
-    """The legend for those of `marks` that have a name."""
+    """Return the legend for those of `marks` that have a name."""
     named = [(mark.role, mark.colour, mark.text) for mark in marks if mark.text]
     return list(_keys(tuple(named)))
 
@@ -209,7 +209,7 @@ def _keys(named: tuple[tuple[str, str, str], ...]) -> list[Key]:
 
 
 def unit_points(plots: Sequence[Plot], marks: Sequence[Mark]) -> Array:
-    """The points of all `marks`, each from 0 to 1 across its plot.
+    """Return the points of all `marks`, each from 0 to 1 across its plot.
 
     Subtracting the origin here is what lets float32 show a Julian date to the second.
     """

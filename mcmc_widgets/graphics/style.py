@@ -29,10 +29,10 @@ def series(number: int) -> str:
 
 
 class Style(NamedTuple):
-    """Lengths are in pixels, at a font size of 13."""
+    """The look of one role of mark. Lengths are in pixels, at a font size of 13."""
 
     kind: Literal["line", "trail", "area", "points", "mover", "arrow", "ring", "text", "lens"]
-    """What a mark's points mean. NaN separates the pieces of a `line` or an `area`. A `trail`
+    """The meaning of the points. NaN separates the pieces of a `line` or an `area`. A `trail`
     fades towards its first point. A `mover` glides from the first half of its points to the
     second. A `ring` is a centre and the ends of four semi-axes. A `lens` repeats the lasting
     `exact` marks of the sheet's first plot, whose corners are its two points."""
@@ -41,17 +41,17 @@ class Style(NamedTuple):
     width: float = 1.5
     dashed: bool = False
     shape: Literal["", "dot", "disc", "hoop", "cross", "diamond", "square"] = ""
-    """Drawn at each point, of a `line` too."""
+    """The symbol that is drawn at each point, also along a `line`."""
     size: float = 0.0
     top: bool = True
     """Whether it lies over the draws and the histograms."""
     span: tuple[float, float] = (0, 0)
-    """When, between 0 and 1, it grows in the tween of a step."""
+    """The part of a step's animation (its tween), from 0 to 1, in which the mark grows."""
     until: float = 2.0
-    """When in that tween it goes."""
+    """The time in the tween at which the mark disappears."""
     font: Literal["", "bold", "mono"] = ""
     align: Literal["", "left", "center", "right"] = ""
-    """Without one, text runs from its point towards the middle of the plot."""
+    """The alignment of text. By default, text runs from its point towards the plot's middle."""
     columns: int = 0
     """Text shrinks until this many letters fit in one unit across, and a line in one unit up."""
     outlined: bool = False
@@ -68,9 +68,9 @@ class Style(NamedTuple):
 
 
 VERDICT = 0.75
-"""When, in the tween of a step, it is accepted or rejected."""
+"""The time in a step's tween, from 0 to 1, at which it is accepted or rejected."""
 LAST_UPDATE = 0.39
-"""When the last of several updates begins."""
+"""The time in a step's tween at which the last of several updates begins."""
 TABLE_LETTERS = 50
 """The number of letters that fit across a table."""
 WEIGHT_ROLES = {

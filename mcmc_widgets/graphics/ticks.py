@@ -20,13 +20,13 @@ DATE_STRIDES = {
 
 
 def round_up(value: float) -> float:
-    """The first of ..., 1, 2, 5, 10, ... that is at least `value`."""
+    """Return the first of ..., 1, 2, 5, 10, ... that is at least `value`."""
     power = 10.0 ** math.floor(math.log10(value))
     return next(each * power for each in (1, 2, 5, 10) if each * power >= value * (1 - 1e-9))
 
 
 def ticked(low: float, high: float, label: str, most: float, follows: int | None = None) -> Axis:
-    """An axis with up to `most` gaps between its ticks."""
+    """Return an axis with up to `most` gaps between its ticks."""
     gap = round_up(abs(high - low) / most)
     first, last = math.ceil(min(low, high) / gap - 1e-9), math.floor(max(low, high) / gap + 1e-9)
     ticks = [(i * gap, to_resolution(i * gap, gap)) for i in range(first, last + 1)]
@@ -36,7 +36,7 @@ def ticked(low: float, high: float, label: str, most: float, follows: int | None
 def whole_ticked(
     low: float, high: float, label: str, most: int, follows: int | None = None
 ) -> Axis:
-    """An axis whose ticks are whole numbers."""
+    """Return an axis whose ticks are whole numbers."""
     return ticked(low, high, label, min(most, high - low), follows)
 
 
@@ -47,7 +47,7 @@ def whole_edges(first: float, last: float, most: int) -> Vector:
 
 
 def log_ticked(low: float, high: float, label: str, most: int, follows: int | None = None) -> Axis:
-    """A logarithmic axis, with ticks at powers of ten, and between them if there is room."""
+    """Return a log axis with ticks at powers of ten, and between them if there is room."""
     powers = math.log10(high) - math.log10(low)
     if powers < 1:
         return ticked(low, high, label, most, follows)._replace(log=True)

@@ -25,7 +25,7 @@ from mcmc_widgets.view.panel import Panel, without_exact
 from mcmc_widgets.view.projection import Projection, fitting_options
 
 SLOW = 30.5
-"""Up to this many ticks a second, each step is drawn in full."""
+"""The highest speed, in ticks a second, at which each step is drawn in full."""
 STEPS_TO_HOLD, NUMBERS_TO_HOLD = 100, 2_000_000
 """The reference density is checked after this many steps, against at most this many numbers."""
 KEPT_MODELS = 4
@@ -117,7 +117,7 @@ class Animation:
         self._drawn = None
 
     def assessed(self, tick: int, panel: int = 0) -> Moment:
-        """A moment with all its expensive numbers, however long they take."""
+        """Return the moment at `tick` with its ESS, R-hat and findings, however long they take."""
         moment = self.moment(self.panels[panel], tick)
         with np.errstate(all="ignore"):
             self.panels[panel].assess(moment, math.inf, [])
@@ -177,7 +177,7 @@ class Animation:
 
     @property
     def unit(self) -> str:
-        """What a tick is called."""
+        """The word for a tick: "step" or "cost"."""
         return "cost" if self.by_cost else "step"
 
     def moment(self, panel: Panel, tick: int, *, slow: bool = True) -> Moment:
@@ -186,7 +186,7 @@ class Animation:
         return panel.moment(self.step_at(panel.recording, tick), burn_in, slow=slow)
 
     def is_behind(self, tick: int) -> bool:
-        """Whether an expensive number at `tick` has yet to be worked out."""
+        """Return whether the ESS, R-hat or findings at `tick` have yet to be computed."""
         return any(panel.statistics.is_behind(self.moment(panel, tick)) for panel in self.panels)
 
     def catch_up(self, tick: int, seconds: float, *, playing: bool = False) -> None:
@@ -196,7 +196,7 @@ class Animation:
             panel.statistics.work(self.moment(panel, tick), share, playing=playing)
 
     def failure_at(self, tick: int) -> tuple[Recording, BaseException] | None:
-        """What keeps it from going past `tick`. In a race, the error says whose it is."""
+        """Return the recording that fails at `tick` and its error, which names it in a race."""
         stopped = self.obstacle(tick)
         if stopped is None or (failure := stopped.failure) is None:
             return None
@@ -221,12 +221,12 @@ class Animation:
 
     @property
     def css_classes(self) -> str:
-        """Which arrangement of the style sheet suits it."""
+        """The CSS classes that arrange this number of panels."""
         count = len(self.panels)
         return "mcmc-single" if count == 1 else f"mcmc-race mcmc-of-{count}"
 
     def obstacle(self, tick: int) -> Recording | None:
-        """A recording that cannot go past `tick`, if there is one."""
+        """Return a recording that cannot go past `tick`, if there is one."""
         going = [each for each in self.recordings if not each.finished]
         going = going or [max(self.recordings, key=self._last_tick)]
         return next((t for t in going if t.ended and self._last_tick(t) <= tick), None)
@@ -248,7 +248,7 @@ class Animation:
         return bisect.bisect_right(steps, float(tick), key=recording.spent) - 1
 
     def neighbour(self, tick: int, direction: int) -> int:
-        """The nearest tick, later or earlier, at which some panel shows another step."""
+        """Return the nearest later or earlier tick at which some panel shows another step."""
         if not self.by_cost:
             return max(tick + direction, 0)
         self.prepare(tick + 1)
@@ -261,7 +261,7 @@ class Animation:
     def frame(
         self, before: int | None, tick: int, *, speed: float = 0, seconds: float = math.inf
     ) -> Frame:
-        """What follows the frame at tick `before`. Without a `speed`, nothing is tweened.
+        """Return the frame at `tick` that follows the one at `before`. A `speed` adds tweens.
 
         After a frame at `tick` itself, it renews only the charts that have changed since.
         Expensive numbers may take `seconds`, and otherwise lag.

@@ -24,7 +24,7 @@ class RealAxis:
     """Whether each value is drawn by itself: as a bar, a strip or a cell."""
 
     def framed(self, ends: Vector) -> Vector:
-        """The view that suits a mass between these ends."""
+        """Return the range to show for a mass that lies between `ends`."""
         return ends
 
     def ticked(self, low: float, high: float, label: str, most: int, follows: int) -> Axis:

@@ -58,7 +58,7 @@ def caption_and_question(moment: Moment, projection: Projection) -> tuple[str, s
 
 
 def _about_the_step(moment: Moment, projection: Projection) -> tuple[str, str]:
-    """The question keeps as much of the caption as would be the same after the other verdict."""
+    """Return the caption and the question, which keeps what is true for either verdict."""
     trace, full = moment.trace, moment.full
     words = trace.info.declaration.caption if moment.yielded else plain_caption
     step, who = _as_drawn(trace, full), "Chain 0: " if trace.chains > 1 else ""

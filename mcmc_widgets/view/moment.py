@@ -34,7 +34,7 @@ class Moment:
     """The trace, which ends at the step on screen."""
     kind: Kind
     first: int
-    """Steps up to this one do not count: they are burn-in, or came before a change."""
+    """The last step that does not count, because it is burn-in or came before a change."""
     slow: bool
     """Whether there is time to show the step in full."""
     colour: int

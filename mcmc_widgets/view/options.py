@@ -24,7 +24,7 @@ Truth: TypeAlias = Mapping[str, ArrayLike] | ArrayLike
 
 
 class UnitBars:
-    """Masses as a density: each is spread over the unit around its value."""
+    """A discrete distribution as a density: each mass is spread over the unit around its value."""
 
     def __init__(self, masses: Any) -> None:
         self._masses, self.rvs = masses, masses.rvs
@@ -56,7 +56,7 @@ class ViewOptions:
 
 
 def view_options(names: Sequence[str], given: ViewKeywords) -> ViewOptions:
-    """A vector's name stands for each of its entries."""
+    """Check the keywords and return them as options. A vector's name stands for all its entries."""
     known = list(ViewKeywords.__annotations__)
     for keyword in given.keys() - known:
         raise TypeError(f"{keyword!r} is not an argument here. {suggestion(keyword, known)}")
@@ -111,7 +111,7 @@ def _range(name: str, ends: tuple[float, float]) -> tuple[float, float]:
 
 
 def is_drawable(ends: Vector) -> bool:
-    """Whether floats can tell apart the pixels of an axis with these ends, and not overflow."""
+    """Return whether floats can tell apart the pixels of an axis with these ends."""
     size = np.abs(ends).max()
     return bool(size < 1e100 and ends[1] - ends[0] > 1e-12 * size)
 

@@ -18,7 +18,7 @@ from mcmc_widgets.view.status import Statistics
 
 
 class ChartState:
-    """One chart of one panel, as it was last drawn."""
+    """The state of one chart in one panel, as it was last drawn."""
 
     def __init__(self, chart: Chart) -> None:
         self.chart, self.group = chart, Group("", [])

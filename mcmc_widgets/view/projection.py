@@ -27,7 +27,7 @@ FIRST_LOOK = 0.15
 SHADES = np.linspace(0.06, 0.985, 15)
 """The shares of the mass that each get one more coat of shading."""
 LIKE_SCALES = (0.7, 2.0)
-"""Ranges whose ratio, across to up, lies between these are drawn to one scale."""
+"""The range of ratios, across to up, for which both axes are drawn to the same scale."""
 HOT_STEPS, HOT_ROOM = 150, 0.5
 """The first steps of a hot walk that the axes make room for, and the most room at each side."""
 
@@ -47,7 +47,7 @@ class Projection:
         self.options = options or ViewOptions()
         self.names, self.version = traces[0].names, 0
         self.suggested_logs: set[str] = set()
-        """Names that get a log axis unless the user has said otherwise."""
+        """The names that get a log axis unless the user has said otherwise."""
         self.axes = self.indices(range(min(len(self.names), 2)) if axes is None else axes)
         self.space, self.reference = traces[0].info.space, reference_for(traces[0])
         self.reference.refine(FIRST_LOOK)
@@ -74,11 +74,11 @@ class Projection:
         return any(kind.is_lattice for kind in self.kinds)
 
     def kind_along(self, axis: int, log: bool = False) -> RealAxis:
-        """The kind of axis that suits any parameter."""
+        """Return the kind of axis that suits a parameter, whether or not it is plotted."""
         return axis_kind(self.space, axis, self.reference.frame(axis), log)
 
     def seen(self, moment: Moment) -> Moment:
-        """The moment with the columns that `names` are of."""
+        """Return the moment with the columns that this projection plots."""
         return moment
 
     def mass_range(self, axis: int) -> Vector:
@@ -117,18 +117,18 @@ class Projection:
         return self._ratio if self._like and not any(self.logs) else 0.0
 
     def even(self, k: int, values: ArrayLike) -> Array:
-        """Values of the `k`th plotted parameter, in units that are even along its axis."""
+        """Return the `k`th plotted parameter's values in even units: log10 on a log axis."""
         if not self.logs[k]:
             return np.asarray(values, float)
         return np.asarray(np.log10(np.maximum(values, np.finfo(float).tiny)))
 
     def plain(self, k: int, even: ArrayLike) -> Array:
-        """The inverse of `even`."""
+        """Convert values from even units back to the parameter's own."""
         with np.errstate(over="ignore"):
             return np.asarray(np.power(10.0, even) if self.logs[k] else even, float)
 
     def jacobian(self, k: int, values: ArrayLike) -> Array:
-        """What turns a density of the `k`th plotted parameter into one along its axis."""
+        """Return the factor that turns a density of the `k`th parameter into one in even units."""
         return np.multiply(values, math.log(10)) if self.logs[k] else np.ones(np.shape(values))
 
     def require_positive(self, values: Array) -> None:
@@ -162,7 +162,7 @@ class Projection:
 
     @property
     def overlay(self) -> tuple[list[Array], list[Array]] | None:
-        """Its contours, and its curve along each axis."""
+        """The overlay's contours and its curve along each axis, or None if there is no overlay."""
         if self._overlay is None:
             return None
         rings = self._overlay_rings(tuple(self.axes), tuple(self.logs)) if self.is_plane else []
@@ -224,7 +224,7 @@ class Projection:
         )
 
     def _check_logs(self, trace: Trace) -> None:
-        """What is known already, and not what the chains may yet find."""
+        """Raise if the trace, the limits or the exact draws are not positive on a log scale."""
         self.require_positive(trace["values"])
         self.require_positive(
             np.array([self.options.limits.get(name, (1.0,))[0] for name in self.names])
@@ -233,7 +233,7 @@ class Projection:
             self.require_positive(exact.draw(np.random.default_rng(0), 200))
 
     def _automatic(self, k: int) -> Vector:
-        """The mass, with candidates and with a start that would not shrink it by much."""
+        """Return the range of the mass and the first proposals, and of the start if it is near."""
         axis = self.axes[k]
         if self.names[axis] in self.options.limits:
             return np.array(self.options.limits[self.names[axis]])
@@ -267,7 +267,7 @@ class Projection:
             )
 
     def indices(self, axes: AxesChoice) -> list[int]:
-        """The columns that a user means by `axes`."""
+        """Return the columns that a user means by `axes`."""
         indices = []
         for axis in [axes] if isinstance(axes, str | int) else axes:
             if isinstance(axis, str) and axis in self.names:

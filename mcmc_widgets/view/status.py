@@ -38,7 +38,7 @@ class Assessment:
     """The ESS, R-hat and findings about mixing at one fixed step, computed a piece at a time."""
 
     def __init__(self, analysis: Analysis, *, is_whole_run: bool = False) -> None:
-        """A whole run is judged however short it is, since it has no more draws to come."""
+        """Start the work. A whole run is judged however short it is, since it will not grow."""
         self.analysis, self.step = analysis, analysis.trace.steps
         self.ess = self.r_hat = math.nan
         self.findings: list[Finding] = []

@@ -14,7 +14,7 @@ from mcmc_widgets.view.projection import Projection
 
 
 class Chart:
-    """One picture of a run. The panels of a comparison share it, so it keeps nothing of any."""
+    """One picture of a run. The panels of a comparison share it, so it stores no run's data."""
 
     name: ClassVar[str]
     """The name that users give in `charts=`."""

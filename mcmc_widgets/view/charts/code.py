@@ -171,7 +171,7 @@ class Wording:
         return "orange" if is_noise or np.array_equal(value, step.proposal) else ""
 
     def remark(self) -> str:
-        """Where the sampler does not move in the user's coordinates, how to read its points."""
+        """Return a line with the point in the user's coordinates, if the sampler uses others."""
         if self._is_users:
             return ""
         step = self.step

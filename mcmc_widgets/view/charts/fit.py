@@ -22,7 +22,7 @@ from mcmc_widgets.view.projection import Projection
 
 PLOT = "fit"
 FAN = 24
-"""How many earlier draws have their curves drawn."""
+"""The number of earlier draws whose curves are drawn."""
 FAST_STRIDE = 32
 """The fewest steps between them at speed, lest each frame need a whole new fan."""
 
@@ -72,12 +72,12 @@ def _curve_of_bytes(fit: Fit, values: bytes) -> Array:
 
 
 def _finite(x: Vector, heights: Vector) -> Array:
-    """A line with a gap wherever it has no height."""
+    """Return a line with a gap wherever its height is not finite."""
     return xy(x, np.where(np.isfinite(heights), heights, np.nan))
 
 
 class Data(Layer):
-    """Points with their error bars, or the histogram of a sample."""
+    """The data: points with their error bars, or the histogram of a sample."""
 
     def __init__(self, fit: Fit, truth: Vector | None) -> None:
         self._fit, self._truth = fit, truth
@@ -119,7 +119,7 @@ def _earlier_draws(moment: Moment) -> Array:
 
 
 def _stride(count: int, wanted: int) -> int:
-    """The largest power of two that leaves `wanted` of `count`."""
+    """Return the largest power of two that, as a stride, keeps `wanted` of `count` rows."""
     return 1 << max((count // wanted).bit_length() - 1, 0)
 
 

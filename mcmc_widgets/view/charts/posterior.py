@@ -23,7 +23,7 @@ from mcmc_widgets.view.layers.ridge import Ridge
 from mcmc_widgets.view.moment import Moment
 
 TOP, RIGHT = 0.11, 0.915
-"""Where the marginals end and begin, in shares of the card."""
+"""The inner edges of the top and right marginals, in shares of the card."""
 
 
 class PosteriorChart(Chart):

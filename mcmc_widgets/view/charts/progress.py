@@ -17,9 +17,9 @@ from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import CURVE_POINTS, Moment
 
 LOG_RATIO = 30
-"""Positive values that differ by this factor get a log axis."""
+"""The least ratio of largest to smallest value that gets a log axis."""
 EARLY = 0.1
-"""This share of the lowest values may fall off the plot, as the first can be wildly low."""
+"""The share of the lowest values that may lie below the plot. The first can be very low."""
 
 
 class ProgressChart(Chart):
@@ -45,7 +45,7 @@ class ProgressChart(Chart):
 
 
 class Progress(Layer):
-    """One column, for each chain."""
+    """A line for each chain, of one column against the step."""
 
     def __init__(self, column: str, plot: Plot) -> None:
         self._column, self._plot = column, plot
@@ -69,19 +69,19 @@ class Progress(Layer):
 
 
 def _span(moment: Moment) -> int:
-    """The step that only says that the sampler has ended needs no room."""
+    """Return the length of the time axis. A last step that only marks the end is left out."""
     last = moment.step - 1 if moment.kind.has_ended(moment.trace) else moment.step
     return int(round_up(max(last, 10)))
 
 
 def _shown(moment: Moment, column: str) -> tuple[Array, Array]:
-    """Some steps, ending with the last, and each chain's values at those."""
+    """Return a selection of steps, ending with the last, and each chain's values at them."""
     steps = np.append(np.arange(1, moment.step, -(-_span(moment) // CURVE_POINTS)), moment.step)
     return steps, moment.trace[column][:MAX_FOLLOWED, steps]
 
 
 def _exact(trace: Trace, column: str) -> float | None:
-    """What the column estimates, or for the ELBO, the most that it can reach."""
+    """Return the exact log evidence, if the column estimates it or is an ELBO below it."""
     exact = trace.info.exact
     return exact.log_evidence if exact and column in ("log_evidence", "elbo") else None
 

@@ -18,11 +18,11 @@ from mcmc_widgets.view.status import Assessment
 
 BARS, ERRORS = "efficiency", "error"
 SINCE = " since the last change or burn-in"
-"""Added where the bars leave out some of the cost that the panels show."""
+"""The words added to the label when the bars count less cost than the panels show."""
 
 
 def efficiency(assessment: Assessment | None) -> float:
-    """The ESS for each evaluation that went into it."""
+    """Return the ESS divided by the evaluations that were spent on those draws."""
     if assessment is None:
         return math.nan
     trace, first = assessment.analysis.trace, assessment.analysis.first
@@ -31,7 +31,7 @@ def efficiency(assessment: Assessment | None) -> float:
 
 
 def errors(assessment: Assessment | None) -> Array:
-    """Rows of cost and error: how far the running mean is from the truth, in posterior sds."""
+    """Return rows of cost and of the running mean's error, in posterior standard deviations."""
     if assessment is None:
         return np.empty((0, 2))
     trace, first = assessment.analysis.trace, assessment.analysis.first
@@ -64,7 +64,7 @@ class RaceCharts:
         self._shown: list[tuple[Assessment | None, Array]] = [(None, errors(None))] * len(panels)
 
     def draw(self, *, fresh: bool) -> Drawing | None:
-        """None if nothing has changed since the last drawing."""
+        """Return the drawing, or None if nothing has changed since the last one."""
         latest = [panel.statistics.latest for panel in self._panels]
         pairs = list(zip(latest, self._shown, strict=True))
         if not fresh and all(new is old[0] for new, old in pairs):

@@ -18,11 +18,11 @@ CLOSE_UP = "close-up"
 SIZE, INSET = 0.36, 0.015
 """The close-up's side and its distance from the corner, in shares of the main plot."""
 MIN_ZOOM, MIN_COMPACT_ZOOM = 2, 3
-"""Any less would not be worth hiding a corner for, alone or among several panels."""
+"""The least magnification for which a close-up is shown: in one panel, and in a race."""
 ROOM = {"spread": 0.6, "bell": 0.8} | dict.fromkeys(("drift", "jump", "path", "link", "arrow"), 1.5)
 """The least ratio of the window's width to that of each role's marks. A ring may be cropped."""
 LETTER = 0.016
-"""About how wide one is, in shares of the main plot."""
+"""The approximate width of a letter, in shares of the main plot."""
 SQUARE = xy([0, 1, 1, 0, 0], [0, 0, 1, 1, 0])
 INSET_BACK = Mark(CLOSE_UP, "inset", SQUARE)
 INSET_FRAME = Mark(CLOSE_UP, "window", 0.006 + 0.988 * SQUARE)

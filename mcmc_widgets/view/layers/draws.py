@@ -54,7 +54,7 @@ class ClimbPath(PosteriorLayer):
 
 
 class DivergenceMarks(PosteriorLayer):
-    """Where each divergent trajectory went wrong."""
+    """A mark at the point where each divergent trajectory failed."""
 
     def added(self, moment: Moment, since: int) -> Iterator[Mark]:
         if (values := divergences_since(moment, since, MAX_SHAPES)) is not None:
@@ -92,7 +92,7 @@ def candidates_since(
 
 
 class CandidateMarks(PosteriorLayer):
-    """Each candidate, kept or thrown away. With one parameter, darts lie under their envelope."""
+    """A mark for each candidate, kept or not. With one parameter, it lies under the envelope."""
 
     def added(self, moment: Moment, since: int) -> Iterator[Mark]:
         ceiling = self.view.ceiling

@@ -13,7 +13,7 @@ from mcmc_widgets.view.layers.posterior_view import PosteriorLayer, PosteriorVie
 from mcmc_widgets.view.moment import Moment
 
 FULL = 100
-"""Until there are this many draws, a histogram is still filling up towards its curve."""
+"""The number of draws until which a histogram grows towards its curve."""
 
 
 class Histogram:

@@ -16,7 +16,7 @@ MAX_LINES = 6
 
 
 class TraceLayer(Layer):
-    """`plots` has one for each of `axes`."""
+    """A layer of the trace chart. `plots` names one plot for each of `axes`."""
 
     def __init__(self, plots: Sequence[str], axes: Sequence[int]) -> None:
         self._plots = list(zip(plots, axes, strict=True))

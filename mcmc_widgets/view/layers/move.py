@@ -29,7 +29,7 @@ NAMES = {
     "links": "link",
 }
 IN_FULL = 4
-"""How many chains have their step drawn in full."""
+"""The number of chains whose step is drawn in full."""
 
 
 class Move(PosteriorLayer):
@@ -49,7 +49,7 @@ class Move(PosteriorLayer):
 
 
 class StepMarks:
-    """Turns the fields of steps that are in `coordinates` into marks."""
+    """A converter from the fields of steps, given in `coordinates`, to marks."""
 
     def __init__(self, view: PosteriorView, trace: Trace, coordinates: Coordinates) -> None:
         self._view, self._projection = view, view.projection
@@ -145,14 +145,14 @@ class StepMarks:
                 yield Mark(MAIN, "path", points[outward], colour, text, span)
 
     def _ring(self, centre: Vector, spread: float | Array) -> Array:
-        """The shadow of the proposal's ellipsoid."""
+        """Return the ellipse that is the projection of the proposal's ellipsoid on the plot."""
         moves = SDS * self._widest_moves(centre, spread)
         if len(moves) == 1:
             return self._place([centre - moves[0], centre + moves[0]])[[0, 0, 1, 0, 0]]
         return self._place(np.concatenate([centre[None], centre + moves, centre - moves]))
 
     def _bell(self, centre: Vector, spread: float | Array) -> Array:
-        """The proposal's density along the one axis, at a height that can be seen at any width."""
+        """Return the proposal's density along the one axis, scaled to a fixed height."""
         move = self._widest_moves(centre, spread)[0]
         x = self._place(centre + np.outer(BELL_SDS, move))[:, 0]
         density = np.exp(-(BELL_SDS**2) / 2) / np.abs(np.gradient(self._projection.even(0, x)))
@@ -167,7 +167,7 @@ class StepMarks:
         return self._view.widest_moves(self._coordinates.to_user, centre, factor)
 
     def _directions(self, dim: int) -> Array:
-        """Unit moves, as rows: all, unless only the plotted coordinates can show on screen."""
+        """Return unit moves as rows: all of them, or only those that can show on screen."""
         coordinates, scale = self._coordinates, self._coordinates.scale
         turned = coordinates.low_rank is not None or (scale is not None and scale.ndim == 2)
         bent = (

@@ -12,7 +12,7 @@ from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer
 from mcmc_widgets.view.moment import Moment
 
 TRAIL, FAST_TRAIL = 24, 200
-"""How many steps the trails of all the chains reach back, together."""
+"""The total length in steps of all the chains' trails: in slow play, and in fast play."""
 
 
 class Trail(PosteriorLayer):

@@ -42,7 +42,7 @@ class PosteriorView:
         """The main plot's ranges, across and up."""
 
     def plotted(self, positions: Array) -> Array:
-        """The plotted values at these positions."""
+        """Return the plotted values at these positions."""
         return self.projection.space.values(positions).take(self.axes, -1)
 
     def widest_moves(

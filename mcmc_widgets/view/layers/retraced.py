@@ -10,7 +10,7 @@ from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer
 from mcmc_widgets.view.moment import Moment
 
 BEGIN, END = 0.05, 0.95
-"""When it grows, in the tween."""
+"""The part of the tween in which the trajectory grows."""
 
 
 class RetracedPath(PosteriorLayer):

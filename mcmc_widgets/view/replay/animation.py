@@ -88,7 +88,7 @@ class ReplayAnimation(Animation):
             self._project_charts()
 
     def focus_on(self, finding: Finding, tick: int, panel: int = 0) -> Focus:
-        """Low E-BFMI is seen in what the energy follows."""
+        """Return what shows a finding. For low E-BFMI, that is a parameter against the energy."""
         focus, analysis = super().focus_on(finding, tick, panel), self.assessed(tick).assessed
         if analysis and tick == self._trace.steps:
             focus = self._explained(focus, analysis, finding)
@@ -98,7 +98,7 @@ class ReplayAnimation(Animation):
         return focus
 
     def _explained(self, focus: Focus, analysis: Analysis, finding: Finding) -> Focus:
-        """Only Markov chains have shapes for causes."""
+        """Add the finding's explanation, if the run is of Markov chains."""
         return explained(focus, analysis.by_chain, finding) if has_chains(self._trace) else focus
 
     def focus(self, focus: Focus) -> None:

@@ -43,7 +43,7 @@ class StatisticsProjection(Projection):
 
 
 def _narrowed(trace: Trace, names: Sequence[str]) -> Trace:
-    """A divergence has the statistics of the draw that it led to."""
+    """Return a trace of only `names`. A divergence gets the statistics of its step's draw."""
     found, places = trace.divergences(), {name: k for k, name in enumerate(trace.names)}
     columns = [
         trace["values"][..., places[name]] if name in places else _from_row_one(trace[name])
@@ -65,5 +65,5 @@ def _narrowed(trace: Trace, names: Sequence[str]) -> Trace:
 
 
 def _from_row_one(column: Column) -> Column:
-    """No step led to the start, so it borrows the statistics of the first."""
+    """Fill row 0, the start, with the statistic of the first step, since it has none."""
     return np.hstack([column[:, 1:2], column[:, 1:]])

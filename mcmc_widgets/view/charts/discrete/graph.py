@@ -9,11 +9,11 @@ from mcmc_widgets.base.arrays import Array, Indices, Vector
 
 ALONG = np.linspace(0, 1, 49)
 BEND = 0.16
-"""How far a move bows to its left, as a share of its length, to clear the move back."""
+"""The sideways bend of an arrow, as a share of its length, so that it avoids the arrow back."""
 
 
 class Graph:
-    """States clockwise round the unit circle. Points are complex numbers until they are drawn."""
+    """The places of states, clockwise round the unit circle, computed as complex numbers."""
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -29,14 +29,14 @@ class Graph:
         """A square that holds it all."""
 
     def inside(self, states: Indices | int, offsets: ArrayLike = 0) -> Array:
-        """Points in the circles of `states`, at complex `offsets` in units of the radius."""
+        """Return points in the circles of `states`, at complex `offsets` in units of the radius."""
         return _points(self._centres[states] + self.radius * np.asarray(offsets))
 
     def circle(self, state: int) -> Array:
         return self.inside(state, np.exp(2j * math.pi * ALONG))
 
     def move(self, tail: int, head: int) -> Array:
-        """A curve from the edge of one circle to the edge of the other, or to its own."""
+        """Return a curve from the edge of one circle to the edge of the other, or to its own."""
         start, end = self._centres[[tail, head]]
         if tail == head:
             turn = 1.25 - 0.6 * np.exp(-2j * math.pi * ALONG)
@@ -47,13 +47,13 @@ class Graph:
         return _points(curve[clear])
 
     def tip(self, curve: Array) -> Array:
-        """The last stretch of a move: long enough to carry an arrowhead, and nearly straight."""
+        """Return the end of a curve: long enough for an arrowhead, and nearly straight."""
         distances = np.hypot(*(curve - curve[-1]).T)
         back = np.flatnonzero(distances >= min(0.1, 0.6 * self.radius))
         return curve[[back[-1] if back.size else 0, -1]]
 
     def label(self, tail: int, head: int) -> Vector:
-        """Where the chance of that move is written."""
+        """Return the point at which the probability of a move is written."""
         if tail == head:
             return np.asarray(self.inside(tail, self._outward[tail] * 2.25)[0])
         curve = self.move(tail, head)

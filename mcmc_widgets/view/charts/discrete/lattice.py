@@ -86,5 +86,5 @@ class Averages(Lines):
 
 
 def _mean_sign(flags: Flags) -> Array:
-    """Over each grid, with true as 1 and false as -1."""
+    """Return the mean over each grid, with true counted as 1 and false as -1."""
     return np.asarray(2 * flags.mean(axis=(2, 3)) - 1)

@@ -32,7 +32,7 @@ GRAPH, BARS = "states", "visits"
 SPLIT = 0.5
 """The share of the card for the graph, or for an image of spins."""
 MAX_MOVES, MAX_LABELLED, MAX_NAMED, MAX_DOTS = 300, 32, 30, 1000
-"""Past these, only the likeliest moves are drawn, and chances, names and dots are left out."""
+"""The most arrows, labelled arrows, named states and dots that are drawn."""
 TOPS = (0.025, 0.05, 0.125, 0.25, 0.4, 0.7, 1.0)
 """The tops that the bars' axis may have. There are few, so that it seldom changes."""
 
@@ -97,7 +97,7 @@ class Moves(GraphLayer):
 
 
 class Names(GraphLayer):
-    """Over whatever is in the circles."""
+    """The names of the states, drawn over anything else in their circles."""
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         states = state_space(moment.trace).chain.states

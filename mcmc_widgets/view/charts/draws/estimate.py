@@ -41,7 +41,7 @@ class Known(NamedTuple):
 
 
 class Quantity:
-    """What is estimated: a parameter, or the user's function of some."""
+    """The quantity whose mean is estimated: a parameter, or the user's function of parameters."""
 
     def __init__(self, projection: Projection) -> None:
         asked, names = projection.options.estimate, projection.names
@@ -113,7 +113,7 @@ class EstimateChart(Chart):
 
 
 def _framing_step(moment: Moment) -> int:
-    """The draws up to this step set the range, which so closes in each time that they double."""
+    """Return the step whose draws set the axis range. It changes each time the draws double."""
     steps = max(moment.step - moment.first, 0)
     return moment.first + (1 << steps.bit_length()) // 2
 
@@ -124,12 +124,12 @@ class RunningMean:
     def __init__(self, quantity: Quantity, first: int) -> None:
         self._quantity, self._first = quantity, first
         self._values = np.empty((0, 0))
-        """`(step, chain)`, and zero where a step is not a draw."""
+        """The quantity by `(step, chain)`. It is zero where a step is not a draw."""
         self.count = 0
-        """How many draws the last curve was of."""
+        """The number of draws in the last curve."""
 
     def until(self, moment: Moment, step: int) -> tuple[Array, Vector]:
-        """The mean against the step, and the half-width of the band at each of those points."""
+        """Return the mean against the step, and the half-width of the band at each point."""
         values, drawn = self._evaluated(moment, min(step, moment.step))
         counts = np.cumsum(drawn.sum(axis=1))
         self.count = int(counts[-1]) if counts.size else 0

@@ -31,7 +31,7 @@ MAX_LETTERS = 21
 SELDOM = 0.05
 """A chain that accepts less than this share of its steps has all but stopped."""
 ESS_BAR, DIVERGENCE_BAR = (0.42, 0.68), (0.2, 0.4)
-"""Where each begins and may end, in shares of a row."""
+"""The start and the farthest end of each kind of bar, in shares of a row."""
 ESS_AT, R_HAT_AT, DIVERGENCES_AT = 0.85, 0.99, 0.5
 CHAIN_COLUMNS = {
     "acceptance_rate": ("", 0.68),
@@ -85,7 +85,7 @@ class OverviewChart(Chart):
 
 
 class Table(CachedLayer):
-    """Row `k` lies between the heights `-k` and `-k - 1`. Each half has a row of headings."""
+    """A table of variables and of chains. Row `k` lies between the heights `-k` and `-k - 1`."""
 
     def __init__(self, variables: int, chains: int, page: int, axes: list[int]) -> None:
         paged = variables > MAX_VARIABLE_ROWS
@@ -102,7 +102,7 @@ class Table(CachedLayer):
         return list(order[firsts[self._first : self._first + self.variable_rows]].tolist())
 
     def chains(self, moment: Moment) -> list[int]:
-        """All in order, if they fit. Otherwise those that are blamed, or that diverge most."""
+        """Return all the chains if they fit, or else those that are blamed or diverge most."""
         if moment.trace.chains <= MAX_CHAIN_ROWS:
             return list(range(moment.trace.chains))
         blamed = [chain for finding in moment.findings for chain in finding.chains]
@@ -121,7 +121,7 @@ class Table(CachedLayer):
         yield from self._chain_marks(moment)
 
     def _variable_marks(self, moment: Moment, analysis: Analysis) -> Iterator[Mark]:
-        """A row has the least ESS and the greatest R-hat of its entries, in the moving chains."""
+        """Yield a row for each variable, with the least ESS and greatest R-hat of its entries."""
         rows, enough = self.variables(analysis, moment.findings), ess_limit(analysis)
         bulk, tail, r_hats = (analysis.of_moving[k] for k in ("ess_bulk", "ess_tail", "r_hat"))
         most, places = np.nanmax(np.append(bulk[rows], enough)), analysis.variable_of
@@ -175,7 +175,7 @@ class Table(CachedLayer):
 
 
 def _worded(name: str, value: float) -> tuple[str, bool]:
-    """A chain's statistic as text, and whether it is a fault."""
+    """Return a chain's statistic as text, and whether it shows a problem."""
     if math.isnan(value):
         return "", False
     if name == "acceptance_rate":
@@ -189,7 +189,7 @@ def _divergences(moment: Moment) -> Indices:
 
 
 def _shortened(name: str, letters: int) -> str:
-    """The end of a name is often all that tells it from another."""
+    """Shorten a name in the middle, since names often differ only at the end."""
     return name if len(name) <= letters else f"{name[: letters - 7]}…{name[-6:]}"
 
 

@@ -70,7 +70,7 @@ class Cells:
         self.limits = np.array([projection.mass_range(column) for column in self.columns])
 
     def shares(self, values: Array) -> Array:
-        """How far along its range each paired parameter of these draws lies."""
+        """Return how far along its range each paired parameter of these draws lies."""
         chosen = values[..., self.columns]
         if self.logs.any():
             chosen[..., self.logs] = np.log10(chosen[..., self.logs])
@@ -82,7 +82,7 @@ class Cells:
         return xy((across + x).ravel(), (len(self.columns) - 1 - down + y).ravel())
 
     def points(self, values: Array) -> Array:
-        """Each draw, in every cell whose ranges hold it."""
+        """Return a point for each draw in every cell whose ranges contain it."""
         shares = self.shares(values)
         x, y = shares[:, self.across], shares[:, self.down]
         inside = (np.abs(x - 0.5) <= 0.5) & (np.abs(y - 0.5) <= 0.5)

@@ -69,7 +69,7 @@ def _energies(step: Step) -> Array:
 
 
 def _ceiling(moment: Moment) -> float | None:
-    """The top of the energy axis, or None for the histograms. It is seldom any but the usual."""
+    """Return the top of the energy axis, which seldom changes, or None for the histograms."""
     trace, dim = moment.trace, moment.trace.info.space.dim
     if "energy" in trace and not (moment.slow and trace.source):
         return None

@@ -23,9 +23,9 @@ PLOT = "phase"
 REACH = 3.6
 """The end of the momentum axis. Momenta are standard Normal."""
 LEVELS = np.array([0.2, 0.8, 1.8, 3.2, 5.0])
-"""Energies above the lowest, at which a Normal's orbits are evenly spaced."""
+"""The contour levels above the lowest energy. They space a Normal's orbits evenly."""
 EARLIER = 3
-"""How many trajectories before this one are left faintly on screen."""
+"""The number of earlier trajectories that stay faintly on screen."""
 
 
 class PhaseChart(Chart):
@@ -109,7 +109,7 @@ class Orbits(Layer):
 
 
 def _heading(coordinates: Coordinates, z: Vector, axis: int) -> Vector:
-    """The unit direction, in the sampler's coordinates, in which one parameter grows fastest."""
+    """Return the unit direction, in the sampler's coordinates, in which a parameter grows most."""
     u, gradients = np.tile(coordinates.affine(z), (2, 1)), np.zeros((2, z.size))
     gradients[1, axis] = 1
     # The map adds its log-Jacobian's gradient to both rows, so the difference is free of it.

@@ -87,7 +87,7 @@ class Bowl:
                 self.wires = [self._under_rim(self._lifted(x[:, None], self._profile[1]))]
 
     def on(self, values: Array) -> Array:
-        """Draws as points on the bowl. Those beyond it rest at the height of the rim."""
+        """Return draws as points on the bowl. A draw outside it is put at the height of the rim."""
         points = values[:, self.axes]
         points[:, self._logs] = np.log10(points[:, self._logs])
         log_density = np.full(len(points), -np.inf)
@@ -120,7 +120,7 @@ class Bowl:
 
     @staticmethod
     def _under_rim(wire: Array) -> Array:
-        """The stretches below the rim, each carried up to it, with NaN between them."""
+        """Return the parts of a line below the rim, extended up to it, with NaN between them."""
         wire = np.column_stack([wire[:, :2], np.fmin(wire[:, 2], 100 * TALL)])
         under = wire[:, 2] <= TALL
         cuts = np.flatnonzero(under[1:] != under[:-1])
@@ -132,7 +132,7 @@ class Bowl:
 
 
 def _interpolated(grid: ContourGrid, points: Array) -> Vector:
-    """Bilinear, between the two rows of the grid that each point lies between."""
+    """Return the log-density at `points`, by bilinear interpolation of the grid."""
     xs, (x, y) = grid.x[:, 0], points.T
     row = np.clip(xs.searchsorted(x) - 1, 0, xs.size - 2)
     share = (x - xs[row]) / (xs[row + 1] - xs[row])
@@ -184,7 +184,7 @@ class Rolling(Layer):
             yield Mark(PLOT, "current", points[[0, -1]], colour)
 
     def _move(self, moment: Moment) -> Iterator[Mark]:
-        """The first chain's trajectory, or else the straight way to its proposal."""
+        """Yield the first chain's trajectory, or else the straight line to its proposal."""
         (step, *_), coordinates = moment.full
         space = moment.trace.info.space
         if step.path is not None:

@@ -12,7 +12,7 @@ from mcmc_widgets.view.layers.layer import Layer
 from mcmc_widgets.view.moment import Moment
 
 COLOURS = ("pink", "green", "olive", "sky", "violet", "red")
-"""Not blue or orange, which the curves over them have."""
+"""The colours of the components. Blue and orange are left for the curves over them."""
 
 
 def label_columns(space: Space, rows: int) -> Indices | None:

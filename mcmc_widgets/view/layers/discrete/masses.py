@@ -55,7 +55,7 @@ class Masses(Contours):
             )
 
     def _shading(self, edges: list[Vector]) -> Iterator[Mark]:
-        """One coat for each of `SHADES`, on the cells that hold that share of the mass in view."""
+        """Yield a layer of shading for each of `SHADES`, on the cells with that share of mass."""
         masses = self.projection.reference.cell_masses(self.axes[0], self.axes[1], *edges)
         if masses is None or not masses.any():
             return
@@ -66,7 +66,7 @@ class Masses(Contours):
 
 
 def _outline(cells: Flags, edges: list[Vector], lattice: list[bool]) -> Array:
-    """Along a lattice each cell stands apart, and along any other axis neighbours are joined."""
+    """Return the outlines of cells: separate along an integer axis, and joined along a real one."""
     if not lattice[0]:
         return _outline(cells.T, edges[::-1], lattice[::-1])[:, ::-1]
     (xs, ys), gap = edges, GAP * lattice[1]
@@ -79,7 +79,7 @@ def _outline(cells: Flags, edges: list[Vector], lattice: list[bool]) -> Array:
 
 
 class ScatteredDraws(Draws):
-    """Each a little off its whole number, by an amount that depends on its step alone."""
+    """The draws, each moved a little off its integer by an amount that depends only on its step."""
 
     def dots(self, moment: Moment, rows: slice) -> Array:
         dots = super().dots(moment, rows)

@@ -22,7 +22,7 @@ MAX_SHOWN = 4
 POINTS = 41
 """The points at which a conditional is evaluated: across the view, then again over its mass."""
 TAIL = 7.0
-"""Where its log is this far below the top, it is within a pixel of the slice."""
+"""The drop in log-density beyond which a conditional's curve is too low to see."""
 HEIGHT = 0.15
 """The height of a conditional's curve, as a share of the plot."""
 
@@ -32,14 +32,14 @@ def _has_updates(moment: Moment) -> bool:
 
 
 def _corners(view: PosteriorView, full: FullStep, chain: int) -> Array:
-    """The plotted values after each update."""
+    """Return the plotted values after each update."""
     step = full.steps[chain]
     points = [update.after for update in step.updates] or [step.position]
     return view.plotted(full.coordinates.to_user(np.array(points)))
 
 
 def _window(trace: Trace) -> tuple[float, float]:
-    """The part of the tween in which blocks are redrawn. A sampler's own move comes before."""
+    """Return the part of the tween in which blocks are redrawn, after any move of the sampler."""
     return (0.02, VERDICT) if trace.info.declaration.blocks else (VERDICT, 0.98)
 
 
@@ -102,10 +102,10 @@ class UpdatesInTurn(Move):
 
 
 class Slices(PosteriorLayer):
-    """Turns an update into marks. Its `points` are the positions before and after it."""
+    """The marks of one update. Each method's `points` are the positions before and after it."""
 
     def moves(self, trace: Trace, update: Update, points: Array) -> bool:
-        """Whether it is of a plotted parameter, or changed one."""
+        """Return whether the update is of a plotted parameter, or changed one."""
         changed = np.diff(self.view.plotted(points), axis=0).any()
         return bool(changed or self._along(trace, update))
 
@@ -132,12 +132,12 @@ class Slices(PosteriorLayer):
         yield Mark(MAIN, "drawn", path[1:], text="update", span=during(0.9, 0.9))
 
     def _along(self, trace: Trace, update: Update) -> list[int]:
-        """The axes whose parameters are among its coordinates."""
+        """Return the axes whose parameters the update redraws."""
         names = {trace.info.space.coordinate_names[column] for column in update.columns}
         return [k for k, axis in enumerate(self.axes) if trace.names[axis] in names]
 
     def _conditional(self, target: Model, points: Array, column: int, k: int) -> Array:
-        """The outline of the density along axis `k`, with a top of 1."""
+        """Return the outline of the density along axis `k`, with a top of 1."""
         projection, kind = self.projection, self.projection.kinds[k]
 
         def log_density(values: Vector) -> Vector:

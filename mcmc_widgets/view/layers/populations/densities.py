@@ -51,7 +51,7 @@ class OtherDensity(PosteriorLayer):
         return xy(*plain)[:, np.argsort(self.axes)]
 
     def _mark(self, logs: Vector, name: str, *, normalised: bool = False) -> Iterator[Mark]:
-        """Unless it is `normalised`, its mass is taken to lie within the plot."""
+        """Yield the curve or contours. Unless `normalised`, all the mass is taken to be in view."""
         logs = np.where(np.isnan(logs), -math.inf, logs)
         if not logs.max() > -math.inf:
             return
@@ -72,7 +72,7 @@ class OtherDensity(PosteriorLayer):
 
 
 class Proposal(OtherDensity):
-    """Where weighted candidates come from."""
+    """The density from which weighted candidates are drawn."""
 
     def backdrop(self, moment: Moment) -> Iterator[Mark]:
         first = moment.trace.preview(1)
@@ -81,7 +81,7 @@ class Proposal(OtherDensity):
 
 
 class Source(OtherDensity):
-    """Where independent candidates come from: an envelope, or else the prior."""
+    """The density from which independent candidates are drawn: an envelope, or else the prior."""
 
     def backdrop(self, moment: Moment) -> Iterator[Mark]:
         view, exact, values = self.view, moment.trace.info.exact, self.projection.curves[0][0]

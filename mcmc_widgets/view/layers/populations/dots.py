@@ -16,7 +16,7 @@ from mcmc_widgets.view.layers.posterior_view import MAIN, PosteriorLayer
 from mcmc_widgets.view.moment import Moment
 
 WEIGHT_EDGES = (0.05, 0.5, 2, 6, 24)
-"""Between one size of dot and the next, in average weights."""
+"""The weights at which a dot becomes one size larger, as multiples of the average weight."""
 FOOT = 0.14
 """The share of a one-parameter plot's height over which dots are spread."""
 
@@ -31,7 +31,7 @@ class Dots(PosteriorLayer):
         )
 
     def _sized(self, points: Array, relative: Vector, colour: str, name: str) -> Iterator[Mark]:
-        """`relative` are the weights over their average."""
+        """Yield dots sized by `relative`: each weight divided by the average weight."""
         sizes = np.digitize(relative, WEIGHT_EDGES)
         for size, role in enumerate(WEIGHT_ROLES):
             is_average = size == np.digitize(1, WEIGHT_EDGES)
@@ -60,7 +60,7 @@ class WeightedDraws(Dots):
 
 
 class ParticleDots(Dots):
-    """Each chain's population now: gliding if it has just moved, with any that it has dropped."""
+    """The current particles of each chain, gliding if they just moved, and any just dropped."""
 
     def current(self, moment: Moment) -> Iterator[Mark]:
         followed = last_held(moment.trace)[:MAX_FOLLOWED]
