@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,6 +35,12 @@ class RecordedDensity(MappedDensity):
         self.known, self.evaluations = known, dict(known)
         self.repeatable = repeatable
         """Whether the density gives the same value twice. None until that has been tried."""
+
+    def __getattr__(self, name: str) -> Any:
+        """Give a sampler in the user's coordinates, such as `gibbs`, the whole model."""
+        if "coordinates" in vars(self) and self.coordinates.is_identity:
+            return getattr(self.base, name)
+        raise AttributeError(name)
 
     def __call__(self, x: ArrayLike) -> float:
         key = np.asarray(x, float).tobytes()

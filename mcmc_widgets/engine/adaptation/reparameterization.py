@@ -64,6 +64,9 @@ def hierarchical_map(
     narrowing = hierarchy.forward(hierarchy.inverse(points))[1].std()
     if not (scores[best] < bar and narrowing > HOLDS):  # A bend alone is not what this map is for.
         return None
+    # Any two parameters can be read as a hierarchy, so for them only a close fit is evidence.
+    if model.dim == 2 and _misfit(hierarchy, *hierarchy.carried(points, gradients)) > HOLDS / 10:
+        return None
     density = reparameterised(Coordinates(guess.bounds), model)
     origins = points
     for _ in range(ROUNDS):
