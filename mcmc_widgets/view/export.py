@@ -1,6 +1,5 @@
 """`animate`: an animation as a GIF, an MP4 or a web page."""
 
-import math
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,10 +14,7 @@ from mcmc_widgets.view.options import ViewKeywords
 
 MAX_FRAMES = {".gif": 10_000, ".mp4": 10_000, ".html": 50_000}
 MAX_EXPORTED_DOTS = 10_000_000
-"""Chains times frames, since a page's frames are held in memory."""
-LONG_EXPORT, LONG_EXPORT_GROWTH = 1001, 1.2
-"""An export of more than `LONG_EXPORT` frames renews ESS, R-hat and findings only when the run has
-grown by this factor, and in its last frame. They would otherwise take half of the time."""
+"""The limit on chains times frames. It exists because a page's frames are held in memory."""
 REFERENCE_SECONDS = 20
 """How long a still or an export waits for the reference density."""
 
@@ -56,7 +52,7 @@ def animate(
     font_size: float | None = None,
     progress: bool = True,
 ) -> Path:
-    """Write ticks 0 to `end`. The file appears whole or not at all."""
+    """Write ticks 0 to `end` to a file. If the export fails, no partial file is left."""
     path, fps = Path(path).expanduser(), as_number("fps", fps, positive=True)
     kind, dpi = path.suffix.lower(), as_number("dpi", dpi, positive=True)
     if kind not in MAX_FRAMES:
@@ -105,11 +101,9 @@ def _frames(animation: Animation, ticks: list[int], fps: float, progress: bool) 
     """Make each frame when it is wanted."""
     from tqdm.auto import tqdm
 
-    before, assessed, growth = None, -1.0, LONG_EXPORT_GROWTH if len(ticks) > LONG_EXPORT else 1
+    before = None
     for tick in tqdm(ticks, unit="frame", delay=1, leave=False) if progress else ticks:
-        if is_due := tick >= growth * assessed or tick == ticks[-1]:
-            assessed = tick
-        frame = animation.frame(before, tick, speed=min(fps, 10), seconds=math.inf if is_due else 0)
+        frame = animation.frame(before, tick, speed=min(fps, 10))
         animation.raise_failure()
         yield frame._replace(seconds=1 / fps)
         before = tick

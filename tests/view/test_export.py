@@ -86,23 +86,6 @@ def test_an_export_leaves_out_exact_curves_that_are_hidden(name, tmp_path, monke
     assert not any(exact)
 
 
-def test_a_long_export_renews_its_numbers_less_often_but_ends_on_the_right_ones(
-    tmp_path, monkeypatch
-):
-    explorer, statuses, frame = walk(1300), [], Animation.frame
-
-    def spied(*arguments, **options):
-        made = frame(*arguments, **options)
-        statuses.append(made.drawings[0].words["status"])
-        return made
-
-    monkeypatch.setattr(Animation, "frame", spied)
-    explorer.animate(tmp_path / "walk.html", progress=False)
-    exported = statuses.copy()
-    assert exported[-1] == explorer.frame().drawings[0].words["status"]
-    assert all("ESS" in status for status in exported[100:])
-
-
 @pytest.mark.integration
 @pytest.mark.skipif(not shutil.which("ffprobe"), reason="ffmpeg is not on PATH")
 def test_an_mp4_of_a_comparison(tmp_path):
