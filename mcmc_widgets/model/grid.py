@@ -22,7 +22,7 @@ class Grid(NamedTuple):
 
     @classmethod
     def over(cls, limits: Array, count: int, slope: float = 0.0) -> "Grid":
-        """`count` points a side over `limits`, the ranges of `x` and of `t`."""
+        """Make an even grid of `count` points a side. `limits` has the ranges of `x` and of `t`."""
         xs, ts = (np.linspace(float(low), float(high), count) for low, high in limits)
         return cls(xs, ts, slope, float(xs[0]))
 
@@ -31,7 +31,7 @@ class Grid(NamedTuple):
         return self.xs, self.ts
 
     def points(self) -> tuple[Array, Array]:
-        """Both coordinates of every point, indexed `[i, j]` for `xs[i]`, `ts[j]`."""
+        """Return both coordinates of every point, indexed `[i, j]` for `xs[i]` and `ts[j]`."""
         x, t = np.meshgrid(self.xs, self.ts, indexing="ij")
         return x, t + self.shear(x)
 
@@ -90,18 +90,18 @@ class DensityGrid:
             return cls(grid, log_density(*grid.points()))
 
     def levels(self, shares: Vector) -> Vector:
-        """The log-densities above which these shares of the mass lie."""
+        """Return the log-densities above which these shares of the mass lie."""
         heights, below = self.log_density, 1 - shares
         return np.asarray(np.quantile(heights, below, weights=self.mass, method="inverted_cdf"))
 
     def moments(self) -> tuple[Vector, Array]:
-        """The mean and the covariance."""
+        """Return the mean and the covariance."""
         points = np.reshape(self.grid.points(), (2, -1))
         weights = self.mass.ravel()
         return points @ weights, np.cov(points, aweights=weights, bias=True)
 
     def quantiles(self, shares: tuple[float, float]) -> Array:
-        """Two quantiles of each parameter, as `(2, 2)`."""
+        """Return two quantiles of each parameter, as `(2, 2)`."""
         points = np.reshape(self.grid.points(), (2, -1))
         weights = self.mass.ravel()
         return np.array(
@@ -109,7 +109,7 @@ class DensityGrid:
         )
 
     def marginal(self, axis: int, values: Vector) -> Vector:
-        """The density of one parameter."""
+        """Return the marginal density of one parameter at `values`."""
         xs, ts, slope, pivot = self.grid
         across, up = (np.diff(_cell_edges(lines)) for lines in (xs, ts))
         if axis == 0 or not slope:
@@ -127,14 +127,14 @@ class DensityGrid:
         return np.asarray(np.sum(slices, axis=0))
 
     def draw(self, rng: Generator, count: int) -> Array:
-        """Draws from the grid's cells, each in proportion to its mass."""
+        """Draw `count` points, choosing each cell in proportion to its mass."""
         cells = np.divmod(rng.choice(self.mass.size, count, p=self.mass.ravel()), self.grid.ts.size)
         edges = map(_cell_edges, self.grid.lines)
         x, t = (rng.uniform(ends[k], ends[k + 1]) for ends, k in zip(edges, cells, strict=True))
         return np.column_stack([x, t + self.grid.shear(x)])
 
     def cropped(self, depth: float) -> Array:
-        """The ranges of `x` and `t` just outside everything within `depth` of the peak."""
+        """Return the ranges of `x` and `t` with a log-density within `depth` of the peak."""
         high = self.log_density > self.peak - depth
         limits = []
         for values, occupied in zip(self.grid.lines, (high.any(1), high.any(0)), strict=True):

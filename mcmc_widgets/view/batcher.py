@@ -1,4 +1,4 @@
-"""Cut what an animation can sample within a time budget into frames for playing."""
+"""Batches of frames for the browser, each sampled and drawn within a time budget."""
 
 import math
 import time
@@ -10,17 +10,18 @@ from mcmc_widgets.view.animation import SLOW, Animation
 
 FPS = 60
 BATCH = 15
-"""Frames to a message, where time allows: each message costs the browser about as much as one."""
+"""The number of frames in a message, if time allows. A message costs the browser about one frame.
+"""
 TUNING_SPEED = 120
 """Warm-up is played at no fewer steps a second than this, so that it takes a few seconds."""
 BEAT = 0.25
-"""Seconds between bouts of work on the expensive numbers, or ten times what the last one took."""
+"""The least number of seconds between updates of ESS, R-hat and the findings while playing."""
 SLOW_SECONDS = 0.02
-"""What they may take for each frame when there is time to read them."""
+"""The seconds that ESS, R-hat and the findings may take for each frame, at a slow speed."""
 
 
 class FrameBatcher:
-    """Answers the browser's pulls."""
+    """Makes the frames that the browser asks for while it plays."""
 
     def __init__(self, animation: Animation) -> None:
         self._animation, self._next_bout = animation, 0.0
@@ -40,9 +41,9 @@ class FrameBatcher:
     def after(
         self, tick: int, least: int, speed: float, budget: float, wanted: int = BATCH
     ) -> tuple[list[Frame], bool]:
-        """Frames that last `least` sixtieths of a second or more, and whether they are the last.
+        """Return the frames after `tick`, and whether they are the last.
 
-        If `budget` allows, they last `wanted` sixtieths.
+        They last at least `least` sixtieths of a second, and `wanted` sixtieths if `budget` allows.
         """
         animation = self._animation
         if any(
@@ -70,7 +71,7 @@ class FrameBatcher:
         return frames, ending
 
     def work_ahead(self, tick: int, speed: float, budget: float) -> None:
-        """If the sampler could not keep up as far as `tick`, begin on the frames after it."""
+        """Start sampling for the frames after `tick`, if the last batch ran out of time."""
         if self._outrun:
             self._sample(tick + math.ceil(BATCH * speed / FPS), budget)
 

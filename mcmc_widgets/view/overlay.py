@@ -1,4 +1,4 @@
-"""A distribution of the user's, seen along the plotted parameters."""
+"""The user's `overlay=` distribution, as curves and contours of the plotted parameters."""
 
 import math
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from mcmc_widgets.view.options import UnitBars
 SHARES = np.array([0.5, 0.95])
 MAX_NUMBERS = 4_000_000
 STAIR_POINTS = 1000
-"""Across the view: enough for the side of a bar to look upright."""
+"""The number of points across the view for a discrete overlay, so that its bars look upright."""
 
 
 class Overlay:
@@ -42,7 +42,7 @@ class Overlay:
             return xy(values, density * values * math.log(10) if log else density)
         even = np.log10(values) if log else values
         estimate = kde.density(self._even([axis], [log])[:, 0], even)
-        # A log axis has no place for some of the mass.
+        # A log axis cannot show the mass at values that are not positive.
         share = np.mean(self._draws[:, axis] > 0) if log else 1
         return xy(values, 0 if estimate is None else share * estimate)
 
@@ -67,7 +67,9 @@ class Overlay:
         return np.asarray(np.ravel(self._distribution.logpdf(plain)) + log_jacobian)
 
     def _even(self, axes: Sequence[int], logs: Sequence[bool]) -> Array:
-        """The draws in the axes' own units. A log axis has no place for some."""
+        """Return the draws along `axes`, with log10 on log axes. Draws that have no log are
+        dropped.
+        """
         if not len(draws := on_scales(self._draws[:, axes], logs)):
             raise ValueError("overlay has no positive values to show on a log scale.")
         return draws

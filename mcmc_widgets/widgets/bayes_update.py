@@ -27,11 +27,11 @@ MODELS: dict[str, Callable[[], Update]] = {
     "binomial": lambda: BinomialUpdate(np.array([1.0, 0, 1, 1, 1, 0, 1, 0, 1, 1])),
     "poisson": lambda: PoissonUpdate(DISASTERS[:10]),
 }
-"""Each with its default data and prior."""
+"""The models by name, each with its default data and prior."""
 
 
 class BayesUpdate(CanvasWidget):
-    """What `bayes_update` gives. `controls` holds its sliders, by name."""
+    """The widget that `bayes_update` returns. `controls` holds its sliders, by name."""
 
     def __init__(self, update: Update) -> None:
         self._first = self._update = update
@@ -53,7 +53,7 @@ class BayesUpdate(CanvasWidget):
 
     @property
     def posterior(self) -> Any:
-        """The posterior as the sliders stand, as a frozen SciPy distribution."""
+        """The posterior at the sliders' current values, as a frozen SciPy distribution."""
         return self._update.distribution()
 
     def draw(self) -> None:

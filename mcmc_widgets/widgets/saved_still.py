@@ -28,7 +28,7 @@ def still_png(picture: Callable[[], Frame]) -> bytes | None:
 
 
 class SavedStill:
-    """An output of its own under each view of a widget, which the style sheet hides."""
+    """A picture of a widget in a second output, which is hidden while the live widget is shown."""
 
     def __init__(self) -> None:
         self._outputs: list[Any] = []

@@ -16,9 +16,10 @@ from mcmc_widgets.graphics.marks import Frame
 
 
 def write_page(path: Path, frames: Iterator[Frame], *, title: str, layout: str, unit: str) -> None:
-    """All the user's text is inside compressed JSON but the title, which is escaped.
+    """Write `frames` as one HTML file.
 
-    `layout` holds the style sheet's classes, and `unit` is what a tick is called.
+    `layout` holds the style sheet's classes, and `unit` is the name of a tick. The title is
+    escaped, and all the user's other text is inside compressed JSON.
     """
     store = FrameStore()
     while some := list(itertools.islice(frames, 200)):

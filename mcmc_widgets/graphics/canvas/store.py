@@ -1,4 +1,4 @@
-"""All the frames of a page, arranged so that they deflate well. `js/store.js` undoes this."""
+"""All the frames of a page, arranged so that they compress well. `js/store.js` reads them."""
 
 import itertools
 from collections import defaultdict
@@ -11,7 +11,7 @@ from mcmc_widgets.graphics.canvas.wire import GRAIN, encoded, listing, marks_by_
 from mcmc_widgets.graphics.marks import Frame, Mark, Plot
 
 GAP_GRAINS = 2**24
-"""Stands for NaN, being farther out than any point."""
+"""The integer that represents NaN. It is larger than any real coordinate."""
 POINT_BYTES = 8
 
 
@@ -37,7 +37,7 @@ class FrameStore:
             self._share(plots, marks)
 
     def index(self) -> dict[str, object]:
-        """All but the points, for JSON."""
+        """Return everything but the points, for JSON."""
         roles = [
             [role, sum(map(len, shapes)) // POINT_BYTES, self._repeats[role]]
             for role, shapes in self._shapes.items()
@@ -45,11 +45,14 @@ class FrameStore:
         return {"listed": self._listed, "roles": roles, "grain": GRAIN, "gap": GAP_GRAINS}
 
     def points(self) -> bytes:
-        """Role by role, in whole grains, as second differences, which are tiny along a curve."""
+        """Return the points of each role in turn, as second differences of integer coordinates.
+
+        Second differences are small along a smooth curve, so they compress well.
+        """
         buffer = b"".join(shape for shapes in self._shapes.values() for shape in shapes)
         grains = np.fmin(np.frombuffer(buffer, "<f4") * GRAIN, GAP_GRAINS).astype("<i4")
         bends = np.diff(grains.reshape(-1, 2), 2, axis=0, prepend=np.zeros((2, 2), "<i4"))
-        # Small numbers of either sign then have zeros for their upper bytes, which go together.
+        # Zigzag encoding gives small numbers zero upper bytes, and those bytes are stored together.
         folded = (bends << 1) ^ (bends >> 31)
         return bytes(folded.view(np.uint8).reshape(-1, POINT_BYTES).T.tobytes())
 

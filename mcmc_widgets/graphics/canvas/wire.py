@@ -11,7 +11,8 @@ from mcmc_widgets.graphics.marks import Axis, Drawing, Frame, Mark, Plot, unit_p
 from mcmc_widgets.graphics.style import COLOURS, STYLES, VERDICT
 
 GRAIN = 2048
-"""Places are rounded to this many across a plot, which no eye can see and which compresses well."""
+"""Coordinates are rounded to this many steps across a plot. That is invisible, and compresses well.
+"""
 
 LOOKS = {
     "colours": COLOURS,
@@ -77,7 +78,7 @@ def _plot(plot: Plot) -> dict[str, object]:
 
 
 def _axis(axis: Axis) -> dict[str, object]:
-    """Describe an axis in even units, so that the browser need know nothing of logarithms."""
+    """Describe an axis for JSON. A log axis is in log10, so the browser treats it as linear."""
     return {
         "low": axis.scaled(axis.low),
         "high": axis.scaled(axis.high),

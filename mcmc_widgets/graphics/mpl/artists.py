@@ -71,7 +71,7 @@ def artists_of(mark: Mark, pixels: Array, unit: Array, room: Array, em: float) -
         case "text":
             return [_text(style, shade, mark.text, pixels[0], unit[0], room, em)]
         case "lens":
-            return []  # It only stands for other marks.
+            return []  # A lens draws nothing itself. It repeats other marks.
 
 
 def _text(

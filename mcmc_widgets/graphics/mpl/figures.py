@@ -22,11 +22,11 @@ def literal(text: str) -> str:
 @cache
 def _tints() -> Image.Image:
     hues = np.array([to_rgb(pair[0]) for name, pair in COLOURS.items() if name != "paper"])
-    # A palette holds 256: the paper, and for each hue its tints and two shades.
+    # A palette has 256 colours: white, and some tints and two shades of each hue.
     count = 255 // len(hues) - 2
     tints = 1 + np.linspace(0, 1, count + 1)[1:, None, None] ** 1.2 * (hues - 1)
     colours = np.vstack([[1, 1, 1], tints.reshape(-1, 3), 0.6 * hues, 0.8 * hues])
-    # Pillow matches on six bits a channel, and would take a very pale tint for the paper.
+    # Pillow compares six bits a channel, and would confuse a very pale tint with white.
     colours = colours[(colours.min(axis=1) < 0.97) | (colours.min(axis=1) == 1)]
     palette = Image.new("P", (1, 1))
     palette.putpalette(np.rint(255 * colours).astype(np.uint8).tobytes())
@@ -55,5 +55,5 @@ class Picture(Figure):
         from IPython.display import display
 
         if pyplot := sys.modules.get("matplotlib.pyplot"):
-            pyplot.close(self)  # Or it would be shown again at the end of the cell.
+            pyplot.close(self)  # Otherwise pyplot shows it again at the end of the cell.
         display({"image/png": self.png(), "text/plain": "<Figure>"}, raw=True)

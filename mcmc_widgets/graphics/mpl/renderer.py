@@ -15,12 +15,14 @@ from mcmc_widgets.base.arrays import Array
 from mcmc_widgets.graphics.mpl.text import advance
 
 SIMPLE = re.compile(r"[ -\u02ff\u0370-\u0482\u2010-\u2027\u2070-\u209f\u2190-\u26ff]+")
-"""Latin, Greek, Cyrillic and symbols: the shape of these letters does not depend on the next."""
+"""Text in Latin, Greek, Cyrillic and symbols, whose letters keep their shape beside any other."""
 Agg: Any = RendererAgg  # Matplotlib gives it no types.
 
 
 class QuickRenderer(Agg):  # type: ignore[misc]
-    """Reuses the outlines of letters. Rendering each anew is nearly half of a frame's cost."""
+    """A renderer that caches the outlines of letters. Text is otherwise nearly half of a frame's
+    cost.
+    """
 
     def draw_text(
         self,

@@ -35,7 +35,10 @@ class Size(NamedTuple):
     font_size: float | None = None
 
     def in_pixels(self, usual: Array) -> tuple[Array, float]:
-        """The figure's size and the font's, at 100 dots an inch. The font follows the figure."""
+        """Return the sizes of the figure and the font, in pixels at 100 dots an inch.
+
+        By default the font's size is in proportion to the figure's.
+        """
         size = usual
         if self.figsize is not None:
             if np.shape(self.figsize) != (2,):
@@ -97,7 +100,9 @@ class FigureLayout:
             self._add_legend(self._axes[sheet][drawing.plots[0].name], drawing.legend, corner)
 
     def artists(self, sheet: int, plots: Sequence[Plot], marks: Sequence[Mark]) -> list[Artist]:
-        """Ready to be drawn or added."""
+        """Make the artists of `marks`, placed and clipped, and ready to be drawn or added to the
+        figure.
+        """
         made = []
         insets = {plot.name for plot in plots if plot.inset}
         for mark, unit in self._through_lenses(sheet, plots, marks):
@@ -128,7 +133,9 @@ class FigureLayout:
     def _through_lenses(
         self, sheet: int, plots: Sequence[Plot], marks: Sequence[Mark]
     ) -> Iterator[tuple[Mark, Array]]:
-        """Each mark with its points across its plot, and for a lens, the marks that it shows."""
+        """Yield each mark with its points as shares of its plot. For a lens, yield the marks it
+        magnifies.
+        """
         ends = np.cumsum([len(mark.points) for mark in marks], dtype=int)
         for mark, unit in zip(marks, np.split(unit_points(plots, marks), ends), strict=False):
             style = STYLES[mark.role]
@@ -217,7 +224,10 @@ def _usual_size(panels: Sequence[Drawing]) -> Array:
 def _apart(
     axis: Axis, pixels: float, size: float, spare: tuple[float, float] | None
 ) -> list[tuple[float, str]]:
-    """Ticks that do not touch. Across, nor do they pass the `spare` pixels at either end."""
+    """Choose ticks whose labels do not overlap.
+
+    On a horizontal axis, `spare` is the number of pixels by which a label may pass each end.
+    """
     widths = [size * width_of(text) if spare else 0 for _, text in axis.ticks]
     room = max(widths, default=0) + (0.6 if spare else 1.2) * size
     before, after = spare or (1, 1)
@@ -243,7 +253,7 @@ def _handle(key: Key, em: float) -> Artist:
 
 
 def still(drawings: Sequence[Drawing | None], size: Size) -> Picture:
-    """A frame whose every sheet is fresh."""
+    """Paint the drawings of one frame as a figure. Each must have all its lasting marks."""
     whole = [drawing for drawing in drawings if drawing]
     layout = FigureLayout(whole, size)
     for sheet, drawing in enumerate(whole):

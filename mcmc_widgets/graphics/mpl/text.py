@@ -7,7 +7,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 HINTING = 1.04
-"""How much wider than its outline small text can be, once it is fitted to pixels."""
+"""The largest factor by which hinting, which fits letters to pixels, widens small text."""
 
 
 def advance(letter: str, font: FontProperties) -> float:

@@ -95,14 +95,14 @@ class VideoPainter:
 def write_video(
     path: Path, frames: Iterator[Frame], last: Frame, size: Size, fps: float, dpi: float
 ) -> None:
-    """The legend and the room for words are taken from `last`, which must be whole."""
+    """Write `frames` as a GIF or an MP4. The complete frame `last` sets the layout."""
     painter = VideoPainter([drawing for drawing in last.drawings if drawing], size, dpi)
     pictures = (painter.paint(frame.drawings) for frame in frames)
     (_write_gif if path.suffix == ".gif" else _write_mp4)(path, pictures, fps)
 
 
 def _write_gif(path: Path, pictures: Iterator[Pixels], fps: float) -> None:
-    """`Image.save` would hold every frame at once, so Pillow's frame encoder is called here."""
+    """Write a GIF one frame at a time. `Image.save` would hold all the frames in memory."""
     options: Any = {"transparency": UNCHANGED, "disposal": 1}
     previous, fps = None, min(fps, MAX_GIF_FPS)
     with path.open("wb") as file:

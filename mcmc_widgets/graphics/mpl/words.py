@@ -25,7 +25,7 @@ WIDE = 60
 class Block(NamedTuple):
     size: float
     least: int
-    """The lines that are kept for it, since in a video it changes."""
+    """The fewest lines that are reserved for the text, which changes during a video."""
     colour: str = "ink"
     bold: bool = False
 
@@ -39,7 +39,7 @@ BLOCKS = {
 
 
 class Words:
-    """Rooms for the words of panels of one size: the title and status above, the rest below."""
+    """The layout of a panel's text: title and status above the plots, and the rest below."""
 
     def __init__(self, drawings: Sequence[Drawing], size: Array, em: float) -> None:
         self._width = float(size[0]) - 1.6 * em

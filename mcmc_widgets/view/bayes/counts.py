@@ -23,7 +23,7 @@ class CountUpdate(Update):
 
     largest: ClassVar[float]
     wanted: ClassVar[str]
-    """What the data must be, in words."""
+    """A sentence for the error message that says what the data must be."""
 
     def __post_init__(self) -> None:
         wrong = (self.seen % 1 != 0) | (self.seen < 0) | (self.seen > self.largest)
@@ -107,7 +107,7 @@ class PoissonUpdate(CountUpdate):
         return {"prior_shape": _around(self.prior_shape), "prior_rate": _around(self.prior_rate)}
 
     def _limits(self, first: Self) -> Range:
-        # A vague prior is cut off, or it would squash the posterior. One that is not is followed.
+        # The range covers the data and the posterior. It need not cover a vague prior.
         most = float(first.seen.max() + 2 * math.sqrt(first.seen.max() + 1))
         return 0, max(most, float(self.posterior().ppf(0.995)))
 
@@ -132,7 +132,7 @@ class PoissonUpdate(CountUpdate):
 
 
 def _around(value: float) -> Range:
-    """Return a slider's range: from a prior that piles up at the ends to a strong one."""
+    """Return a slider's range. It goes from a weak prior to a strong one and includes `value`."""
     return min(value / 10, 0.1), max(value * 10, 100)
 
 

@@ -79,7 +79,10 @@ def poisson_chances(mean: float, edges: Vector) -> Vector:
 
 
 def predictive_chances(belief: Gamma, edges: Vector) -> Vector:
-    """Return the same, averaged over a belief about the mean: a negative binomial."""
+    """Return the probability of a count in each bar, if its Poisson mean has a Gamma `belief`.
+
+    This distribution is a negative binomial.
+    """
     (shape, rate), (mean, sd) = belief, belief.moments
     k = _counts_near(mean, math.sqrt(mean + sd**2), edges)
     ways = log_gamma(k + shape) - log_gamma(k + 1) - math.lgamma(shape)

@@ -1,4 +1,4 @@
-"""What the conjugate models share: their interface, and the two cards that they are drawn on."""
+"""The base class of the conjugate models, and the drawing that they share."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
@@ -73,7 +73,7 @@ class Update(ABC):
         (mean, sd), widest = posterior.moments, self._limits(first)
         low, high = narrowed(widest, *first.posterior().moments)
         limits = max(min(low, mean - 4 * sd), widest[0]), min(max(high, mean + 4 * sd), widest[1])
-        # A density may have no top at an end of its range, so the middle of its mass is framed.
+        # A density can be infinite at a bound, so the height is set by its central quantiles.
         peak = 1.25 * float(posterior.pdf(posterior.ppf(np.linspace(0.2, 0.8, 25))).max())
         peak = min(peak, 10 / sd)
         filled = np.vstack([xy(limits[0], 0), curve(posterior, limits, peak), xy(limits[1], 0)])
@@ -111,7 +111,9 @@ class Update(ABC):
 
 
 def curve(belief: Belief, limits: Range, top: float = np.inf) -> Array:
-    """Return a density across `limits`, with points of its own so that a narrow one is smooth."""
+    """Return the points of a density across `limits`. Points at its quantiles keep a narrow one
+    smooth.
+    """
     tail = np.geomspace(1e-6, 0.01, 15)
     own = belief.ppf(np.r_[tail, np.linspace(0.02, 0.98, 49), 1 - tail])
     x = np.union1d(own.clip(*limits), np.linspace(*limits, 241))

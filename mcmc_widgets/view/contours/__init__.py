@@ -1,1 +1,3 @@
-"""The density that a chain is drawn against: exact, by quadrature, or estimated."""
+"""The reference: the density that is drawn behind the chains. It is exact, computed on a grid, or
+estimated from draws.
+"""

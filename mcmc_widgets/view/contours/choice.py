@@ -1,4 +1,4 @@
-"""Which reference suits a trace."""
+"""The choice of a reference density for a trace."""
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from mcmc_widgets.view.contours.reference import Reference
 
 
 def reference_for(trace: Trace) -> Reference:
-    """Use exact answers if there are any, or else the density itself, or else the draws."""
+    """Choose a reference: from exact answers if there are any, else from the density, else from the
+    draws.
+    """
     target, space, is_live = trace.info.own_target, trace.info.space, trace.source is not None
     if target is not None:
         if exact := target.exact or (space.lattice and _fair_spins(space.dim)):

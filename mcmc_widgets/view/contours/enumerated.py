@@ -1,4 +1,4 @@
-"""The reference of a user's target with integers: every state if they are few, or a pilot run."""
+"""The reference of a target with integers: a sum over all its states, or else a pilot run."""
 
 import math
 
@@ -15,9 +15,9 @@ from mcmc_widgets.view.contours.reference import Reference
 from mcmc_widgets.view.contours.work import Work, in_pieces
 
 MAX_STATES = 70_000
-"""Sixteen switches have about this many states, and a pilot run would cost about the same."""
+"""The most states that are summed over. Sixteen binary parameters have about this many."""
 MIN_AROUND = 2000
-"""States that are tried around a pilot run, however few it visits, in case of another mode."""
+"""The fewest states that are summed over around a pilot run, so that a nearby mode is found."""
 
 
 def states_in(ranges: Array) -> float:
@@ -30,7 +30,7 @@ def is_enumerable(target: Model) -> bool:
 
 
 class IntegerReference(EstimatedReference):
-    """Until there is more to show, it only frames the start."""
+    """The masses of a target with integers. At first it only sets ranges around the start."""
 
     def __init__(self, target: Model) -> None:
         self._target, space, start = target.fork(), target.space, target.start
@@ -48,7 +48,9 @@ class IntegerReference(EstimatedReference):
         yield True
 
     def _enumerate(self) -> Work[bool]:
-        """Sum over all the states, or those around a pilot run. Say whether they hold the mass."""
+        """Sum over all the states, or over those near a pilot run. Return whether they hold all the
+        mass.
+        """
         target, space, ranges, note = (
             self._target,
             self._target.space,

@@ -1,4 +1,6 @@
-"""The reference that draws give: counts for an integer, and a kernel estimate for all else."""
+"""A reference estimated from draws: counts for integers, and a kernel density estimate for the
+rest.
+"""
 
 import math
 
@@ -33,7 +35,10 @@ class EstimatedReference(Reference):
         return None if self._is_guess else self._draws
 
     def use(self, points: Array, note: str, weights: Vector | None = None) -> None:
-        """Estimate from these draws from now on. With `weights`, they are all possible states."""
+        """Base the estimate on `points` from now on.
+
+        Without `weights`, the points are draws. With `weights`, they are all the possible states.
+        """
         self._points = self._draws = points[:: max(-(-len(points) // MAX_DRAWS), 1)]
         if weights is not None:
             self._points = points

@@ -19,7 +19,7 @@ from mcmc_widgets.view.contours.reference import (
 
 
 class ExactReference(Reference):
-    """`integers` marks the parameters whose marginals are masses."""
+    """A reference that uses exact answers. `integers` marks the parameters that are integers."""
 
     def __init__(self, exact: Exact, integers: Flags) -> None:
         super().__init__(len(exact.limits))
@@ -68,12 +68,15 @@ class ExactReference(Reference):
         return self._columns[axis]
 
     def _draws(self, axes: list[int], thousands: int) -> Array:
-        rng = np.random.default_rng(0)  # In lots, since every draw has all the parameters.
+        # Batches keep memory small, since every draw has all the parameters.
+        rng = np.random.default_rng(0)
         return np.concatenate([self._exact.draw(rng, 1000)[:, axes] for _ in range(thousands)])
 
 
 def _grid_around(draws: Array, frames: Array) -> Grid:
-    """Make a grid that follows the draws' ridge, or else has lines wherever they crowd or stray."""
+    """Make a grid for `draws`: sheared along their ridge, or else with extra lines at their
+    quantiles.
+    """
     if slope := slant(np.cov(draws.T)):
         xs = padded(np.quantile(draws[:, 0], OUTER), 0.25)
         ts = padded(np.quantile(draws[:, 1] - slope * (draws[:, 0] - xs[0]), OUTER), 0.25)

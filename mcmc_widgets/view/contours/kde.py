@@ -1,7 +1,8 @@
-"""Kernel density estimates that survive bounds, spikes, heavy tails and separate modes.
+"""Kernel density estimates that stay right at bounds, spikes, heavy tails and separate modes.
 
-Draws are split at wide gaps. Each cluster is warped to a compact shape, binned, and smoothed with
-a linear boundary kernel (Jones, 1993), whose width is the one that best predicts held-out draws.
+Draws are split into clusters at wide gaps. Each cluster is transformed to a compact shape, binned,
+and smoothed with a linear boundary kernel (Jones, 1993). The bandwidth is chosen by cross-
+validation.
 """
 
 import math
@@ -15,15 +16,16 @@ from mcmc_widgets.model.grid import Grid
 from mcmc_widgets.view.contours.reference import HUGE, LONG_TAIL, ContourGrid, slant
 
 FEWEST = 10
-"""A cluster with fewer distinct draws than this has no density worth drawing."""
+"""A cluster needs this many distinct draws for its density to be estimated."""
 NODES = 256
-"""The bins of one parameter. Two parameters have half as many a side."""
+"""The number of bins for one parameter. With two parameters, each axis has half as many."""
 NARROWEST = 1.3
-"""The least bandwidth, in bins. Along a thinner ridge, the grid would show."""
+"""The smallest bandwidth, in bins. With a smaller one, the bins would be visible in the contours.
+"""
 
 
 class Warp(NamedTuple):
-    """A rising map under which draws have neither a spike at an end nor a long tail."""
+    """An increasing transformation that removes a spike at an end of the draws, or a long tail."""
 
     forward: Callable[[Array], Array]
     backward: Callable[[Array], Array]
@@ -34,7 +36,7 @@ class Warp(NamedTuple):
         low, high = column.min(), column.max()
         below, above = _pile(column - low), _pile(high - column)
         if below or above:
-            # A logit. With one end moved far off, it is a log.
+            # This is a logit. If one end is moved far away, it acts as a logarithm.
             below, above = (each or 10 * (high - low) for each in (below, above))
             return cls(
                 lambda x: np.log((x - low + below) / (high - x + above)),
@@ -88,18 +90,21 @@ def _patch(cluster: Array) -> tuple[Array, Array, Array, Vector] | None:
     nodes, heights, own = _smoothed(warped)
     grid = shear._replace(xs=across.backward(nodes[0]), ts=up.backward(nodes[1]))
     jacobian = len(cluster) * np.outer(across.slope(grid.xs), up.slope(grid.ts))
-    # Each draw is judged without its own kernel, as a fresh draw would be.
+    # Leave out each draw's own kernel, so that the levels also suit new draws.
     others = np.log(np.maximum(heights - own, 0.01 * heights) * jacobian)
     at_draws = Grid(nodes[0], nodes[1]).interpolate(others, warped)
     (x, y), border = grid.points(), ((1, 1), (0, 0))
-    # No farther than the draws went, so that no contour crosses a bound.
+    # Stop at the range of the draws, so that no contour crosses a bound.
     y = np.clip(y, cluster[:, 1].min(), cluster[:, 1].max())
     log_density = np.pad(np.log(heights * jacobian), border, constant_values=-math.inf)
     return np.pad(x, border, "edge"), np.pad(y, border, "edge"), log_density, at_draws
 
 
 def _pile(distances: Vector) -> float:
-    """Return the width of any pile of draws at the end that `distances` are from, or else 0."""
+    """Return the width of a spike of draws at one end of their range, or 0 if there is no spike.
+
+    `distances` are measured from that end.
+    """
     tenth, third, median, far = np.quantile(distances, [0.1, 0.3, 0.5, 0.95])
     piled = tenth > 0 and (third > LONG_TAIL * tenth or far > LONG_TAIL * median)
     return float(max(tenth, distances.max() / HUGE)) if piled else 0.0
@@ -124,12 +129,15 @@ def _clusters(draws: Array) -> list[Array]:
 
 
 def _smoothed(points: Array) -> tuple[list[Vector], Array, float]:
-    """Return nodes from end to end of `points`, the density there, and one point's part in it."""
+    """Estimate the density of `points` on an even grid that spans them.
+
+    Return the grid's lines, the density there, and the height of one point's own kernel.
+    """
     count, dim = points.shape
     size, steps = NODES // dim, np.ptp(points, axis=0) / (NODES // dim - 1)
     cells = np.rint((points - points.min(axis=0)) / steps).astype(int)
     margins = [np.bincount(column, minlength=size).astype(float) for column in cells.T]
-    # The halves are made of long blocks, since neighbouring draws would predict each other.
+    # Cross-validation uses long blocks, because neighbouring draws of a chain are correlated.
     halves = np.zeros((2, *[size] * dim))
     np.add.at(halves, (np.arange(count) * 8 // count % 2, *cells.T), 1)
     areas = Grid(np.arange(size, dtype=float), np.arange(size ** (dim - 1), dtype=float)).areas()
@@ -142,7 +150,7 @@ def _smoothed(points: Array) -> tuple[list[Vector], Array, float]:
         return np.array([each / (each.ravel() @ areas.ravel()) for each in heights])
 
     def score(widths: Vector) -> float:
-        # The floor keeps a few strays in the tails from choosing the bandwidth.
+        # The added constant stops a few outliers from deciding the bandwidth.
         return float((np.log(smooth(halves, widths) + 0.03 / size**dim) * halves[::-1]).sum())
 
     scott = 1.06 * points.std(axis=0) / steps * count ** (-1 / (dim + 4))
@@ -154,10 +162,10 @@ def _smoothed(points: Array) -> tuple[list[Vector], Array, float]:
 
 
 def _kernel(width: float, counts: Array) -> Array:
-    """Return the matrix that turns `counts` into heights.
+    """Return the matrix that smooths the histogram `counts` with a bandwidth of `width` bins.
 
-    Near a wall it fits a slope, and so has no dip. An end with few draws is only a tail, where that
-    would make a wall of the last stray draw.
+    At an end with many draws, which may be a bound, the kernel is locally linear, so the estimate
+    does not drop there. An end with few draws is treated as a tail.
     """
     bins, reach = np.arange(len(counts)), math.ceil(width)
     distances = np.arange(-bins[-1], len(bins)) / width

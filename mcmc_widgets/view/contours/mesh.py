@@ -1,8 +1,8 @@
-"""A grid of one or two dimensions that gains lines until it describes a log-density.
+"""An adaptive grid of one or two dimensions, which adds lines until it describes a log-density.
 
-A log-density is smooth even where the density is a thin ridge, so a few lines describe it, and
-the points between them are interpolated. Each interval takes the smoothest quartic through five
-neighbouring lines, which keeps a jump or a wall from ringing (ENO: Harten et al., 1987).
+A log-density is smooth even where the density is a thin ridge. So it is evaluated on few lines, and
+interpolated between them. Each interval uses the smoothest quartic through five neighbouring lines,
+which does not oscillate at a jump (the ENO scheme of Harten et al., 1987).
 """
 
 import itertools
@@ -17,28 +17,36 @@ from mcmc_widgets.view.contours.work import Work
 
 DEGREE = 4
 TRUSTED = 1.0
-"""The error in a log-density past which a straight line is safer than a quartic."""
+"""If a quartic's estimated error in the log-density is above this, a straight line is used."""
 LADDER = np.sinh(np.linspace(-3.5, 3.5, 21)) / 2.5
-"""Where the first lines lie around a peak, in units of its reach."""
+"""The positions of the first lines around a peak, in units of the distance that `_reach` finds."""
 FALL = 3.0
-"""A peak reaches to where its log-density has fallen by this: more than noise or a small jump."""
+"""The drop in log-density that marks the edge of a peak. It is larger than noise or a small jump.
+"""
 TOLERANCE = 0.004
-"""The share of the mass that may be misplaced along each axis of a small mesh that is finished."""
+"""A small mesh has converged when less than this share of the mass is misplaced along each axis."""
 SPILL = 2e-4
 """The share of the mass near an edge above which the mesh must grow."""
 HEAVY = 0.05
-"""An interval with this share of the mass is split however smooth it looks: it may hide a bump."""
+"""An interval with more than this share of the mass is always split, as it may hide a narrow mode.
+"""
 ABYSS = 1e12
-"""A log-density this far below the peak stands for `-inf`, as `-1e30` often does. A mesh that
-has grown by this factor is taken to grow without end."""
+"""A log-density this far below the peak is treated as `-inf`, since users write `-1e30` for that.
+
+A mesh that has grown by this factor also stops growing: the density is probably improper.
+"""
 LINES, MAX_LINES = 200, 1500
-"""The fewest and the most lines a side with which a mesh is inspected and drawn."""
+"""The smallest and the largest number of lines on each axis of an interpolated grid."""
 STEP = 0.45
-"""The widest interval across a ridge in a picture, in standard deviations of the ridge."""
+"""The largest spacing of a drawn grid across a ridge, in standard deviations of the ridge."""
 
 
 class Mesh:
-    """A log-density at the points of `grid`, which `measure` computes for `(n, dim)` points."""
+    """A log-density at the points of an adaptive grid.
+
+    `measure` computes the log-density at `(n, dim)` points. The first lines are placed around
+    `peaks`, and `slope` is the shear of the grid.
+    """
 
     def __init__(
         self, measure: Callable[[Array], Work[Vector]], peaks: Array, slope: float
@@ -68,14 +76,16 @@ class Mesh:
         return bool(self.heights.max() > -math.inf)
 
     def filled(self, max_lines: int) -> Work[DensityGrid]:
-        """Interpolate finely enough to draw."""
+        """Interpolate onto a grid that is fine enough to draw, with about `max_lines` a side at
+        most.
+        """
         rough, lines = self._inspect(max_lines // 2), list(self.grid.lines)
         for axis, bend in enumerate(_bends(rough)):
             weighted = rough.mass, rough.mass * bend
             shares, curved = (self._by_cell(each).sum(axis=1 - axis) for each in weighted)
             slight = 1e-3 / shares.size
             sds = np.sqrt(curved / (shares + slight)) * rough.grid.lines[axis].size / shares.size
-            # A contour in the tails is long, and needs more lines than their mass would earn.
+            # Contours in the tails are long, so the tails get more lines than their mass needs.
             parts = np.maximum(sds / STEP, LINES * shares + 3 * shares / (shares + slight))
             parts = np.ceil(np.maximum(parts * min(max_lines / parts.sum(), 1), 1)).astype(int)
             first, last = np.searchsorted(np.cumsum(shares), [1e-6, 1 - 1e-6])
@@ -88,7 +98,9 @@ class Mesh:
         return DensityGrid(self.grid._replace(xs=lines[0], ts=lines[1]), np.vstack(strips))
 
     def ridge_slope(self) -> float:
-        """Return the slope along which the density changes least, if that halves the change."""
+        """Return the slope along which the density changes least, or the present slope if it is
+        close.
+        """
         rough = self._inspect()
         gradients = np.gradient(rough.log_density, *rough.grid.lines)
         along_x, along_t = np.nan_to_num(gradients, nan=0, posinf=0, neginf=0) * np.sqrt(rough.mass)
@@ -104,13 +116,17 @@ class Mesh:
             ladder = centre + LADDER * (
                 yield from self._reach(peak, direction, 1e-12 * abs(centre))
             )
-            ladder = _subdivided(ladder, 4) if self._dim == 1 else ladder  # For smaller bumps.
+            # Extra lines find narrow modes.
+            ladder = _subdivided(ladder, 4) if self._dim == 1 else ladder
             distances = np.abs(ladder[:, None] - lines[axis]).min(axis=1, initial=math.inf)
             lines[axis] = np.union1d(lines[axis], ladder[distances > np.gradient(ladder) / 2])
         return self.grid._replace(xs=lines[0], ts=lines[1])
 
     def _reach(self, peak: Vector, direction: Vector, least: float) -> Work[float]:
-        """Find, within a factor of three, how far it is until both sides of a peak have fallen."""
+        """Find the distance at which the log-density has dropped by `FALL` on both sides of `peak`.
+
+        The result is right to within a factor of three.
+        """
         reach, had_fallen = max(1.0, least), None
         while least + 1e-30 <= reach < 1e15:
             top, *sides = yield from self._measure(peak + reach * np.outer([0, -1, 1], direction))
@@ -121,11 +137,11 @@ class Mesh:
         return max(1.0, 1e3 * least)
 
     def _improved(self) -> Grid:
-        """Return a grid that is larger where mass spills out, and finer where it is misplaced."""
+        """Return a grid that is wider if mass reaches an edge, and finer where errors are large."""
         rough, lines, risks = self._inspect(), list(self.grid.lines), []
         mass, areas = self._by_cell(rough.mass), self._by_cell(rough.grid.areas())
         tops = _higher_neighbour(_higher_neighbour(self.heights).T).T
-        # A cell's top counts a little, as a thin ridge can pass between all of its other points.
+        # Add a little for each cell's highest corner, as a thin ridge can miss all other points.
         mass += 1e-3 * areas * np.exp(tops - rough.log_evidence)
         mass /= mass.sum()
         self.error, self.spills = 0.0, False
@@ -138,12 +154,12 @@ class Mesh:
             can_split = np.diff(old) > 1e-14 * np.abs(old[1:]) + 1e-60
             risks.append((misplaced + (error > TRUSTED) * hidden).sum(axis=1 - axis) * can_split)
             self.error = max(self.error, misplaced.sum())
-        # A slanted wall or a cusp gives way only slowly, so the tolerance grows with the mesh.
+        # The error at a slanted bound or a cusp falls slowly, so a larger mesh tolerates more.
         tolerance = TOLERANCE * (1 + self.heights.size / 5000)
         least = min(max(risk.max() for risk in risks) / 8, tolerance)
         for axis, (old, risk) in enumerate(zip(self.grid.lines, risks, strict=False)):
             shares = mass.sum(axis=1 - axis)
-            # Only the worst third is split at once, so that a budget is not far overrun.
+            # Split at most the worst third of the intervals, so that the mesh grows gradually.
             split = (risk > least) & (risk >= np.quantile(risk, 0.65)) & (risk.sum() > tolerance)
             middles = _subdivided(old, 2)[1::2][split | (shares > HEAVY)]
             beyond = _growth(old, shares)
@@ -152,13 +168,13 @@ class Mesh:
         return self.grid._replace(xs=lines[0], ts=lines[1])
 
     def _inspect(self, count: int = LINES) -> DensityGrid:
-        """Interpolate at a few points in each cell."""
+        """Interpolate at a few points in each cell, with about `count` lines on each axis."""
         parts = (_subdivided(each, 2 * max(count // each.size, 2)) for each in self.grid.lines)
         xs, ts = (each[1::2] if each.size > 1 else each for each in parts)
         return DensityGrid(Grid(xs, ts), self._interpolated(xs, ts))
 
     def _by_cell(self, inspected: Array) -> Array:
-        """Add up the numbers at the inspected points of each cell."""
+        """Sum an array on the grid of `_inspect` within each cell of the mesh."""
         across, up = (max(each.size - 1, 1) for each in self.grid.lines)
         return np.asarray(inspected.reshape(across, len(inspected) // across, up, -1).sum((1, 3)))
 
@@ -186,16 +202,16 @@ class Interpolant:
         middles, intervals = (lines[1:] + lines[:-1]) / 2, np.arange(lines.size - 1)
         starts = np.clip(intervals - np.arange(DEGREE)[:, None], 0, lines.size - DEGREE - 1)
         distances = np.abs(middles[:, None] - lines[starts[..., None] + np.arange(DEGREE + 1)])
-        # The farthest lines, since the nearest would understate a jump between them.
+        # Use the farthest lines, because the nearest would understate the error at a jump.
         farthest = np.sort(distances)[..., 1:].prod(axis=-1, keepdims=True)
         last_terms = np.fmin(np.abs(differences[DEGREE][starts]) * farthest, np.inf)
         first, least = starts[last_terms.argmin(axis=0), intervals[:, None]], last_terms.min(axis=0)
         self._terms = [np.take_along_axis(each, first, axis=0) for each in differences]
         self._knots = [lines[first + order] for order in range(DEGREE)]
-        # Where a straight line stands in, it is also wrong by all that the quartic bends.
+        # Where a straight line is used, its distance from the quartic adds to the error.
         bulge = np.abs(self._quartic(middles, intervals) - (heights[1:] + heights[:-1]) / 2)
         self.error = np.where(least < np.inf, least + (least >= TRUSTED) * bulge, 1.5 * TRUSTED)
-        """`(interval, column)`: about how wrong the log-density may be."""
+        """The estimated error of the log-density, for each interval and column."""
 
     def __call__(self, points: Vector) -> Array:
         lines = self._lines
@@ -220,7 +236,7 @@ def unresolved(surface: DensityGrid) -> float:
 
 
 def _bends(surface: DensityGrid) -> list[Array]:
-    """Return for each axis the squared width of each point's cell, in sds of the density there."""
+    """Return for each axis the squared width of each point's cell, in local standard deviations."""
     bends = []
     for axis, lines in enumerate(each for each in surface.grid.lines if each.size > 1):
         slopes = np.diff(surface.log_density.swapaxes(0, axis), axis=0) / np.diff(lines)[:, None]
@@ -242,7 +258,10 @@ def _higher_neighbour(nodes: Array) -> Array:
 
 
 def _growth(lines: Vector, mass: Vector) -> list[float]:
-    """Return lines beyond each edge whose outer quarter, seen from the median, may hold mass."""
+    """Return new lines beyond each edge that has more than `SPILL` of the mass near it.
+
+    Near means in the outer quarter of the distance from the median to the edge.
+    """
     median, beyond = lines[np.searchsorted(np.cumsum(mass), 0.5)], []
     for edge, outer_ends in ((lines[0], lines[:-1]), (lines[-1], lines[1:])):
         span = (edge - median) or (edge - lines.mean())

@@ -1,7 +1,7 @@
-"""The reference of many parameters, from short tuned runs that are made for the purpose.
+"""The reference for three or more parameters, estimated from short pilot runs.
 
-There is a chain for each mode. Chains seldom cross between modes, so the share of each is found
-apart from them, by importance sampling.
+One chain starts at each mode. Chains seldom move between modes, so each mode's share of the mass is
+estimated separately, by importance sampling.
 """
 
 import math
@@ -28,11 +28,11 @@ from mcmc_widgets.view.contours.work import Work, in_pieces
 DOUBTFUL_ESS, ENOUGH_ESS = 400, 2500
 """`ENOUGH_ESS` gives the mass in the 50% contour a standard error of one percentage point."""
 ROUNDS = (200, 1500, 4000, 8000, 16_000)
-"""The draws of a lone chain at each look. Several chains have up to twice that between them."""
+"""The number of draws after each round, for one chain. Several chains share up to twice as many."""
 MAX_CHAINS, MAX_EVALUATIONS = 12, 200_000
 """Once the chains have made this many evaluations, no further round is begun."""
 WALKING_DIM = 10
-"""Up to here a random walk gets as much from an evaluation as NUTS does on finite differences."""
+"""Up to this dimension, a random walk is as efficient as NUTS with numerical gradients."""
 
 ROUGH = "a rough estimate, from a short pilot run"
 ESTIMATED = "estimated from a pilot run"
@@ -58,7 +58,7 @@ def pilot_chain(target: Model, mode: Mode | None, number: int = 0) -> Chain:
     """Make a chain that tunes itself, and starts at `mode` or else at the target's own start."""
     continuous = int(np.count_nonzero(~target.space.integers))
     if continuous and (target.has_gradient or target.dim > WALKING_DIM):
-        # A step cannot be cut short, and a long trajectory would hold up the controls.
+        # A step cannot be interrupted, and a long trajectory would delay the controls.
         sampler, warmup, thin = BoundSampler(nuts, {"max_depth": 6}), 300, 1
     else:
         sampler, warmup = BoundSampler(random_walk, {}), 400 * max(continuous, 1)
@@ -81,7 +81,7 @@ def positions_of(chain: Chain, draws: int) -> Work[Array]:
 def estimate_by_pilot(
     reference: EstimatedReference, target: Model, modes: list[Mode]
 ) -> Work[None]:
-    """Give `reference` more and more draws, from a chain at each of `modes` or at the start."""
+    """Run a chain from each of `modes`, or from the start, to update `reference` in rounds."""
     chains = [pilot_chain(target, mode, k) for k, mode in enumerate(modes or [None])]
     for total in ROUNDS:
         parts = []
@@ -93,7 +93,7 @@ def estimate_by_pilot(
             reference.use_as_frame(target.space.values(np.vstack([target.start, draws])), FAILED)
             return
         regions, shares, error = yield from _weighed_regions(target, modes, draws)
-        # The region that is shortest of draws repeats some, so that all have equal weights.
+        # Resample each region in proportion to its mass, so that all draws have equal weights.
         rows = (
             np.linspace(0, len(r) - 1, round(s * len(draws))).astype(int)
             for r, s in zip(regions, shares, strict=True)
@@ -119,7 +119,10 @@ def estimate_by_pilot(
 def _weighed_regions(
     target: Model, modes: list[Mode], draws: Array
 ) -> Work[tuple[list[Array], Vector, float]]:
-    """Split `draws` by their nearest mode. Also return each part's share, and the worst error."""
+    """Split `draws` into regions by their nearest mode, and estimate each region's mass.
+
+    Return the regions, their shares of the mass, and the largest standard error of a share.
+    """
     if len(modes) < 2:
         return [draws], np.ones(1), 0.0
 
@@ -127,7 +130,7 @@ def _weighed_regions(
         return np.asarray(np.argmax([mode.predicted(points) for mode in modes], axis=0))
 
     rng, owners, found = np.random.default_rng(0), nearest(draws), []
-    # With fewer draws than this, even the mode's own chain did not stay.
+    # A region with very few draws is left out: even the chain that started there has left it.
     for k in np.flatnonzero(np.bincount(owners) >= min(ROUNDS[0] // 4, len(draws) / len(modes))):
         region = draws[owners == k]
         proposal = StudentT(fit_normal(region, plain=Coordinates.unbounded(target.space)))
@@ -142,7 +145,7 @@ def _weighed_regions(
 
 
 def _smallest_ess(draws: Array, integers: Flags) -> float:
-    """Return the smallest bulk ESS of about twenty columns. A certain integer needs none."""
+    """Return the smallest bulk ESS of about twenty columns, leaving out constant integers."""
     varies = np.ptp(draws, axis=0) > 0
     some = draws[:, varies | ~integers].T[:: draws.shape[1] // 20 + 1, None]
     ess = np.where(np.ptp(some[:, 0], axis=1) > 0, np.nan_to_num(ess_bulk(some), nan=1), 1)

@@ -18,12 +18,17 @@ from mcmc_widgets.view.contours.searched import SearchedReference, weighty
 from mcmc_widgets.view.contours.work import Work, in_pieces
 
 FIRST_EVALUATIONS, TRIAL_EVALUATIONS, MAX_EVALUATIONS = 1000, 5000, 60_000
-"""The sizes of the mesh for the first picture, for judging a shear, and for the last picture."""
+"""The most points in the mesh: for the first picture, for choosing a shear, and for the last
+picture.
+"""
 DOUBTFUL = 0.15
-"""The share of the mass that may be misplaced, or on ridges too thin to draw, before the picture
-says so. The estimate is high, and most of what is misplaced stays inside the same contour."""
+"""The contours are marked as in doubt if this share of the mass may be misplaced or unresolved.
+
+The value is large because most misplaced mass stays inside the same contour.
+"""
 OVERFLOW = 600
-"""An unbounded coordinate of this size is about to overflow on its way to a bounded parameter."""
+"""An unbounded coordinate of this size nearly overflows when it is mapped to a bounded parameter.
+"""
 
 NORMAL = "a rough outline, from the curvature at a mode"
 ROUGH = "a rough outline, from a coarse grid"
@@ -32,7 +37,7 @@ ENDLESS = "no contours: no region was found that holds the mass"
 
 
 class Scale(NamedTuple):
-    """A value that rises with, or falls with, one unbounded coordinate, as a table."""
+    """A table of a plotted value as a monotonic function of one unbounded coordinate."""
 
     axis: int
     coordinates: Vector
@@ -47,10 +52,10 @@ class Scale(NamedTuple):
 
 
 class QuadratureReference(SearchedReference):
-    """The density itself, in coordinates with no bounds, sheared to follow any straight ridge.
+    """A reference that evaluates the density on a grid, in coordinates that have no bounds.
 
-    A value that is not a function of one coordinate alone, such as a PyMC model may have, is
-    estimated from the grid's own draws.
+    The grid is sheared to follow any straight ridge. A value that depends on both coordinates, such
+    as a deterministic of a PyMC model, is estimated from draws of the grid.
     """
 
     def __init__(self, target: Model) -> None:
@@ -58,7 +63,7 @@ class QuadratureReference(SearchedReference):
         self._unbounded = Coordinates.unbounded(target.space)
         self._surface: DensityGrid
         self._scales: dict[int, Scale] = {}
-        if self._first.modes:  # Even the first grid is a long wait for a slow density.
+        if self._first.modes:  # Show a Normal approximation while the first grid is computed.
             self.use(self._guess, NORMAL)
 
     @np.errstate(all="ignore")
@@ -100,7 +105,7 @@ class QuadratureReference(SearchedReference):
 
     def _map(self, optima: list[Mode]) -> Work[None]:
         mesh = yield from self._mesh(optima, TRIAL_EVALUATIONS)
-        # A ridge that is straight at a mode may curve, and one with no clear mode may not.
+        # The curvature at a mode can give the wrong shear, so check it on the whole mesh.
         if (
             self._target.dim == 2
             and mesh.has_mass
@@ -111,7 +116,7 @@ class QuadratureReference(SearchedReference):
         yield from self._show(mesh, is_final=True)
 
     def _mesh(self, optima: list[Mode], evaluations: int, slope: float | None = None) -> Work[Mesh]:
-        # A climb that never arrived says nothing of where the mass is.
+        # An optimisation that did not converge does not show where the mass is.
         arrived = [each for each in optima if not each.rising and abs(each.position).max() < 1e30]
         # The mass of an optimum that is not a proper peak may be misjudged by any amount.
         chosen = weighty([e for e in arrived if e.trusted]) + [e for e in arrived if not e.trusted]
@@ -154,7 +159,7 @@ class QuadratureReference(SearchedReference):
         return self._target.space.values(self._unbounded.to_user(u))
 
     def _tabulated(self, surface: DensityGrid, u: Array, values: Array) -> Work[dict[int, Scale]]:
-        """Tabulate each column of `values` that only rises or only falls with a column of `u`."""
+        """Make a `Scale` for each column of `values` that is monotonic in one column of `u`."""
         scales = {}
         for axis, reached in enumerate(surface.grid.points()[: u.shape[1]]):
             knots = np.quantile(u[:, axis], np.linspace(0, 1, LINES))

@@ -1,4 +1,4 @@
-"""The posterior as a backdrop: where its mass is, its marginals and its contours."""
+"""`Reference`: the ranges, marginal densities and contours that are drawn behind the chains."""
 
 import math
 import time
@@ -13,11 +13,13 @@ from mcmc_widgets.view.contours.work import Work
 
 SHARES = np.array([0.5, 0.8, 0.95, 0.99])
 OUTER, INNER = (0.0005, 0.9995), (0.04, 0.96)
-"""The quantiles that a frame shows, and those that it shows even if the tails are heavy."""
+"""An axis shows the `OUTER` quantiles if it can, and the `INNER` ones even with heavy tails."""
 HUGE = 1e100
-"""A draw of this size is left out as if it were infinite, since its powers would be."""
+"""A draw of this size is treated as infinite, because its square or cube would overflow."""
 LONG_TAIL = 6.0
-"""The ratio of two neighbouring quantiles that calls for a log scale. Exp(1) has less than 5."""
+"""A log scale is used if neighbouring quantiles have this ratio. For Exp(1) it is under 5 in the
+tail.
+"""
 
 Logs: TypeAlias = tuple[bool, bool]
 
@@ -30,11 +32,13 @@ class ContourGrid(NamedTuple):
     log_density: Array
     levels: Vector
     at_draws: Vector | None = None
-    """The log-density, as the grid has it, at equally weighted draws."""
+    """The log-density at equally weighted draws, interpolated on the grid."""
 
     @classmethod
     def holding(cls, x: Array, y: Array, log_density: Array, at_draws: Vector) -> "ContourGrid":
-        """Set the levels by draws, so that they hold their mass even on a coarse grid."""
+        """Make a grid whose levels are quantiles of `at_draws`, which is right even on a coarse
+        grid.
+        """
         return cls(x, y, log_density, np.empty(0), np.fmax(at_draws, -1e300)).at_shares(SHARES)
 
     def at_shares(self, shares: ArrayLike) -> "ContourGrid":
@@ -45,27 +49,30 @@ class ContourGrid(NamedTuple):
         return self._replace(levels=np.maximum(levels, lowest))
 
     def lines(self) -> list[list[Array]]:
-        """Trace closed rings for each level. A ring that meets an edge or a wall runs along it."""
+        """Trace the closed contour lines of each level. A line that meets an edge or a bound
+        follows it.
+        """
         from contourpy import contour_generator
 
         heights = with_floor(self.log_density, self.levels.min())
         tracer = contour_generator(self.x, self.y, heights, fill_type="OuterOffset")
         rings = []
         for level in self.levels:
-            # A little below, so that a flat density has its outline.
+            # The level is lowered slightly, so that a uniform density gets an outline.
             polygons = zip(*tracer.filled(level - 1e-6, math.inf), strict=True)
             rings.append([ring for p, ends in polygons for ring in np.split(p, ends[1:-1])])
         return rings
 
 
 class Reference:
-    """What the charts know of the posterior, apart from the chains on screen.
+    """The posterior as the charts draw it behind the chains.
 
-    Its work is counted in evaluations, so a finished one is the same however long that took.
+    Its work is limited by a number of evaluations and not by time, so the finished result does not
+    depend on the speed of the machine.
     """
 
     note = ""
-    """What the reader must know of how the contours were found."""
+    """A sentence for the chart that says how the contours were found, or nothing."""
     curve, bars = "exact density", "exact mass"
     """The legend's names for the marginals of continuous parameters and of integers."""
 
@@ -75,7 +82,7 @@ class Reference:
 
     @property
     def limits(self) -> Array:
-        """`(dim, 2)`: for each parameter, the range that frames its mass."""
+        """The range that shows nearly all the mass of each parameter, as `(dim, 2)`."""
         return np.array([self.frame(axis) for axis in range(self._dim)])
 
     def marginal(self, axis: int, values: Vector, log: bool = False) -> Vector | None:
@@ -94,7 +101,7 @@ class Reference:
         raise NotImplementedError
 
     def frame(self, axis: int, log: bool = False) -> Vector:
-        """Return the range that frames the mass of a parameter, or of its log10."""
+        """Return the range that shows nearly all the mass of a parameter, or of its log10."""
         return framing(on_scales(self._column(axis)[:, None], [log])[:, 0])
 
     def spans_decades(self, axis: int) -> bool:
@@ -107,14 +114,16 @@ class Reference:
         return bool(min(high / median, median / low) > LONG_TAIL)
 
     def hold_against(self, values: Array) -> None:
-        """Compare with `(n, names)` draws. If they may show mass that is missing, work reopens."""
+        """Compare the reference with `(n, names)` draws. If it may lack a mode, `finished` turns
+        False.
+        """
 
     @np.errstate(all="ignore")
     def refine(self, seconds: float) -> bool:
-        """Work for about `seconds`, or until there is more to show, and say whether there is."""
+        """Work for about `seconds`, or until the picture changes. Return whether it changed."""
         deadline, improved = time.perf_counter() + seconds, False
         while not (self.finished or improved) and time.perf_counter() < deadline:
-            # An interrupt ends a generator, so it is put back only after a whole piece.
+            # An interrupt ends a generator, so the generator is kept only after a complete piece.
             work, self._work = self._work or self._improve(), None
             try:
                 improved, self._work = bool(next(work)), work
@@ -132,7 +141,7 @@ class Reference:
 
 
 def with_floor(log_density: Array, level: float) -> Array:
-    """Give each wall a finite depth below `level`, so that contours can be interpolated."""
+    """Replace very low log-densities by a finite value below `level`, so that they interpolate."""
     return np.asarray(np.fmax(log_density, level - 30))
 
 
@@ -150,7 +159,7 @@ def slant(covariance: Array) -> float:
 
 
 def padded(limits: Array, share: float) -> Array:
-    """Widen ranges at both ends. The result is never empty."""
+    """Widen each range at both ends by `share` of its width. An empty range gets a width first."""
     size = np.abs(limits).max(axis=-1, keepdims=True)
     width = np.diff(limits)
     width = np.where(width > 1e-13 * size + 1e-300, width, np.maximum(size, 1.0))

@@ -1,4 +1,4 @@
-"""What the references that start from the survey's modes have in common."""
+"""The base class of the references that start from the modes that the survey found."""
 
 import math
 
@@ -16,16 +16,16 @@ from mcmc_widgets.view.contours.reference import HUGE, padded
 from mcmc_widgets.view.contours.work import Work, in_pieces
 
 CELLS, CROWD = 200, 0.05
-"""The mass is cut into about equal cells. A cell with this share of a run's draws is crowded."""
+"""The mass is divided into `CELLS` cells. A cell with `CROWD` of a run's draws is crowded."""
 CHECKED, FOLLOWED = 500, 6
-"""The number of a run's draws that are looked at, and of those at which the density is taken."""
+"""The number of a run's draws that are checked, and the most at which the density is evaluated."""
 
 
 class SearchedReference(EstimatedReference):
-    """A quick picture from the first climb, and the last from all the optima that are known.
+    """A reference with a quick picture from the first optimum, and a final one from all the optima.
 
-    Draws that the picture does not explain are only a hint. It is drawn again if a climb from one
-    of them ends at a new optimum of some weight, so a chain that is merely lost changes nothing.
+    A run's draws may lie where the picture has no mass. The picture is then made again only if
+    optimising from such a draw finds a new mode with real mass. So a bad chain changes nothing.
     """
 
     def __init__(self, target: Model) -> None:
@@ -46,11 +46,11 @@ class SearchedReference(EstimatedReference):
             self._to_check, self.finished = values.copy(), False
 
     def _sketch(self) -> Work[None]:
-        """Show something soon, from the first climb."""
+        """Make a quick, rough picture from the first optimum."""
         yield from ()
 
     def _map(self, optima: list[Mode]) -> Work[None]:
-        """Show the last picture, which depends on nothing but `optima`."""
+        """Make the final picture, which depends only on `optima`."""
         raise NotImplementedError
 
     def _improve(self) -> Work[None]:
@@ -68,13 +68,13 @@ class SearchedReference(EstimatedReference):
                     self._to_check = None
 
     def _lacks(self, optimum: Mode) -> bool:
-        """Say whether the picture has nothing at an optimum that is of some weight."""
+        """Return whether `optimum` has real mass that the picture does not show."""
         proper = [each for each in self._optima if each.trusted] or self._optima
         is_heavy = optimum in weighty([*proper, optimum]) and not optimum.rising
         return is_heavy and self._misses(optimum.position, optimum.log_density)
 
     def _misses(self, position: Vector, log_density: float) -> bool:
-        """Say whether the picture is wrong at a point that has this unbounded log-density."""
+        """Return whether the picture is too low at a point. `log_density` includes the Jacobian."""
         return bool(self._far_and_crowded(self._target.space.values(position[None]))[0].any())
 
     def _suspects(self, values: Array) -> Array:
@@ -102,7 +102,7 @@ class SearchedReference(EstimatedReference):
         return far, np.bincount(cells)[cells] > CROWD * max(len(values), CHECKED)
 
     def _new_optimum(self, suspects: Array) -> Work[Mode | None]:
-        """Climb from the highest of these draws, and return the optimum if the picture lacks it."""
+        """Optimise from the best of these draws, and return the optimum if the picture lacks it."""
         target, start = self._target, self._first.at_start
         positions = target.space.positions(suspects)
         heights = yield from in_pieces(target.try_batch, positions)
@@ -121,14 +121,14 @@ class SearchedReference(EstimatedReference):
 def weighty(optima: list[Mode]) -> list[Mode]:
     """Return the optima whose mass could move a contour, heaviest first."""
     ordered = sorted(optima, key=lambda each: -each.log_mass)
-    # A tenth of the least share that counts, since these masses are only approximate.
+    # The limit is a tenth of `LEAST_SHARE`, because these masses are only approximate.
     depth = math.log(LEAST_SHARE / 10)
     return [each for each in ordered if not each.log_mass < ordered[0].log_mass + depth]
 
 
 @np.errstate(all="ignore")
 def _guess(found: Optima) -> Array:
-    """Draw positions around the first optimum, or around the start if the climb ran away."""
+    """Draw positions around the first optimum, or around the start if the optimiser diverged."""
     top = found.optima[0]
     has_arrived = not top.rising and np.abs(top.position).max() < 1e12
     noise = np.random.default_rng(0).standard_normal((CHECKED, top.position.size))

@@ -10,14 +10,14 @@ from mcmc_widgets.view.moment import Moment
 
 
 class Contours(PosteriorLayer):
-    """The reference density."""
+    """The layer that draws the reference density."""
 
     def backdrop(self, moment: Moment) -> Iterator[Mark]:
         yield from self.density()
         reference = self.projection.reference
         if reference.note:
             across, up = self.view.sides
-            # With nothing to show yet, a note can only be about the work in hand.
+            # While there is no curve yet, the note is a progress message.
             waiting = not reference.finished and self.projection.curves[0][1] is None
             corner = xy(across.at(0.015), up.at(0.985))
             yield Mark(MAIN, "progress" if waiting else "note", corner, text=reference.note)

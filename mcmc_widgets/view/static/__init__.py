@@ -1,1 +1,1 @@
-"""A finished run's plots, with matplotlib."""
+"""The plots of a finished run, drawn with seaborn."""

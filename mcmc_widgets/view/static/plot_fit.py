@@ -12,13 +12,15 @@ from mcmc_widgets.trace.statistics.analysis import Analysis, pooled
 from mcmc_widgets.view.static.plots import AxesLike, axes_rows, draw_lines, free_colour, with_legend
 
 CURVES, FAN = 1000, 30
-"""How many draws the band is of, and how many of them have their own curve."""
+"""The number of draws that the band is computed from, and the number that are drawn as curves."""
 BAND = 90
 """The percentage of the curves that the band holds."""
 
 
 def plot_fit(analysis: Analysis, *, ax: AxesLike | None = None, label: str | None = None) -> Figure:
-    """The data, under the median curve, a band that holds 90% of the curves, and a few of them."""
+    """Plot the data, the median curve, a band that holds 90% of the curves, and a few single
+    curves.
+    """
     fit = analysis.info.target.fit if analysis.info.target else None
     if fit is None:
         raise ValueError(

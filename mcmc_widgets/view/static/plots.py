@@ -37,7 +37,7 @@ AxesLike: TypeAlias = Axes | Figure | Sequence[Axes] | NDArray[np.object_]
 MAX_ROWS, MAX_PAIRED, MAX_POINTS, BINS = 10, 4, 20_000, 40
 
 draw_lines = partial(sns.lineplot, estimator=None, sort=False, legend=False)
-"""Draws the points as they are. By default seaborn would average those that share an x."""
+"""Seaborn's `lineplot`, set to join the points as given. By default it averages equal x."""
 
 
 def plot_trace(
@@ -49,7 +49,9 @@ def plot_trace(
     ax: AxesLike | None = None,
     label: str | None = None,
 ) -> Figure:
-    """One row a parameter. Warm-up has negative numbers, and divergences are ticks at the foot."""
+    """Plot each parameter's draws in a row. Warm-up has negative numbers, and ticks mark
+    divergences.
+    """
     trace, kind = analysis.trace, kind_of(analysis.trace)
     draws, first = kind.select(trace, start, "values"), 0
     columns, diverged = _columns(analysis, names, MAX_ROWS), trace.divergences(start)
@@ -78,7 +80,7 @@ def plot_autocorrelation(
     ax: AxesLike | None = None,
     label: str | None = None,
 ) -> Figure:
-    """One row a parameter, and one line a chain."""
+    """Plot each parameter's autocorrelation in a row, with one line for each chain."""
     columns, draws = _columns(analysis, names, MAX_ROWS), analysis.draws
     lags = np.arange(min(as_count("max_lag", max_lag, 1) + 1, draws.shape[1]))
     rows = axes_rows(ax, len(columns))
@@ -101,7 +103,10 @@ def plot_posterior(
     ax: AxesLike | None = None,
     label: str | None = None,
 ) -> Figure:
-    """Densities down the diagonal and pairs below it. With `ax`, one axes for each density."""
+    """Plot marginal densities on the diagonal of a grid, and pairs of parameters below it.
+
+    If `ax` has one axes for each parameter, only the densities are drawn.
+    """
     columns = _columns(analysis, names, MAX_PAIRED if names is None and ax is None else MAX_ROWS)
     draws = analysis.draws
     draws = draws[:, :: max(draws[..., 0].size // MAX_POINTS, 1)].reshape(-1, len(analysis.names))
@@ -154,7 +159,7 @@ def _density(
 def _estimate(axes: Axes, values: Array, view: Vector, whole: bool, **look: Any) -> None:
     """Draw a density curve over a faint histogram, or only bars if there are few values."""
     histogram = partial(sns.histplot, x=values, color=look["color"], linewidth=0, ax=axes)
-    # Both end where the draws do. Points also lie where draws crowd, to catch a narrow mode.
+    # The curve and the bars end with the draws. Points at quantiles resolve a narrow mode.
     low, high = np.clip(view, values.min(), values.max())
     crowded = np.quantile(values, np.linspace(0.005, 0.995, 100)).clip(low, high)
     x = np.union1d(np.linspace(low, high, 300), crowded)
@@ -189,7 +194,10 @@ def _pair(axes: Axes, analysis: Analysis, draws: Array, pair: list[int], colour:
 
 
 def _columns(analysis: Analysis, names: Names, most: int) -> list[int]:
-    """Return the named columns. By default take all, or the worst `most` if there is a reason."""
+    """Return the columns to plot: the named ones, or by default up to `most` of them.
+
+    If there are too many, or a finding names a parameter, the worst come first.
+    """
     if not analysis.draws.shape[1]:
         raise ValueError("This run has no draws to plot yet.")
     if names is not None:
@@ -215,7 +223,9 @@ def _given(ax: AxesLike) -> list[Axes]:
 
 
 def axes_rows(ax: AxesLike | None, count: int, *, share: bool = True) -> Sequence[Axes]:
-    """One axes a parameter. A single one that was given takes them all."""
+    """Return one axes for each of `count` parameters. If `ax` is a single axes, all of them share
+    it.
+    """
     if ax is None:
         return list(_subplots((7, 1.6 + 1.2 * count), count, 1, share)[:, 0])
     given = _given(ax)
@@ -232,7 +242,9 @@ def free_colour(axes: Axes) -> str:
 
 
 def _lines(axes: Axes, x: NDArray[Any], chains: Array, label: str | None, width: float) -> None:
-    """Chains have colours of their own, unless a label names the run as a whole."""
+    """Draw a line for each chain. With a `label` they share one colour, and otherwise each has its
+    own.
+    """
     numbers, shared = range(len(chains)), free_colour(axes)
     palette = {k: light(series(k)) if label is None else shared for k in numbers}
     rows = {"x": np.tile(x, len(chains)), "y": chains.ravel(), "hue": np.repeat(numbers, len(x))}
