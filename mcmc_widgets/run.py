@@ -202,9 +202,9 @@ class Run:
         draws, (original, changes) = as_count("draws", draws, 1), self._origin
         if original is None or original.info.paused is None:
             raise TypeError(
-                "This run cannot be extended. Only sample makes runs that can, and a pickled or "
-                "loaded run also needs its target and its derived functions. In a widget, use "
-                "advance."
+                "This run cannot be extended. Only a run that sample made can be: not an import, "
+                "and not a widget's run, for which you call advance. A pickle also loses any "
+                "lambda or local function, so define your functions with def, at the top level."
             )
         for change in changes:
             if isinstance(change, Quantity):

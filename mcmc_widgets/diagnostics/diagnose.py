@@ -34,7 +34,7 @@ BAD_VALUES = (events.errors, events.nans)
 CONVERGENCE = (chains.disagreement, chains.low_ess, chains.short_of_goal)
 MARKOV_CHAIN = Checks(
     (events.divergences, *BAD_VALUES, events.walls, events.max_depth),
-    (chains.stuck_chains, chains.same_seed, *CONVERGENCE, low_bfmi),
+    (chains.stuck_chains, chains.same_seed, chains.burn_in_left, *CONVERGENCE, low_bfmi),
     (coverage.drift, chains.undeclared_angles, coverage.missed_modes),
     (formula.ignored_parameters, formula.exact_zeros, formula.rough_density),
 )

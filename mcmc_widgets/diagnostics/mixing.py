@@ -26,7 +26,7 @@ from mcmc_widgets.diagnostics.wording import (
     r_hat_text,
     run_longer,
 )
-from mcmc_widgets.trace.statistics.analysis import Analysis
+from mcmc_widgets.trace.statistics.analysis import Analysis, once
 from mcmc_widgets.trace.statistics.convergence import FAR_APART, MIN_ESS, never_moved, stuck
 from mcmc_widgets.trace.statistics.estimators import ess_bulk
 
@@ -148,6 +148,37 @@ def undeclared_angles(analysis: Analysis) -> Iterator[Symptom]:
             yield Symptom(fault, cause=cause_of(analysis, angles))
 
 
+@once
+def _burn_in(analysis: Analysis) -> tuple[int, list[int]]:
+    """Return the length of a burn-in that was imported with the draws, and the columns it spoils.
+
+    R-hat and ESS work on ranks, so they hardly notice a short burn-in, however far away it began.
+    """
+    draws = analysis.draws
+    if not analysis.is_imported or draws.shape[1] < FEW_DRAWS:
+        return 0, []
+    late, length, columns = draws[:, draws.shape[1] // 2 :], 0, []
+    low, high = late.min(axis=(0, 1)), late.max(axis=(0, 1))
+    began_outside = ((draws[:, 0] < low) | (draws[:, 0] > high)).mean(axis=0) > 0.5
+    for column in np.flatnonzero(began_outside).tolist():
+        values = draws[..., column]
+        if values.std() > 1.5 * late[..., column].std():
+            inside = (low[column] <= values) & (values <= high[column])
+            length, columns = max(length, int(inside.argmax(axis=1).max())), [*columns, column]
+    return min(2 * length, draws.shape[1] // 2), columns
+
+
+@check("not_converged", Severity.MISSED)
+def burn_in_left(analysis: Analysis) -> Iterator[Symptom]:
+    length, columns = _burn_in(analysis)
+    if columns:
+        yield Symptom(
+            f"The first draws of {grouped(analysis, columns)} are far from all the later ones, so "
+            f"the means and sds are wrong. Remove this burn-in with run.discard({length}).",
+            analysis.named(columns),
+        )
+
+
 def _length(analysis: Analysis) -> int:
     """Count the draws of one chain, or for an ensemble, of one walker."""
     return min(int(analysis.draws.shape[1]), analysis.trace.steps - analysis.first)
@@ -265,6 +296,8 @@ def _correlated(analysis: Analysis, column: int) -> tuple[int, float] | None:
 def _plain_reason(analysis: Analysis, ess: float) -> str:
     draws, rate = analysis.of_moving.draws, analysis.acceptance_rate
     goal, tune = analysis.info.declaration.target_accept, analysis.segment.how_to_tune
+    if _burn_in(analysis)[1]:
+        return "Remove the burn-in first."
     if ess > 0.2 * draws[..., 0].size:
         return f"There are too few draws, so {run_longer(analysis, ess)}."
     if _step_is_the_users(analysis):

@@ -80,6 +80,7 @@ def _serve_packages(work: Path, runtime: Path) -> None:
     with zipfile.ZipFile(own, "w", zipfile.ZIP_DEFLATED) as archive:
         for path in (work / "libraries" / "mcmc_widgets").rglob("*"):
             archive.write(path, path.relative_to(work / "libraries"))
+        archive.writestr("mcmc_widgets-0.dist-info/METADATA", "Name: mcmc-widgets\nVersion: 0\n")
     for wheel in [
         *(Path(shutil.copy(each, runtime)) for each in (*fetched, *widgets.values())),
         own,

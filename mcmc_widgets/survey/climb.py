@@ -113,7 +113,10 @@ def climb(target: Model, coordinates: Coordinates) -> Pausable[Mode]:
     coordinates = fit_axes(target, coordinates, origin)
     if not coordinates.slant < 1e15:  # Rounding has made the scale singular.
         coordinates = first.with_affine(coordinates.affine(origin), np.asarray(first.scale))
-    return Mode(coordinates, value, False, rising=gain > 1)
+    # In the neck of a funnel, the density rises until rounding stops the optimiser.
+    centre = coordinates.affine(origin)
+    unresolved = not np.allclose(coordinates.whiten(centre + 100 * np.spacing(centre)), 0, atol=1)
+    return Mode(coordinates, value, False, rising=gain > 1 or unresolved)
 
 
 def weighed(target: Model, mode: Mode, others: list[Mode]) -> Pausable[Mode]:

@@ -94,3 +94,15 @@ def test_the_advised_acceptance_rate_is_higher_than_the_runs_own(rate, advised):
     statistics = divergent(noise() > 2.5) | {"accept_prob": np.full((4, 1000), rate)}
     (finding,) = run_of(statistics, a=10 + noise()).diagnose()
     assert re.findall(r"\b0\.9\d\b", finding.message) == advised
+
+
+@pytest.mark.parametrize(("chains", "start"), [(32, -500), (4, 40)])
+def test_an_imported_burn_in_is_reported_and_discarding_it_cures_it(chains, start):
+    draws = np.random.default_rng(0).standard_normal((chains, 2000, 2))
+    draws[..., 1] += start * 0.9 ** np.arange(2000)
+    run = mw.Run.from_draws(draws, ["a", "b"])
+    first = run.diagnose()[0]
+    assert (first.code, first.parameters) == ("not_converged", ("b",))
+    cured = run.discard(int(re.search(r"discard\((\d+)\)", first.message)[1]))
+    assert not cured.diagnose()
+    assert cured["b"].std() == pytest.approx(1, abs=4 / np.sqrt(2 * cured["b"].size))

@@ -141,3 +141,15 @@ def test_a_mapped_run_extends_exactly_and_works_with_no_gradient():
 def test_a_model_with_no_funnel_has_the_draws_of_the_affine_map(make):
     on, off = (sampled(make(), draws=20, chains=1, reparameterize=each) for each in (True, False))
     assert np.array_equal(on.draws, off.draws)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("y", [[1, 0, -1], [5.5, 4, 7, 6, 5]])
+def test_the_tip_of_the_neck_is_not_taken_for_missed_mass(y):
+    def log_density(mu, tau, theta):
+        prior = -(mu**2) / 50 - tau**2 / 2 - len(y) * np.log(tau)
+        return prior - ((theta - mu) ** 2).sum() / 2 / tau**2 - ((theta - y) ** 2).sum() / 2
+
+    start = {"mu": 0, "tau": 1, "theta": np.zeros(len(y))}
+    run = sampled(mw.Target(log_density, start, bounds={"tau": (0, None)}), draws=300)
+    assert "multimodal" not in findings(run)

@@ -37,11 +37,13 @@ def gathering(draws: Array, events: Array) -> Gathering:
     ranks = (some < where).mean(axis=0) + (some == where).mean(axis=0) / 2
     ranks[~np.isfinite(some).all(axis=0) | np.isnan(where)] = 0.5
     offsets, least = np.abs(ranks - 0.5), OFF_CENTRE
-    if dim > FEW_COLUMNS:
+    if len(events) <= 2:  # One or two events show no pattern.
+        least = 1
+    elif dim > FEW_COLUMNS:
         # A few events are in the tail of some column or other. On the logit scale, the rank of
-        # their median is about Normal, with a variance of 4 / events. One or two cannot be placed.
+        # their median is about Normal, with a variance of 4 / events.
         z = -NormalDist().inv_cdf(BY_CHANCE / 2 / dim) / math.sqrt(len(events))
-        least = max(least, math.tanh(z) / 2) if len(events) > 2 else 1
+        least = max(least, math.tanh(z) / 2)
     return Gathering(where, ranks, np.argsort(-offsets, kind="stable")[: (offsets >= least).sum()])
 
 
