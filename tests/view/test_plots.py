@@ -126,3 +126,11 @@ def test_a_fit_has_its_band_its_dates_and_its_unseen_rows():
         np.quantile(explorer.run["a"], [0.05, 0.95])
     )
     assert "2024-03-05" in [label.get_text() for label in axes.get_xticklabels()]
+
+
+def test_the_trace_of_an_angle_does_not_jump_at_the_end_of_its_range():
+    target = mw.Target(lambda a: 50 * np.cos(a), {"a": 0.1}, periodic={"a": (0, 2 * np.pi)})
+    explorer = mw.explore(target, seed=1, step_size=0.2)
+    explorer.advance(200)
+    assert np.ptp(explorer.run["a"]) > 6
+    assert np.ptp(explorer.run.plot_trace().axes[0].lines[0].get_ydata()) < 2

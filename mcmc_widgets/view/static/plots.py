@@ -58,6 +58,7 @@ def plot_trace(
     if warmup and start:
         before = kind.select(trace.until(start), 0, "values")
         draws, first = np.hstack([before, draws]), -before.shape[1]
+    draws = analysis.unwrapped(draws)  # An angle would jump at each turn.
     stride = max(draws.shape[1] // MAX_POINTS, 1)
     steps = np.arange(first, first + draws.shape[1], stride)
     rows = axes_rows(ax, len(columns))
