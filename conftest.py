@@ -17,6 +17,8 @@ settings.load_profile("seeded")
 
 # Each of these imports its library, and `tests/model/adapters` covers it where that is installed.
 collect_ignore_glob = ["mcmc_widgets/model/adapters/*"]
+# Bambi needs the newest libraries, and `make environments` runs its tests on those.
+collect_ignore = ["tests/model/adapters/test_bambi.py"] * (sys.version_info < (3, 12))
 
 
 @pytest.fixture(autouse=True)

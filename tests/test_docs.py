@@ -15,6 +15,7 @@ from mcmc_widgets.widgets.explorer import Explorer
 ROOT = Path(__file__).parents[1]
 PAGES = {p.name: p for p in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 NEEDS = {"other-libraries.md": ["torch", "pymc", "arviz"]}
+MARKS = {"README.md": [], **{name: [pytest.mark.integration] for name in NEEDS}}
 
 
 def text(name):
@@ -24,7 +25,7 @@ def text(name):
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(name, marks=[pytest.mark.integration] if name in NEEDS else [])
+        pytest.param(name, marks=MARKS.get(name, [pytest.mark.slow]))
         for name in PAGES
         if "```python" in text(name)
     ],

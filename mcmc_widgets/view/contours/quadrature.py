@@ -10,6 +10,7 @@ from mcmc_widgets.model.grid import DensityGrid
 from mcmc_widgets.model.maps.transforms import Coordinates
 from mcmc_widgets.model.model import Model
 from mcmc_widgets.survey.climb import Mode
+from mcmc_widgets.survey.improper import never_falls
 from mcmc_widgets.survey.search import LEAST_SHARE
 from mcmc_widgets.view.contours.estimated import MAX_DRAWS
 from mcmc_widgets.view.contours.mesh import LINES, MAX_LINES, Mesh, unresolved
@@ -141,19 +142,28 @@ class QuadratureReference(SearchedReference):
             u = spread[: MAX_DRAWS // 2, : space.dim]
             bounded = np.isfinite(space.low) | np.isfinite(space.high)
             is_proper = float(np.mean(np.abs(u * bounded) > OVERFLOW)) < LEAST_SHARE
+            is_doubtful = is_final and max(mesh.error, unresolved(surface)) > DOUBTFUL
+            # Far out along an endless ridge, the grid loses the ridge, and so seems to hold it all.
+            is_proper &= not (is_doubtful and self._is_endless(self._unbounded.to_user(u)))
         if is_proper:
             values = yield from in_pieces(self._values, u)
             self._scales = yield from self._tabulated(surface, u, values)
             self._surface, self._spread = surface, spread
             self.use(values, ROUGH)
             if is_final:
-                self.note = IN_DOUBT if max(mesh.error, unresolved(surface)) > DOUBTFUL else ""
+                self.note = IN_DOUBT if is_doubtful else ""
         elif is_final:
             self._scales = {}
             self.use_as_frame(self._guess, ENDLESS)
         is_exact = is_final and len(self._scales) == len(space.names)
         self.curve = "exact density" if is_exact else "estimated density"
         yield True
+
+    def _is_endless(self, positions: Array) -> bool:
+        """Say whether the density never falls from the mode towards the farthest position."""
+        here = self._first.optima[0].position
+        farthest = positions[np.linalg.norm(positions - here, axis=1).argmax()] - here
+        return never_falls(self._target, here, farthest)
 
     def _values(self, u: Array) -> Array:
         return self._target.space.values(self._unbounded.to_user(u))
