@@ -104,7 +104,7 @@ def assert_survives_pickling(run):
 
 def test_a_run_of_a_lambda_survives_pickling(counted):
     twin = assert_survives_pickling(counted[0])
-    with pytest.raises(TypeError, match="needs its target"):
+    with pytest.raises(TypeError, match="loses any lambda"):
         twin.extend(10)
 
 

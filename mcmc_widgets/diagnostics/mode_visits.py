@@ -21,7 +21,7 @@ class ModeVisits:
     """
 
     def __init__(self, regions: Sequence[Region], positions: Array, log_density: float) -> None:
-        """`log_density` is the mean over the draws, with the bounds mapped away."""
+        """Assign each draw to a mode. `log_density` is their mean, in unbounded coordinates."""
         chains, _, dim = positions.shape
         self._regions, self._modes = regions, [region.mode for region in regions]
         self._points = positions[:, :: stride(positions)].reshape(-1, dim)

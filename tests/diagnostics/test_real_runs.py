@@ -99,8 +99,9 @@ def test_one_stuck_chain():
     assert_healthy(every.select([0, 1, 2, 4]))
 
 
-@pytest.mark.parametrize("model", [real_runs.local_level_model, real_runs.volatility_model])
+@pytest.mark.parametrize("model", ["local_level_model", "volatility_model"])
 def test_the_steps_of_a_time_series_form_a_funnel(model):
+    model = getattr(real_runs, model)
     run = imported(real_runs.time_series, model)
     assert causes_in(run) == {"funnel"}
     assert opening(run) == ["sigma_level", "level"]

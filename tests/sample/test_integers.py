@@ -247,7 +247,12 @@ def test_integers_stay_integers_for_other_functions():
     run = sampled(target, draws=20, chains=1)
     years = run.derive(year=lambda k: np.arange(1851, 1962)[k])["year"]
     assert (years == 1851 + run["k"]).all()
+
+
+@pytest.mark.integration
+def test_integers_stay_integers_in_arviz():
     pytest.importorskip("arviz")
+    run = sampled(targets.coal_mining(), draws=20, chains=1)
     assert [each.dtype.kind for each in run.to_arviz().posterior.values()] == ["i", "f", "f"]
 
 

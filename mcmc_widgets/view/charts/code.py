@@ -171,7 +171,7 @@ class Wording:
         return "orange" if is_noise or np.array_equal(value, step.proposal) else ""
 
     def remark(self) -> str:
-        """Return a line with the point in the user's coordinates, if the sampler uses others."""
+        """Return the chart's last line: the point in the user's coordinates, if those differ."""
         if self._is_users:
             return ""
         step = self.step

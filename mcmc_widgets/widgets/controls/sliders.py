@@ -61,7 +61,7 @@ class IntSlider(EchoProof, widgets.IntSlider):  # type: ignore[misc]
 
 
 class FloatSlider(EchoProof, widgets.FloatSlider):  # type: ignore[misc]
-    """A slider on a linear scale."""
+    """An ipywidgets slider on a linear scale, which ignores echoes of its own value."""
 
 
 class FloatLogSlider(EchoProof, widgets.FloatLogSlider):  # type: ignore[misc]
