@@ -157,7 +157,7 @@ def _burn_in(analysis: Analysis) -> tuple[int, list[int]]:
     draws = analysis.draws
     if not analysis.is_imported or draws.shape[1] < FEW_DRAWS:
         return 0, []
-    late, length, columns = draws[:, draws.shape[1] // 2 :], 0, []
+    late, length, columns = draws[:, draws.shape[1] // 2 :], 0, list[int]()
     low, high = late.min(axis=(0, 1)), late.max(axis=(0, 1))
     began_outside = ((draws[:, 0] < low) | (draws[:, 0] > high)).mean(axis=0) > 0.5
     for column in np.flatnonzero(began_outside).tolist():

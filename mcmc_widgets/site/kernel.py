@@ -135,13 +135,16 @@ def _in_words(error: BaseException, file: str) -> str:
     """Describe an error, with the line of the user's program at which it arose."""
     if isinstance(error, SyntaxError):
         return f"Line {error.lineno}: {error.msg}."
-    frames = traceback.extract_tb(error.__traceback__)
+    # The kit wraps an error of the user's function in its own, and the cause has the right line.
+    causes = [each for each in (error, error.__cause__ or error.__context__) if each]
+    frames = [frame for each in causes for frame in traceback.extract_tb(each.__traceback__)]
     where = "".join([f"Line {each.lineno}: " for each in frames if each.filename == file][-1:])
     if isinstance(error, ModuleNotFoundError):
         return f"{where}This needs {error.name}, which the site does not have. It has NumPy."
     if isinstance(error, FileNotFoundError):
         return f"{where}A page cannot read files. Write the data into the program."
-    return f"{where}{type(error).__name__}: {error}"
+    hint = " For a power, write ** and not ^." * ("bitwise_xor" in str(error))
+    return f"{where}{type(error).__name__}: {error}{hint}"
 
 
 def _stand_in_for_ipython(display: Callable[..., None]) -> None:

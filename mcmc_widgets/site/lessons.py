@@ -26,7 +26,9 @@ _ = await pyodide_js.loadPackage(
     ["scipy", "pandas", "matplotlib", "seaborn"],
     messageCallback=lambda text: None,
     errorCallback=lambda text: None,
-)"""
+)
+if not hasattr(pyodide_js.loadedPackages, "scipy"):
+    print("SciPy, pandas and matplotlib did not download. Cells that need them will fail.")"""
 
 
 def write_lessons(work: Path, site: Path, runtime: Path) -> None:
@@ -34,7 +36,7 @@ def write_lessons(work: Path, site: Path, runtime: Path) -> None:
     for path in (work / "lessons").glob("*.ipynb"):
         notebook = json.loads(path.read_text(encoding="utf-8"))
         cell = {"cell_type": "code", "id": "in-the-browser", "source": FIRST_CELL, "metadata": {}}
-        notebook["cells"].insert(1, cell | {"outputs": [], "execution_count": None})
+        notebook["cells"].insert(0, cell | {"outputs": [], "execution_count": None})
         kernel = {"name": "python", "display_name": "Python (Pyodide)", "language": "python"}
         notebook["metadata"]["kernelspec"] = kernel
         path.write_text(json.dumps(notebook), encoding="utf-8")

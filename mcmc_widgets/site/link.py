@@ -110,5 +110,5 @@ def _value(text: str) -> Any:
 
 def _one_of(key: str, value: str, choices: Any) -> str:
     if value not in choices:
-        raise ValueError(f"There is no {key} {value!r}. {suggestion(value, choices)}")
+        raise ValueError(f"There is no {key} {value!r}. {suggestion(value.lower(), choices)}")
     return value

@@ -138,6 +138,7 @@ def test_the_editor_shows_errors_stops_a_loop_and_plays(gallery):
     for program, words in [
         ("x = 1\ny = (", "Line 2"),
         ("\n\nundefined", "Line 3: NameError"),
+        (f"{START}def f(x):\n    return x[0] ^ 2\nmw.explore(f, start=[0])", "Line 4: TargetError"),
         ("import scipy", "scipy, which the site does not have"),
         ("1 + 1", "must make a widget"),
     ]:
@@ -162,8 +163,9 @@ def test_a_script_is_a_page(browser, site, name):
 
 def test_a_page_in_a_frame_on_a_phone(browser, site):
     phone = {"viewport": {"width": 390, "height": 800}, "has_touch": True}
+    path = f"{site}update.html?theme=dark"
     with visit(browser, site, "runtime/", **phone) as page:
-        page.set_content(f'<iframe src="{site}update.html" width="370" height="700"></iframe>')
+        page.set_content(f'<iframe src="{path}" width="370" height="700"></iframe>')
         root = page.frame_locator("iframe").locator("#output .mcmc-explorer")
         canvas = root.locator("canvas").first
         canvas.wait_for(timeout=LONG)
@@ -172,6 +174,18 @@ def test_a_page_in_a_frame_on_a_phone(browser, site):
         changed = "(canvas, before) => canvas.toDataURL() !== before"
         WebDriverWait(None, 30).until(lambda _: canvas.evaluate(changed, before))
         assert root.evaluate("() => document.documentElement.scrollWidth <= innerWidth")
+        expect(root).to_have_class(re.compile("mcmc-dark"))
+
+
+def test_present_fits_a_phone(gallery, site):
+    gallery.goto(f"{site}#target=funnel&sampler=hmc")
+    expect(gallery).to_have_url(re.compile("sampler=hmc.*seed="), timeout=LONG)
+    gallery.set_viewport_size({"width": 390, "height": 844})
+    widget = live(gallery)
+    widget.press("Present")
+    for part in (widget.button("Exit"), widget.button("Play"), widget.canvas, widget.caption):
+        expect(part).to_be_in_viewport(ratio=0.99)
+    widget.press("Exit")
 
 
 @pytest.mark.slow

@@ -26,6 +26,7 @@ function hear({ kind, text, share, failure }) {
 /** Safari limits how often the address may change, so it waits until a slider is at rest. @param {string} text */
 function follow(text) {
   link = text;
+  named("copied").textContent = "";
   clearTimeout(addressTimer);
   addressTimer = setTimeout(() => history.replaceState(null, "", `#${text}`), 150);
 }
@@ -76,7 +77,6 @@ if (editor) {
       named("copied").textContent = address;
     }
   };
-  named("copy").onblur = () => named("copied").textContent === "Copied." && (named("copied").textContent = "");
   editor.onkeydown = (/** @type {KeyboardEvent} */ event) => {
     if (event.key !== "Enter") return;
     event.preventDefault();

@@ -108,6 +108,8 @@ class StepMarks:
         if (line := self._view.pointer_to(where[0], origin)) is not None:
             # The verdict is drawn at the edge instead, at the tip of an arrow.
             text = f"proposed out of view, at {self._projection.say_plotted(where[0])}"
+            if self._flat:  # There, height means density, so the tip has the proposal's own.
+                line[2, 1] = min(line[2, 1], where[0, 1])
             where, span = line[2:], STYLES["pending"].span
             yield Mark(MAIN, "arrow", line[1:], "orange", span=span)
             yield Mark(MAIN, "label", line[:1], "orange", text, span)

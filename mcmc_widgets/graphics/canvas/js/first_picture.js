@@ -9,6 +9,8 @@ const onPage = (selector) => document.querySelector(selector);
 const { program, picture } = JSON.parse(onPage("#data").textContent);
 const playLater = onPage("#loading .mcmc-play");
 
+const theme = new URLSearchParams(location.search).get("theme");
+if (theme === "light" || theme === "dark") document.documentElement.style.colorScheme = theme;
 playLater.onclick = () => {
   const wanted = playLater.textContent === "Play";
   playLater.textContent = wanted ? "Pause" : "Play";
