@@ -24,8 +24,8 @@ MODELS = {
     "Poisson groups": partial(grouped, "poisson", 30, 2, 0.4, 2),
     "Normal crossed effects": partial(crossed, "normal", (31, 8), 200, 3),
     "local level": partial(series, "normal", 100, 0.15, 4),
-    # The method was not developed on the last three.
     "Poisson groups with slopes": partial(grouped, "poisson", 25, 8, 0.5, 5, slopes=0.3),
+    # The method was not developed on the last two.
     "binomial crossed effects": partial(crossed, "binomial", (23, 10), 230, 6),
     "stochastic volatility": partial(series, "volatility", 60, 0.3, 7),
 }

@@ -38,6 +38,8 @@ def gallery_from(link: str) -> Gallery:
     name = _one_of("target", texts.get("target", preset.target), TARGETS)
     if name == "eight_schools" and not given.pop("centered", True):
         name = NON_CENTRED
+    if name == "multimodal" and "spread" in given:
+        name = "multimodal, far apart"
     model = as_model(TARGETS[name]())
     if isinstance(model, Adjustable):
         model = model.at(**{key: given.pop(key) for key in model.ranges if key in given})

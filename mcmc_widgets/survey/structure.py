@@ -60,17 +60,18 @@ def probed_structures(model: Model, at_start: Coordinates, calls: float) -> tupl
 def _probes(density: Density) -> tuple[Flags, Flags]:
     """Return, for each probe, which parameters it moved and which gradients then changed."""
     dim, rng = density.dim, np.random.default_rng(0)
-    moved = np.eye(dim, dtype=bool)
     if dim > MAX_PROBES:
-        moved = rng.random((MAX_PROBES, dim)) < MOVED_SHARE
+        moved = np.array([rng.random(dim) < MOVED_SHARE for _ in range(MAX_PROBES)])
+    else:
+        moved = np.eye(dim, dtype=bool)
     # At a point of symmetry, such as all zeros, some dependences would not show.
-    here = rng.uniform(-0.3, 0.3, dim)
-    points = here + np.vstack([np.zeros(dim), moved * rng.uniform(0.1, 0.3, moved.shape)])
-    gradients = np.full(points.shape, np.nan)
+    here, changed = rng.uniform(-0.3, 0.3, dim), np.ones(moved.shape, bool)
     with np.errstate(all="ignore"), contextlib.suppress(TargetError):  # The chains will report it.
-        for point, gradient in zip(points, gradients, strict=True):
-            gradient[:] = density.value_and_grad(point)[1]
-    return moved, ~(np.abs(gradients[1:] - gradients[0]) < UNCHANGED)
+        before = density.grad(here)
+        for chosen, row in zip(moved, changed, strict=True):
+            after = density.grad(here + chosen * rng.uniform(0.1, 0.3, dim))
+            row[:] = ~(np.abs(after - before) < UNCHANGED)
+    return moved, changed
 
 
 def _neighbours(moved: Flags, changed: Flags) -> list[set[int]]:

@@ -111,7 +111,7 @@ def test_both_in_pymc():
         early, late = pm.Exponential("early", 1), pm.Exponential("late", 1)
         pm.Poisson("y", pm.math.switch(np.arange(111) < k, early, late), observed=DISASTERS)
     target = mw.Target.from_pymc(coal)
-    assert target.has_gradient
+    assert as_model(target).has_gradient
     assert as_model(target).space.ranges[0].tolist() == [0, 110]
     assert as_model(target).space.integer_values.tolist() == [True, False, False]
     assert_coal(sample(target))

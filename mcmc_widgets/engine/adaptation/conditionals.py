@@ -24,6 +24,8 @@ SEARCHED = 16
 AT_ONCE = 256
 """The local parameters in one batch of regressions, which bounds the memory."""
 MAX_ITERATIONS = 25
+MAX_EXPONENT = 2.2
+"""A precision goes as the square of a scale at most. A larger exponent only fits noise."""
 EXPLAINED = 0.2
 """The Fisher divergence of a local parameter, above which its fit is not used."""
 EXACT = 1e-4
@@ -50,11 +52,16 @@ class Observed(NamedTuple):
 
     basis: Array
     """`(point, 1 + globals)`."""
-    prior_sd: Vector
-    """The size of a plausible exponent for each global parameter."""
+    spread: Vector
+    """The standard deviation of each global parameter."""
     values: Array
     gradients: Array
     neighbours: Array
+
+    @property
+    def prior_sd(self) -> Vector:
+        """The size of a plausible exponent for each standardised global parameter."""
+        return np.minimum(self.spread, 1)
 
     def regression(self, exponents: Array) -> Regression:
         """Solve by least squares, weighted by the precision that the round before gave."""
@@ -91,14 +98,15 @@ class Observed(NamedTuple):
     def searched(self, exponents: Array) -> Regression:
         """Improve the exponents by Levenberg-Marquardt."""
         best, damping = self.regression(exponents), 1.0
-        prior = np.tile(self.prior_sd**-2, 4)
+        prior, largest = np.tile(self.prior_sd**-2, 4), MAX_EXPONENT * self.spread
         for _ in range(MAX_ITERATIONS):
             if not np.isfinite(best.divergences).any():
                 break
             curvature, slope = self._linearised(best)
             slope -= prior * best.exponents[:, 1:].ravel()
             step = _solved((curvature + np.diag(damping * prior))[None], slope[None, :, None])
-            trial = self.regression(best.exponents + np.insert(step.reshape(4, -1), 0, 0, axis=1))
+            moved = np.clip(best.exponents[:, 1:] + step.reshape(4, -1), -largest, largest)
+            trial = self.regression(np.insert(moved, 0, 0, axis=1))
             gain = self.loss(best) - self.loss(trial)
             best, damping = (trial, max(damping / 10, 1)) if gain > 0 else (best, damping * 30)
             if abs(gain) < self.values.size / 300:
@@ -202,14 +210,14 @@ def _fit_layer(
         around = points[:, neighbours[rows]] * present[rows]
         return Observed(
             basis,
-            np.minimum(whole.spread, 1),
+            whole.spread,
             points.T[columns[rows]],
             gradients.T[columns[rows]],
             around.swapaxes(0, 1),
         )
 
     some = observed(np.linspace(0, len(columns) - 1, min(SEARCHED, len(columns))).astype(np.intp))
-    exponents = _exponents(some, whole.spread, guesses)
+    exponents = _exponents(some, guesses)
     batches = np.array_split(np.arange(len(columns)), -(-len(columns) // AT_ONCE))
     fits = (
         (fit.coefficients, fit.divergences)
@@ -222,7 +230,7 @@ def _fit_layer(
     return Layer(columns[kept], exponents, precisions, means, neighbours[kept].T.copy(), weights)
 
 
-def _exponents(some: Observed, spread: Vector, guesses: list[Array]) -> Array:
+def _exponents(some: Observed, guesses: list[Array]) -> Array:
     """Search from a few starts, and then round the exponents if that fits about as well.
 
     The true exponents are small multiples of 1/2. Rounding matters because the map has to hold
@@ -235,7 +243,7 @@ def _exponents(some: Observed, spread: Vector, guesses: list[Array]) -> Array:
         if np.median(best.divergences) < EXACT:
             break
     assert best is not None
-    units = np.r_[1, spread]
+    units = np.r_[1, some.spread]
     raw, allowed = best.exponents / units, some.loss(best) + some.values.size / 5
     for candidate in (_centred(raw), np.round(raw), np.round(2 * raw) / 2):
         rounded = some.regression(candidate * units)
