@@ -64,8 +64,8 @@ def hammer(notebook):
     expect(widget.error).to_have_count(0)
     expect(widget.button("Play")).to_be_visible()
     same, steps, changes = notebook.python(
-        "[np.array_equal(explorer.run.draws, draws), draws.shape[1], len(log)]",
-        after="draws, log = e.run.draws, e.animation.recordings[0].log; exec(e.code)",
+        "[np.array_equal(explorer.run.draws, draws), draws.shape[1], len(changes)]",
+        after="draws, changes = e.run.draws, e.animation.recordings[0].log; exec(e.code)",
     )
     assert same
     assert steps == widget.step
