@@ -19,6 +19,8 @@ settings.load_profile("seeded")
 collect_ignore_glob = ["mcmc_widgets/model/adapters/*"]
 # Bambi needs the newest libraries, and `make environments` runs its tests on those.
 collect_ignore = ["tests/model/adapters/test_bambi.py"] * (sys.version_info < (3, 12))
+# This runs only in a browser, with libraries that the site brings.
+collect_ignore += ["mcmc_widgets/site/kernel.py"]
 
 
 @pytest.fixture(autouse=True)
