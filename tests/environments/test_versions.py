@@ -28,7 +28,9 @@ def passes(environment, *arguments):
 
 def test_the_lowest_versions_which_are_colabs(fresh):
     environment = fresh()
-    environment.install("--editable", ROOT, *LOWEST, "ipykernel==6.17.1", "arviz==0.22.0", *TOOLS)
+    environment.install(
+        "--editable", ROOT, *LOWEST, "ipykernel==6.17.1", "arviz==0.22.0", "h5py", *TOOLS
+    )
     versions = [
         environment.version(name) for name in ("ipywidgets", "anywidget", "numpy", "pandas")
     ]
